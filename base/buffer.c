@@ -1,0 +1,102 @@
+#include "base/buffer.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+static const char hex_digits[] = "0123456789abcdef";
+
+static unsigned decimal_length(uint64_t value)
+{
+	static const uint64_t powers[] = {
+		0,    1e1,  1e2,  1e3,	1e4,  1e5,  1e6,  1e7,	1e8,  1e9,
+		1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19,
+	};
+	// 1233 / 4096 is just under log10(2).
+	unsigned guess = (64 - __builtin_clzll(value | 1)) * 1233 >> 12;
+	return guess + (value >= powers[guess]);
+}
+
+void buffer_add_decimal(struct buffer *b, uint64_t value)
+{
+#define TENS(d) d "0" d "1" d "2" d "3" d "4" d "5" d "6" d "7" d "8" d "9"
+	static const char pairs[] = TENS("0") TENS("1") TENS("2") TENS("3") TENS("4") TENS("5")
+		TENS("6") TENS("7") TENS("8") TENS("9");
+	unsigned length = decimal_length(value);
+	uint8_t *digits = buffer_extend(b, length);
+	for (; length >= 2; value /= 100) {
+		length -= 2;
+		memcpy(digits + length, pairs + value % 100 * 2, 2);
+	}
+	if (length)
+		*digits = '0' + value;
+}
+
+void buffer_add_signed(struct buffer *b, int64_t value)
+{
+	if (value < 0)
+		buffer_add_byte(b, '-');
+	buffer_add_decimal(b, value < 0 ? -(uint64_t)value : (uint64_t)value);
+}
+
+void buffer_add_padded_decimal(struct buffer *b, uint64_t value, unsigned width, char pad)
+{
+	unsigned length = decimal_length(value);
+	if (width > length)
+		buffer_add_repeated(b, pad, width - length);
+	buffer_add_decimal(b, value);
+}
+
+void buffer_add_padded_hex(struct buffer *b, uint64_t value, unsigned width, char pad)
+{
+	unsigned length = (67 - __builtin_clzll(value | 1)) / 4;
+	if (width > length)
+		buffer_add_repeated(b, pad, width - length);
+	for (uint8_t *digits = buffer_extend(b, length); length; value >>= 4)
+		digits[--length] = hex_digits[value & 15];
+}
+
+void buffer_add_hex(struct buffer *b, uint64_t value)
+{
+	buffer_add_padded_hex(b, value, 0, 0);
+}
+
+void buffer_add_hex_bytes(struct buffer *b, const void *data, size_t size)
+{
+	const uint8_t *bytes = data;
+	uint8_t *digits = buffer_extend(b, 2 * size);
+	for (size_t i = 0; i < size; i++) {
+		*digits++ = hex_digits[bytes[i] >> 4];
+		*digits++ = hex_digits[bytes[i] & 15];
+	}
+}
+
+void buffer_printf(struct buffer *b, const char *format, ...)
+{
+	for (size_t room = 128;;) {
+		va_list arguments;
+		va_start(arguments, format);
+		int length =
+			vsnprintf((char *)buffer_reserve(b, room), room + 1, format, arguments);
+		va_end(arguments);
+		if (length < 0)
+			mem_exhausted();
+		if ((size_t)length <= room) {
+			b->size += length;
+			return;
+		}
+		room = length;
+	}
+}
+
+char *buffer_take_text(struct buffer *b)
+{
+	char *text = buffer_text(b);
+	*b = (struct buffer){ 0 };
+	return text;
+}
+
+void buffer_deinit(struct buffer *b)
+{
+	free(b->data);
+	*b = (struct buffer){ 0 };
+}

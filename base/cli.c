@@ -1,0 +1,268 @@
+#include "base/cli.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <getopt.h>
+#include <math.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/mapped_file.h"
+#include "base/nearest.h"
+#include "base/output_file.h"
+#include "base/progress.h"
+#include "base/text.h"
+#include "base/version.h"
+
+enum {
+	HELP_COLUMN = 28,
+	OPTION_HELP = 'h',
+	OPTION_VERSION = 256,
+	FIRST_LONG_OPTION,
+};
+
+static int exhaustion_status;
+
+static void on_exhaustion(void)
+{
+	output_file_remove_unfinished();
+	fprintf(stderr, "%s: out of memory\n", program_invocation_short_name);
+	_Exit(exhaustion_status);
+}
+
+void cli_start(int failure_status)
+{
+	exhaustion_status = failure_status;
+	mem_on_exhaustion(on_exhaustion);
+	mapped_file_guard();
+}
+
+void cli_note(const char *format, ...)
+{
+	AUTO_FREE char *text = NULL;
+	va_list arguments;
+	va_start(arguments, format);
+	if (vasprintf(&text, format, arguments) < 0)
+		mem_exhausted();
+	va_end(arguments);
+	AUTO_BUFFER line = { 0 };
+	text_add_printable(&line, text);
+	progress_clear();
+	fprintf(stderr, "%s: %s\n", program_invocation_short_name, buffer_text(&line));
+}
+
+int cli_report(struct error *err)
+{
+	int status = err->kind == ERR_USAGE ? 2 : 1;
+	cli_note("%s", err->message);
+	if (err->hint)
+		cli_note("%s", err->hint);
+	error_destroy(err);
+	return status;
+}
+
+static void print_option(const struct cli_option *option)
+{
+	int width = option->letter ? printf("  -%c%s", option->letter, option->name ? "," : "")
+				   : printf("     ");
+	if (option->name)
+		width += printf(" --%s", option->name);
+	if (option->value)
+		width += printf(" %s", option->value);
+	if (width + 2 > HELP_COLUMN) {
+		putchar('\n');
+		width = 0;
+	}
+	printf("%*s%s\n", HELP_COLUMN - width, "", option->help);
+}
+
+void cli_print_help(const struct cli *cli)
+{
+	printf("%s: %s\n\n%s\nUsage: %s %s\n", cli->name, cli->summary, cli->examples, cli->name,
+	       cli->usage);
+	for (const struct cli_group *group = cli->groups; group->options; group++) {
+		printf("\n%s:\n", group->title);
+		for (const struct cli_option *option = group->options; option->parse; option++)
+			print_option(option);
+	}
+	if (cli->print_more_help)
+		cli->print_more_help();
+}
+
+/** The tables in the form that getopt_long() wants. */
+struct parser {
+	struct buffer letters;
+	VECTOR(struct option) longs;
+	VECTOR(struct binding {
+		int code;
+		const struct cli_option *option;
+		void *field;
+	}) bindings;
+};
+
+static void parser_init(struct parser *parser, const struct cli *cli, char *config)
+{
+	buffer_add_text(&parser->letters, cli->stops_at_operand ? "+:h" : "-:h");
+	vector_push(&parser->longs, (struct option){ "help", no_argument, NULL, OPTION_HELP });
+	vector_push(&parser->longs,
+		    (struct option){ "version", no_argument, NULL, OPTION_VERSION });
+	for (const struct cli_group *group = cli->groups; group->options; group++) {
+		for (const struct cli_option *o = group->options; o->parse; o++) {
+			int code = o->letter ?: FIRST_LONG_OPTION + (int)parser->bindings.count;
+			if (o->letter)
+				buffer_printf(&parser->letters, "%c%s", code, o->value ? ":" : "");
+			if (o->name)
+				vector_push(&parser->longs,
+					    (struct option){ o->name, !!o->value, NULL, code });
+			vector_push(
+				&parser->bindings,
+				(struct binding){ code, o, config + group->offset + o->offset });
+		}
+	}
+	vector_push(&parser->longs, (struct option){ 0 });
+}
+
+static void parser_deinit(struct parser *parser)
+{
+	buffer_deinit(&parser->letters);
+	vector_deinit(&parser->longs);
+	vector_deinit(&parser->bindings);
+}
+
+static struct error *unknown_option(const struct parser *parser, const struct cli *cli,
+				    const char *word)
+{
+	AUTO_FREE char *typed = optopt && optopt < OPTION_VERSION && !text_starts_with(word, "--")
+					? mem_printf("-%c", optopt)
+					: mem_strndup(word, strcspn(word, "="));
+	struct nearest nearest = { .wanted = typed };
+	struct error *err = error_new(ERR_USAGE, "unknown option '%s'", typed);
+	error_hint(err, "'%s --help' lists the options", cli->name);
+	for (const struct option *option = parser->longs.items; option->name; option++) {
+		AUTO_FREE char *name = mem_printf("--%s", option->name);
+		if (!strcmp(name, typed)) {
+			error_destroy(nearest_hint(&nearest, err));
+			return error_new(ERR_USAGE, "%s takes no value", name);
+		}
+		nearest_offer(&nearest, name);
+	}
+	return nearest_hint(&nearest, err);
+}
+
+static struct error *apply_option(const struct parser *parser, int code)
+{
+	const struct binding *binding = parser->bindings.items;
+	while (binding->code != code)
+		binding++;
+	const struct cli_option *option = binding->option;
+	struct error *err = option->parse(option->value ? optarg : NULL, binding->field);
+	return option->letter ? error_prefix(err, "-%c", option->letter)
+			      : error_prefix(err, "--%s", option->name);
+}
+
+struct error *cli_parse(const struct cli *cli, int argc, char **argv, void *config,
+			cli_words *operands)
+{
+	CLEANUP(parser_deinit) struct parser parser = { 0 };
+	parser_init(&parser, cli, config);
+	const char *letters = buffer_text(&parser.letters);
+	optind = 0;
+	for (int code; (code = getopt_long(argc, argv, letters, parser.longs.items, NULL)) >= 0;) {
+		switch (code) {
+		case 1:
+			vector_push(operands, optarg);
+			break;
+		case OPTION_HELP:
+			cli_print_help(cli);
+			exit(fflush(stdout) != 0);
+		case OPTION_VERSION:
+			printf("%s " XTR_VERSION "\n", program_invocation_short_name);
+			exit(fflush(stdout) != 0);
+		case ':':
+			return error_new(ERR_USAGE, "%s needs a value", argv[optind - 1]);
+		case '?':
+			return unknown_option(&parser, cli, argv[optind - 1]);
+		default:
+			TRY(apply_option(&parser, code));
+		}
+	}
+	while (optind < argc)
+		vector_push(operands, argv[optind++]);
+	return NULL;
+}
+
+struct error *cli_parse_flag(UNUSED const char *text, void *field)
+{
+	*(bool *)field = true;
+	return NULL;
+}
+
+struct error *cli_parse_text(const char *text, void *field)
+{
+	*(const char **)field = text;
+	return NULL;
+}
+
+struct error *cli_parse_texts(const char *text, void *field)
+{
+	vector_push((cli_words *)field, (char *)text);
+	return NULL;
+}
+
+static struct error *parse_whole(const char *text, uint64_t limit, uint64_t *value)
+{
+	char *end;
+	errno = 0;
+	*value = strtoull(text, &end, text_starts_with(text, "0x") ? 16 : 10);
+	if (!isdigit((uint8_t)*text) || *end)
+		return error_new(ERR_USAGE, "'%s' is not a whole number", text);
+	if (errno || *value > limit)
+		return error_new(ERR_USAGE, "%s is too large", text);
+	return NULL;
+}
+
+struct error *cli_parse_u64(const char *text, void *field)
+{
+	return parse_whole(text, UINT64_MAX, field);
+}
+
+struct error *cli_parse_u32(const char *text, void *field)
+{
+	uint64_t value;
+	TRY(parse_whole(text, UINT32_MAX, &value));
+	*(uint32_t *)field = value;
+	return NULL;
+}
+
+struct error *cli_parse_number(const char *text, void *field)
+{
+	char *end;
+	double value = strtod(text, &end);
+	if (end == text || *end || !isfinite(value) || value < 0)
+		return error_new(ERR_USAGE, "'%s' is not a number such as 2 or 0.5", text);
+	*(double *)field = value;
+	return NULL;
+}
+
+struct error *cli_parse_seconds(const char *text, void *field)
+{
+	// A double would round the nanoseconds of a machine that has been up for months.
+	const char *at = text;
+	uint64_t seconds = 0, fraction = 0;
+	bool any_digit = false;
+	for (; isdigit((uint8_t)*at) && seconds < UINT64_MAX / NS_PER_S; at++, any_digit = true)
+		seconds = seconds * 10 + (*at - '0');
+	if (*at == '.') {
+		uint64_t unit = NS_PER_S;
+		for (at++; isdigit((uint8_t)*at); at++, any_digit = true)
+			fraction += (*at - '0') * (unit /= 10);
+	}
+	if (seconds >= UINT64_MAX / NS_PER_S)
+		return error_new(ERR_USAGE, "%s is too large", text);
+	if (!any_digit || (*at && strcmp(at, "s") != 0))
+		return error_new(ERR_USAGE, "'%s' is not a number of seconds such as 2 or 0.5",
+				 text);
+	*(uint64_t *)field = seconds * NS_PER_S + fraction;
+	return NULL;
+}

@@ -1,0 +1,16 @@
+/**
+ * @file
+ * The time now.
+ */
+#pragma once
+
+#include <time.h>
+
+#include "base/compiler.h"
+
+static inline uint64_t clock_now_ns(clockid_t clock)
+{
+	struct timespec now = { 0 };
+	clock_gettime(clock, &now);
+	return now.tv_sec * NS_PER_S + now.tv_nsec;
+}

@@ -1,0 +1,32 @@
+/**
+ * @file
+ * A file as read-only memory. The mapping keeps the file alive without using a descriptor.
+ *
+ * Someone may shorten a file while it is mapped. In a program that has called
+ * mapped_file_guard(), the missing part then reads as zeros and mapped_file_was_cut() says so.
+ * All functions are thread-safe.
+ */
+#pragma once
+
+#include "base/error.h"
+
+struct mapped_file {
+	struct span bytes;
+	struct mapped_region *region;
+};
+
+/** Maps a regular file whole. The descriptor stays the caller's. */
+MUST_CHECK struct error *mapped_file_init(struct mapped_file *file, int fd);
+
+/** As mapped_file_init(), but a pipe is first read to its end into a scratch file. */
+MUST_CHECK struct error *mapped_file_init_spooling(struct mapped_file *file, int fd);
+
+void mapped_file_deinit(struct mapped_file *file);
+
+/** Takes a part that was read out of our resident memory. It can still be read again. */
+void mapped_file_release(const struct mapped_file *file, size_t offset, size_t size);
+
+bool mapped_file_was_cut(const struct mapped_file *file);
+
+/** Installs the process's SIGBUS handler. */
+void mapped_file_guard(void);

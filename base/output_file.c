@@ -1,0 +1,94 @@
+#include "base/output_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+
+static const char *_Atomic unfinished;
+
+void output_file_remove_unfinished(void)
+{
+	const char *path = unfinished;
+	if (path)
+		unlink(path);
+}
+
+static void on_fatal_signal(int number)
+{
+	output_file_remove_unfinished();
+	signal(number, SIG_DFL);
+	raise(number);
+}
+
+static struct error *open_temporary(struct output_file *file)
+{
+	static const int fatal[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGXCPU, SIGABRT };
+	sigset_t blocked, old;
+	sigemptyset(&blocked);
+	for (size_t i = 0; i < ARRAY_SIZE(fatal); i++) {
+		sigaddset(&blocked, fatal[i]);
+		if (signal(fatal[i], on_fatal_signal) == SIG_IGN)
+			signal(fatal[i], SIG_IGN);
+	}
+
+	const char *slash = strrchr(file->path, '/');
+	AUTO_FREE char *path = mem_printf("%.*s.xtr-XXXXXX",
+					  slash ? (int)(slash + 1 - file->path) : 0, file->path);
+	pthread_sigmask(SIG_BLOCK, &blocked, &old);
+	file->fd = mkostemp(path, O_CLOEXEC);
+	if (file->fd >= 0)
+		unfinished = file->temporary = TAKE(path);
+	pthread_sigmask(SIG_SETMASK, &old, NULL);
+	return file->fd < 0 ? error_errno("cannot write %s", file->name) : NULL;
+}
+
+struct error *output_file_open(struct output_file *file, const char *name, mode_t mode)
+{
+	mode_t mask = umask(0);
+	umask(mask);
+	*file = (struct output_file){ .name = name, .fd = -1, .mode = mode & ~mask };
+	// A write past the file size limit is then an error like any other.
+	signal(SIGXFSZ, SIG_IGN);
+
+	struct stat status;
+	if (!strcmp(name, "-") || !strcmp(name, "/dev/stdout")) {
+		file->name = "standard output";
+		file->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+	} else if (!stat(name, &status) && !S_ISREG(status.st_mode)) {
+		file->fd = open(name, O_WRONLY | O_CLOEXEC);
+	} else {
+		// Through a symbolic link, the file is replaced and the link stays.
+		file->path = realpath(name, NULL) ?: mem_strdup(name);
+		return open_temporary(file);
+	}
+	return file->fd < 0 ? error_errno("cannot write %s", file->name) : NULL;
+}
+
+struct error *output_file_commit(struct output_file *file)
+{
+	// Some file systems have no modes. The file then stays as private as it was made.
+	if (file->temporary)
+		fchmod(file->fd, file->mode);
+	int fd = file->fd;
+	file->fd = -1;
+	if (close(fd) || (file->temporary && rename(file->temporary, file->path)))
+		return error_errno("cannot write %s", file->name);
+	unfinished = NULL;
+	return NULL;
+}
+
+void output_file_deinit(struct output_file *file)
+{
+	if (!file->name)
+		return;
+	file_close_at(&file->fd);
+	output_file_remove_unfinished();
+	unfinished = NULL;
+	free(file->temporary);
+	free(file->path);
+	*file = (struct output_file){ 0 };
+}
