@@ -1,0 +1,117 @@
+/**
+ * @file
+ * The numbers of the perf_event interface: the system header's, and those that it may be too old
+ * to have. A trace can come from a newer kernel than the one we were built for.
+ */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "base/compiler.h"
+
+enum record_type {
+	RECORD_MMAP = 1,
+	RECORD_LOST,
+	RECORD_COMM,
+	RECORD_EXIT,
+	RECORD_THROTTLE,
+	RECORD_UNTHROTTLE,
+	RECORD_FORK,
+	RECORD_READ,
+	RECORD_SAMPLE,
+	RECORD_MMAP2,
+	RECORD_AUX,
+	RECORD_ITRACE_START,
+	RECORD_LOST_SAMPLES,
+	RECORD_SWITCH,
+	RECORD_SWITCH_CPU_WIDE,
+	RECORD_NAMESPACES,
+	RECORD_KSYMBOL,
+	RECORD_BPF_EVENT,
+	RECORD_CGROUP,
+	RECORD_TEXT_POKE,
+	RECORD_AUX_OUTPUT_HW_ID,
+	RECORD_CALLCHAIN_DEFERRED,
+
+	// Written by perf and not by the kernel. They have no sample_id trailer.
+	RECORD_FIRST_USER_TYPE = 64,
+	RECORD_HEADER_ATTR = RECORD_FIRST_USER_TYPE,
+	RECORD_HEADER_EVENT_TYPE,
+	RECORD_HEADER_TRACING_DATA,
+	RECORD_HEADER_BUILD_ID,
+	RECORD_FINISHED_ROUND,
+	RECORD_ID_INDEX,
+	RECORD_AUXTRACE_INFO,
+	RECORD_AUXTRACE,
+	RECORD_AUXTRACE_ERROR,
+	RECORD_THREAD_MAP,
+	RECORD_CPU_MAP,
+	RECORD_STAT_CONFIG,
+	RECORD_STAT,
+	RECORD_STAT_ROUND,
+	RECORD_EVENT_UPDATE,
+	RECORD_TIME_CONV,
+	RECORD_HEADER_FEATURE,
+	RECORD_COMPRESSED,
+	RECORD_FINISHED_INIT,
+	RECORD_COMPRESSED2,
+	RECORD_BPF_METADATA,
+	RECORD_SCHEDSTAT_CPU,
+	RECORD_SCHEDSTAT_DOMAIN,
+};
+
+/* Bits of attr.flags. */
+#define ATTR_DISABLED BIT(0)
+#define ATTR_INHERIT BIT(1)
+#define ATTR_PINNED BIT(2)
+#define ATTR_EXCLUSIVE BIT(3)
+#define ATTR_EXCLUDE_USER BIT(4)
+#define ATTR_EXCLUDE_KERNEL BIT(5)
+#define ATTR_EXCLUDE_HV BIT(6)
+#define ATTR_EXCLUDE_IDLE BIT(7)
+#define ATTR_MMAP BIT(8)
+#define ATTR_COMM BIT(9)
+#define ATTR_FREQ BIT(10)
+#define ATTR_INHERIT_STAT BIT(11)
+#define ATTR_ENABLE_ON_EXEC BIT(12)
+#define ATTR_TASK BIT(13)
+#define ATTR_WATERMARK BIT(14)
+#define ATTR_PRECISE_SHIFT 15
+#define ATTR_PRECISE_MASK (BIT(15) | BIT(16))
+#define ATTR_MMAP_DATA BIT(17)
+#define ATTR_SAMPLE_ID_ALL BIT(18)
+#define ATTR_EXCLUDE_HOST BIT(19)
+#define ATTR_EXCLUDE_GUEST BIT(20)
+#define ATTR_EXCLUDE_CALLCHAIN_KERNEL BIT(21)
+#define ATTR_EXCLUDE_CALLCHAIN_USER BIT(22)
+#define ATTR_MMAP2 BIT(23)
+#define ATTR_COMM_EXEC BIT(24)
+#define ATTR_USE_CLOCKID BIT(25)
+#define ATTR_CONTEXT_SWITCH BIT(26)
+#define ATTR_WRITE_BACKWARD BIT(27)
+#define ATTR_NAMESPACES BIT(28)
+#define ATTR_KSYMBOL BIT(29)
+#define ATTR_BPF_EVENT BIT(30)
+#define ATTR_AUX_OUTPUT BIT(31)
+#define ATTR_CGROUP BIT(32)
+#define ATTR_TEXT_POKE BIT(33)
+#define ATTR_BUILD_ID BIT(34)
+#define ATTR_INHERIT_THREAD BIT(35)
+#define ATTR_REMOVE_ON_EXEC BIT(36)
+#define ATTR_SIGTRAP BIT(37)
+#define ATTR_DEFER_CALLCHAIN BIT(38)
+#define ATTR_DEFER_OUTPUT BIT(39)
+
+#define FORMAT_LOST BIT(4)
+#define BRANCH_SAMPLE_COUNTERS BIT(19)
+
+/** Ends a call chain whose user part comes later. The next word is a cookie, not an address. */
+#define CONTEXT_USER_DEFERRED ((uint64_t)-640)
+
+/** What the kernel limits a call chain to unless it is told otherwise. */
+#define DEFAULT_MAX_STACK 127
+
+static inline bool chain_word_is_marker(uint64_t word)
+{
+	return word >= (uint64_t)PERF_CONTEXT_MAX;
+}

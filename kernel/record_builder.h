@@ -1,0 +1,31 @@
+/**
+ * @file
+ * Makes up records as the kernel would write them, for what happened before recording began.
+ *
+ * Each function appends one record to `out`, in the list's byte order, with the sample_id trailer
+ * of the list's first event.
+ */
+#pragma once
+
+#include "kernel/record.h"
+
+struct record_builder {
+	struct buffer *out;
+	const struct event_list *events;
+	uint64_t time; // for the trailer
+	int32_t cpu;   // likewise
+};
+
+/** Starts a record whose body the caller appends, and returns where it starts. */
+size_t record_build_start(const struct record_builder *b, uint32_t type, uint16_t misc);
+
+/** Pads the body, adds the trailer if the type has one, and fills in the size. */
+void record_build_finish(const struct record_builder *b, size_t start, int32_t pid, int32_t tid);
+
+/** An MMAP2, which carries the build id if the file has one. */
+void record_build_mmap(const struct record_builder *b, const struct mmap_record *mmap,
+		       unsigned cpumode);
+void record_build_comm(const struct record_builder *b, const struct comm_record *comm);
+void record_build_task(const struct record_builder *b, uint32_t type, uint16_t misc,
+		       const struct task_record *task);
+void record_build_lost(const struct record_builder *b, uint64_t id, uint64_t count);
