@@ -1,0 +1,58 @@
+/**
+ * @file
+ * One run of xconv, as an output format sees it.
+ *
+ * A format is one file that defines a `format_writer`, and one row in formats.c. It pulls the
+ * inputs in whichever way suits it, and writes to `stream` or to `file`. Its caller finishes the
+ * stream, commits the file and reports damage.
+ */
+#pragma once
+
+#include "base/output_file.h"
+#include "base/stream.h"
+#include "resolve/profile.h"
+
+struct convert_options {
+	const char *output;
+	const char *format;
+	bool force;
+	bool index;
+	bool drop_stacks;
+	struct profile_options profile;
+};
+
+struct conversion {
+	const struct convert_options *options;
+	VECTOR(struct input) inputs; // a trace takes its input over
+	struct output_file file;
+	struct stream stream; // into `file`, compressed as the format or the file's name says
+	struct profile profile;
+	VECTOR(char *) notes; // for standard error
+	bool damaged;
+};
+
+typedef struct error *format_writer(struct conversion *conversion);
+
+/** Reads every input into the profile. The configuration's options and progress are filled in. */
+MUST_CHECK struct error *conversion_read(struct conversion *conversion,
+					 struct reading_config config);
+
+/** The same, for the usual case of one observer or none. */
+MUST_CHECK struct error *conversion_observe(struct conversion *conversion, enum naming naming,
+					    struct observer *observer);
+
+/**
+ * For a format that holds one event, once the inputs are read: leaves `selected` set only on the
+ * first event that has samples and on its namesakes in other traces, and notes the choice if there
+ * was one. Returns that event's id, or 0 if there are no events.
+ */
+uint32_t conversion_pick_event(struct conversion *conversion);
+
+/** For a format that copies records: opens the only input, or says that there must be one. */
+MUST_CHECK struct error *conversion_open_only_input(struct conversion *conversion,
+						    struct trace **trace);
+
+/** For such a format, once the records are read: passes on the trace's damage. */
+void conversion_note_damage(struct conversion *conversion, const struct trace *trace);
+
+void conversion_note(struct conversion *conversion, const char *format, ...) PRINTF(2);

@@ -1,0 +1,29 @@
+/**
+ * @file
+ * An input file as memory, recognised by its content.
+ */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "base/mapped_file.h"
+
+enum input_kind {
+	INPUT_XTR,
+	INPUT_PERF_DATA,
+	INPUT_DATABASE,
+};
+
+struct input {
+	const char *name; // as the user gave it, or "standard input"
+	enum input_kind kind;
+	struct mapped_file file; // for a folder, the file `data` in it
+	struct stat status;	 // of that file
+	int directory_fd;	 // of a folder that perf recorded into, or -1
+};
+
+/** "-" is standard input. Fails, with the cause, on anything that is not one of our kinds. */
+MUST_CHECK struct error *input_open(struct input *input, const char *path);
+
+/** A zeroed structure is fine. */
+void input_deinit(struct input *input);

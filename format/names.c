@@ -1,0 +1,90 @@
+#include "format/names.h"
+
+const char *name_quality_text(enum name_quality quality)
+{
+	static const char *const texts[NAME_QUALITY_COUNT] = {
+		[NAMES_NO_FILE] = "not found",	   [NAMES_WRONG_FILE] = "another build",
+		[NAMES_UNREADABLE] = "unreadable", [NAMES_EXPORTS_ONLY] = "stripped",
+		[NAMES_FUNCTIONS] = "functions",   [NAMES_LINES] = "lines",
+	};
+	return quality < NAME_QUALITY_COUNT ? texts[quality] : NULL;
+}
+
+struct hash_key file_identity_key(const struct file_identity *file)
+{
+	struct hash_key key = hash_key_of(file->path, strlen(file->path));
+	key = hash_key_with(key, hash_key_of(file->build_id.bytes, file->build_id.size).wide);
+	key = hash_key_with(key, (uint64_t)file->major << 32 | file->minor);
+	return hash_key_with(hash_key_with(key, file->inode), file->generation);
+}
+
+struct stored_names *name_store_add(struct name_store *store, const struct file_identity *file)
+{
+	struct hash_key key = file_identity_key(file);
+	uint32_t *id = hash_map_slot(&store->ids, key.wide, key.narrow);
+	if (!*id) {
+		vector_push(&store->binaries, NEW(struct stored_names));
+		*id = store->binaries.count;
+	}
+	return store->binaries.items[*id - 1];
+}
+
+const struct stored_names *name_store_find(const struct name_store *store,
+					   const struct file_identity *file)
+{
+	const struct file_identity candidates[] = { *file, { .path = file->path } };
+	for (size_t i = 0; i < ARRAY_SIZE(candidates); i++) {
+		struct hash_key key = file_identity_key(&candidates[i]);
+		uint32_t id = hash_map_get(&store->ids, key.wide, key.narrow);
+		if (id)
+			return store->binaries.items[id - 1];
+	}
+	return NULL;
+}
+
+static int compare_functions(const void *left, const void *right)
+{
+	const struct function *a = left, *b = right;
+	return COMPARE(a->start, b->start) ?: COMPARE(a->time, b->time);
+}
+
+void name_store_sort(struct name_store *store)
+{
+	vector_for_each(names, &store->binaries)
+		vector_sort(&(*names)->functions, compare_functions);
+}
+
+void name_store_deinit(struct name_store *store)
+{
+	vector_for_each(names, &store->binaries) {
+		vector_deinit(&(*names)->functions);
+		hash_map_deinit(&(*names)->source_ids);
+		vector_deinit(&(*names)->sources);
+		free(*names);
+	}
+	vector_deinit(&store->binaries);
+	hash_map_deinit(&store->ids);
+	string_pool_deinit(&store->strings);
+	arena_deinit(&store->arena);
+}
+
+static struct hash_key source_key(uint64_t address, uint64_t time)
+{
+	return hash_key_with((struct hash_key){ .wide = address }, time);
+}
+
+void stored_names_add_source(struct stored_names *names, uint64_t address, uint64_t time,
+			     const struct source *source)
+{
+	struct hash_key key = source_key(address, time);
+	vector_push(&names->sources, source);
+	hash_map_set(&names->source_ids, key.wide, key.narrow, names->sources.count);
+}
+
+const struct source *stored_names_find_source(const struct stored_names *names, uint64_t address,
+					      uint64_t time)
+{
+	struct hash_key key = source_key(address, time);
+	uint32_t id = hash_map_get(&names->source_ids, key.wide, key.narrow);
+	return id ? names->sources.items[id - 1] : NULL;
+}

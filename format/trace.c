@@ -1,0 +1,93 @@
+#include "format/trace.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "format/perf_data/reader.h"
+#include "format/xtr/reader.h"
+
+enum {
+	MAX_DAMAGE_NOTES = 8
+};
+
+static struct error *open_source(struct trace *trace)
+{
+	switch (trace->input.kind) {
+	case INPUT_XTR:
+		return xtr_reader_open(trace);
+	case INPUT_PERF_DATA:
+		return perf_reader_open(trace);
+	default:
+		return error_hint(
+			error_new(ERR_UNSUPPORTED, "a database, not a trace"),
+			"xrep reads our databases; to convert, give the trace that it came from");
+	}
+}
+
+struct error *trace_from_input(struct input *input, struct trace **result)
+{
+	CLEANUP(trace_destroy_at) struct trace *trace = NEW(struct trace);
+	trace->input = *input;
+	*input = (struct input){ 0 };
+	trace->wanted_to = UINT64_MAX;
+	trace->bytes_total = trace->input.file.bytes.size;
+	TRY(error_prefix(open_source(trace), "%s", trace->input.name));
+	name_store_sort(&trace->names);
+	*result = TAKE(trace);
+	return NULL;
+}
+
+struct error *trace_open(const char *path, struct trace **trace)
+{
+	struct input input;
+	return input_open(&input, path) ?: trace_from_input(&input, trace);
+}
+
+void trace_destroy(struct trace *trace)
+{
+	if (!trace)
+		return;
+	if (trace->source)
+		trace->source->destroy(trace->source);
+	vector_for_each(note, &trace->damage)
+		free(*note);
+	vector_deinit(&trace->damage);
+	name_store_deinit(&trace->names);
+	trace_info_deinit(&trace->info);
+	input_deinit(&trace->input);
+	free(trace);
+}
+
+void trace_note_damage(struct trace *trace, const char *format, ...)
+{
+	if (trace->damage.count == MAX_DAMAGE_NOTES) {
+		trace->damage_untold++;
+		return;
+	}
+	char *note;
+	va_list arguments;
+	va_start(arguments, format);
+	if (vasprintf(&note, format, arguments) < 0)
+		mem_exhausted();
+	va_end(arguments);
+	vector_push(&trace->damage, note);
+}
+
+char *trace_describe_damage(const struct trace *trace)
+{
+	if (!trace->damage.count)
+		return NULL;
+	struct buffer text = { 0 };
+	vector_for_each(note, &trace->damage)
+		buffer_printf(&text, "%s%s", text.size ? "; " : "", *note);
+	if (trace->damage_untold)
+		buffer_printf(&text, "; and %zu more such faults", trace->damage_untold);
+	return buffer_take_text(&text);
+}
+
+bool trace_end(struct trace *trace)
+{
+	if (mapped_file_was_cut(&trace->input.file))
+		trace_note_damage(trace, "the file shrank while it was being read");
+	return false;
+}

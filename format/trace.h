@@ -1,0 +1,57 @@
+/**
+ * @file
+ * An open trace of any format: its descriptors, its stored names, and its records in time order.
+ *
+ * Damage is data and not an error: a reader notes what is missing and gives all that it can. Only
+ * a file whose descriptors cannot be had fails to open. One thread reads a trace's records.
+ */
+#pragma once
+
+#include "format/input.h"
+#include "format/names.h"
+#include "format/trace_info.h"
+
+/** What a format's reader offers. It is the first member of that reader's own structure. */
+struct record_source {
+	/** Returns false at the end. The record is borrowed until the next call. */
+	bool (*next)(struct record_source *source, struct record *record);
+	void (*destroy)(struct record_source *source);
+};
+
+struct trace {
+	struct input input;
+	struct trace_info info; // whole once the trace is open
+	struct name_store names;
+	struct record_source *source;
+
+	// The times of the first and the last sample, if the file tells without being read.
+	uint64_t first_sample_time, last_sample_time;
+	// Set before reading: samples outside this range are not wanted, and a reader may skip
+	// them.
+	uint64_t wanted_from, wanted_to;
+	uint64_t bytes_read, bytes_total; // for progress
+
+	VECTOR(char *) damage; // what is missing, as clauses; whole once the records are read
+	size_t damage_untold;  // how many more there were
+};
+
+/** Takes over an input that is a trace, even on failure. Errors name the file. */
+MUST_CHECK struct error *trace_from_input(struct input *input, struct trace **trace);
+
+MUST_CHECK struct error *trace_open(const char *path, struct trace **trace);
+
+void trace_destroy(struct trace *trace);
+DEFINE_CLEANUP(struct trace, trace_destroy)
+
+void trace_note_damage(struct trace *trace, const char *format, ...) PRINTF(2);
+
+/** All the notes as one line, which the caller frees, or NULL if there is no damage. */
+char *trace_describe_damage(const struct trace *trace);
+
+/** Called by trace_next() at the end of the records. Returns false. */
+bool trace_end(struct trace *trace);
+
+static inline bool trace_next(struct trace *trace, struct record *record)
+{
+	return likely(trace->source->next(trace->source, record)) || trace_end(trace);
+}

@@ -1,0 +1,69 @@
+/**
+ * @file
+ * Binaries: whatever code is mapped from. Each exists once, however many processes map it.
+ *
+ * A binary starts as the identity that a record gave. Its file is sought when it is first needed,
+ * and accepted only if it matches. Binaries never move, and all functions are thread-safe.
+ */
+#pragma once
+
+#include "base/cli.h"
+#include "format/names.h"
+#include "format/trace_info.h"
+
+enum binary_kind {
+	BINARY_FILE,
+	BINARY_VDSO,
+	BINARY_KERNEL,
+	BINARY_MODULE,
+	BINARY_KSYMBOL,	  // a BPF program or other kernel code; its path is its name
+	BINARY_JIT,	  // all anonymous code of one process; its `inode` is the pid
+	BINARY_ANONYMOUS, // memory that has no file and no names
+};
+
+struct binary {
+	// From 1, in order of arrival. That depends on threads when recording, so no output uses
+	// it.
+	uint32_t id;
+	enum binary_kind kind;
+	struct file_identity file;
+	bool in_guest; // never named from this machine's files
+
+	// KERNEL, MODULE and KSYMBOL: where the code was. Set before the binary is used.
+	uint64_t start, size;
+	// KERNEL: a symbol and its address in the recorded boot, or NULL and 0.
+	const char *reference_symbol;
+	uint64_t reference_address;
+
+	struct binary_files *files; // private to this folder
+};
+
+/** Addresses in these binaries are file offsets, and in the others they are run-time addresses. */
+static inline bool binary_has_offsets(const struct binary *binary)
+{
+	return binary->kind == BINARY_FILE || binary->kind == BINARY_VDSO;
+}
+
+/** Where to look for binaries and debug files, beyond the usual places. */
+struct binary_search {
+	const char *symfs;
+	cli_words debug_dirs;
+	bool debuginfod;
+};
+
+extern const struct cli_option binary_search_options[];
+
+/** The binaries of one trace. Both arguments must outlive the set. */
+struct binary_set *binary_set_create(const struct trace_info *info,
+				     const struct binary_search *search);
+void binary_set_destroy(struct binary_set *set);
+
+/**
+ * Finds or makes a binary. One without a build id takes that which the trace lists for its path.
+ * Only `kind`, `file` and `in_guest` of the pattern tell binaries apart.
+ */
+struct binary *binary_set_add(struct binary_set *set, const struct binary *pattern);
+
+/** The binary of a mapping record. Anonymous code gives NULL: its binary is its process's. */
+struct binary *binary_set_add_mapped(struct binary_set *set, const struct mmap_record *mmap,
+				     unsigned cpumode);

@@ -1,0 +1,56 @@
+/**
+ * @file
+ * The bytes of a binary and of its separate debug file.
+ *
+ * Each is sought once, on first use, and stays mapped until its set is destroyed. All functions
+ * are thread-safe. An Elf handle is not, so each user makes its own with elf_image_open().
+ */
+#pragma once
+
+#include <libelf.h>
+
+#include "resolve/binaries/binary.h"
+
+struct elf_image {
+	struct span bytes;
+	const char *path; // at which it was found, as the recorded process would have named it
+	struct build_id build_id;
+};
+
+/** The file that was mapped, or NULL. */
+const struct elf_image *binary_image(struct binary *binary);
+
+/** Why binary_image() gave NULL: NAMES_NO_FILE, NAMES_WRONG_FILE or NAMES_UNREADABLE. */
+enum name_quality binary_image_fault(struct binary *binary);
+
+/** The separate debug file, by build id or debug link, or NULL. It may exist without the image. */
+const struct elf_image *binary_debug_image(struct binary *binary);
+
+/** Another file that debug information refers to (dwz, split DWARF), or NULL. */
+const struct elf_image *binary_related_image(struct binary *binary, const char *path,
+					     const struct build_id *build_id_or_null);
+
+/** A handle for one thread, which the caller ends with elf_end(), or NULL. */
+Elf *elf_image_open(const struct elf_image *image);
+
+/** Between file offsets and the addresses that symbols and DWARF use, by the loadable segments. */
+bool binary_offset_to_vaddr(struct binary *binary, uint64_t file_offset, uint64_t *elf_vaddr);
+bool binary_vaddr_to_offset(struct binary *binary, uint64_t elf_vaddr, uint64_t *file_offset);
+
+/** The files in which a BINARY_JIT's process names its code. */
+enum jit_file {
+	JIT_PERF_MAP,
+	JIT_DUMP,
+};
+
+/** A descriptor that stays the binary's, for pread(), or -1 while there is no such file. */
+int binary_jit_file(struct binary *binary, enum jit_file which);
+
+/** Tells a BINARY_JIT that its process mapped `file`, which is named like a jitdump. */
+void binary_note_jit_dump(struct binary *binary, const struct file_identity *file);
+
+/**
+ * For a recorder: shows the set each side-band record the moment that it leaves the ring, so that
+ * it can hold on to files before they, their process or its container are gone.
+ */
+void binary_set_hold(struct binary_set *set, const struct record *record);

@@ -1,0 +1,213 @@
+/**
+ * @file
+ * A profile: what one or more traces say, as the tables of schemas/profile.sql.
+ *
+ * Samples are not kept. They stream past observers while a trace is read, and leave totals behind.
+ * Every table is a vector indexed by row id, whose row 0 is zeroed and stands for NULL. Text is
+ * valid UTF-8, but may hold control characters. One thread uses a profile.
+ */
+#pragma once
+
+#include "base/progress.h"
+#include "kernel/sample.h"
+#include "resolve/selection.h"
+#include "resolve/tasks/tasks.h"
+
+struct trace_row {
+	const char *path, *hostname, *arch, *kernel, *command, *recorder;
+	const char *damage; // NULL if it is complete; known at the end of the trace
+	uint64_t cpu_count;
+	uint64_t started_at_ns;		// since the Unix epoch, or 0
+	int64_t wall_offset_ns;		// from the trace's clock to the epoch's, or 0
+	uint64_t first_time, last_time; // of the selected samples
+	uint32_t first_event_id;	// plus an event's index, that event's id
+};
+
+struct event_row {
+	uint32_t trace_id, leader_id;
+	const char *name, *unit, *group_name;
+	bool derived; // from other events, so that it has no type or config
+	bool selected;
+	bool in_nanoseconds;
+	bool weighed_by_period; // formats that count samples count its period instead
+	uint32_t type;
+	uint64_t config;
+	uint64_t samples, period;
+};
+
+struct dso_row {
+	const char *path, *name;
+	enum binary_kind kind;
+	struct build_id build_id;
+	enum name_quality quality;
+};
+
+struct symbol_row {
+	uint32_t dso_id;
+	const char *name, *linkage_name;
+	uint64_t address, size;
+	bool has_address;
+};
+
+struct frame_row {
+	uint64_t address;
+	const char *file;
+	uint32_t dso_id, symbol_id, line;
+	bool inlined;
+	bool in_kernel;
+	bool is_return;	   // the chain held `address` + 1
+	bool is_truncated; // the mark, which is no real frame
+};
+
+struct stack_row {
+	uint32_t parent_id, frame_id, depth;
+};
+
+struct weight {
+	uint64_t samples, period;
+};
+
+struct stack_total {
+	uint32_t event_id, comm_id, stack_id;
+	struct weight weight;
+};
+
+struct stack_end_row {
+	uint32_t trace_id, dso_id;
+	enum chain_end reason;
+	uint64_t samples;
+};
+
+struct loss_row {
+	uint32_t trace_id;
+	int32_t cpu;
+	uint64_t time, count;
+};
+
+struct record_count_row {
+	uint32_t trace_id, type;
+	uint64_t count;
+};
+
+/** How xconv and xrep read traces. */
+struct profile_options {
+	struct selection selection;
+	struct binary_search search;
+	bool no_inline;
+};
+
+/** For a struct cli: the options, kept in `member` of the program's configuration. */
+#define PROFILE_OPTION_GROUPS(type, member)                                              \
+	{ "Selecting samples", selection_options, offsetof(type, member.selection) },    \
+		{ "Frames", profile_frame_options, offsetof(type, member) },             \
+	{                                                                                \
+		"Finding binaries", binary_search_options, offsetof(type, member.search) \
+	}
+
+extern const struct cli_option profile_frame_options[];
+
+void profile_options_deinit(struct profile_options *options);
+
+struct profile {
+	VECTOR(struct trace_row) traces;
+	VECTOR(struct event_row) events;
+	struct task_history tasks;
+	VECTOR(struct dso_row) dsos;
+	VECTOR(struct symbol_row) symbols;
+	VECTOR(struct frame_row) frames;
+	VECTOR(struct stack_row) stacks;
+	VECTOR(struct stack_total) stack_totals;
+	VECTOR(struct stack_end_row) stack_ends;
+	VECTOR(struct loss_row) losses;
+	VECTOR(struct record_count_row) record_counts;
+	uint64_t sample_count;
+
+	struct string_pool strings;
+	struct hash_map dso_ids, symbol_ids;
+};
+
+void profile_init(struct profile *profile);
+void profile_deinit(struct profile *profile);
+
+/** The profile's copy of any text, made valid UTF-8. Equal text has equal pointers. NULL passes. */
+const char *profile_text(struct profile *profile, const char *text);
+
+/** A selected sample. A record that carries a group's counters gives one for each that moved. */
+struct sample {
+	uint64_t id;
+	uint64_t time; // or NO_TIME
+	uint64_t period;
+	uint64_t ip; // if it has a stack
+	int32_t cpu; // or NO_ID
+	uint32_t event_id, thread_id, comm_id, stack_id;
+
+	// These are NULL for a sample of a derived event, and the thread if no tid was recorded.
+	const struct event *event;
+	const struct record *record;
+	const struct sample_fields *fields;
+	const struct thread *thread;
+	struct span chain; // what the stack was made from, in the record's byte order
+};
+
+/** One trace being read into a profile. Observers get it, to ask about the present moment. */
+struct reading;
+
+/** Watches a reading. It is the first member of its owner's structure. Any function may be NULL. */
+struct observer {
+	/** Returns false if this trace holds nothing for it: it then costs nothing. */
+	bool (*begin)(struct observer *observer, struct reading *reading,
+		      const struct trace *trace);
+	/** Every record but samples, selected or not, after the tasks have taken it in. */
+	void (*record)(struct observer *observer, const struct record *record);
+	void (*sample)(struct observer *observer, const struct sample *sample);
+	/** After the last record. It may still add samples and ask for frames. */
+	void (*end)(struct observer *observer);
+	/** Asked now and then; true stops the reading. */
+	bool (*failed)(const struct observer *observer);
+};
+
+/** What a reading is for. Less is quicker. */
+enum naming {
+	NAME_NOTHING, // stacks have their addresses only
+	NAME_AT_END,  // dsos, symbols, frames and stacks are whole when the reading is over
+	NAME_AT_ONCE, // they are whole for each sample by the time that observers see it
+};
+
+struct reading_config {
+	const struct profile_options *options;
+	enum naming naming;
+	struct observer *const *observers;
+	size_t observer_count;
+	progress_fn *progress; // or NULL
+};
+
+/** Adds a trace to the profile, reading all its records. The trace may be destroyed afterwards. */
+void profile_read(struct profile *profile, struct trace *trace,
+		  const struct reading_config *config);
+
+/** Once all traces are read: fails if the selection names an event that none of them has. */
+MUST_CHECK struct error *profile_check_selection(const struct profile *profile,
+						 const struct selection *selection);
+
+/* For observers. */
+
+struct profile *reading_profile(struct reading *reading);
+struct tasks *reading_tasks(struct reading *reading);
+uint32_t reading_trace_id(const struct reading *reading);
+uint32_t reading_event_id(const struct reading *reading, const struct event *event);
+
+/** Whether the selection takes something that happened to a thread, which may be NULL. */
+bool reading_selects(const struct reading *reading, uint64_t time, int32_t cpu,
+		     const struct thread *thread);
+
+/**
+ * A stack of one frame for a run-time address of a thread or of the kernel, as they are mapped now.
+ * Like a sample's, it leads to the innermost inlined frame.
+ */
+uint32_t reading_stack_at(struct reading *reading, const struct thread *thread, uint64_t address);
+
+/** Adds an event that is derived from others. Call it from `begin`. */
+uint32_t reading_add_event(struct reading *reading, const struct event_row *event);
+
+/** Numbers a sample of a derived event, counts it and shows it to the observers. */
+void reading_add_sample(struct reading *reading, struct sample *sample);

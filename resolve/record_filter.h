@@ -1,0 +1,19 @@
+/**
+ * @file
+ * Applies a selection to records, for outputs that copy them. Side-band records always pass.
+ */
+#pragma once
+
+#include "resolve/selection.h"
+
+struct record_filter;
+
+/** Fails if the selection names an event that the trace lacks. Both must outlive the filter. */
+MUST_CHECK struct error *record_filter_create(struct trace *trace,
+					      const struct selection *selection,
+					      struct record_filter **filter);
+void record_filter_destroy(struct record_filter *filter);
+DEFINE_CLEANUP(struct record_filter, record_filter_destroy)
+
+/** As trace_next(), less the samples that are not selected. */
+bool record_filter_next(struct record_filter *filter, struct record *record);

@@ -1,0 +1,196 @@
+-- # Samples, tasks and code
+
+-- The inputs that went into this database.
+CREATE TABLE traces (
+	id INTEGER PRIMARY KEY,
+	path TEXT NOT NULL, -- The input's name as it was given.
+	hostname TEXT, -- The recorded machine.
+	arch TEXT, -- Its architecture, as `uname -m` has it.
+	kernel TEXT, -- Its kernel, as `uname -r` has it.
+	command TEXT, -- The recorder's command line, quoted for a shell.
+	started_at TEXT, -- When recording began, in UTC, such as `2026-03-01T12:00:00.000Z`.
+	complete INTEGER NOT NULL, -- 0 if the input was cut short or damaged, else 1.
+	damage TEXT, -- What is missing; NULL if complete.
+	recorder TEXT, -- The program that made the recording, with its version.
+	cpu_count INTEGER, -- CPUs of the recorded machine.
+	first_time INTEGER, -- Time of the first selected sample, in ns.
+	last_time INTEGER, -- Time of the last selected sample, in ns.
+	wall_offset INTEGER -- Add it to a time to get ns since the Unix epoch.
+);
+
+-- What was sampled or counted, in file order.
+CREATE TABLE events (
+	id INTEGER PRIMARY KEY,
+	trace_id INTEGER NOT NULL REFERENCES traces, -- Its input.
+	name TEXT NOT NULL, -- In perf's syntax, such as `cycles:u`.
+	unit TEXT NOT NULL, -- What its periods count: `nanoseconds`, `events`, or the PMU's own unit.
+	type INTEGER, -- `perf_event_attr.type`; NULL for an event derived from others.
+	config INTEGER, -- `perf_event_attr.config`; NULL likewise.
+	leader_id INTEGER REFERENCES events, -- Its group's leader, which names itself; NULL outside a group.
+	group_name TEXT, -- Its group's name, if that has one.
+	samples INTEGER NOT NULL, -- Its rows in `samples`.
+	period INTEGER NOT NULL -- The sum of their periods, in `unit`.
+);
+
+-- A reused pid is a new row; an exec is not.
+CREATE TABLE processes (
+	id INTEGER PRIMARY KEY,
+	trace_id INTEGER NOT NULL REFERENCES traces, -- Its input.
+	pid INTEGER, -- As the recorder's pid namespace saw it.
+	parent_id INTEGER REFERENCES processes, -- What forked it; NULL if that was not seen.
+	name TEXT, -- The last name of its main thread.
+	start_time INTEGER, -- When it was forked, in ns; NULL if before the recording.
+	end_time INTEGER -- When its last thread exited, in ns; NULL if after the recording.
+);
+
+-- A reused tid is a new row.
+CREATE TABLE threads (
+	id INTEGER PRIMARY KEY,
+	process_id INTEGER NOT NULL REFERENCES processes, -- Its process.
+	pid INTEGER, -- That process's pid.
+	tid INTEGER NOT NULL, -- Equal to `pid` for the main thread.
+	name TEXT NOT NULL, -- Its last name; `:TID` if it never had one.
+	start_time INTEGER, -- When it was created, in ns; NULL if before the recording.
+	end_time INTEGER, -- When it exited, in ns; NULL if after the recording.
+	samples INTEGER NOT NULL -- Its rows in `samples`, of all events.
+);
+
+-- Each name that a thread had.
+CREATE TABLE comms (
+	id INTEGER PRIMARY KEY,
+	thread_id INTEGER NOT NULL REFERENCES threads, -- The thread.
+	comm TEXT NOT NULL, -- The name: `:TID` while unknown, and `swapper` for the idle task.
+	time INTEGER, -- From when it held, in ns; NULL if from before the recording.
+	exec INTEGER NOT NULL -- 1 if it came from an exec, else 0.
+);
+
+-- Binaries, and whatever else code or data was mapped from.
+CREATE TABLE dsos (
+	id INTEGER PRIMARY KEY,
+	path TEXT NOT NULL, -- As its process saw it, or such as `[kernel.kallsyms]` or `[vdso]`.
+	name TEXT NOT NULL, -- The last part of the path; `[NAME]` for a kernel module.
+	build_id TEXT, -- In lower-case hex.
+	names TEXT -- What it gave: `lines`, `functions`, `stripped`, `unreadable`, `another build` or `not found`; NULL if no stack passes through it.
+);
+
+-- Mappings as they were made. A later one hides what it overlaps, and an exec ends them all. A forked process has rows for those it inherited if it was sampled before any exec.
+CREATE TABLE maps (
+	id INTEGER PRIMARY KEY,
+	process_id INTEGER REFERENCES processes, -- NULL for the kernel.
+	dso_id INTEGER NOT NULL REFERENCES dsos, -- What is mapped.
+	start INTEGER NOT NULL, -- [hex] The first run-time address.
+	size INTEGER NOT NULL, -- In bytes.
+	file_offset INTEGER NOT NULL, -- [hex] Where `start` is in the file.
+	time INTEGER -- When it was made or inherited, in ns; NULL if before the recording.
+);
+
+-- Functions that appear in a stack, inlined or not.
+CREATE TABLE symbols (
+	id INTEGER PRIMARY KEY,
+	dso_id INTEGER REFERENCES dsos, -- Its binary; NULL for `[truncated]`.
+	name TEXT NOT NULL, -- Demangled, without parameters, hash or a suffix such as `.cold`.
+	linkage_name TEXT, -- The mangled name; NULL if it is the same.
+	address INTEGER, -- [hex] Where it starts, as in `frames.address`; NULL if only seen inlined.
+	size INTEGER -- In bytes; NULL likewise.
+);
+
+-- A function at an address. An address in inlined code has a row for each function around it.
+CREATE TABLE frames (
+	id INTEGER PRIMARY KEY,
+	dso_id INTEGER REFERENCES dsos, -- Its binary; NULL if nothing was mapped there.
+	address INTEGER, -- [hex] An offset in a file, else a run-time address. A caller's is its return address less one. NULL for `[truncated]`.
+	symbol_id INTEGER REFERENCES symbols, -- NULL if it has no name.
+	file TEXT, -- The source file.
+	line INTEGER, -- The line in it: of the address, or of the call to the inlined function below.
+	inlined INTEGER NOT NULL -- 1 if the function was inlined into its caller, else 0.
+);
+
+-- All stacks as one prefix tree. A stack is named by its leaf. A parent's id may exceed its child's.
+CREATE TABLE stacks (
+	id INTEGER PRIMARY KEY,
+	parent_id INTEGER REFERENCES stacks, -- The caller; NULL for the outermost frame.
+	frame_id INTEGER NOT NULL REFERENCES frames, -- The frame.
+	depth INTEGER NOT NULL -- 0 for the outermost frame.
+);
+
+-- Ids follow time within a trace.
+CREATE TABLE samples (
+	id INTEGER PRIMARY KEY,
+	time INTEGER, -- In ns on the trace's clock.
+	cpu INTEGER, -- Where it ran.
+	event_id INTEGER NOT NULL REFERENCES events, -- What was sampled.
+	thread_id INTEGER REFERENCES threads, -- What ran.
+	comm_id INTEGER REFERENCES comms, -- That thread's name at this moment.
+	period INTEGER NOT NULL, -- How much of the event it stands for, in `events.unit`.
+	ip INTEGER, -- [hex] The run-time address of the instruction; negative in the kernel.
+	stack_id INTEGER REFERENCES stacks -- Its leaf, which is at `ip`.
+);
+
+-- # Totals
+
+-- The samples that end at each stack.
+CREATE TABLE stack_totals (
+	id INTEGER PRIMARY KEY,
+	event_id INTEGER NOT NULL REFERENCES events, -- What was sampled.
+	comm_id INTEGER REFERENCES comms, -- The thread and its name.
+	stack_id INTEGER REFERENCES stacks, -- The leaf.
+	samples INTEGER NOT NULL, -- How many.
+	period INTEGER NOT NULL -- The sum of their periods, in `events.unit`.
+);
+
+-- The samples in and under each function. A binary's unnamed code counts as one function.
+CREATE TABLE function_totals (
+	id INTEGER PRIMARY KEY,
+	event_id INTEGER NOT NULL REFERENCES events, -- What was sampled.
+	comm_id INTEGER REFERENCES comms, -- The thread and its name.
+	dso_id INTEGER REFERENCES dsos, -- The function's binary.
+	symbol_id INTEGER REFERENCES symbols, -- The function; NULL for unnamed code.
+	self_samples INTEGER NOT NULL, -- Samples whose innermost frame it is.
+	self_period INTEGER NOT NULL, -- The sum of their periods, in `events.unit`.
+	total_samples INTEGER NOT NULL, -- Samples whose stack holds it, however many times.
+	total_period INTEGER NOT NULL -- The sum of their periods.
+);
+
+-- Stacks merged by function, over all threads. A parent's id is less than its child's.
+CREATE TABLE call_tree (
+	id INTEGER PRIMARY KEY,
+	event_id INTEGER NOT NULL REFERENCES events, -- What was sampled.
+	parent_id INTEGER REFERENCES call_tree, -- The caller; NULL for an outermost function.
+	dso_id INTEGER REFERENCES dsos, -- The function's binary.
+	symbol_id INTEGER REFERENCES symbols, -- The function; NULL for unnamed code.
+	depth INTEGER NOT NULL, -- 0 for an outermost function.
+	reentered INTEGER NOT NULL, -- 1 if the same function is among its callers, else 0.
+	self_samples INTEGER NOT NULL, -- Samples that end here.
+	self_period INTEGER NOT NULL, -- The sum of their periods, in `events.unit`.
+	total_samples INTEGER NOT NULL, -- Samples that end here or below.
+	total_period INTEGER NOT NULL -- The sum of their periods.
+);
+
+-- # How good the recording is
+
+-- Why stacks end where they do.
+CREATE TABLE stack_ends (
+	id INTEGER PRIMARY KEY,
+	trace_id INTEGER NOT NULL REFERENCES traces, -- The input.
+	reason TEXT NOT NULL, -- `root`, `no user stack`, `as recorded` (the kernel's own chain, or none), or why unwinding stopped.
+	truncated INTEGER NOT NULL, -- 1 if such a stack starts with `[truncated]`, else 0.
+	dso_id INTEGER REFERENCES dsos, -- The binary of a truncated stack's outermost known frame.
+	samples INTEGER NOT NULL -- How many.
+);
+
+-- Records that the kernel or the recorder dropped, each counted once.
+CREATE TABLE losses (
+	id INTEGER PRIMARY KEY,
+	trace_id INTEGER NOT NULL REFERENCES traces, -- The input.
+	time INTEGER, -- When the loss was reported, in ns.
+	cpu INTEGER, -- Whose ring overflowed.
+	count INTEGER NOT NULL -- How many.
+);
+
+-- The records that were read, selected or not.
+CREATE TABLE record_counts (
+	id INTEGER PRIMARY KEY,
+	trace_id INTEGER NOT NULL REFERENCES traces, -- The input.
+	type TEXT NOT NULL, -- Such as `MMAP2` or `SAMPLE`; the number, for a type that has no name.
+	count INTEGER NOT NULL -- How many.
+);

@@ -1,0 +1,130 @@
+/**
+ * @file
+ * Tables, rows, and where rows go.
+ *
+ * The SQL files beside this one are the only definition of the tables: the build turns them into
+ * `schema_tables` and `enum table_id`. A row leaves out `id`, which counts rows from 1 in order.
+ */
+#pragma once
+
+#include <assert.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "schemas/table_ids.h"
+
+enum {
+	SCHEMA_VERSION = 1,		    // PRAGMA user_version
+	SCHEMA_APPLICATION_ID = 0x78747264, // PRAGMA application_id: "xtrd"
+};
+
+struct column {
+	const char *name;
+	bool hex; // JSON spells its integers as hex strings
+};
+
+struct table {
+	const char *name;
+	const char *create_sql;
+	uint32_t column_count; // after `id`
+	const struct column *columns;
+};
+
+extern const struct table schema_tables[TABLE_COUNT];
+extern const char schema_views[];
+
+struct value {
+	enum {
+		VALUE_NULL,
+		VALUE_INTEGER,
+		VALUE_REAL,
+		VALUE_TEXT,
+		VALUE_BLOB
+	} kind;
+	uint32_t size; // of text or a blob
+	union {
+		int64_t integer;
+		double real;
+		const void *bytes;
+	};
+};
+
+static inline struct value value_null(void)
+{
+	return (struct value){ .kind = VALUE_NULL };
+}
+
+static inline struct value value_int(int64_t integer)
+{
+	return (struct value){ .kind = VALUE_INTEGER, .integer = integer };
+}
+
+static inline struct value value_int_if(bool known, int64_t integer)
+{
+	return (struct value){ .kind = known ? VALUE_INTEGER : VALUE_NULL, .integer = integer };
+}
+
+/** NULL for zero: for row ids, and for times, whose NO_TIME is zero. */
+static inline struct value value_nonzero(int64_t integer)
+{
+	return value_int_if(integer, integer);
+}
+
+/** NULL for a pid, tid or cpu of NO_ID. */
+static inline struct value value_not_negative(int64_t integer)
+{
+	return value_int_if(integer >= 0, integer);
+}
+
+static inline struct value value_real(double real)
+{
+	return (struct value){ .kind = VALUE_REAL, .real = real };
+}
+
+/** The text must be valid UTF-8, or NULL. */
+static inline struct value value_text(const char *text)
+{
+	return text ? (struct value){ .kind = VALUE_TEXT, .size = strlen(text), .bytes = text }
+		    : value_null();
+}
+
+static inline struct value value_blob(struct span bytes)
+{
+	return (struct value){ .kind = VALUE_BLOB, .size = bytes.size, .bytes = bytes.data };
+}
+
+/**
+ * Takes the rows of all tables, in any order among tables, from one thread. It keeps its first
+ * failure for whoever finishes it.
+ */
+struct row_sink {
+	/**
+	 * Returns the handle of a table, or NULL if its rows are not wanted. A table that is not in
+	 * the schema is created. The same name gives the same handle, and must have the same
+	 * columns. The definition is copied.
+	 */
+	struct row_table *(*open)(struct row_sink *sink, const struct table *table);
+	bool (*failed)(const struct row_sink *sink);
+};
+
+struct row_table {
+	/** Copies what it needs of the values. */
+	void (*add)(struct row_table *table, const struct value *values);
+	uint32_t column_count;
+};
+
+static inline struct row_table *row_sink_open(struct row_sink *sink, enum table_id id)
+{
+	return sink->open(sink, &schema_tables[id]);
+}
+
+/** Adds a row of values, unless the handle is NULL. */
+#define ADD_ROW(table, ...)                                                  \
+	do {                                                                 \
+		struct row_table *table_ = (table);                          \
+		if (table_) {                                                \
+			const struct value values_[] = { __VA_ARGS__ };      \
+			assert(ARRAY_SIZE(values_) == table_->column_count); \
+			table_->add(table_, values_);                        \
+		}                                                            \
+	} while (0)

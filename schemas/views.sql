@@ -1,0 +1,39 @@
+-- # Views
+
+-- Every sample, with its thread and its innermost frame, known or not.
+CREATE VIEW samples_view (id, time, cpu, pid, tid, comm, event_id, event, period, ip, symbol, dso, dso_path, file, line, stack_id) AS
+SELECT samples.id, samples.time, samples.cpu, threads.pid, threads.tid, comms.comm,
+	samples.event_id, events.name, samples.period, samples.ip, symbols.name, dsos.name, dsos.path,
+	frames.file, frames.line, samples.stack_id
+FROM samples
+LEFT JOIN events ON events.id = samples.event_id
+LEFT JOIN threads ON threads.id = samples.thread_id
+LEFT JOIN comms ON comms.id = samples.comm_id
+LEFT JOIN stacks ON stacks.id = samples.stack_id
+LEFT JOIN frames ON frames.id = stacks.frame_id
+LEFT JOIN symbols ON symbols.id = frames.symbol_id
+LEFT JOIN dsos ON dsos.id = frames.dso_id;
+
+-- Every frame of a stack. Depth 0 is the outermost. Select by `stack_id`, which reads that stack alone.
+CREATE VIEW stack_frames_view (stack_id, depth, symbol, dso, file, line, inlined) AS
+SELECT leaf.id, node.depth, symbols.name, dsos.name, frames.file, frames.line, frames.inlined
+FROM stacks AS leaf
+JOIN stacks AS node ON node.id IN (
+	WITH RECURSIVE path (id) AS (
+		SELECT leaf.id
+		UNION ALL
+		SELECT parent_id FROM stacks JOIN path USING (id) WHERE parent_id IS NOT NULL)
+	SELECT id FROM path)
+LEFT JOIN frames ON frames.id = node.frame_id
+LEFT JOIN symbols ON symbols.id = frames.symbol_id
+LEFT JOIN dsos ON dsos.id = frames.dso_id;
+
+-- Each function's totals over all threads and inputs.
+CREATE VIEW functions_view (event, symbol, dso, self_samples, self_period, total_samples, total_period) AS
+SELECT events.name, symbols.name, dsos.name,
+	sum(self_samples), sum(self_period), sum(total_samples), sum(total_period)
+FROM function_totals
+JOIN events ON events.id = function_totals.event_id
+LEFT JOIN symbols ON symbols.id = function_totals.symbol_id
+LEFT JOIN dsos ON dsos.id = function_totals.dso_id
+GROUP BY events.name, function_totals.dso_id, function_totals.symbol_id;
