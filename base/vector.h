@@ -46,9 +46,8 @@ void *vector_zero_extend(void *items, size_t *count, size_t *capacity, size_t ne
 #define vector_sort(v, compare) \
 	((v)->count > 1 ? qsort((v)->items, (v)->count, sizeof(*(v)->items), compare) : (void)0)
 
-#define vector_for_each(item, v)                                                               \
-	for (__typeof__((v)->items) item = (v)->items; item && item < (v)->items + (v)->count; \
-	     item++)
+#define vector_for_each(item, v) \
+	for (__auto_type item = (v)->items; item && item < (v)->items + (v)->count; item++)
 
 #define vector_deinit(v) (free((v)->items), (v)->items = NULL, (v)->count = (v)->capacity = 0)
 
