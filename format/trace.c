@@ -24,6 +24,17 @@ static struct error *open_source(struct trace *trace)
 	}
 }
 
+/** Samples are worth having without their formats, so a fault here is only damage. */
+static void parse_tracepoints(struct trace *trace)
+{
+	if (!trace->info.tracing_data.size)
+		return;
+	struct error *err = tracepoints_parse(&trace->tracepoints, trace->info.tracing_data);
+	if (err)
+		trace_note_damage(trace, "%s", err->message);
+	error_destroy(err);
+}
+
 struct error *trace_from_input(struct input *input, struct trace **result)
 {
 	CLEANUP(trace_destroy_at) struct trace *trace = NEW(struct trace);
@@ -33,6 +44,7 @@ struct error *trace_from_input(struct input *input, struct trace **result)
 	trace->bytes_total = trace->input.file.bytes.size;
 	TRY(error_prefix(open_source(trace), "%s", trace->input.name));
 	name_store_sort(&trace->names);
+	parse_tracepoints(trace);
 	*result = TAKE(trace);
 	return NULL;
 }
@@ -53,6 +65,7 @@ void trace_destroy(struct trace *trace)
 		free(*note);
 	vector_deinit(&trace->damage);
 	name_store_deinit(&trace->names);
+	tracepoints_deinit(&trace->tracepoints);
 	trace_info_deinit(&trace->info);
 	input_deinit(&trace->input);
 	free(trace);

@@ -10,6 +10,7 @@
 #include "format/input.h"
 #include "format/names.h"
 #include "format/trace_info.h"
+#include "format/tracepoints.h"
 
 /** What a format's reader offers. It is the first member of that reader's own structure. */
 struct record_source {
@@ -22,6 +23,7 @@ struct trace {
 	struct input input;
 	struct trace_info info; // whole once the trace is open
 	struct name_store names;
+	struct tracepoints tracepoints; // from info.tracing_data
 	struct record_source *source;
 
 	// The times of the first and the last sample, if the file tells without being read.
