@@ -25,6 +25,7 @@ enum spec_choice {
 
 struct event_spec {
 	const char *name;
+	const char *tracepoint; // "SYSTEM:EVENT", if it is one
 	/** The type, the configs, bp_type, and the flags that modifiers set. Nothing else. */
 	struct attr attr;
 
