@@ -40,7 +40,7 @@ static void on_bus_error(int number, siginfo_t *info, UNUSED void *context)
 		if (offset >= size)
 			continue;
 		region->cut = true;
-		if (mmap((void *)page, size - offset, PROT_READ,
+		if (mmap((void *)page, size - offset, PROT_READ | PROT_WRITE,
 			 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED)
 			return;
 	}

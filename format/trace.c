@@ -42,6 +42,10 @@ struct error *trace_from_input(struct input *input, struct trace **result)
 	*input = (struct input){ 0 };
 	trace->wanted_to = UINT64_MAX;
 	trace->bytes_total = trace->input.file.bytes.size;
+	const struct stat *status = &trace->input.status;
+	if (S_ISREG(status->st_mode))
+		trace->info.written_ns =
+			status->st_mtim.tv_sec * NS_PER_S + status->st_mtim.tv_nsec;
 	TRY(error_prefix(open_source(trace), "%s", trace->input.name));
 	name_store_sort(&trace->names);
 	parse_tracepoints(trace);
