@@ -7,15 +7,8 @@
  */
 #pragma once
 
-#include <libelf.h>
-
 #include "resolve/binaries/binary.h"
-
-struct elf_image {
-	struct span bytes;
-	const char *path; // at which it was found, as the recorded process would have named it
-	struct build_id build_id;
-};
+#include "resolve/binaries/elf_image.h"
 
 /** The file that was mapped, or NULL. */
 const struct elf_image *binary_image(struct binary *binary);
@@ -30,8 +23,8 @@ const struct elf_image *binary_debug_image(struct binary *binary);
 const struct elf_image *binary_related_image(struct binary *binary, const char *path,
 					     const struct build_id *build_id_or_null);
 
-/** A handle for one thread, which the caller ends with elf_end(), or NULL. */
-Elf *elf_image_open(const struct elf_image *image);
+/** Gives a binary that was recorded without a build id the one that its stored names have. */
+void binary_note_build_id(struct binary *binary, const struct build_id *build_id);
 
 /** Between file offsets and the addresses that symbols and DWARF use, by the loadable segments. */
 bool binary_offset_to_vaddr(struct binary *binary, uint64_t file_offset, uint64_t *elf_vaddr);
@@ -51,6 +44,7 @@ void binary_note_jit_dump(struct binary *binary, const struct file_identity *fil
 
 /**
  * For a recorder: shows the set each side-band record the moment that it leaves the ring, so that
- * it can hold on to files before they, their process or its container are gone.
+ * it can hold on to files before they, their process or its container are gone. Only one
+ * thread may call it.
  */
 void binary_set_hold(struct binary_set *set, const struct record *record);

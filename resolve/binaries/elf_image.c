@@ -1,0 +1,197 @@
+#include "resolve/binaries/elf_image.h"
+
+#include <fcntl.h>
+#include <gelf.h>
+#include <pthread.h>
+#include <sys/mman.h>
+
+#include "base/file.h"
+#include "base/mapped_file.h"
+#include "base/text.h"
+
+struct loaded_image {
+	struct elf_image image;
+	struct mapped_file file;
+	const uint8_t *build_id_in_file;
+
+	// libelf rewrites a section's header in place when it inflates the section. So each handle
+	// on a file with compressed sections gets a writable mapping of its own.
+	int fd;
+	pthread_mutex_t lock;
+	VECTOR(struct mapped_file) views;
+};
+
+static struct loaded_image *loaded_of(const struct elf_image *image)
+{
+	return CONTAINER_OF(image, struct loaded_image, image);
+}
+
+static void read_notes(struct loaded_image *loaded, uint64_t offset, uint64_t size, uint64_t align)
+{
+	struct span bytes = loaded->image.bytes;
+	struct cursor file = cursor_of(bytes.data, bytes.size, bytes.data[EI_DATA] == ELFDATA2MSB);
+	cursor_bytes(&file, offset);
+	struct cursor c = cursor_slice(&file, size);
+	align = align == 8 ? 8 : 4;
+	while (c.left && !loaded->build_id_in_file) {
+		uint64_t name_size = cursor_u32(&c), body_size = cursor_u32(&c);
+		uint32_t type = cursor_u32(&c);
+		const uint8_t *name = cursor_bytes(&c, ALIGN_UP(12 + name_size, align) - 12);
+		const uint8_t *body = cursor_bytes(&c, body_size);
+		if (!c.overrun && type == NT_GNU_BUILD_ID && name_size == 4 &&
+		    !memcmp(name, "GNU", 4)) {
+			loaded->build_id_in_file = body;
+			loaded->image.build_id = build_id_of(body, body_size);
+		}
+		cursor_bytes(&c, -body_size % align);
+	}
+}
+
+static void read_debug_link(struct elf_image *image, const Elf_Data *data)
+{
+	if (!data || !data->d_buf || image->debug_link)
+		return;
+	struct cursor c =
+		cursor_of(data->d_buf, data->d_size, image->bytes.data[EI_DATA] == ELFDATA2MSB);
+	const char *name = cursor_string(&c);
+	cursor_bytes(&c, -(strlen(name) + 1) % 4);
+	image->debug_link_crc = cursor_u32(&c);
+	if (!c.overrun && *name && !strchr(name, '/'))
+		image->debug_link = mem_strdup(name);
+}
+
+static const char *section_name(Elf *elf, Elf_Scn *section, GElf_Shdr *header)
+{
+	size_t names;
+	if (!gelf_getshdr(section, header) || elf_getshdrstrndx(elf, &names))
+		return NULL;
+	return elf_strptr(elf, names, header->sh_name);
+}
+
+static void read_sections(struct loaded_image *loaded, Elf *elf)
+{
+	struct elf_image *image = &loaded->image;
+	image->has_code = true;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		GElf_Shdr header;
+		const char *name = section_name(elf, section, &header);
+		if (!name)
+			continue;
+		if (header.sh_type == SHT_NOBITS) {
+			image->has_code &= strcmp(name, ".text") != 0;
+			continue;
+		}
+		image->has_symtab |= header.sh_type == SHT_SYMTAB;
+		image->has_dwarf |= !strcmp(name, ".debug_info") || !strcmp(name, ".zdebug_info");
+		image->keeps_descriptor |=
+			(header.sh_flags & SHF_COMPRESSED) || text_starts_with(name, ".zdebug");
+		if (header.sh_type == SHT_NOTE)
+			read_notes(loaded, header.sh_offset, header.sh_size, header.sh_addralign);
+		if (!strcmp(name, ".gnu_debuglink"))
+			read_debug_link(image, elf_rawdata(section, NULL));
+	}
+}
+
+static void read_segments(struct loaded_image *loaded, Elf *elf)
+{
+	struct elf_image *image = &loaded->image;
+	uint64_t end = 0;
+	GElf_Phdr header;
+	for (int i = 0; i < PN_XNUM && gelf_getphdr(elf, i, &header); i++) {
+		if (header.p_type == PT_NOTE && image->has_code)
+			read_notes(loaded, header.p_offset, header.p_filesz, header.p_align);
+		if (header.p_type != PT_LOAD)
+			continue;
+		struct elf_segment segment = { header.p_offset, header.p_vaddr, header.p_filesz,
+					       header.p_flags & PF_X };
+		if (!image->has_code) {
+			// objcopy has rewritten the offsets. Linkers put each segment at the first
+			// free offset that agrees with its address modulo the alignment.
+			segment.file_offset = end + (header.p_vaddr - end) % MAX(header.p_align, 1);
+			segment.size = header.p_memsz;
+			end = segment.file_offset + segment.size;
+		}
+		vector_push(&image->segments, segment);
+	}
+}
+
+struct elf_image *elf_image_create(int fd, const char *path)
+{
+	struct loaded_image *loaded = NEW(struct loaded_image);
+	loaded->fd = -1;
+	pthread_mutex_init(&loaded->lock, NULL);
+	CLEANUP(elf_image_destroy_at) struct elf_image *image = &loaded->image;
+
+	CLEANUP(error_destroy_at) struct error *err = mapped_file_init(&loaded->file, fd);
+	image->bytes = loaded->file.bytes;
+	if (err || image->bytes.size < EI_NIDENT || memcmp(image->bytes.data, ELFMAG, SELFMAG) != 0)
+		return NULL;
+	elf_version(EV_CURRENT);
+	CLEANUP(elf_end_at) Elf *elf = elf_memory((char *)image->bytes.data, image->bytes.size);
+	if (!elf || elf_kind(elf) != ELF_K_ELF)
+		return NULL;
+
+	image->path = mem_strdup(path);
+	read_sections(loaded, elf);
+	read_segments(loaded, elf);
+	if (image->keeps_descriptor && (loaded->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0)) < 0)
+		return NULL;
+	return TAKE(image);
+}
+
+void elf_image_destroy(struct elf_image *image)
+{
+	if (!image)
+		return;
+	struct loaded_image *loaded = loaded_of(image);
+	vector_for_each(view, &loaded->views)
+		mapped_file_deinit(view);
+	vector_deinit(&loaded->views);
+	pthread_mutex_destroy(&loaded->lock);
+	file_close_at(&loaded->fd);
+	mapped_file_deinit(&loaded->file);
+	vector_deinit(&image->segments);
+	free((char *)image->debug_link);
+	free((char *)image->path);
+	free(loaded);
+}
+
+bool elf_image_is_intact(const struct elf_image *image)
+{
+	const struct loaded_image *loaded = loaded_of(image);
+	if (loaded->build_id_in_file &&
+	    memcmp(loaded->build_id_in_file, image->build_id.bytes, image->build_id.size) != 0)
+		return false;
+	return !mapped_file_was_cut(&loaded->file);
+}
+
+Elf *elf_image_open(const struct elf_image *image)
+{
+	struct loaded_image *loaded = loaded_of(image);
+	if (!elf_image_is_intact(image))
+		return NULL;
+	if (!image->keeps_descriptor)
+		return elf_memory((char *)image->bytes.data, image->bytes.size);
+
+	struct mapped_file view;
+	CLEANUP(error_destroy_at) struct error *err = mapped_file_init(&view, loaded->fd);
+	if (err)
+		return NULL;
+	pthread_mutex_lock(&loaded->lock);
+	vector_push(&loaded->views, view);
+	pthread_mutex_unlock(&loaded->lock);
+	if (mprotect((void *)view.bytes.data, view.bytes.size, PROT_READ | PROT_WRITE))
+		return NULL;
+	return elf_memory((char *)view.bytes.data, view.bytes.size);
+}
+
+Elf_Scn *elf_section_named(Elf *elf, const char *name)
+{
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		GElf_Shdr header;
+		const char *found = section_name(elf, section, &header);
+		if (found && header.sh_type != SHT_NOBITS && !strcmp(found, name))
+			return section;
+	}
+	return NULL;
+}

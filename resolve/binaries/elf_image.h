@@ -1,0 +1,50 @@
+/**
+ * @file
+ * An ELF file in memory, with the few facts that identify it and place its code.
+ *
+ * All functions but elf_image_destroy() are thread-safe.
+ */
+#pragma once
+
+#include <libelf.h>
+
+#include "base/vector.h"
+#include "kernel/build_id.h"
+
+struct elf_segment {
+	uint64_t file_offset, elf_vaddr, size;
+	bool executable;
+};
+
+struct elf_image {
+	struct span bytes;
+	const char *path; // at which it was found, as the recorded process would have named it
+	struct build_id build_id;
+
+	bool has_code; // a separate debug file has only the headers of its binary's code
+	bool has_symtab, has_dwarf;
+	bool keeps_descriptor;
+	const char *debug_link; // a file's name, or NULL
+	uint32_t debug_link_crc;
+	// Without `has_code`, the offsets are those that a linker would have given the binary.
+	VECTOR(struct elf_segment) segments;
+};
+
+/** NULL unless the file is ELF. The descriptor stays the caller's. */
+struct elf_image *elf_image_create(int fd, const char *path);
+void elf_image_destroy(struct elf_image *image);
+DEFINE_CLEANUP(struct elf_image, elf_image_destroy)
+
+/**
+ * A handle for one thread, which the caller ends with elf_end(). NULL if the file has since been
+ * cut short or overwritten with another build.
+ */
+Elf *elf_image_open(const struct elf_image *image);
+
+/** Whether the file still is what it was when the image was made. */
+bool elf_image_is_intact(const struct elf_image *image);
+
+/** The first section of that name that has contents in the file, or NULL. */
+Elf_Scn *elf_section_named(Elf *elf, const char *name);
+
+DEFINE_CLEANUP(Elf, elf_end)

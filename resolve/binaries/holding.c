@@ -1,0 +1,164 @@
+/*
+ * Holds on to files while recording. A binary is held by mapping it, which needs no descriptor.
+ * Most records are of a binary that is held already, and cost one lookup.
+ */
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <sys/mman.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "resolve/binaries/search.h"
+#include "resolve/binaries/set_state.h"
+
+enum {
+	MAX_HELD = 20000,  // well below the 65,530 mappings that a process may have
+	MAX_ATTEMPTS = 16, // for one binary; it may be one that we are not allowed to read
+	MAX_ANCESTORS = 16,
+};
+
+/** The root of the process or, if that is gone, of its nearest living ancestor. Updates `pid`. */
+static int open_inherited_root(const struct binary_set *set, int32_t *pid)
+{
+	for (int i = 0; *pid && i < MAX_ANCESTORS; i++) {
+		int root = process_open_root(*pid);
+		if (root >= 0)
+			return root;
+		*pid = hash_map_get(&set->parents, *pid, 0);
+	}
+	return -1;
+}
+
+static struct elf_image *within_limits(struct binary_set *set, struct elf_image *image)
+{
+	if (image && image->keeps_descriptor && !binary_set_may_keep_descriptor(set)) {
+		elf_image_destroy(image);
+		return NULL;
+	}
+	set->held_count += image != NULL;
+	return image;
+}
+
+static void hold_binary(struct binary_set *set, struct binary *binary,
+			const struct mmap_record *mmap)
+{
+	int32_t pid = mmap->pid;
+	AUTO_CLOSE int root = open_inherited_root(set, &pid);
+	bool in_container = root >= 0 && !root_is_ours(root);
+	const char *path = binary->file.path;
+
+	struct search code = { SEARCH_CODE, binary, binary->file.build_id };
+	search_descriptor(&code, process_open_mapped(mmap));
+	if (!code.found)
+		search_descriptor(&code, process_open_executable(mmap->pid));
+	if (!code.found && in_container)
+		search_descriptor(&code, root_open_regular(root, path, RESOLVE_NO_SYMLINKS));
+	if (!code.found)
+		search_descriptor(&code, root_open_regular(AT_FDCWD, path, RESOLVE_NO_SYMLINKS));
+	const struct elf_image *image = binary->files->held = within_limits(set, code.found);
+	if (in_container)
+		binary->files->container_pid = pid;
+
+	// Without a build id, a debug file is checked by reading all of it, which takes too long.
+	if (image && !image->has_dwarf && image->build_id.size) {
+		struct search debug = { SEARCH_DEBUG, binary, image->build_id, image };
+		search_debug_in_root(&debug, in_container ? root : AT_FDCWD);
+		binary->files->held_debug = within_limits(set, debug.found);
+	}
+}
+
+static void hold_dump(struct binary_set *set, struct binary *dump, const struct mmap_record *mmap)
+{
+	int32_t pid = mmap->pid;
+	AUTO_CLOSE int root = open_inherited_root(set, &pid);
+	int fd = process_open_mapped(mmap);
+	if (fd < 0)
+		fd = root_open_regular(root < 0 || root_is_ours(root) ? AT_FDCWD : root,
+				       dump->file.path, RESOLVE_NO_SYMLINKS);
+	if (fd >= 0 && file_has_inode(fd, &dump->file) && binary_set_may_keep_descriptor(set))
+		dump->files->held_dump = fd;
+	else
+		file_close_at(&fd);
+}
+
+/** Only the holding thread changes the table, so it may read it without the lock. */
+static struct jit_process *find_jit_process(const struct binary_set *set, int32_t pid)
+{
+	uint32_t id = hash_map_get(&set->jit_process_ids, pid, 0);
+	return id ? &set->jit_processes.items[id - 1] : NULL;
+}
+
+/** The perf map may not exist yet, so this holds the folder where it will be. */
+static void hold_jit_process(struct binary_set *set, int32_t pid)
+{
+	const struct jit_process *known = find_jit_process(set, pid);
+	struct jit_process process = { .tmp = -1 };
+	if ((known && !known->outdated) || !process_read_status(pid, &process.status))
+		return;
+	AUTO_CLOSE int root = process_open_root(pid);
+	if (root >= 0 && !root_is_ours(root) && binary_set_may_keep_descriptor(set))
+		process.tmp = root_find(root, "/tmp", 0);
+
+	pthread_mutex_lock(&set->lock);
+	vector_push(&set->jit_processes, process);
+	hash_map_set(&set->jit_process_ids, pid, 0, set->jit_processes.count);
+	pthread_mutex_unlock(&set->lock);
+}
+
+static void outdate_jit_process(struct binary_set *set, int32_t pid)
+{
+	struct jit_process *process = find_jit_process(set, pid);
+	if (!process)
+		return;
+	pthread_mutex_lock(&set->lock);
+	process->outdated = true;
+	pthread_mutex_unlock(&set->lock);
+}
+
+static void hold_mapping(struct binary_set *set, const struct mmap_record *mmap)
+{
+	struct binary *binary = binary_set_add_mapped(set, mmap, PERF_RECORD_MISC_USER);
+	if (!binary) {
+		hold_jit_process(set, mmap->pid);
+		return;
+	}
+	struct binary_files *files = binary->files;
+	if (binary->kind != BINARY_FILE || files->held || files->held_dump >= 0 ||
+	    set->held_count >= MAX_HELD || files->hold_attempts >= MAX_ATTEMPTS)
+		return;
+	files->hold_attempts++;
+	const char *name = basename(binary->file.path);
+	if (text_starts_with(name, "jit-") && text_ends_with(name, ".dump"))
+		hold_dump(set, binary, mmap);
+	else
+		hold_binary(set, binary, mmap);
+}
+
+void binary_set_hold(struct binary_set *set, const struct record *record)
+{
+	struct mmap_record mmap;
+	struct task_record task;
+	struct comm_record comm;
+	set->recording = true;
+	switch (record->type) {
+	case RECORD_MMAP:
+	case RECORD_MMAP2:
+		if (record_cpumode(record) == PERF_RECORD_MISC_USER &&
+		    record_decode_mmap(record, &mmap) && (mmap.prot & PROT_EXEC))
+			hold_mapping(set, &mmap);
+		break;
+	case RECORD_FORK:
+		// An exit removes nothing, since it may leave its ring before a mapping leaves
+		// another. The table is bounded by the number of pids.
+		if (record_decode_task(record, &task) && task.pid != task.parent_pid &&
+		    task.parent_pid > 0) {
+			hash_map_set(&set->parents, task.pid, 0, task.parent_pid);
+			outdate_jit_process(set, task.pid);
+		}
+		break;
+	case RECORD_COMM:
+		if (record_decode_comm(record, &comm) && comm.exec)
+			outdate_jit_process(set, comm.pid);
+		break;
+	}
+}

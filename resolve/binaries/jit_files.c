@@ -1,0 +1,121 @@
+/* Finds a process's perf map and jitdump, and makes sure that they are its own. */
+#include <fcntl.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "resolve/binaries/set_state.h"
+
+/** File times come from a clock that lags by up to a timer tick. */
+#define FILE_CLOCK_LAG_NS (20 * NS_PER_MS)
+
+void binary_note_jit_dump(struct binary *binary, const struct file_identity *file)
+{
+	struct binary_files *files = binary->files;
+	struct binary *dump = binary_set_add(files->set, &(struct binary){ .file = *file });
+	pthread_mutex_lock(&files->lock);
+	files->dump = dump;
+	pthread_mutex_unlock(&files->lock);
+}
+
+static int open_in_symfs(const struct binary_set *set, const char *path)
+{
+	if (!set->search->symfs)
+		return -1;
+	AUTO_FREE char *copy = mem_printf("%s/%s", set->search->symfs, path);
+	return file_open_regular(AT_FDCWD, copy, 0);
+}
+
+/** Passes the descriptor through if it is good, and otherwise closes it. */
+static int keep_if(bool good, int fd)
+{
+	if (!good)
+		file_close_at(&fd);
+	return good ? fd : -1;
+}
+
+static int open_dump(const struct binary_set *set, const struct binary *dump)
+{
+	int fd = atomic_exchange(&dump->files->held_dump, -1);
+	if (fd >= 0 || (fd = open_in_symfs(set, dump->file.path)) >= 0)
+		return fd;
+	// It goes on growing for as long as its process lives.
+	struct origin origin = set->origin;
+	if (dump->file.inode)
+		origin.written_ns = UINT64_MAX;
+	fd = file_open_regular(AT_FDCWD, dump->file.path, O_NOFOLLOW);
+	return keep_if(fd >= 0 && origin_had_file(&origin, fd, &dump->file), fd);
+}
+
+/** What the recorder saw of the process, or else what can be seen now. */
+static bool find_process(struct binary_set *set, int32_t pid, struct jit_process *process)
+{
+	pthread_mutex_lock(&set->lock);
+	uint32_t id = hash_map_get(&set->jit_process_ids, pid, 0);
+	if (id)
+		*process = set->jit_processes.items[id - 1];
+	pthread_mutex_unlock(&set->lock);
+	if (id)
+		return true;
+	*process = (struct jit_process){ .tmp = -1 };
+	return process_read_status(pid, &process->status) &&
+	       process->status.started_ns <= set->origin.written_ns;
+}
+
+/** When the process began to run its program, since the epoch, or else a time before that. */
+static uint64_t earliest_start_ns(const struct binary *binary)
+{
+	const struct binary_set *set = binary->files->set;
+	if (binary->file.generation && set->info->wall_ns && set->info->clock_ns)
+		return set->info->wall_ns + binary->file.generation - set->info->clock_ns;
+	uint64_t booted_ns = clock_now_ns(CLOCK_REALTIME) - clock_now_ns(CLOCK_BOOTTIME);
+	return booted_ns <= set->origin.written_ns ? booted_ns : 0;
+}
+
+static int open_perf_map(const struct binary *binary)
+{
+	struct binary_set *set = binary->files->set;
+	int32_t pid = binary->file.inode;
+	AUTO_FREE char *path = mem_printf("/tmp/perf-%d.map", pid);
+	int fd = open_in_symfs(set, path);
+	if (fd >= 0 || !set->origin.this_machine)
+		return fd;
+
+	struct jit_process process;
+	bool known = find_process(set, pid, &process);
+	AUTO_FREE char *name = mem_printf("%sperf-%d.map", process.tmp < 0 ? "/tmp/" : "",
+					  known ? process.status.inner_pid : pid);
+	fd = file_open_regular(process.tmp < 0 ? AT_FDCWD : process.tmp, name, O_NOFOLLOW);
+	struct statx file = { 0 };
+	if (fd < 0 || statx(fd, "", AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME, &file))
+		return keep_if(false, fd);
+
+	bool owned = known ? file.stx_uid == process.status.user
+			   : file.stx_uid == geteuid() || file.stx_uid == 0;
+	uint64_t started_ns = earliest_start_ns(binary);
+	if (known)
+		started_ns = MAX(started_ns, process.status.started_ns);
+	bool of_earlier_process = file_time_ns(file.stx_mtime) + FILE_CLOCK_LAG_NS < started_ns;
+	// A process that still lives may have been asked for its map after the recording.
+	bool of_later_process = !known && file_time_ns(file.stx_btime) > set->origin.written_ns;
+	return keep_if(owned && file.stx_nlink == 1 && !of_earlier_process && !of_later_process,
+		       fd);
+}
+
+int binary_jit_file(struct binary *binary, enum jit_file which)
+{
+	struct binary_files *files = binary->files;
+	if (binary->in_guest)
+		return -1;
+	pthread_mutex_lock(&files->lock);
+	int fd = files->jit_files[which];
+	if (fd < 0) {
+		if (which == JIT_PERF_MAP)
+			fd = open_perf_map(binary);
+		else if (files->dump)
+			fd = open_dump(files->set, files->dump);
+		fd = keep_if(fd >= 0 && binary_set_may_keep_descriptor(files->set), fd);
+		files->jit_files[which] = fd;
+	}
+	pthread_mutex_unlock(&files->lock);
+	return fd;
+}

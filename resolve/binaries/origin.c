@@ -1,0 +1,51 @@
+#include "resolve/binaries/origin.h"
+
+#include <fcntl.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
+#include <sys/utsname.h>
+
+#include "base/file.h"
+
+static bool same_text(const char *a, const char *b)
+{
+	return a && b && !strcmp(a, b);
+}
+
+struct origin origin_of(const struct trace_info *info)
+{
+	struct utsname host = { 0 };
+	uname(&host);
+	AUTO_FREE char *boot_id = file_read_text("/proc/sys/kernel/random/boot_id");
+	bool this_boot = same_text(info->boot_id, boot_id);
+	bool this_machine = this_boot || (same_text(info->hostname, host.nodename) &&
+					  same_text(info->arch, host.machine));
+	bool same_release = this_machine && same_text(info->kernel, host.release);
+	return (struct origin){ .this_machine = this_machine,
+				.this_kernel = this_boot || same_release,
+				.written_ns = info->written_ns ?: UINT64_MAX };
+}
+
+// Devices are not compared: on overlayfs and btrfs, stat() and the kernel's records disagree.
+bool file_has_inode(int fd, const struct file_identity *file)
+{
+	struct stat status;
+	if (fstat(fd, &status) || status.st_ino != file->inode)
+		return false;
+	// A rebuilt file often gets its predecessor's inode number, but never its generation.
+	union {
+		long declared;
+		uint32_t written;
+	} generation = { 0 };
+	return !file->generation || ioctl(fd, FS_IOC_GETVERSION, &generation) ||
+	       generation.written == (uint32_t)file->generation;
+}
+
+bool origin_had_file(const struct origin *origin, int fd, const struct file_identity *file)
+{
+	struct statx status = { 0 };
+	return origin->this_machine && (!file->inode || file_has_inode(fd, file)) &&
+	       !statx(fd, "", AT_EMPTY_PATH, STATX_MTIME | STATX_BTIME, &status) &&
+	       file_time_ns(status.stx_mtime) <= origin->written_ns &&
+	       file_time_ns(status.stx_btime) <= origin->written_ns;
+}

@@ -1,0 +1,37 @@
+/**
+ * @file
+ * Opens files as a living process sees them. The process may be hostile, so no path leaves its
+ * root, and only regular files are opened. Descriptors are the caller's, or -1 with errno set.
+ */
+#pragma once
+
+#include "kernel/record.h"
+
+/** An O_PATH descriptor for the process's root folder. */
+int process_open_root(int32_t pid);
+
+/** Whether paths in that root lead where ours do. */
+bool root_is_ours(int root);
+
+/** An O_PATH descriptor. `resolve` is 0 or RESOLVE_NO_SYMLINKS. `root` may be AT_FDCWD for ours. */
+int root_find(int root, const char *path, uint64_t resolve);
+
+/** The same, but open for reading. */
+int root_open_regular(int root, const char *path, uint64_t resolve);
+
+/** What is at the mapping's addresses now. It needs CAP_SYS_ADMIN, but survives deletion. */
+int process_open_mapped(const struct mmap_record *mmap);
+
+int process_open_executable(int32_t pid);
+
+struct process_status {
+	int32_t inner_pid;   // as the process sees it
+	uid_t user;	     // who owns the files that it makes
+	uint64_t started_ns; // since the epoch, never late and at most a clock tick early
+};
+
+/** Returns false if the process is gone. */
+bool process_read_status(int32_t pid, struct process_status *status);
+
+/** The path without the mark that the kernel puts on a deleted file's. The caller frees it. */
+char *path_before_deletion(const char *path);

@@ -1,0 +1,82 @@
+/**
+ * @file
+ * What the files of this folder share about a set and its binaries. No other folder includes it.
+ */
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "resolve/binaries/binary_file.h"
+#include "resolve/binaries/origin.h"
+#include "resolve/binaries/process_files.h"
+
+/** The `generation` of the vDSO that a 64-bit kernel gives to 32-bit programs. */
+enum {
+	COMPAT_VDSO = 32
+};
+
+/** The `code_offset` of a binary of which no executable mapping has been seen. */
+#define NO_CODE_OFFSET UINT64_MAX
+
+/** The result of a search that is made once. */
+struct sought_image {
+	atomic_bool sought;
+	struct elf_image *image; // or NULL
+};
+
+struct binary_files {
+	struct binary_set *set;
+	_Atomic uint64_t code_offset; // the highest at which an executable mapping of it starts
+
+	// Only binary_set_hold() writes these, and it takes no lock that a slow search may have.
+	struct elf_image *_Atomic held, *_Atomic held_debug;
+	atomic_int held_dump;	  // a descriptor, if the file is a jitdump; else -1
+	atomic_int container_pid; // a process that found the file in a root other than ours, or 0
+	unsigned hold_attempts;
+
+	pthread_mutex_t lock; // for the rest
+	struct build_id build_id;
+	struct sought_image code, debug;
+	enum name_quality fault;
+	VECTOR(struct elf_image *) related;
+	struct binary *dump; // the file that a BINARY_JIT's process mapped as its jitdump
+	int jit_files[JIT_DUMP + 1];
+};
+
+/** What a recorder learnt about a process that makes code, while it was alive. */
+struct jit_process {
+	struct process_status status;
+	int tmp;       // an O_PATH descriptor for its /tmp if that is not ours, or -1
+	bool outdated; // its pid has since been through fork or exec
+};
+
+struct binary_set {
+	const struct trace_info *info;
+	const struct binary_search *search;
+	struct origin origin;
+	struct folder_index *debug_dirs;
+	struct hash_map listed_ids; // from a path and a machine to the index in `info`, plus 1
+	atomic_bool recording;
+	atomic_int descriptors; // that are kept open
+
+	// Only for the thread that calls binary_set_hold().
+	struct hash_map parents;
+	unsigned held_count;
+
+	pthread_mutex_t lock; // for the rest
+	struct hash_map ids;
+	VECTOR(struct binary *) binaries; // by id - 1
+	struct hash_map jit_process_ids;  // by pid
+	VECTOR(struct jit_process) jit_processes;
+	struct arena arena;
+};
+
+/** Whether one more descriptor may be kept open. The usual limit of 1024 must leave room. */
+static inline bool binary_set_may_keep_descriptor(struct binary_set *set)
+{
+	enum {
+		MAX_DESCRIPTORS = 512
+	};
+	return set->descriptors < MAX_DESCRIPTORS && ++set->descriptors;
+}
