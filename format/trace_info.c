@@ -15,6 +15,15 @@ const char *trace_info_property(const struct trace_info *info, const char *key)
 	return NULL;
 }
 
+const struct event *trace_info_named_event(const struct trace_info *info, const char *key)
+{
+	const char *name = trace_info_property(info, key);
+	vector_for_each(event, &info->events.all)
+		if (name && (*event)->name && !strcmp((*event)->name, name))
+			return *event;
+	return NULL;
+}
+
 void trace_info_deinit(struct trace_info *info)
 {
 	event_list_deinit(&info->events);

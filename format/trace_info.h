@@ -59,4 +59,7 @@ void trace_info_add_property(struct trace_info *info, const char *key, const cha
 /** The first value of the key, or NULL. */
 const char *trace_info_property(const struct trace_info *info, const char *key);
 
+/** The first event whose name is the key's value, or NULL. */
+const struct event *trace_info_named_event(const struct trace_info *info, const char *key);
+
 void trace_info_deinit(struct trace_info *info);

@@ -1,0 +1,31 @@
+/**
+ * @file
+ * What xrec's modes tell the readers of a trace: keys of trace_info.properties, and their meaning.
+ */
+#pragma once
+
+/**
+ * Its value names the event that gives switch records and, if that was allowed, a sample each time
+ * a thread leaves its CPU. A READ record of that event marks the end of the recording.
+ */
+#define PROPERTY_OFF_CPU "off-cpu"
+
+/** Its value names the sched:sched_wakeup event that tells when a blocked thread could run again.
+ */
+#define PROPERTY_WAKEUPS "off-cpu.wakeups"
+
+/** READ records hold running totals. The first of an event, CPU and thread marks its start. */
+#define PROPERTY_COUNTERS "counters"
+
+/**
+ * Its value names the tracepoint that all probes of functions share. Its fields are `sp`, the stack
+ * pointer; `function`, a number; and `role`, which holds the bits below.
+ */
+#define PROPERTY_CALLS "calls"
+
+enum probe_role {
+	PROBE_ENTRY = 1,
+	PROBE_RETURN = 2,
+	PROBE_JUMP = 4, // it may leave the function: it has, unless the same call is seen again
+	PROBE_LOOP = 8, // it may go back to the first instruction, which is then no new call
+};

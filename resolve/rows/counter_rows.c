@@ -1,0 +1,206 @@
+/*
+ * Turns running totals into counts for each interval. xrec stores totals as READ records. perf
+ * stores STAT records, which name CPUs and threads by their places in two maps and get their time
+ * from the STAT_ROUND that follows.
+ */
+#include "format/questions.h"
+#include "resolve/rows/question_rows.h"
+
+struct total {
+	const struct event *event;
+	int32_t cpu, pid, tid;
+	uint64_t time, value, enabled, running;
+};
+
+struct counter_rows {
+	struct row_producer producer;
+	struct row_table *table;
+
+	struct reading *reading;
+	const struct event_list *events;
+	bool takes_reads;
+	VECTOR(struct total) latest;
+	struct hash_map latest_ids; // by event, CPU and thread
+
+	VECTOR(int32_t) cpus, tids; // perf's maps
+	VECTOR(struct total) round;
+};
+
+static uint64_t growth(uint64_t before, uint64_t now)
+{
+	return now > before ? now - before : 0;
+}
+
+static void add_interval(struct counter_rows *rows, const struct total *before,
+			 const struct total *now)
+{
+	const struct thread *thread = tasks_sampled_thread(reading_tasks(rows->reading), now->pid,
+							   now->tid, PERF_RECORD_MISC_USER);
+	uint32_t event_id = reading_event_id(rows->reading, now->event);
+	if (!reading_profile(rows->reading)->events.items[event_id].selected ||
+	    !reading_selects(rows->reading, now->time, now->cpu, thread))
+		return;
+	uint64_t format = now->event->attr.read_format;
+	ADD_ROW(rows->table, value_nonzero(now->time), value_int(event_id),
+		value_not_negative(now->cpu), value_nonzero(thread ? thread->id : 0),
+		value_int(growth(before->value, now->value)),
+		value_int_if(format & PERF_FORMAT_TOTAL_TIME_ENABLED,
+			     growth(before->enabled, now->enabled)),
+		value_int_if(format & PERF_FORMAT_TOTAL_TIME_RUNNING,
+			     growth(before->running, now->running)),
+		value_nonzero(growth(before->time, now->time)),
+		value_real(now->event->scale > 0 ? now->event->scale : 1));
+}
+
+static void take_total(struct counter_rows *rows, const struct total *total, bool first_is_start)
+{
+	uint32_t *id = hash_map_slot(&rows->latest_ids,
+				     (uint64_t)total->event->index << 32 | (uint32_t)total->cpu,
+				     total->tid);
+	bool first = !*id;
+	if (first)
+		*id = rows->latest.count + 1;
+	struct total *latest = vector_at(&rows->latest, *id - 1);
+	if (!first || !first_is_start)
+		add_interval(rows, latest, total);
+	*latest = *total;
+}
+
+static void take_read(struct counter_rows *rows, const struct record *record)
+{
+	struct cursor c = record_body(record);
+	struct total total = { .time = record->time, .cpu = record_sample_id(record).cpu };
+	total.pid = (int32_t)cursor_u32(&c);
+	total.tid = (int32_t)cursor_u32(&c);
+	struct read_values values = read_values_decode(&c, record->event->attr.read_format);
+	total.enabled = values.enabled_ns;
+	total.running = values.running_ns;
+	for (struct read_value value; !c.overrun && read_values_next(&values, &value);) {
+		total.event = values.format & PERF_FORMAT_ID
+				      ? event_list_find(rows->events, value.id)
+				      : record->event;
+		total.value = value.value;
+		if (total.event)
+			take_total(rows, &total, true);
+	}
+}
+
+static void take_thread_map(struct counter_rows *rows, struct cursor c)
+{
+	rows->tids.count = 0;
+	for (uint64_t left = cursor_u64(&c); left && c.left; left--) {
+		vector_push(&rows->tids, (int32_t)cursor_u64(&c));
+		cursor_bytes(&c, 16); // its name
+	}
+}
+
+static void take_cpu_map(struct counter_rows *rows, struct cursor c)
+{
+	enum {
+		LIST,
+		MASK,
+		RANGE
+	};
+	rows->cpus.count = 0;
+	uint16_t kind = cursor_u16(&c);
+	if (kind == LIST) {
+		for (uint16_t left = cursor_u16(&c); left && c.left; left--)
+			vector_push(&rows->cpus, (int16_t)cursor_u16(&c));
+	} else if (kind == MASK) {
+		uint16_t words = cursor_u16(&c), bits = cursor_u16(&c) == 8 ? 64 : 32;
+		cursor_bytes(&c, bits == 64 ? 4 : 0);
+		for (int32_t i = 0; i < words && c.left; i++)
+			for (uint64_t word = bits == 64 ? cursor_u64(&c) : cursor_u32(&c); word;
+			     word &= word - 1)
+				vector_push(&rows->cpus, i * bits + __builtin_ctzll(word));
+	} else if (kind == RANGE) {
+		if (cursor_u8(&c))
+			vector_push(&rows->cpus, NO_ID);
+		cursor_u8(&c);
+		int32_t first = (int16_t)cursor_u16(&c), last = (int16_t)cursor_u16(&c);
+		for (int32_t cpu = MAX(first, 0); cpu <= last; cpu++)
+			vector_push(&rows->cpus, cpu);
+	}
+}
+
+static void take_stat(struct counter_rows *rows, struct cursor c)
+{
+	struct total total = { .event = event_list_find(rows->events, cursor_u64(&c)) };
+	uint32_t cpu_index = cursor_u32(&c), thread_index = cursor_u32(&c);
+	total.cpu = cpu_index < rows->cpus.count ? rows->cpus.items[cpu_index] : NO_ID;
+	total.pid = NO_ID;
+	total.tid = thread_index < rows->tids.count ? rows->tids.items[thread_index] : NO_ID;
+	total.value = cursor_u64(&c);
+	total.enabled = cursor_u64(&c);
+	total.running = cursor_u64(&c);
+	if (total.event && !c.overrun)
+		vector_push(&rows->round, total);
+}
+
+static void end_round(struct counter_rows *rows, uint64_t time)
+{
+	vector_for_each(total, &rows->round) {
+		total->time = time;
+		take_total(rows, total, false);
+	}
+	rows->round.count = 0;
+}
+
+static void take_record(struct observer *observer, const struct record *record)
+{
+	struct counter_rows *rows = (struct counter_rows *)observer;
+	if (record->type == RECORD_READ && rows->takes_reads && record->event) {
+		take_read(rows, record);
+	} else if (record->type == RECORD_THREAD_MAP) {
+		take_thread_map(rows, record_body(record));
+	} else if (record->type == RECORD_CPU_MAP) {
+		take_cpu_map(rows, record_body(record));
+	} else if (record->type == RECORD_STAT) {
+		take_stat(rows, record_body(record));
+	} else if (record->type == RECORD_STAT_ROUND) {
+		struct cursor c = record_body(record);
+		cursor_u64(&c); // whether it is the last
+		end_round(rows, cursor_u64(&c));
+	}
+}
+
+static bool begin(struct observer *observer, struct reading *reading, const struct trace *trace)
+{
+	struct counter_rows *rows = (struct counter_rows *)observer;
+	rows->reading = reading;
+	rows->events = &trace->info.events;
+	rows->takes_reads = trace_info_property(&trace->info, PROPERTY_COUNTERS);
+	rows->latest.count = rows->cpus.count = rows->tids.count = 0;
+	hash_map_clear(&rows->latest_ids);
+	return true;
+}
+
+static void end(struct observer *observer)
+{
+	end_round((struct counter_rows *)observer, NO_TIME);
+}
+
+static void destroy(struct row_producer *producer)
+{
+	struct counter_rows *rows = (struct counter_rows *)producer;
+	vector_deinit(&rows->latest);
+	hash_map_deinit(&rows->latest_ids);
+	vector_deinit(&rows->cpus);
+	vector_deinit(&rows->tids);
+	vector_deinit(&rows->round);
+	free(rows);
+}
+
+struct row_producer *counter_rows_create(struct row_sink *sink)
+{
+	struct row_table *table = row_sink_open(sink, TABLE_COUNTERS);
+	if (!table)
+		return NULL;
+	struct counter_rows *rows = NEW(struct counter_rows);
+	rows->table = table;
+	rows->producer = (struct row_producer){
+		.observer = { .begin = begin, .record = take_record, .end = end },
+		.destroy = destroy,
+	};
+	return &rows->producer;
+}

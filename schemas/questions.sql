@@ -1,0 +1,69 @@
+-- # Waits, counters and calls
+
+-- Each time that a thread was off its CPU (`--off-cpu`, or any trace with switch records). `--time` cuts waits to fit.
+CREATE TABLE waits (
+	id INTEGER PRIMARY KEY,
+	thread_id INTEGER NOT NULL REFERENCES threads, -- The thread.
+	start_time INTEGER NOT NULL, -- When it left the CPU, in ns.
+	duration INTEGER NOT NULL, -- Until it ran again, or until the recording ended, in ns.
+	preempted INTEGER NOT NULL, -- 1 if it could have gone on running, 0 if it blocked.
+	stack_id INTEGER REFERENCES stacks, -- Where it stopped; NULL if that was not recorded.
+	runnable INTEGER, -- The last part of `duration`, in which it lacked only a CPU; NULL if its waking was not recorded.
+	finished INTEGER NOT NULL -- 0 if it was still waiting when the recording ended, else 1.
+);
+
+-- How each thread spent its time, from the same records as `waits`.
+CREATE TABLE thread_times (
+	id INTEGER PRIMARY KEY,
+	thread_id INTEGER NOT NULL REFERENCES threads, -- The thread.
+	running INTEGER NOT NULL, -- On a CPU, in ns.
+	runnable INTEGER NOT NULL, -- Waiting for a CPU, in ns. Unless wakings were recorded, only after it started or was preempted.
+	blocked INTEGER NOT NULL, -- Waiting for anything else, in ns.
+	blocks INTEGER NOT NULL, -- How often it blocked.
+	preemptions INTEGER NOT NULL, -- How often it was preempted.
+	longest_runnable INTEGER NOT NULL -- Its longest wait for a CPU, in ns.
+);
+
+-- What was counted in each interval (`--stat`, or `perf stat record`). Rows add up.
+CREATE TABLE counters (
+	id INTEGER PRIMARY KEY,
+	time INTEGER, -- The end of the interval, in ns; counted from the start in a file of perf's.
+	event_id INTEGER NOT NULL REFERENCES events, -- What was counted.
+	cpu INTEGER, -- The CPU, if CPUs were counted.
+	thread_id INTEGER REFERENCES threads, -- The thread, if threads were. It stands for those that it started too.
+	value INTEGER NOT NULL, -- The count, unscaled.
+	enabled INTEGER, -- How long the event was meant to count, in ns.
+	running INTEGER, -- How long it had a counter, in ns. `value * enabled / running` estimates the whole.
+	duration INTEGER, -- The length of the interval, in ns.
+	scale REAL NOT NULL -- Multiply a count by this to get `events.unit`.
+);
+
+-- Each system call (`--syscalls`, or any trace of both `raw_syscalls` events), in order of return.
+CREATE TABLE syscalls (
+	id INTEGER PRIMARY KEY,
+	thread_id INTEGER NOT NULL REFERENCES threads, -- The caller.
+	name TEXT NOT NULL, -- Such as `openat`; `syscall_N` if the name is not known.
+	start_time INTEGER, -- When it began, in ns.
+	duration INTEGER, -- In ns; NULL if it was not seen to return.
+	result INTEGER, -- What it returned: minus the error's number if it failed. NULL likewise.
+	error TEXT, -- Such as `ENOENT`; NULL unless it failed.
+	number INTEGER NOT NULL, -- The call's number in the caller's architecture.
+	arg0 INTEGER, -- [hex] The first argument. Those that a call does not take are meaningless.
+	arg1 INTEGER, -- [hex] The second.
+	arg2 INTEGER, -- [hex] The third.
+	arg3 INTEGER, -- [hex] The fourth.
+	arg4 INTEGER, -- [hex] The fifth.
+	arg5 INTEGER, -- [hex] The sixth.
+	stack_id INTEGER REFERENCES stacks -- Where it was made: a whole stack with `-g`.
+);
+
+-- Each call of a probed function (`--calls`), in order of entry.
+CREATE TABLE calls (
+	id INTEGER PRIMARY KEY,
+	thread_id INTEGER NOT NULL REFERENCES threads, -- The caller.
+	symbol_id INTEGER REFERENCES symbols, -- The function.
+	call_time INTEGER, -- When it was entered, in ns.
+	return_time INTEGER, -- When it was left, in ns; NULL if it was not seen to, as when it threw.
+	parent_id INTEGER REFERENCES calls, -- The innermost probed call around it.
+	tail_call INTEGER NOT NULL -- 1 if it ended by jumping to another function, whose time is not included.
+);
