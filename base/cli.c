@@ -108,6 +108,7 @@ static void parser_init(struct parser *parser, const struct cli *cli, char *conf
 	vector_push(&parser->longs,
 		    (struct option){ "version", no_argument, NULL, OPTION_VERSION });
 	for (const struct cli_group *group = cli->groups; group->options; group++) {
+		char *structure = group->structure ?: config + group->offset;
 		for (const struct cli_option *o = group->options; o->parse; o++) {
 			int code = o->letter ?: FIRST_LONG_OPTION + (int)parser->bindings.count;
 			if (o->letter)
@@ -115,9 +116,8 @@ static void parser_init(struct parser *parser, const struct cli *cli, char *conf
 			if (o->name)
 				vector_push(&parser->longs,
 					    (struct option){ o->name, !!o->value, NULL, code });
-			vector_push(
-				&parser->bindings,
-				(struct binding){ code, o, config + group->offset + o->offset });
+			vector_push(&parser->bindings,
+				    (struct binding){ code, o, structure + o->offset });
 		}
 	}
 	vector_push(&parser->longs, (struct option){ 0 });

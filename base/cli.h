@@ -25,6 +25,7 @@ struct cli_group {
 	const char *title;
 	const struct cli_option *options; // ends in a zeroed entry
 	size_t offset;			  // of the group's structure in the configuration
+	void *structure;		  // in place of `offset`, for one that lies outside it
 };
 
 struct cli {
