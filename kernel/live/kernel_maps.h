@@ -1,0 +1,10 @@
+/**
+ * @file
+ * Where the running kernel and its modules are, which the kernel itself never records.
+ */
+#pragma once
+
+#include "kernel/record_builder.h"
+
+/** Appends an MMAP2 for the kernel and one for each module, named as perf names them. */
+void kernel_maps_build(const struct record_builder *b);

@@ -1,0 +1,117 @@
+#include "kernel/live/proc.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+
+static void list_numbers(const char *path, id_list *ids)
+{
+	DIR *folder = opendir(path);
+	if (!folder)
+		return;
+	for (struct dirent *entry; (entry = readdir(folder));)
+		if (isdigit((uint8_t)entry->d_name[0]))
+			vector_push(ids, atoi(entry->d_name));
+	closedir(folder);
+}
+
+void proc_list_processes(id_list *pids)
+{
+	list_numbers("/proc", pids);
+}
+
+void proc_list_threads(int32_t pid, id_list *tids)
+{
+	AUTO_FREE char *path = mem_printf("/proc/%d/task", pid);
+	list_numbers(path, tids);
+}
+
+/** The name that opens the file has its newlines escaped, so it cannot pose as a field. */
+static int32_t status_field(int32_t tid, const char *label)
+{
+	AUTO_FREE char *status = file_read_text("/proc/%d/status", tid);
+	const char *field = status ? strstr(status, label) : NULL;
+	return field ? atoi(field + strlen(label)) : NO_ID;
+}
+
+int32_t proc_process_of(int32_t tid)
+{
+	return status_field(tid, "\nTgid:");
+}
+
+int32_t proc_parent_of(int32_t pid)
+{
+	return status_field(pid, "\nPPid:");
+}
+
+void proc_build_fork(const struct record_builder *b, int32_t pid, int32_t tid)
+{
+	int32_t parent = tid == pid ? proc_parent_of(pid) : pid;
+	struct task_record task = { pid, parent, tid, parent, b->time };
+	if (parent != NO_ID)
+		record_build_task(b, RECORD_FORK, PERF_RECORD_MISC_FORK_EXEC, &task);
+}
+
+void proc_build_comm(const struct record_builder *b, int32_t pid, int32_t tid)
+{
+	AUTO_FREE char *name = file_read_text("/proc/%d/task/%d/comm", pid, tid);
+	if (name)
+		record_build_comm(b, &(struct comm_record){ .pid = pid, .tid = tid, .name = name });
+}
+
+void proc_build_namespaces(const struct record_builder *b, int32_t pid, int32_t tid)
+{
+	static const char *const kinds[] = {
+		[NET_NS_INDEX] = "net",	      [UTS_NS_INDEX] = "uts",	[IPC_NS_INDEX] = "ipc",
+		[PID_NS_INDEX] = "pid",	      [USER_NS_INDEX] = "user", [MNT_NS_INDEX] = "mnt",
+		[CGROUP_NS_INDEX] = "cgroup",
+	};
+	size_t start = record_build_start(b, RECORD_NAMESPACES, 0);
+	buffer_add_u32(b->out, pid, HOST_BIG_ENDIAN);
+	buffer_add_u32(b->out, tid, HOST_BIG_ENDIAN);
+	buffer_add_u64(b->out, ARRAY_SIZE(kinds), HOST_BIG_ENDIAN);
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
+		AUTO_FREE char *path = mem_printf("/proc/%d/task/%d/ns/%s", pid, tid, kinds[i]);
+		struct stat status;
+		bool known = !stat(path, &status);
+		buffer_add_u64(b->out, known ? status.st_dev : 0, HOST_BIG_ENDIAN);
+		buffer_add_u64(b->out, known ? status.st_ino : 0, HOST_BIG_ENDIAN);
+	}
+	record_build_finish(b, start, pid, tid);
+}
+
+static bool parse_mapping(const char *line, struct mmap_record *mmap)
+{
+	char access[5];
+	uint64_t end;
+	int name_at = 0;
+	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %x:%x %" SCNu64 " %n",
+		   &mmap->start, &end, access, &mmap->file_offset, &mmap->file.major,
+		   &mmap->file.minor, &mmap->file.inode, &name_at) != 7)
+		return false;
+	mmap->size = end - mmap->start;
+	mmap->prot = (strchr(access, 'r') ? PROT_READ : 0) |
+		     (strchr(access, 'w') ? PROT_WRITE : 0) | (strchr(access, 'x') ? PROT_EXEC : 0);
+	mmap->flags = strchr(access, 's') ? MAP_SHARED : MAP_PRIVATE;
+	// Only /proc knows the label that a program gave to anonymous memory.
+	const char *name = line + name_at;
+	mmap->file.path = *name && strncmp(name, "[anon:", 6) != 0 ? name : "//anon";
+	return true;
+}
+
+bool proc_build_maps(const struct record_builder *b, int32_t pid, int32_t tid, bool with_data)
+{
+	AUTO_FREE char *maps = file_read_text("/proc/%d/task/%d/maps", pid, tid);
+	bool any = maps && *maps;
+	for (char *rest = maps, *line; (line = strsep(&rest, "\n"));) {
+		struct mmap_record mmap = { .pid = pid, .tid = tid };
+		if (parse_mapping(line, &mmap) && (with_data || mmap.prot & PROT_EXEC))
+			record_build_mmap(b, &mmap, PERF_RECORD_MISC_USER);
+	}
+	return any;
+}

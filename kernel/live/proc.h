@@ -1,0 +1,28 @@
+/**
+ * @file
+ * Running tasks as /proc shows them, and the records that the kernel would have written for them.
+ *
+ * A task may end at any moment. What is gone, or hidden from us, is left out without a word.
+ */
+#pragma once
+
+#include "kernel/record_builder.h"
+
+typedef VECTOR(int32_t) id_list;
+
+/* These add to the list. */
+void proc_list_processes(id_list *pids);
+void proc_list_threads(int32_t pid, id_list *tids);
+
+/* These give NO_ID for a task that does not exist. */
+int32_t proc_process_of(int32_t tid);
+int32_t proc_parent_of(int32_t pid);
+
+/** A FORK with the mark of a task that was already running. */
+void proc_build_fork(const struct record_builder *b, int32_t pid, int32_t tid);
+
+void proc_build_comm(const struct record_builder *b, int32_t pid, int32_t tid);
+void proc_build_namespaces(const struct record_builder *b, int32_t pid, int32_t tid);
+
+/** An MMAP2 for each executable mapping, or for all. Returns false if the thread shows none. */
+bool proc_build_maps(const struct record_builder *b, int32_t pid, int32_t tid, bool with_data);
