@@ -1,0 +1,82 @@
+#include "record/batch.h"
+
+void batch_clear(struct batch *batch)
+{
+	batch->bytes.size = batch->runs.count = 0;
+}
+
+void batch_destroy(struct batch *batch)
+{
+	buffer_deinit(&batch->bytes);
+	vector_deinit(&batch->runs);
+	free(batch);
+}
+
+static bool find_stack(const struct record *record, struct sample_fields *fields)
+{
+	return record->type == RECORD_SAMPLE && record->event &&
+	       event_samples(record->event, PERF_SAMPLE_STACK_USER) &&
+	       sample_decode(record, fields);
+}
+
+/** Rewrites the field as the kernel would have, had it been asked for a smaller copy. */
+static void add_with_stack(struct batch *batch, const struct record *record,
+			   const struct sample_extras *extras)
+{
+	struct buffer *out = &batch->bytes;
+	size_t start = out->size;
+	size_t valid = MIN(extras->stack.size, batch->stack_limit ?: SIZE_MAX);
+	const uint8_t *size_field = extras->stack.data - sizeof(uint64_t);
+	const uint8_t *after = extras->user_state.data + extras->user_state.size;
+
+	buffer_add(out, record->bytes, size_field - record->bytes);
+	buffer_add_u64(out, ALIGN_UP(valid, 8), HOST_BIG_ENDIAN);
+	if (valid) {
+		buffer_add(out, extras->stack.data, valid);
+		buffer_add_repeated(out, 0, -valid % 8);
+		buffer_add_u64(out, valid, HOST_BIG_ENDIAN);
+	}
+	buffer_add(out, after, record->bytes + record->size - after);
+	store_u16(out->data + start + 6, out->size - start, HOST_BIG_ENDIAN);
+}
+
+/** Puts the bytes from `start` on in a run. */
+static void extend_runs(struct batch *batch, size_t start, uint64_t time, bool made_up)
+{
+	if (unlikely(!batch->runs.count || time < batch->last_time ||
+		     made_up != vector_last(&batch->runs)->made_up))
+		vector_push(&batch->runs, (struct batch_run){ .start = start, .made_up = made_up });
+	vector_last(&batch->runs)->end = batch->bytes.size;
+	batch->last_time = time;
+}
+
+void batch_add(struct batch *batch, const struct record *record, bool made_up)
+{
+	size_t start = batch->bytes.size;
+	struct sample_fields fields;
+	if (find_stack(record, &fields))
+		add_with_stack(batch, record, &fields.extras);
+	else
+		buffer_add(&batch->bytes, record->bytes, record->size);
+	extend_runs(batch, start, record->time, made_up);
+}
+
+void batch_add_gap(struct batch *batch, uint64_t time)
+{
+	size_t start = batch->bytes.size;
+	struct perf_event_header header = { .type = RECORD_GAP,
+					    .size = sizeof(header) + sizeof(time) };
+	buffer_add(&batch->bytes, &header, sizeof(header));
+	buffer_add(&batch->bytes, &time, sizeof(time));
+	extend_runs(batch, start, time, true);
+}
+
+void batch_read_special(const struct batch *batch, struct record *record)
+{
+	struct sample_fields fields;
+	if (record->type == RECORD_GAP)
+		record->time = load_u64(record->bytes + RECORD_HEADER_SIZE, HOST_BIG_ENDIAN);
+	else if (find_stack(record, &fields) && fields.extras.stack.size == batch->stack_limit &&
+		 batch->stack_limit < record->event->attr.sample_stack_user)
+		record->chain_end = CHAIN_SHORTENED;
+}

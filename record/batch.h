@@ -1,0 +1,46 @@
+/**
+ * @file
+ * Records on their way from the rings to the trace, as runs that are each in time order.
+ *
+ * A ring is nearly sorted: only an interrupt between a record's timestamp and its place in the ring
+ * breaks the order, and starts a new run. One thread fills a batch, and then another reads it.
+ */
+#pragma once
+
+#include "kernel/sample.h"
+
+struct batch_run {
+	size_t start, end; // in the batch's bytes
+	bool made_up;	   // by us, and not by the kernel
+};
+
+/** A zeroed batch is empty. */
+struct batch {
+	struct buffer bytes;
+	VECTOR(struct batch_run) runs;
+	uint64_t last_time;	 // in the last run
+	uint64_t complete_until; // no later batch should have a record before this time
+	uint32_t stack_limit;	 // stack copies are cut to so many bytes, unless it is 0
+	size_t unread_runs;	 // for its reader
+};
+
+void batch_clear(struct batch *batch);
+void batch_destroy(struct batch *batch);
+
+/** Adds a record. Of a stack copy it takes only the valid part, up to the limit. */
+void batch_add(struct batch *batch, const struct record *record, bool made_up);
+
+/** Adds a RECORD_GAP. */
+void batch_add_gap(struct batch *batch, uint64_t time);
+
+void batch_read_special(const struct batch *batch, struct record *record);
+
+/** Reads the record at an offset, and marks a stack that was cut to the limit. */
+static inline void batch_read(const struct batch *batch, const struct event_list *events,
+			      size_t offset, struct record *record)
+{
+	const uint8_t *bytes = batch->bytes.data + offset;
+	record_parse(events, bytes, load_u16(bytes + 6, HOST_BIG_ENDIAN), record);
+	if (unlikely(batch->stack_limit || record->type == RECORD_GAP))
+		batch_read_special(batch, record);
+}

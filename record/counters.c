@@ -1,0 +1,176 @@
+#include "record/counters.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "record/fallbacks.h"
+
+enum {
+	// Each round covers all threads then alive, so only a program that never stops starting
+	// threads gets this far, and those inherit their events.
+	MOST_ROUNDS = 16,
+	CLONE_IN_PROGRESS_US = 1000,
+	LARGEST_READ = 16 << 10, // the kernel's limit on a group
+};
+
+struct opener {
+	struct counters *counters;
+	struct plan *plan;
+	const ring_list *rings;
+	struct fallbacks fallbacks;
+	bool *settled;	   // by event: it was opened once, so its attr must not change
+	size_t first_here; // the first counter of the present target
+};
+
+static int find_leader_fd(const struct opener *o, const struct planned_event *event, int cpu)
+{
+	if (!plan_is_member(o->plan, event))
+		return -1;
+	for (size_t i = o->counters->all.count; i-- > o->first_here;) {
+		const struct counter *counter = &o->counters->all.items[i];
+		if (counter->event == (uint32_t)event->spec.leader && counter->cpu == cpu)
+			return counter->fd;
+	}
+	return -1;
+}
+
+static struct error *connect_counter(struct counter *counter, const struct planned_event *event)
+{
+	const struct event_spec *spec = &event->spec;
+	if (spec->filter && ioctl(counter->fd, PERF_EVENT_IOC_SET_FILTER, spec->filter))
+		return error_hint(
+			error_errno("%s refuses the filter '%s'", spec->name, spec->filter),
+			"a filter compares the event's fields, as in 'fd == 1 && count > 9'");
+	if (ioctl(counter->fd, PERF_EVENT_IOC_ID, &counter->id) ||
+	    (counter->ring && !ring_attach(&counter->ring->ring, counter->fd)))
+		return error_errno("cannot connect %s to its ring buffer", spec->name);
+	return NULL;
+}
+
+static struct error *open_event(struct opener *o, struct planned_event *event,
+				const struct target *target)
+{
+	uint32_t index = event - o->plan->events.items;
+	vector_for_each(cpu, &event->cpus) {
+		struct attr attr;
+		struct event_place place;
+		if (!plan_place(o->plan, event, target, &attr, &place))
+			break;
+		place.cpu = *cpu;
+		int leader_fd = find_leader_fd(o, event, *cpu);
+		if (leader_fd < 0 && plan_is_member(o->plan, event))
+			continue;
+		int fd = o->settled[index] ? perf_event_open(&attr, place, leader_fd)
+					   : fallbacks_open(&o->fallbacks, o->plan, event, target,
+							    *cpu, leader_fd);
+		if (fd < 0 && errno == ESRCH)
+			break;
+		if (fd < 0)
+			return perf_event_explain(&event->attr, place, event->spec.name);
+		o->settled[index] = true;
+		struct counter counter = { .fd = fd,
+					   .event = index,
+					   .target = target - o->plan->targets.all.items,
+					   .cpu = *cpu,
+					   .ring = rings_find(o->rings, event, *cpu) };
+		TRY(connect_counter(vector_push(&o->counters->all, counter), event));
+	}
+	return NULL;
+}
+
+static struct error *open_target(struct opener *o, const struct target *target)
+{
+	struct counters *counters = o->counters;
+	o->first_here = counters->all.count;
+	vector_for_each(event, &o->plan->events)
+		TRY(open_event(o, event, target));
+	if (!target->round || counters->all.count == o->first_here)
+		return NULL;
+	echoes_add_thread(&counters->echoes, target->pid, target->round,
+			  clock_now_ns(o->plan->options->clock));
+	for (size_t i = o->first_here; i < counters->all.count; i++)
+		echoes_add_id(&counters->echoes, counters->all.items[i].id, target->round);
+	return NULL;
+}
+
+struct error *counters_open(struct counters *counters, struct plan *plan, const ring_list *rings)
+{
+	AUTO_FREE bool *settled = NEW_ARRAY(bool, plan->events.count);
+	struct opener opener = { counters, plan, rings, .settled = settled };
+	struct targets *targets = &plan->targets;
+	size_t done = 0;
+	do {
+		for (; done < targets->all.count; done++)
+			TRY(open_target(&opener, &targets->all.items[done]));
+		if (targets->scope != SCOPE_TASKS)
+			break;
+		// A thread that is being made has passed the point of inheriting, yet is not
+		// listed.
+		usleep(CLONE_IN_PROGRESS_US);
+	} while (targets->rounds < MOST_ROUNDS && targets_find_new_threads(targets));
+
+	vector_for_each(counter, &counters->all)
+		if (targets->all.items[counter->target].measured)
+			return NULL;
+	return error_new(ERR_SYSTEM, "what was to be recorded has already ended");
+}
+
+void counters_deinit(struct counters *counters)
+{
+	// Members go first. Left without its leader, each would start to run alone.
+	while (counters->all.count)
+		close(counters->all.items[--counters->all.count].fd);
+	vector_deinit(&counters->all);
+	echoes_deinit(&counters->echoes);
+}
+
+struct error *counters_describe(const struct counters *counters, const struct plan *plan,
+				struct event_list *events)
+{
+	events->big_endian = HOST_BIG_ENDIAN;
+	vector_for_each(planned, &plan->events) {
+		const struct event_spec *spec = &planned->spec;
+		struct event *event;
+		TRY(event_list_add_attr(events, &planned->attr, &event));
+		event->name = arena_strdup(&events->arena, spec->name);
+		event->unit = arena_strdup(&events->arena, spec->unit);
+		event->scale = spec->scale;
+		event->group_name = arena_strdup(&events->arena, spec->group_name);
+		if (spec->leader >= 0)
+			event_list_join_group(events, event, events->all.items[spec->leader]);
+	}
+	vector_for_each(counter, &counters->all)
+		event_list_add_id(events, events->all.items[counter->event], counter->id);
+	return NULL;
+}
+
+void counters_switch(const struct counters *counters, const struct plan *plan,
+		     enum counter_choice choice, bool on)
+{
+	vector_for_each(counter, &counters->all) {
+		const struct planned_event *event = &plan->events.items[counter->event];
+		if (plan_is_member(plan, event) ||
+		    (choice != COUNTERS_ALL && event->role == ROLE_SIDE_BAND) ||
+		    (choice == COUNTERS_NOT_WAITING && event->attr.flags & ATTR_ENABLE_ON_EXEC))
+			continue;
+		ioctl(counter->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+	}
+}
+
+bool counter_read(const struct counter *counter, const struct plan *plan,
+		  struct counter_reading *reading)
+{
+	uint8_t bytes[LARGEST_READ];
+	ssize_t size = read(counter->fd, bytes, sizeof(bytes));
+	struct cursor c = cursor_of(bytes, MAX(size, 0), HOST_BIG_ENDIAN);
+	struct read_values values =
+		read_values_decode(&c, plan->events.items[counter->event].attr.read_format);
+	reading->enabled_ns = values.enabled_ns;
+	reading->running_ns = values.running_ns;
+	while (!c.overrun && read_values_next(&values, &reading->own))
+		if (reading->own.id == counter->id)
+			return true;
+	return false;
+}

@@ -1,0 +1,55 @@
+/**
+ * @file
+ * The plan, opened: a descriptor for each event, target and CPU.
+ */
+#pragma once
+
+#include "kernel/sample.h"
+#include "record/echoes.h"
+#include "record/rings.h"
+
+struct counter {
+	int fd;
+	uint32_t event;	 // indexes the plan's events, and the trace's
+	uint32_t target; // indexes the plan's targets
+	int cpu;	 // or -1
+	uint64_t id;
+	struct record_ring *ring; // or NULL
+};
+
+/** A zeroed one is empty. */
+struct counters {
+	VECTOR(struct counter) all;
+	struct echoes echoes;
+};
+
+/**
+ * Opens the plan's events and routes them to the rings, which must outlive them. Threads that
+ * start meanwhile join the plan's targets.
+ */
+MUST_CHECK struct error *counters_open(struct counters *counters, struct plan *plan,
+				       const ring_list *rings);
+void counters_deinit(struct counters *counters);
+
+/** Adds the events as they were opened, with their names, groups and ids. */
+MUST_CHECK struct error *counters_describe(const struct counters *counters, const struct plan *plan,
+					   struct event_list *events);
+
+/** The kinds of event that counters_switch() can turn on and off. */
+enum counter_choice {
+	COUNTERS_MEASURING,   // all but the side-band event
+	COUNTERS_NOT_WAITING, // those of them that do not start by themselves at exec
+	COUNTERS_ALL,
+};
+
+void counters_switch(const struct counters *counters, const struct plan *plan,
+		     enum counter_choice choice, bool on);
+
+struct counter_reading {
+	struct read_value own; // even if the event is read with its group
+	uint64_t enabled_ns, running_ns;
+};
+
+/** The sum over all tasks that inherited the counter. Returns false if it cannot be read. */
+bool counter_read(const struct counter *counter, const struct plan *plan,
+		  struct counter_reading *reading);

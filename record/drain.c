@@ -1,0 +1,201 @@
+#include "record/drain.h"
+
+#include <limits.h>
+
+#include "base/clock.h"
+#include "resolve/binaries/binary_file.h"
+
+enum {
+	// A record has its time before it has a place in the ring, and a virtual CPU can be stopped
+	// in between.
+	LATEST_ARRIVAL_MS = 50,
+
+	// Backlogs. From the first, each further step halves the stack copies.
+	SHORTENING_STEP = 32 << 20,
+	DROP_SAMPLES = 256 << 20,
+	DROP_EVERYTHING = 320 << 20,
+	FIRST_STACK_LIMIT = 16384,
+
+	LARGEST_SIDE_BAND_RECORD = PATH_MAX + 256,
+};
+
+static uint64_t now(const struct drain *drain)
+{
+	return clock_now_ns(drain->plan->options->clock);
+}
+
+static void add_made_up(struct drain *drain)
+{
+	struct buffer *made_up = &drain->made_up;
+	struct record record;
+	for (size_t at = 0; at < made_up->size; at += record.size) {
+		const uint8_t *bytes = made_up->data + at;
+		record_parse(drain->events, bytes, load_u16(bytes + 6, HOST_BIG_ENDIAN), &record);
+		if (record.type != RECORD_SAMPLE)
+			binary_set_hold(drain->binaries, &record);
+		batch_add(drain->batch, &record, true);
+	}
+	made_up->size = 0;
+}
+
+static void add_loss(struct drain *drain, const struct record_ring *ring, uint64_t id,
+		     uint64_t count)
+{
+	struct record_builder builder = drain->builder;
+	builder.time = now(drain);
+	builder.cpu = ring->ring.cpu;
+	record_build_lost(&builder, id, count);
+}
+
+static void note_gap(struct drain *drain, uint64_t time)
+{
+	drain->gap_time = MIN(drain->gap_time ?: UINT64_MAX, time);
+}
+
+static void take_side_band(struct drain *drain, const struct record *record)
+{
+	binary_set_hold(drain->binaries, record);
+	census_see(&drain->census, record);
+}
+
+static void cover_sample(struct drain *drain, const struct record *record)
+{
+	struct sample_fields fields;
+	if (record->type == RECORD_SAMPLE && sample_decode(record, &fields) && fields.pid > 0)
+		census_cover(&drain->census, &drain->builder, fields.pid);
+}
+
+/** Returns the time of the last record, or NO_TIME. */
+static uint64_t read_ring(struct drain *drain, struct record_ring *ring)
+{
+	bool dropping = ring->is_side_band ? drain->overwhelmed : drain->dropping;
+	uint64_t dropped = 0;
+	struct record record = { 0 };
+	ring_begin(&ring->ring);
+	for (struct span bytes; ring_next(&ring->ring, drain->scratch, &bytes);) {
+		record_parse(drain->events, bytes.data, bytes.size, &record);
+		uint64_t count = 1;
+		if (unlikely(record.type == RECORD_LOST) && record_decode_lost(&record, &count))
+			ring->announced_losses += count;
+		if (unlikely(dropping)) {
+			dropped += count;
+			if (ring->is_side_band)
+				note_gap(drain, record.time);
+			continue;
+		}
+		if (ring->is_side_band)
+			take_side_band(drain, &record);
+		else if (unlikely(drain->census.after_gap))
+			cover_sample(drain, &record);
+		batch_add(drain->batch, &record, false);
+	}
+	if (dropped)
+		add_loss(drain, ring, 0, dropped);
+	return record.time;
+}
+
+/**
+ * The kernel announces a loss only with the next record that fits, which may be long in coming and
+ * is too late to keep samples from a stale map. So a ring that was ever nearly full counts as one.
+ */
+static void drain_side_band_ring(struct drain *drain, struct record_ring *side_band)
+{
+	struct ring *ring = &side_band->ring;
+	uint64_t old_tail = ring->tail;
+	uint64_t time = read_ring(drain, side_band);
+	ring_end(ring);
+	ring_begin(ring);
+	if (ring->head - old_tail + LARGEST_SIDE_BAND_RECORD > ring->size)
+		note_gap(drain, time ?: now(drain));
+}
+
+void drain_side_band(struct drain *drain)
+{
+	vector_for_each(ring, drain->rings)
+		if (ring->is_side_band)
+			drain_side_band_ring(drain, ring);
+}
+
+static void pass_on(struct drain *drain, uint64_t complete_until)
+{
+	add_made_up(drain);
+	drain->batch->complete_until = complete_until;
+	worker_submit(drain->worker, drain->batch);
+	drain->batch = worker_take_batch(drain->worker);
+}
+
+static void adapt_to_backlog(struct drain *drain)
+{
+	size_t backlog = worker_backlog(drain->worker);
+	size_t steps = MIN(backlog, DROP_SAMPLES) / SHORTENING_STEP;
+	drain->batch->stack_limit = steps ? FIRST_STACK_LIMIT >> (steps - 1) : 0;
+	drain->dropping = backlog >= DROP_SAMPLES;
+	drain->overwhelmed = backlog >= DROP_EVERYTHING;
+}
+
+static void mend_gap(struct drain *drain)
+{
+	if (!drain->gap_time)
+		return;
+	batch_add_gap(drain->batch, drain->gap_time);
+	if (drain->overwhelmed)
+		return;
+	drain->gap_time = NO_TIME;
+	census_catch_up(&drain->census, &drain->builder);
+}
+
+static void take_all(struct drain *drain)
+{
+	drain_side_band(drain);
+	mend_gap(drain);
+	vector_for_each(ring, drain->rings)
+		if (!ring->is_side_band) {
+			read_ring(drain, ring);
+			ring_end(&ring->ring);
+		}
+}
+
+void drain_all(struct drain *drain)
+{
+	uint64_t complete_until = now(drain) - LATEST_ARRIVAL_MS * NS_PER_MS;
+	adapt_to_backlog(drain);
+	take_all(drain);
+	pass_on(drain, complete_until);
+}
+
+void drain_finish(struct drain *drain, const struct counters *counters)
+{
+	drain->dropping = drain->overwhelmed = false;
+	take_all(drain);
+	vector_for_each(counter, &counters->all) {
+		struct counter_reading reading;
+		if (!counter->ring || !counter_read(counter, drain->plan, &reading))
+			continue;
+		uint64_t announced = MIN(reading.own.lost, counter->ring->announced_losses);
+		counter->ring->announced_losses -= announced;
+		if (reading.own.lost > announced)
+			add_loss(drain, counter->ring, counter->id, reading.own.lost - announced);
+	}
+	pass_on(drain, UINT64_MAX);
+}
+
+void drain_start(struct drain *drain)
+{
+	drain->builder = (struct record_builder){ .out = &drain->made_up, .events = drain->events };
+	drain->batch = NEW(struct batch);
+	drain->census.plan = drain->plan;
+	drain->scratch = mem_alloc(LARGEST_RECORD);
+	// The description has no time, so it comes first, and the kernel's records override it.
+	drain_side_band(drain);
+	census_start(&drain->census, &drain->builder);
+	add_made_up(drain);
+}
+
+void drain_deinit(struct drain *drain)
+{
+	if (drain->batch)
+		batch_destroy(drain->batch);
+	census_deinit(&drain->census);
+	buffer_deinit(&drain->made_up);
+	free(drain->scratch);
+}

@@ -1,0 +1,45 @@
+/**
+ * @file
+ * Empties the rings into batches for the worker, and never waits for it.
+ *
+ * When the worker falls behind, stack copies are cut shorter and shorter. Only when its backlog is
+ * at the limit are records dropped, and those are counted like the kernel's own losses. Where
+ * side-band records may be missing, the trace gets a gap and then a fresh description from /proc.
+ */
+#pragma once
+
+#include "record/census.h"
+#include "record/counters.h"
+#include "record/worker.h"
+
+struct drain {
+	const struct plan *plan;
+	const struct event_list *events;
+	ring_list *rings;
+	struct binary_set *binaries;
+	struct worker *worker; // needed from the first drain_all() on
+
+	/** What is built with it joins the trace at the next drain_all(). */
+	struct record_builder builder;
+
+	struct batch *batch;
+	struct census census;
+	struct buffer made_up;
+	uint8_t *scratch;
+	bool dropping;	   // samples
+	bool overwhelmed;  // dropping side-band records too
+	uint64_t gap_time; // when side-band records began to go missing, or NO_TIME
+};
+
+/** The first four fields must be set. Describes what is already running. */
+void drain_start(struct drain *drain);
+void drain_deinit(struct drain *drain);
+
+/** Takes the side-band records, whose files cannot wait, and keeps them for drain_all(). */
+void drain_side_band(struct drain *drain);
+
+/** Takes everything and passes it on. */
+void drain_all(struct drain *drain);
+
+/** Once the events are off: takes the rest, and counts the losses that no record announced. */
+void drain_finish(struct drain *drain, const struct counters *counters);

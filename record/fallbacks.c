@@ -1,0 +1,126 @@
+#include "record/fallbacks.h"
+
+#include <errno.h>
+
+/** Bits of an attr that came with some release of the kernel. */
+struct feature {
+	const char *name;
+	const char *since;
+	uint64_t flags, sample_type, read_format;
+	uint64_t given_sample_type; // the feature is the other bits together with these
+};
+
+static const struct feature features[] = {
+	{ "following new threads in events with :S", "6.12", .flags = ATTR_INHERIT,
+	  .given_sample_type = PERF_SAMPLE_READ },
+	{ "the count of losses at the very end", "6.0", .read_format = FORMAT_LOST },
+	{ "build ids in mappings", "5.12", .flags = ATTR_BUILD_ID },
+	{ "the names of cgroups", "5.7", .flags = ATTR_CGROUP },
+	{ "the cgroups of samples", "5.7", .sample_type = PERF_SAMPLE_CGROUP },
+	{ "the names of new BPF programs", "5.1", .flags = ATTR_KSYMBOL },
+	{ "namespaces", "4.12", .flags = ATTR_NAMESPACES },
+	{ "context switches", "4.3", .flags = ATTR_CONTEXT_SWITCH },
+};
+
+static bool uses(const struct attr *attr, const struct feature *feature)
+{
+	return (attr->flags & feature->flags || attr->sample_type & feature->sample_type ||
+		attr->read_format & feature->read_format) &&
+	       (attr->sample_type & feature->given_sample_type) == feature->given_sample_type;
+}
+
+/** Tries the feature alone, so that an event which is wrong in itself costs us nothing. */
+static bool kernel_lacks(const struct feature *feature)
+{
+	struct attr trial = perf_event_dummy();
+	trial.flags |= ATTR_DISABLED | feature->flags;
+	trial.sample_type = PERF_SAMPLE_TID | feature->sample_type | feature->given_sample_type;
+	trial.read_format = feature->read_format;
+	return !perf_event_opens(&trial) && errno == EINVAL;
+}
+
+static bool drop_missing_feature(struct plan *plan, const struct attr *refused)
+{
+	for (const struct feature *f = features; f < features + ARRAY_SIZE(features); f++) {
+		if (!uses(refused, f) || !kernel_lacks(f))
+			continue;
+		cli_note("doing without %s, which needs Linux %s", f->name, f->since);
+		vector_for_each(event, &plan->events)
+			if (uses(&event->attr, f)) {
+				event->attr.flags &= ~f->flags;
+				event->attr.sample_type &= ~f->sample_type;
+				event->attr.read_format &= ~f->read_format;
+			}
+		return true;
+	}
+	return false;
+}
+
+static bool lower_precision(struct planned_event *event)
+{
+	if (!event->spec.max_precise || !(event->attr.flags & ATTR_PRECISE_MASK))
+		return false;
+	event->attr.flags -= BIT(ATTR_PRECISE_SHIFT);
+	return true;
+}
+
+static bool exclude_kernel(struct planned_event *event)
+{
+	if (event->spec.levels_given || event->attr.flags & ATTR_EXCLUDE_KERNEL)
+		return false;
+	event->attr.flags |= ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV | ATTR_EXCLUDE_CALLCHAIN_KERNEL;
+	return true;
+}
+
+static bool leave_weak_group(struct plan *plan, struct planned_event *event)
+{
+	if (!plan_is_member(plan, event))
+		return false;
+	const struct planned_event *leader = &plan->events.items[event->spec.leader];
+	if (!(event->spec.weak_group || leader->spec.weak_group) || leader->spec.sample_read)
+		return false;
+	cli_note("%s does not fit in its group, and is opened alone", event->spec.name);
+	event->attr.flags |= leader->attr.flags & (ATTR_DISABLED | ATTR_ENABLE_ON_EXEC);
+	event->spec.leader = -1;
+	return true;
+}
+
+static bool adapt(struct plan *plan, struct planned_event *event, const struct attr *refused,
+		  int reason)
+{
+	switch (reason) {
+	case EACCES:
+	case EPERM:
+		return exclude_kernel(event);
+	case EINVAL:
+		return drop_missing_feature(plan, refused) || lower_precision(event) ||
+		       leave_weak_group(plan, event);
+	case EOPNOTSUPP:
+		return lower_precision(event);
+	default:
+		return false;
+	}
+}
+
+int fallbacks_open(struct fallbacks *fallbacks, struct plan *plan, struct planned_event *event,
+		   const struct target *target, int cpu, int leader_fd)
+{
+	int fd, reason;
+	struct attr attr;
+	do {
+		struct event_place place;
+		plan_place(plan, event, target, &attr, &place);
+		place.cpu = cpu;
+		fd = perf_event_open(&attr, place, plan_is_member(plan, event) ? leader_fd : -1);
+		reason = errno;
+	} while (fd < 0 && adapt(plan, event, &attr, reason));
+
+	if (fd >= 0 && attr.flags & ~event->spec.attr.flags & ATTR_EXCLUDE_KERNEL &&
+	    !fallbacks->user_only) {
+		cli_note("recording user space only; the kernel needs root, or "
+			 "kernel.perf_event_paranoid at 1");
+		fallbacks->user_only = true;
+	}
+	errno = reason;
+	return fd;
+}

@@ -1,0 +1,77 @@
+#include "record/modes.h"
+
+static const struct mode *const table[] = {
+	NULL,
+};
+
+#define for_each_wanted(instance, modes)         \
+	vector_for_each(instance, &(modes)->all) \
+		if (instance->mode->wanted(instance->state))
+
+void modes_init(struct modes *modes)
+{
+	*modes = (struct modes){ 0 };
+	for (const struct mode *const *mode = table; *mode; mode++)
+		vector_push(&modes->all,
+			    (struct mode_instance){ *mode, mem_zalloc(1, (*mode)->state_size) });
+}
+
+void modes_deinit(struct modes *modes)
+{
+	vector_for_each(instance, &modes->all) {
+		if (instance->mode->deinit)
+			instance->mode->deinit(instance->state);
+		free(instance->state);
+	}
+	vector_deinit(&modes->all);
+}
+
+struct error *modes_plan(struct modes *modes, struct record_options *options, struct plan *plan)
+{
+	TRY(plan_init(plan, options));
+	enum event_role role = ROLE_SAMPLED;
+	for_each_wanted(instance, modes) if (instance->mode->counts_events) role = ROLE_COUNTED;
+	TRY(plan_add_specs(plan, 0, role));
+	for_each_wanted(instance, modes) if (instance->mode->plan)
+		TRY(instance->mode->plan(instance->state, plan));
+	return plan_finish(plan);
+}
+
+struct error *modes_opened(struct modes *modes, struct recording *recording)
+{
+	for_each_wanted(instance, modes) if (instance->mode->opened)
+		TRY(instance->mode->opened(instance->state, recording));
+	return NULL;
+}
+
+uint64_t modes_tick(struct modes *modes, struct recording *recording, uint64_t now_ns)
+{
+	uint64_t next_ns = UINT64_MAX;
+	for_each_wanted(instance, modes)
+	{
+		if (!instance->mode->tick)
+			continue;
+		if (now_ns >= instance->next_tick_ns) {
+			uint64_t wait_ns = instance->mode->tick(instance->state, recording);
+			// Ticks keep to their beat, unless a whole one was missed.
+			bool on_time =
+				instance->next_tick_ns && now_ns - instance->next_tick_ns < wait_ns;
+			uint64_t from_ns = on_time ? instance->next_tick_ns : now_ns;
+			instance->next_tick_ns = from_ns + MIN(wait_ns, UINT64_MAX - from_ns);
+		}
+		next_ns = MIN(next_ns, instance->next_tick_ns);
+	}
+	return next_ns;
+}
+
+void modes_stopped(struct modes *modes, struct recording *recording)
+{
+	for_each_wanted(instance, modes) if (instance->mode->stopped)
+		instance->mode->stopped(instance->state, recording);
+}
+
+const char *modes_report(const struct modes *modes)
+{
+	for_each_wanted(instance, modes) if (instance->mode->report) return instance->mode->report;
+	return "top";
+}

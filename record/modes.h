@@ -1,0 +1,67 @@
+/**
+ * @file
+ * Ways of recording that a flag turns on, such as --off-cpu. Each is a row in the table of modes.c.
+ *
+ * A mode has a state, zeroed at first, which its options fill. Its hooks are optional, are called
+ * on the thread that drains the rings, and must not keep that thread waiting.
+ */
+#pragma once
+
+#include "record/counters.h"
+
+/** What a mode may use of a recording whose events are open. */
+struct recording {
+	const struct plan *plan;
+	const struct counters *counters;
+	struct trace_info *info; // may be added to in the `opened` hook, and no later
+	// Records that a hook builds join the trace. The builder's time is now.
+	struct record_builder builder;
+};
+
+struct mode {
+	const char *title; // of its options in --help
+	const struct cli_option *options;
+	size_t state_size;
+	const char *report; // of xrep, to suggest at the end
+
+	/** Whether its options turned it on. If not, only `deinit` is called. */
+	bool (*wanted)(const void *state);
+	/** Whether the events of `-e` are to be counted, and not sampled. */
+	bool counts_events;
+	/** Adds its events. Those of `-e` are there already; the default event may yet go first. */
+	struct error *(*plan)(void *state, struct plan *plan);
+	/** Nothing is enabled or written yet. */
+	struct error *(*opened)(void *state, struct recording *recording);
+	/** Called at the start, and again after as many nanoseconds as it returns. */
+	uint64_t (*tick)(void *state, struct recording *recording);
+	/** The events have been disabled. */
+	void (*stopped)(void *state, struct recording *recording);
+	/** Called on every path, once the events are closed. */
+	void (*deinit)(void *state);
+};
+
+/** All the modes with their states. */
+struct modes {
+	VECTOR(struct mode_instance {
+		const struct mode *mode;
+		void *state;
+		uint64_t next_tick_ns; // on CLOCK_MONOTONIC
+	}) all;
+};
+
+void modes_init(struct modes *modes);
+void modes_deinit(struct modes *modes);
+
+/** Makes the whole plan, which is to be released even on failure. */
+MUST_CHECK struct error *modes_plan(struct modes *modes, struct record_options *options,
+				    struct plan *plan);
+
+MUST_CHECK struct error *modes_opened(struct modes *modes, struct recording *recording);
+
+/** Calls the ticks that are due, and returns when the next one is, or UINT64_MAX. */
+uint64_t modes_tick(struct modes *modes, struct recording *recording, uint64_t now_ns);
+
+void modes_stopped(struct modes *modes, struct recording *recording);
+
+/** The report of xrep that answers the question which was asked. */
+const char *modes_report(const struct modes *modes);

@@ -1,0 +1,226 @@
+#include "record/options.h"
+
+#include <ctype.h>
+#include <strings.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+	LARGEST_STACK_COPY = 65528,
+	LARGEST_RING = 1 << 30,
+};
+
+struct choice {
+	const char *name; // NULL at the end of a table
+	int value;
+};
+
+static struct error *choose(const struct choice *choices, const char *text, int *value)
+{
+	AUTO_BUFFER names = { 0 };
+	for (const struct choice *choice = choices; choice->name; choice++) {
+		if (!strcasecmp(choice->name, text)) {
+			*value = choice->value;
+			return NULL;
+		}
+		buffer_printf(&names, "%s%s", names.size ? ", " : "", choice->name);
+	}
+	return error_new(ERR_USAGE, "'%s' is not one of %s", text, buffer_text(&names));
+}
+
+static struct error *parse_between(const char *text, uint64_t least, uint64_t most, uint64_t *value)
+{
+	TRY(cli_parse_u64(text, value));
+	if (*value < least || *value > most)
+		return error_new(ERR_USAGE, "%s is not between %ju and %ju", text, (uintmax_t)least,
+				 (uintmax_t)most);
+	return NULL;
+}
+
+struct error *call_graph_parse(const char *text, struct call_graph *graph)
+{
+	static const struct choice methods[] = {
+		{ "dwarf", CALL_GRAPH_DWARF }, { "fp", CALL_GRAPH_FP },	  { "lbr", CALL_GRAPH_LBR },
+		{ "none", CALL_GRAPH_NONE },   { "no", CALL_GRAPH_NONE }, { 0 },
+	};
+	AUTO_FREE char *name = mem_strndup(text, strcspn(text, ","));
+	int method = CALL_GRAPH_UNSET;
+	TRY(choose(methods, name, &method));
+	*graph = (struct call_graph){ .method = method };
+	const char *comma = strchr(text, ',');
+	if (!comma)
+		return NULL;
+	if (method != CALL_GRAPH_DWARF && method != CALL_GRAPH_FP)
+		return error_new(ERR_USAGE, "%s takes no size", name);
+	uint64_t size;
+	TRY(parse_between(comma + 1, 1, LARGEST_STACK_COPY, &size));
+	if (method == CALL_GRAPH_DWARF)
+		graph->stack_size = size;
+	else
+		graph->max_stack = size;
+	return NULL;
+}
+
+static struct error *parse_call_graph(const char *text, void *field)
+{
+	return call_graph_parse(text, field);
+}
+
+static struct error *parse_clock(const char *text, void *field)
+{
+	static const struct choice clocks[] = {
+		{ "monotonic", CLOCK_MONOTONIC },
+		{ "mono", CLOCK_MONOTONIC },
+		{ "monotonic_raw", CLOCK_MONOTONIC_RAW },
+		{ "raw", CLOCK_MONOTONIC_RAW },
+		{ "realtime", CLOCK_REALTIME },
+		{ "real", CLOCK_REALTIME },
+		{ "boottime", CLOCK_BOOTTIME },
+		{ "boot", CLOCK_BOOTTIME },
+		{ "tai", CLOCK_TAI },
+		{ 0 },
+	};
+	for (const struct choice *clock = clocks; clock->name; clock++) {
+		AUTO_FREE char *number = mem_printf("%d", clock->value);
+		if (!strcmp(text, number))
+			text = clock->name;
+	}
+	return choose(clocks, strncasecmp(text, "CLOCK_", 6) != 0 ? text : text + 6, field);
+}
+
+static struct error *parse_ids(const char *text, void *field)
+{
+	AUTO_FREE char *copy = mem_strdup(text);
+	for (char *rest = copy, *word; (word = strsep(&rest, ", \n"));) {
+		uint64_t id;
+		TRY(parse_between(word, 1, INT32_MAX, &id));
+		vector_push((id_list *)field, id);
+	}
+	return NULL;
+}
+
+static struct error *parse_cpus(const char *text, void *field)
+{
+	cpu_list *cpus = field;
+	TRY(cpu_list_parse(text, cpus));
+	return cpus->count ? NULL : error_new(ERR_USAGE, "no CPU is named");
+}
+
+static struct error *parse_duration(const char *text, void *field)
+{
+	TRY(cli_parse_seconds(text, field));
+	return *(uint64_t *)field ? NULL : error_new(ERR_USAGE, "it must be more than 0");
+}
+
+static struct error *parse_delay(const char *text, void *field)
+{
+	uint64_t ms = 0;
+	bool paused = !strcmp(text, "-1");
+	if (!paused)
+		TRY(parse_between(text, 0, UINT32_MAX, &ms));
+	*(uint64_t *)field = paused ? START_PAUSED : ms * NS_PER_MS;
+	return NULL;
+}
+
+static struct error *parse_events(const char *text, void *field)
+{
+	return event_specs_parse(field, text);
+}
+
+static struct error *parse_filter(const char *text, void *field)
+{
+	return event_specs_set_filter(field, text);
+}
+
+static struct error *parse_count(const char *text, void *field)
+{
+	return parse_between(text, 1, INT64_MAX, field);
+}
+
+static struct error *parse_frequency(const char *text, void *field)
+{
+	if (strcmp(text, "max") != 0)
+		return parse_count(text, field);
+	*(uint64_t *)field = UINT64_MAX;
+	return NULL;
+}
+
+static struct error *parse_ring_size(const char *text, void *field)
+{
+	static const char units[] = "BKMG";
+	AUTO_FREE char *number = mem_strdup(text);
+	char *last = number + strlen(number) - !!*number;
+	const char *letter = *last ? strchr(units, toupper((uint8_t)*last)) : NULL;
+	uint64_t page = getpagesize(), unit = letter ? BIT(10 * (letter - units)) : page, count;
+	if (letter)
+		*last = 0;
+	TRY(parse_between(number, 1, LARGEST_RING / unit, &count));
+	uint64_t *size = field;
+	for (*size = page; *size < count * unit;)
+		*size *= 2;
+	return NULL;
+}
+
+#define FIELD(name) offsetof(struct record_options, name)
+
+const struct cli_option target_options[] = {
+	{ "pid", 'p', "PID,...", parse_ids, FIELD(pids), "running processes, and what they start" },
+	{ "tid", 't', "TID,...", parse_ids, FIELD(tids), "these threads alone" },
+	{ "all-cpus", 'a', NULL, cli_parse_flag, FIELD(all_cpus), "the whole machine" },
+	{ "cpu", 'C', "CPUS", parse_cpus, FIELD(cpus), "whatever runs on CPUs such as 0-3,8" },
+	{ "cgroup", 'G', "NAME,...", cli_parse_text, FIELD(cgroups), "whatever runs in cgroups" },
+	{ "duration", 0, "SECONDS", parse_duration, FIELD(duration_ns), "stop after so long" },
+	{ "delay", 'D', "MS", parse_delay, FIELD(delay_ns),
+	  "start late; -1 waits for SIGUSR2 (SIGUSR1 pauses)" },
+	{ 0 },
+};
+
+const struct cli_option sampling_options[] = {
+	{ "event", 'e', "EVENT,...", parse_events, FIELD(events),
+	  "what to sample (default: cycles, else cpu-clock)" },
+	{ "filter", 0, "CONDITION", parse_filter, FIELD(events),
+	  "filter the tracepoints of the -e before it" },
+	{ "freq", 'F', "HZ", parse_frequency, FIELD(frequency),
+	  "samples a second, or 'max' (default: 999)" },
+	{ "count", 'c', "N", parse_count, FIELD(period), "take a sample every N events instead" },
+	{ NULL, 'g', NULL, cli_parse_flag, FIELD(stacks_for_all),
+	  "stacks for all events, not just those under -F" },
+	{ "call-graph", 0, "METHOD", parse_call_graph, FIELD(call_graph),
+	  "dwarf[,BYTES] (default), fp[,FRAMES], lbr or none" },
+	{ "data", 'd', NULL, cli_parse_flag, FIELD(data_addresses), "record data addresses" },
+	{ "branch-any", 'b', NULL, cli_parse_flag, FIELD(branches), "record the latest branches" },
+	{ "weight", 'W', NULL, cli_parse_flag, FIELD(weights), "record weights, such as latency" },
+	{ "switch-events", 0, NULL, cli_parse_flag, FIELD(switch_events),
+	  "record context switches" },
+	{ "namespaces", 0, NULL, cli_parse_flag, FIELD(namespaces), "record tasks' namespaces" },
+	{ "all-cgroups", 0, NULL, cli_parse_flag, FIELD(all_cgroups),
+	  "record each sample's cgroup" },
+	{ "clockid", 'k', "CLOCK", parse_clock, FIELD(clock),
+	  "monotonic (default), raw, realtime, boottime or tai" },
+	{ 0 },
+};
+
+const struct cli_option output_options[] = {
+	{ "output", 'o', "FILE", cli_parse_text, FIELD(output),
+	  "the trace (default: trace.xtr; - is standard output)" },
+	{ "keep-stacks", 0, NULL, cli_parse_flag, FIELD(keep_stacks),
+	  "store raw stack copies, secrets and all" },
+	{ "mmap-pages", 'm', "SIZE", parse_ring_size, FIELD(ring_size),
+	  "each CPU's ring buffer, in pages or such as 8M" },
+	{ 0 },
+};
+
+void record_options_init(struct record_options *options)
+{
+	*options = (struct record_options){ .clock = CLOCK_MONOTONIC, .output = "trace.xtr" };
+}
+
+void record_options_deinit(struct record_options *options)
+{
+	vector_deinit(&options->command);
+	vector_deinit(&options->pids);
+	vector_deinit(&options->tids);
+	vector_deinit(&options->cpus);
+	vector_deinit(&options->search.debug_dirs);
+	event_specs_deinit(&options->events);
+}

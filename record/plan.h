@@ -1,0 +1,60 @@
+/**
+ * @file
+ * What to open: the options turned into attrs, each with its targets, CPUs and group leader.
+ *
+ * Making a plan opens nothing that lasts. Opening may still adapt an attr to what the kernel
+ * allows. The plan's events become the trace's, in the same order, and all end their records with
+ * the same sample_id fields.
+ */
+#pragma once
+
+#include "kernel/live/perf_event.h"
+#include "record/targets.h"
+
+enum event_role {
+	ROLE_SAMPLED,	// writes to the sample rings
+	ROLE_COUNTED,	// has no ring, and is only read
+	ROLE_SIDE_BAND, // reports tasks and maps, to rings of its own, even during a pause
+};
+
+struct planned_event {
+	struct event_spec spec; // whose `leader` indexes the plan's events
+	enum event_role role;
+	struct attr attr;
+	cpu_list cpus; // the one CPU -1 for a count that follows its task anywhere
+};
+
+struct plan {
+	struct record_options *options;
+	struct targets targets;
+	VECTOR(struct planned_event) events;
+	bool wants_default_event; // a mode that stands in for it clears this
+	bool wants_switches;	  // SWITCH records
+};
+
+/** Finds the targets. The options must outlive the plan, which is to be released even on failure.
+ */
+MUST_CHECK struct error *plan_init(struct plan *plan, struct record_options *options);
+void plan_deinit(struct plan *plan);
+
+/**
+ * Adds the specs of `options->events` from `first` on. So an event of a mode's own is parsed into
+ * that list, given terms such as a period or a call graph, and then added.
+ */
+MUST_CHECK struct error *plan_add_specs(struct plan *plan, size_t first, enum event_role role);
+
+/** Adds what is still missing, in this order: the default event ahead of all, then the dummies. */
+MUST_CHECK struct error *plan_finish(struct plan *plan);
+
+static inline bool plan_is_member(const struct plan *plan, const struct planned_event *event)
+{
+	return event->spec.leader >= 0 && &plan->events.items[event->spec.leader] != event;
+}
+
+/** Whether the event is opened on the target, and if so with which attr and place but for its CPU.
+ */
+bool plan_place(const struct plan *plan, const struct planned_event *event,
+		const struct target *target, struct attr *attr, struct event_place *place);
+
+/** Whether some sample may fall in the kernel. */
+bool plan_samples_kernel(const struct plan *plan);

@@ -1,0 +1,24 @@
+/**
+ * @file
+ * The two rings of each CPU: one for samples, and one for side-band records, which a flood of
+ * samples then cannot push out. They are as large as the plan needs and locked memory allows.
+ */
+#pragma once
+
+#include "kernel/live/ring.h"
+#include "record/plan.h"
+
+struct record_ring {
+	struct ring ring;
+	bool is_side_band;
+	uint64_t announced_losses; // the sum of the LOST records that it has given
+};
+
+typedef VECTOR(struct record_ring) ring_list;
+
+/** Also shrinks the plan's stack copies to fit. The list is to be released even on failure. */
+MUST_CHECK struct error *rings_init(ring_list *rings, struct plan *plan);
+void rings_deinit(ring_list *rings);
+
+/** The ring that the event writes to on one of its CPUs, or NULL if it is only counted. */
+struct record_ring *rings_find(const ring_list *rings, const struct planned_event *event, int cpu);

@@ -1,0 +1,238 @@
+#include "record/session.h"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "record/destination.h"
+#include "record/drain.h"
+#include "record/host.h"
+#include "record/signals.h"
+#include "record/summary.h"
+#include "record/watch.h"
+
+enum {
+	DRAIN_EVERY_MS = 250,
+	DRAIN_NICENESS = -10,
+	PATIENCE_MS = 1000,
+};
+
+#define NEVER UINT64_MAX
+
+struct session {
+	struct record_options *options;
+	struct modes *modes;
+	struct destination destination;
+	struct signals signals;
+	struct command command;
+	struct plan plan;
+	ring_list rings;
+	struct counters counters;
+	struct trace_info info;
+	struct drain drain;
+	struct watch watch;
+
+	uint64_t resume_ns, stop_ns; // on CLOCK_MONOTONIC, or NEVER
+	bool stopping;
+	bool ended_command; // with SIGTERM, because the recording was over
+};
+
+static void raise_to_hard_limit(int resource)
+{
+	struct rlimit limit;
+	if (!getrlimit(resource, &limit))
+		setrlimit(resource, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+}
+
+/** The state of the recording as modes see it, at this moment. */
+static struct recording recording_now(struct session *s)
+{
+	struct recording recording = { &s->plan, &s->counters, &s->info, s->drain.builder };
+	recording.builder.time = clock_now_ns(s->options->clock);
+	return recording;
+}
+
+static struct error *describe(struct session *s, char *const *arguments)
+{
+	host_describe(&s->info, arguments, s->options->clock);
+	AUTO_BUFFER formats = { 0 };
+	TRY(event_specs_tracing_data(&s->options->events, &formats));
+	if (formats.size)
+		s->info.tracing_data =
+			(struct span){ arena_copy(&s->info.arena, formats.data, formats.size),
+				       formats.size };
+	return counters_describe(&s->counters, &s->plan, &s->info.events);
+}
+
+/** Does all that can fail before the command runs. */
+static struct error *prepare(struct session *s, char *const *arguments)
+{
+	struct record_options *options = s->options;
+	// Opening a FIFO waits for its reader, so signals must still work.
+	TRY(destination_open(&s->destination, options->output));
+	TRY(signals_init(&s->signals));
+	TRY(modes_plan(s->modes, options, &s->plan));
+	if (options->command.count)
+		TRY(command_prepare(&s->command, options->command.items, &s->signals.original_mask,
+				    s->destination.is_stdout));
+	if (s->plan.targets.scope == SCOPE_COMMAND)
+		s->plan.targets.all.items[0].pid = s->command.pid;
+
+	// After the fork, so that the command keeps its own limits.
+	raise_to_hard_limit(RLIMIT_NOFILE);
+	raise_to_hard_limit(RLIMIT_MEMLOCK);
+	TRY(rings_init(&s->rings, &s->plan));
+	TRY(counters_open(&s->counters, &s->plan, &s->rings));
+	TRY(describe(s, arguments));
+
+	s->drain = (struct drain){ &s->plan, &s->info.events, &s->rings,
+				   binary_set_create(&s->info, &options->search) };
+	drain_start(&s->drain);
+	watch_init(&s->watch, s->signals.fd, &s->rings, &s->counters, &s->plan);
+	struct recording recording = recording_now(s);
+	return modes_opened(s->modes, &recording);
+}
+
+static struct error *start(struct session *s)
+{
+	const struct record_options *options = s->options;
+	if (!options->delay_ns)
+		counters_switch(&s->counters, &s->plan, COUNTERS_NOT_WAITING, true);
+	if (s->command.pid)
+		TRY(command_release(&s->command));
+	TRY(destination_publish(&s->destination));
+
+	// The duration counts from the end of a delay of known length.
+	uint64_t from_ns = clock_now_ns(CLOCK_MONOTONIC);
+	s->resume_ns = s->stop_ns = NEVER;
+	if (options->delay_ns && options->delay_ns != START_PAUSED)
+		s->resume_ns = from_ns += options->delay_ns;
+	if (options->duration_ns)
+		s->stop_ns = from_ns + MIN(options->duration_ns, NEVER - from_ns);
+
+	struct archive_config config = { .fd = s->destination.fd,
+					 .name = s->destination.name,
+					 .info = &s->info,
+					 .binaries = s->drain.binaries,
+					 .search = &options->search,
+					 .keep_stacks = options->keep_stacks,
+					 .progress = progress_show };
+	s->drain.worker = worker_start(&config, &s->counters.echoes);
+	// Where it is allowed, and for this thread alone, which does little but must not be late.
+	setpriority(PRIO_PROCESS, 0, MIN(DRAIN_NICENESS, getpriority(PRIO_PROCESS, 0)));
+	if (!options->command.count && !options->duration_ns && isatty(STDERR_FILENO))
+		cli_note("recording; press Ctrl-C to stop");
+	return NULL;
+}
+
+static void set_paused(struct session *s, bool paused)
+{
+	s->resume_ns = NEVER;
+	counters_switch(&s->counters, &s->plan, COUNTERS_MEASURING, !paused);
+}
+
+static void obey_signals(struct session *s)
+{
+	for (enum signal_request request; (request = signals_next(&s->signals, &s->command));) {
+		if (request == REQUEST_STOP)
+			s->stopping = true;
+		else
+			set_paused(s, request == REQUEST_PAUSE);
+	}
+	if (s->command.name && !command_runs(&s->command))
+		s->stopping = true;
+}
+
+static void record_until_stopped(struct session *s)
+{
+	uint64_t drain_ns = 0;
+	struct wakeup wakeup = { 0 };
+	while (!s->stopping && !worker_failed(s->drain.worker)) {
+		uint64_t now_ns = clock_now_ns(CLOCK_MONOTONIC);
+		if (now_ns >= s->stop_ns || s->watch.tasks_ended) {
+			s->ended_command = s->command.pid;
+			return;
+		}
+		if (now_ns >= s->resume_ns)
+			set_paused(s, false);
+		struct recording recording = recording_now(s);
+		uint64_t tick_ns = modes_tick(s->modes, &recording, now_ns);
+		if (wakeup.samples || now_ns >= drain_ns) {
+			drain_all(&s->drain);
+			drain_ns = now_ns + DRAIN_EVERY_MS * NS_PER_MS;
+		} else if (wakeup.side_band) {
+			drain_side_band(&s->drain);
+		}
+		wakeup = watch_wait(&s->watch, clock_now_ns(CLOCK_MONOTONIC),
+				    MIN(MIN(drain_ns, tick_ns), MIN(s->resume_ns, s->stop_ns)));
+		if (wakeup.signalled)
+			obey_signals(s);
+	}
+}
+
+static struct error *stop(struct session *s, struct archive_totals *totals)
+{
+	counters_switch(&s->counters, &s->plan, COUNTERS_ALL, false);
+	struct recording recording = recording_now(s);
+	modes_stopped(s->modes, &recording);
+	drain_finish(&s->drain, &s->counters);
+	if (s->ended_command)
+		kill(s->command.pid, SIGTERM);
+	struct error *err = worker_finish(TAKE(s->drain.worker), totals);
+	return error_first(err, destination_close(&s->destination));
+}
+
+static void wait_for_command(struct session *s)
+{
+	struct pollfd signalled = { s->signals.fd, POLLIN };
+	for (int patience_ms = PATIENCE_MS; command_runs(&s->command);) {
+		if (!poll(&signalled, 1, patience_ms)) {
+			cli_note("the recording is over; waiting for %s to end", s->command.name);
+			patience_ms = -1;
+		}
+		while (signals_next(&s->signals, &s->command))
+			continue;
+	}
+}
+
+static void close_events(struct session *s)
+{
+	counters_deinit(&s->counters);
+	rings_deinit(&s->rings);
+}
+
+static void session_deinit(struct session *s)
+{
+	watch_deinit(&s->watch);
+	drain_deinit(&s->drain);
+	if (s->drain.binaries)
+		binary_set_destroy(s->drain.binaries);
+	trace_info_deinit(&s->info);
+	plan_deinit(&s->plan);
+	signals_deinit(&s->signals);
+	destination_deinit(&s->destination);
+}
+
+int session_run(struct record_options *options, struct modes *modes, char *const *arguments)
+{
+	CLEANUP(session_deinit)
+	struct session s = { .options = options, .modes = modes, .signals.fd = -1 };
+	struct archive_totals totals = { 0 };
+	struct error *err = prepare(&s, arguments) ?: start(&s);
+	// Only a command that could not be run has a status by now.
+	int failure_status = s.command.status ?: EXIT_OWN_FAILURE;
+	if (!err) {
+		record_until_stopped(&s);
+		err = stop(&s, &totals);
+	}
+	close_events(&s);
+	command_deinit(&s.command);
+	if (err) {
+		cli_report(err);
+		wait_for_command(&s);
+		return failure_status;
+	}
+	wait_for_command(&s);
+	summary_print(&totals, &s.destination, modes_report(modes));
+	return s.ended_command && s.command.status == 128 + SIGTERM ? 0 : s.command.status;
+}

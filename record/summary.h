@@ -1,0 +1,12 @@
+/**
+ * @file
+ * The last words of a recording: what it got, what it lost, and what to run next.
+ */
+#pragma once
+
+#include "record/destination.h"
+#include "resolve/archive.h"
+
+/** `report` is the one of xrep that suits the recording. */
+void summary_print(const struct archive_totals *totals, const struct destination *destination,
+		   const char *report);

@@ -1,0 +1,130 @@
+#include "record/targets.h"
+
+#include <unistd.h>
+
+#include "kernel/live/cgroup.h"
+
+static void add_thread(struct targets *targets, int32_t tid, bool measured, bool inherits)
+{
+	uint32_t *known = hash_map_slot(&targets->threads, tid, 0);
+	if (*known)
+		return;
+	*known = true;
+	vector_push(&targets->all, (struct target){ .pid = tid,
+						    .measured = measured,
+						    .tracked = true,
+						    .inherits = inherits,
+						    .round = targets->rounds });
+}
+
+/** A thread that is not measured is still tracked, as it can change its process's maps. */
+static void add_threads_of(struct targets *targets, size_t first, size_t end)
+{
+	for (size_t i = first; i < end; i++) {
+		AUTO_FREE id_list tids = { 0 };
+		proc_list_threads(targets->processes.items[i], &tids);
+		vector_for_each(tid, &tids)
+			add_thread(targets, *tid, i < targets->whole_processes, true);
+	}
+}
+
+bool targets_find_new_threads(struct targets *targets)
+{
+	size_t before = targets->all.count;
+	targets->rounds++;
+	add_threads_of(targets, 0, targets->processes.count);
+	return targets->all.count > before;
+}
+
+static struct error *add_processes(struct targets *targets, const id_list *ids, const char *kind)
+{
+	vector_for_each(id, ids) {
+		int32_t pid = proc_process_of(*id);
+		if (pid == NO_ID)
+			return error_new(ERR_USAGE, "there is no %s %d", kind, *id);
+		bool known = false;
+		vector_for_each(other, &targets->processes)
+			known |= *other == pid;
+		if (!known)
+			vector_push(&targets->processes, pid);
+	}
+	return NULL;
+}
+
+static struct error *add_tasks(struct targets *targets, const struct record_options *options)
+{
+	TRY(add_processes(targets, &options->pids, "process"));
+	targets->whole_processes = targets->processes.count;
+	TRY(add_processes(targets, &options->tids, "thread"));
+	add_threads_of(targets, 0, targets->whole_processes);
+	vector_for_each(tid, &options->tids)
+		add_thread(targets, *tid, true, false);
+	add_threads_of(targets, targets->whole_processes, targets->processes.count);
+	return NULL;
+}
+
+/** The whole machine is tracked even for cgroups, since any task may be moved into one. */
+static struct error *add_machine(struct targets *targets, const char *cgroups)
+{
+	AUTO_FREE char *names = cgroups ? mem_strdup(cgroups) : NULL;
+	for (char *rest = names, *name; (name = strsep(&rest, ","));) {
+		int fd;
+		TRY(cgroup_open(name, &fd));
+		vector_push(&targets->all,
+			    (struct target){ .pid = fd, .is_cgroup = true, .measured = true });
+	}
+	vector_push(&targets->all,
+		    (struct target){ .pid = -1, .measured = !cgroups, .tracked = true });
+	return NULL;
+}
+
+static struct error *choose_cpus(struct targets *targets, const cpu_list *wanted)
+{
+	TRY(cpu_list_online(sysfs_root(), &targets->online));
+	vector_for_each(cpu, &targets->online)
+		if (!wanted->count || cpu_list_has(wanted, *cpu))
+			vector_push(&targets->chosen, *cpu);
+	if (targets->chosen.count >= MAX(wanted->count, 1))
+		return NULL;
+	AUTO_BUFFER online = { 0 };
+	cpu_list_format(&targets->online, &online);
+	if (!targets->chosen.count)
+		return error_new(ERR_USAGE, "no such CPU: those online are %s",
+				 buffer_text(&online));
+	cli_note("leaving out offline CPUs: those online are %s", buffer_text(&online));
+	return NULL;
+}
+
+struct error *targets_init(struct targets *targets, const struct record_options *options)
+{
+	*targets = (struct targets){ 0 };
+	TRY(choose_cpus(targets, &options->cpus));
+	if (options->pids.count || options->tids.count) {
+		if (options->all_cpus || options->cgroups)
+			return error_new(ERR_USAGE, "-p and -t do not go with -a or -G");
+		targets->scope = SCOPE_TASKS;
+		return add_tasks(targets, options);
+	}
+	if (options->all_cpus || options->cpus.count || options->cgroups) {
+		targets->scope = SCOPE_CPUS;
+		return add_machine(targets, options->cgroups);
+	}
+	if (!options->command.count)
+		return error_hint(error_new(ERR_USAGE, "nothing to record"),
+				  "try 'xrec -- COMMAND', 'xrec -p PID' or 'xrec -a'");
+	targets->scope = SCOPE_COMMAND;
+	add_thread(targets, 0, true, true);
+	return NULL;
+}
+
+void targets_deinit(struct targets *targets)
+{
+	vector_for_each(target, &targets->all)
+		if (target->is_cgroup)
+			close(target->pid);
+	vector_deinit(&targets->all);
+	vector_deinit(&targets->processes);
+	vector_deinit(&targets->online);
+	vector_deinit(&targets->chosen);
+	hash_map_deinit(&targets->threads);
+}

@@ -1,0 +1,78 @@
+#include "record/watch.h"
+
+#include "base/clock.h"
+
+/* Side-band records come in bursts, a dozen for each exec. One wake-up takes a whole burst. */
+#define SIDE_BAND_REST_NS (4 * NS_PER_MS)
+
+/* The order of the descriptors. Side-band rings come last, so that they can be left out. */
+enum {
+	SIGNALS,
+	LIVING_TASK,
+	FIRST_RING,
+};
+
+static void add_rings(struct watch *watch, const ring_list *rings, bool side_band)
+{
+	vector_for_each(ring, rings)
+		if (ring->is_side_band == side_band)
+			vector_push(&watch->fds, (struct pollfd){ ring->ring.fd, POLLIN });
+}
+
+void watch_init(struct watch *watch, int signal_fd, const ring_list *rings,
+		const struct counters *counters, const struct plan *plan)
+{
+	*watch = (struct watch){ 0 };
+	vector_push(&watch->fds, (struct pollfd){ signal_fd, POLLIN });
+	vector_push(&watch->fds, (struct pollfd){ .fd = -1 });
+	add_rings(watch, rings, false);
+	watch->first_side_band = watch->fds.count;
+	add_rings(watch, rings, true);
+
+	// A counter with a ring hangs up when its thread, and all that inherited it, have ended.
+	uint32_t last = UINT32_MAX;
+	vector_for_each(counter, &counters->all)
+		if (plan->targets.scope == SCOPE_TASKS && counter->ring &&
+		    counter->target != last && plan->targets.all.items[counter->target].measured) {
+			last = counter->target;
+			vector_push(&watch->living, counter->fd);
+		}
+}
+
+void watch_deinit(struct watch *watch)
+{
+	vector_deinit(&watch->fds);
+	vector_deinit(&watch->living);
+}
+
+struct wakeup watch_wait(struct watch *watch, uint64_t now_ns, uint64_t deadline_ns)
+{
+	struct pollfd *fds = watch->fds.items;
+	size_t count = watch->fds.count;
+	if (now_ns < watch->side_band_rests_until_ns) {
+		count = watch->first_side_band;
+		deadline_ns = MIN(deadline_ns, watch->side_band_rests_until_ns);
+	}
+	// One living thread is enough to go on. Polling its counter also polls that counter's
+	// ring, and takes the wake-up that the ring's own descriptor would have given.
+	fds[LIVING_TASK] =
+		(struct pollfd){ watch->living.count ? *vector_last(&watch->living) : -1, POLLIN };
+
+	uint64_t wait_ns = deadline_ns > now_ns ? deadline_ns - now_ns : 0;
+	struct timespec timeout = { wait_ns / NS_PER_S, wait_ns % NS_PER_S };
+	struct wakeup wakeup = { 0 };
+	if (ppoll(fds, count, &timeout, NULL) <= 0)
+		return wakeup;
+
+	wakeup.signalled = fds[SIGNALS].revents;
+	if (fds[LIVING_TASK].revents & (POLLHUP | POLLERR))
+		watch->tasks_ended = !--watch->living.count;
+	else
+		wakeup.samples = fds[LIVING_TASK].revents;
+	for (size_t i = FIRST_RING; i < count; i++)
+		*(i < watch->first_side_band ? &wakeup.samples : &wakeup.side_band) |=
+			!!fds[i].revents;
+	if (wakeup.side_band)
+		watch->side_band_rests_until_ns = clock_now_ns(CLOCK_MONOTONIC) + SIDE_BAND_REST_NS;
+	return wakeup;
+}

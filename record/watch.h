@@ -1,0 +1,28 @@
+/**
+ * @file
+ * Sleeps until a recording needs attention, and notices when the attached tasks have all ended.
+ */
+#pragma once
+
+#include <poll.h>
+
+#include "record/counters.h"
+
+struct watch {
+	VECTOR(struct pollfd) fds;
+	size_t first_side_band;
+	uint64_t side_band_rests_until_ns;
+	VECTOR(int) living; // a counter of each attached thread that may not have ended
+	bool tasks_ended;
+};
+
+struct wakeup {
+	bool signalled, samples, side_band;
+};
+
+void watch_init(struct watch *watch, int signal_fd, const ring_list *rings,
+		const struct counters *counters, const struct plan *plan);
+void watch_deinit(struct watch *watch);
+
+/** May return early with nothing to tell. Times are on CLOCK_MONOTONIC. */
+struct wakeup watch_wait(struct watch *watch, uint64_t now_ns, uint64_t deadline_ns);

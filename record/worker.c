@@ -1,0 +1,118 @@
+#include "record/worker.h"
+
+#include <stdatomic.h>
+
+#include "base/clock.h"
+#include "base/queue.h"
+#include "record/merge.h"
+
+enum {
+	// Batches come at least four times a second, so a flush is never more than a second away.
+	FLUSH_AFTER_MS = 700,
+	SPARE_BYTES = 64 << 20,
+};
+
+struct worker {
+	struct archive_config config;
+	struct echoes *echoes;
+	pthread_t thread;
+	struct archive *archive;
+	struct queue submitted, spare;
+	atomic_size_t backlog, spare_bytes;
+	atomic_bool failed;
+};
+
+/** Memory that has been touched is much cheaper to fill again than new memory. */
+static void recycle(void *context, struct batch *batch)
+{
+	struct worker *worker = context;
+	if (worker->spare_bytes + batch->bytes.capacity > SPARE_BYTES) {
+		batch_destroy(batch);
+		return;
+	}
+	worker->spare_bytes += batch->bytes.capacity;
+	batch_clear(batch);
+	queue_push(&worker->spare, batch);
+}
+
+static void archive_until(struct worker *worker, struct merge *merge, uint64_t time)
+{
+	for (const struct merge_cursor *next; (next = merge_peek(merge, time));
+	     merge_advance(merge))
+		if (next->made_up || !echoes_include(worker->echoes, &next->record))
+			archive_add(worker->archive, &next->record);
+}
+
+static void *work(void *argument)
+{
+	struct worker *worker = argument;
+	worker->archive = archive_create(&worker->config);
+	struct merge merge = { &worker->config.info->events, recycle, worker };
+	uint64_t flushed_ns = 0;
+	for (struct batch *batch; (batch = queue_pop(&worker->submitted));) {
+		uint64_t complete_until = batch->complete_until;
+		worker->backlog -= batch->bytes.size;
+		merge_add(&merge, batch);
+		archive_until(worker, &merge, complete_until);
+
+		uint64_t now_ns = clock_now_ns(CLOCK_MONOTONIC);
+		if (now_ns - flushed_ns >= FLUSH_AFTER_MS * NS_PER_MS) {
+			archive_flush(worker->archive);
+			flushed_ns = now_ns;
+		}
+		worker->failed = archive_error(worker->archive) != NULL;
+	}
+	archive_until(worker, &merge, UINT64_MAX);
+	merge_deinit(&merge);
+	// Looking up the last lines may take long, and someone may not wait for it.
+	archive_flush(worker->archive);
+	return NULL;
+}
+
+struct worker *worker_start(const struct archive_config *config, struct echoes *echoes)
+{
+	struct worker *worker = NEW(struct worker);
+	worker->config = *config;
+	worker->echoes = echoes;
+	queue_init(&worker->submitted, 0);
+	queue_init(&worker->spare, 0);
+	worker->thread = thread_start("xrec-write", work, worker);
+	return worker;
+}
+
+struct batch *worker_take_batch(struct worker *worker)
+{
+	struct batch *batch = queue_try_pop(&worker->spare) ?: NEW(struct batch);
+	worker->spare_bytes -= batch->bytes.capacity;
+	return batch;
+}
+
+void worker_submit(struct worker *worker, struct batch *batch)
+{
+	worker->backlog += batch->bytes.size;
+	queue_push(&worker->submitted, batch);
+}
+
+size_t worker_backlog(const struct worker *worker)
+{
+	return worker->backlog;
+}
+
+bool worker_failed(const struct worker *worker)
+{
+	return worker->failed;
+}
+
+struct error *worker_finish(struct worker *worker, struct archive_totals *totals)
+{
+	queue_close(&worker->submitted);
+	pthread_join(worker->thread, NULL);
+	for (struct batch *batch; (batch = queue_try_pop(&worker->spare));)
+		batch_destroy(batch);
+	struct error *err = archive_finish(worker->archive, NULL, totals);
+	archive_destroy(worker->archive);
+	queue_deinit(&worker->submitted);
+	queue_deinit(&worker->spare);
+	free(worker);
+	return err;
+}

@@ -1,0 +1,27 @@
+/**
+ * @file
+ * The thread that does all the slow work: it orders batches and feeds them to the archive.
+ *
+ * Its functions are for the one thread that drains the rings. Only worker_finish() ever waits.
+ */
+#pragma once
+
+#include "record/batch.h"
+#include "record/echoes.h"
+#include "resolve/archive.h"
+
+/** What the arguments point to must outlive the worker, and `echoes` is the worker's meanwhile. */
+struct worker *worker_start(const struct archive_config *config, struct echoes *echoes);
+
+/** An empty batch, which goes back through worker_submit(). */
+struct batch *worker_take_batch(struct worker *worker);
+void worker_submit(struct worker *worker, struct batch *batch);
+
+/** The bytes of the batches that it has not come to yet. */
+size_t worker_backlog(const struct worker *worker);
+
+/** Whether the trace can no longer be written. */
+bool worker_failed(const struct worker *worker);
+
+/** Writes all that was submitted, ends the trace and destroys the worker. */
+MUST_CHECK struct error *worker_finish(struct worker *worker, struct archive_totals *totals);
