@@ -1,0 +1,206 @@
+#include "format/perf_data/descriptors.h"
+
+#include <math.h>
+
+#include "format/perf_data/features.h"
+#include "format/perf_data/simpleperf.h"
+#include "kernel/event_names.h"
+
+enum {
+	EVENT_TYPE_NAME_SIZE = 64
+};
+
+struct survey {
+	struct trace *trace;
+	struct perf_header *header;
+	struct simpleperf *simpleperf;	// or NULL
+	struct hash_map tracepoint_ids; // by config
+	VECTOR(const char *) tracepoint_names;
+};
+
+static void survey_deinit(struct survey *survey)
+{
+	simpleperf_destroy(survey->simpleperf);
+	hash_map_deinit(&survey->tracepoint_ids);
+	vector_deinit(&survey->tracepoint_names);
+}
+
+static struct error *read_attr(struct event_list *events, struct cursor *c)
+{
+	uint32_t size = c->left >= 8 ? load_u32(c->at + 4, c->big_endian) : 0;
+	struct span attr = cursor_span(c, 1, size ?: ATTR_SMALLEST_SIZE);
+	if (c->overrun)
+		return error_new(ERR_CORRUPT, "an event's attr is larger than its record");
+	struct event *event;
+	TRY(event_list_add(events, attr, &event));
+	while (c->left >= 8)
+		event_list_add_id(events, event, cursor_u64(c));
+	return NULL;
+}
+
+/** Old perf lists names by config alone, which tells only tracepoints apart. */
+static void read_event_type(struct survey *survey, struct cursor *c)
+{
+	uint64_t config = cursor_u64(c);
+	struct span text = cursor_span(c, 1, MIN(c->left, EVENT_TYPE_NAME_SIZE));
+	vector_push(&survey->tracepoint_names,
+		    perf_text_copy(&survey->trace->info.events.arena, text));
+	hash_map_set(&survey->tracepoint_ids, config, 0, survey->tracepoint_names.count);
+}
+
+static void read_event_update(struct event_list *events, struct cursor *c)
+{
+	uint64_t kind = cursor_u64(c);
+	const struct event *found = event_list_find(events, cursor_u64(c));
+	if (c->overrun || (!found && events->all.count != 1))
+		return;
+	struct event *event = events->all.items[found ? found->index : 0];
+	if (kind == EVENT_UPDATE_UNIT) {
+		event->unit = perf_text_copy(&events->arena, (struct span){ c->at, c->left });
+	} else if (kind == EVENT_UPDATE_NAME) {
+		event->name = perf_text_copy(&events->arena, (struct span){ c->at, c->left });
+	} else if (kind == EVENT_UPDATE_SCALE) {
+		uint64_t bits = cursor_u64(c);
+		memcpy(&event->scale, &bits, sizeof(bits));
+		if (!isfinite(event->scale))
+			event->scale = 0;
+	}
+}
+
+/** A compressed record does not last, and perf writes none of these inside one. */
+static void read_piped_feature(struct survey *survey, const struct raw_record *raw, uint64_t bit,
+			       struct span body)
+{
+	// A feature without a body marks the end of the features, whatever its number.
+	bool is_flag = bit == FEATURE_BRANCH_STACK || bit == FEATURE_STAT;
+	if (!raw->chunk && bit < FEATURE_COUNT && (body.size || is_flag))
+		survey->header->features[bit] = body;
+}
+
+static struct error *see_record(struct survey *survey, const struct raw_record *raw)
+{
+	struct trace_info *info = &survey->trace->info;
+	bool big_endian = info->events.big_endian;
+	struct cursor c = cursor_of(raw->bytes + RECORD_HEADER_SIZE, raw->size - RECORD_HEADER_SIZE,
+				    big_endian);
+	switch (raw->type) {
+	case RECORD_HEADER_ATTR:
+		return survey->header->is_pipe ? read_attr(&info->events, &c) : NULL;
+	case RECORD_HEADER_EVENT_TYPE:
+		read_event_type(survey, &c);
+		break;
+	case RECORD_HEADER_TRACING_DATA: {
+		uint32_t size = cursor_u32(&c);
+		// The data follows perf's record, and is inside simpleperf's.
+		if (raw->size - load_u16(raw->bytes + 6, big_endian) == size)
+			cursor_bytes(&c, c.left - size);
+		read_piped_feature(survey, raw, FEATURE_TRACING_DATA, cursor_span(&c, size, 1));
+		break;
+	}
+	case RECORD_HEADER_BUILD_ID:
+		c.overrun = !perf_build_id_read(info, (struct span){ raw->bytes, raw->size });
+		break;
+	case RECORD_HEADER_FEATURE: {
+		uint64_t bit = cursor_u64(&c);
+		read_piped_feature(survey, raw, bit, (struct span){ c.at, c.left });
+		break;
+	}
+	case RECORD_EVENT_UPDATE:
+		read_event_update(&info->events, &c);
+		break;
+	default:
+		c.overrun = survey->simpleperf && !simpleperf_see_record(survey->simpleperf, raw);
+	}
+	if (c.overrun)
+		trace_note_damage(survey->trace, "a descriptor record of type %u is malformed",
+				  raw->type);
+	return NULL;
+}
+
+static bool ends_start_up(uint32_t type)
+{
+	return type == RECORD_FINISHED_INIT || type == RECORD_SAMPLE || type == RECORD_COMPRESSED ||
+	       type == RECORD_COMPRESSED2;
+}
+
+static struct error *see_records(struct survey *survey, struct span records)
+{
+	if (!records.size)
+		return NULL;
+	CLEANUP(record_stream_deinit) struct record_stream stream;
+	record_stream_init(&stream, &survey->trace->input.file, records,
+			   survey->trace->info.events.big_endian);
+	stream.skips_compressed = !survey->simpleperf;
+	bool to_the_end = survey->header->is_pipe || survey->simpleperf;
+	for (struct raw_record raw; record_stream_next(&stream, &raw);) {
+		if (!to_the_end && ends_start_up(raw.type))
+			break;
+		if (raw.type != RECORD_SAMPLE)
+			TRY(see_record(survey, &raw));
+		record_stream_release(&stream);
+	}
+	return NULL;
+}
+
+static void name_tracepoints(struct trace_info *info)
+{
+	bool any_unnamed = false;
+	vector_for_each(event, &info->events.all)
+		any_unnamed |= !(*event)->name;
+	if (!any_unnamed || !info->tracing_data.size)
+		return;
+	// A fault in the formats is reported when the trace parses them for itself.
+	CLEANUP(tracepoints_deinit) struct tracepoints formats = { 0 };
+	error_destroy(tracepoints_parse(&formats, info->tracing_data));
+	vector_for_each(event, &info->events.all) {
+		const struct tracepoint *format = tracepoints_find(&formats, *event);
+		if (format && !(*event)->name) {
+			AUTO_FREE char *name =
+				mem_printf("%.255s:%.255s", format->system, format->name);
+			(*event)->name = arena_strdup(&info->events.arena, name);
+		}
+	}
+}
+
+static void name_the_rest(struct survey *survey)
+{
+	struct event_list *events = &survey->trace->info.events;
+	struct span types = survey->header->event_types;
+	for (struct cursor c = cursor_of(types.data, types.size, events->big_endian); c.left;)
+		read_event_type(survey, &c);
+	vector_for_each(item, &events->all) {
+		struct event *event = *item;
+		uint32_t id = hash_map_get(&survey->tracepoint_ids, event->attr.config, 0);
+		if (!event->name && id && event->attr.type == PERF_TYPE_TRACEPOINT)
+			event->name = survey->tracepoint_names.items[id - 1];
+		if (!event->name) {
+			AUTO_FREE char *name = event_default_name(&event->attr);
+			event->name = arena_strdup(&events->arena, name);
+		}
+	}
+}
+
+/** simpleperf is told by what it leaves out, since its early versions add nothing to the header. */
+static bool may_be_simpleperf(const struct perf_header *header)
+{
+	return !header->is_pipe &&
+	       (!header->listed[FEATURE_HOSTNAME] || header->listed[FEATURE_SIMPLEPERF_META_INFO]);
+}
+
+struct error *perf_descriptors_read(struct trace *trace, struct perf_header *header)
+{
+	CLEANUP(survey_deinit) struct survey survey = { .trace = trace, .header = header };
+	if (may_be_simpleperf(header))
+		survey.simpleperf = simpleperf_create(trace);
+	TRY(see_records(&survey, header->features[FEATURE_SIMPLEPERF_INIT_MAP]));
+	TRY(see_records(&survey, header->records));
+	if (!trace->info.events.all.count)
+		return error_new(ERR_CORRUPT, "it describes no event%s",
+				 header->is_pipe ? ", and may be cut short" : "");
+	perf_features_read(trace, header);
+	if (survey.simpleperf)
+		simpleperf_read_features(survey.simpleperf, header);
+	name_tracepoints(&trace->info);
+	name_the_rest(&survey);
+	return NULL;
+}

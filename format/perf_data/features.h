@@ -1,0 +1,16 @@
+/**
+ * @file
+ * Turns perf's feature sections into a trace's descriptors.
+ */
+#pragma once
+
+#include "format/perf_data/header.h"
+
+/** The trace's events must all be there. A malformed section is noted as damage. */
+void perf_features_read(struct trace *trace, const struct perf_header *header);
+
+/** Lists the build id in one record, from the feature section or from a pipe. */
+bool perf_build_id_read(struct trace_info *info, struct span record);
+
+/** A copy of text that may lack its NUL or be followed by padding. NULL if it is empty. */
+const char *perf_text_copy(struct arena *arena, struct span text);
