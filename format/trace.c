@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "format/deferred_chains.h"
 #include "format/perf_data/reader.h"
 #include "format/xtr/reader.h"
 
@@ -49,6 +50,7 @@ struct error *trace_from_input(struct input *input, struct trace **result)
 	TRY(error_prefix(open_source(trace), "%s", trace->input.name));
 	name_store_sort(&trace->names);
 	parse_tracepoints(trace);
+	deferred_chains_attach(trace);
 	*result = TAKE(trace);
 	return NULL;
 }
