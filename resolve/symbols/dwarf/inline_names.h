@@ -1,0 +1,20 @@
+/**
+ * @file
+ * The names of inlined functions, spelt as their symbols would be. One thread at a time.
+ */
+#pragma once
+
+#include "format/names.h"
+#include "resolve/symbols/dwarf/unit.h"
+
+/** A zeroed one is empty. */
+struct inline_names {
+	struct hash_map ids; // by the entry that was inlined
+	VECTOR(struct source) names;
+	struct arena arena;
+};
+
+/** A source with only the two names of an inlined call's function. Both are NULL if unknown. */
+struct source inline_names_get(struct inline_names *names, struct unit_set *units, Dwarf_Die *call);
+
+void inline_names_deinit(struct inline_names *names);

@@ -1,0 +1,48 @@
+/**
+ * @file
+ * One unit's line program: the file and line of each address. One thread at a time.
+ *
+ * libdw has such a reader, but it sorts the rows of all sequences into one list. Those of functions
+ * that the linker discarded start at address 0, so in a position-independent file they land among
+ * real ones and give wrong lines. The sorting is also most of its time.
+ */
+#pragma once
+
+#include "resolve/symbols/dwarf/sections.h"
+#include "resolve/symbols/range_map.h"
+
+struct line_row {
+	uint64_t address;
+	uint32_t file, line;
+};
+
+struct line_file {
+	const char *name;
+	uint64_t folder;
+	const char *path; // once it has been asked for
+};
+
+/** A zeroed table is empty. */
+struct line_table {
+	const char *compilation_folder;
+	VECTOR(const char *) folders;
+	VECTOR(struct line_file) files;
+	VECTOR(struct line_row) rows;
+	VECTOR(size_t) sequence_ends; // in `rows`, by id - 1
+	struct range_map sequences;
+};
+
+/**
+ * Reads the program at `offset` as far as it is well-formed, less the sequences that start below
+ * `code_start`. The sections and the folder, which may be NULL, must outlive the table.
+ */
+void line_table_read(struct line_table *table, const struct dwarf_sections *sections,
+		     uint64_t offset, const char *compilation_folder, uint64_t code_start);
+
+/** Or NULL. */
+const struct line_row *line_table_find(const struct line_table *table, uint64_t address);
+
+/** The file's name joined with its folders and kept in `paths`, or NULL. */
+const char *line_table_path(struct line_table *table, uint64_t file, struct string_pool *paths);
+
+void line_table_deinit(struct line_table *table);

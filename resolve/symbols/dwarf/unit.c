@@ -1,0 +1,97 @@
+#include "resolve/symbols/dwarf/unit.h"
+
+/* For a unit or a function. Entries may share a list, so a file's size sets no limit by itself. */
+enum {
+	MAX_RANGES = 1 << 22
+};
+
+void unit_set_add_ranges(const struct unit_set *set, Dwarf_Die *die, uint64_t base_address,
+			 struct range_map *map, uint32_t id)
+{
+	Dwarf_Addr base = 0, start, end;
+	for (ptrdiff_t next = 0; map->ranges.count < MAX_RANGES &&
+				 (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;) {
+		// libdw gives 1 for a single range. A list without a base counts from the unit's.
+		uint64_t shift = next != 1 && !base ? base_address : 0;
+		if (start + shift >= set->code_start)
+			range_map_add(map, start + shift, end + shift, id);
+	}
+}
+
+static bool is_scope(int tag)
+{
+	return tag == DW_TAG_subprogram || tag == DW_TAG_namespace || tag == DW_TAG_module ||
+	       tag == DW_TAG_structure_type || tag == DW_TAG_class_type ||
+	       tag == DW_TAG_union_type || tag == DW_TAG_enumeration_type ||
+	       tag == DW_TAG_interface_type;
+}
+
+/* Functions are defined at any depth: a lambda's is in a class, in a block, in a function. */
+static void walk_unit(struct unit_set *set, struct unit *unit)
+{
+	struct die_walk walk = { 0 };
+	if (!dwarf_cu_die(unit->handle, &walk.die, NULL, NULL, NULL, NULL, NULL, NULL))
+		return;
+	AUTO_VECTOR(uint32_t) scopes = { 0 }; // by depth
+	for (bool descend = true; die_walk_next(&walk, descend);) {
+		descend = is_scope(walk.tag) || walk.tag == DW_TAG_lexical_block;
+		if (!descend)
+			continue;
+		uint32_t scope = *vector_at(&scopes, walk.depth - 1);
+		if (walk.tag != DW_TAG_lexical_block) {
+			vector_push(&unit->entries, (struct unit_entry){ walk.die.addr, scope });
+			scope = unit->entries.count;
+		}
+		*vector_at(&scopes, walk.depth) = scope;
+		// These two read only the abbreviation, and most functions are mere declarations.
+		if (walk.tag == DW_TAG_subprogram && (dwarf_hasattr(&walk.die, DW_AT_low_pc) ||
+						      dwarf_hasattr(&walk.die, DW_AT_ranges)))
+			unit_set_add_ranges(set, &walk.die, unit->base_address, &unit->functions,
+					    scope);
+	}
+	range_map_finish(&unit->functions);
+}
+
+const struct unit *unit_set_get(struct unit_set *set, Dwarf_CU *handle, uint64_t base_address)
+{
+	uint32_t *id = hash_map_slot(&set->ids, (uintptr_t)handle, 0);
+	if (!*id) {
+		struct unit *unit = NEW(struct unit);
+		*unit = (struct unit){ handle, base_address };
+		walk_unit(set, unit);
+		vector_push(&set->units, unit);
+		*id = set->units.count;
+	}
+	return set->units.items[*id - 1];
+}
+
+void unit_set_deinit(struct unit_set *set)
+{
+	vector_for_each(unit, &set->units) {
+		vector_deinit(&(*unit)->entries);
+		range_map_deinit(&(*unit)->functions);
+		free(*unit);
+	}
+	vector_deinit(&set->units);
+	hash_map_deinit(&set->ids);
+}
+
+static bool entry_of(const struct unit *unit, uint32_t id, Dwarf_Die *die)
+{
+	if (id)
+		*die = (Dwarf_Die){ .addr = unit->entries.items[id - 1].die, .cu = unit->handle };
+	return id;
+}
+
+bool unit_find_function(const struct unit *unit, uint64_t address, Dwarf_Die *function)
+{
+	return entry_of(unit, range_map_find(&unit->functions, address), function);
+}
+
+bool unit_find_scope(const struct unit *unit, const Dwarf_Die *die, Dwarf_Die *scope)
+{
+	const struct unit_entry *entries = unit->entries.items;
+	size_t index = BISECT(entries, unit->entries.count, entry, entry->die < die->addr);
+	return index < unit->entries.count && entries[index].die == die->addr &&
+	       entry_of(unit, entries[index].parent, scope);
+}

@@ -1,0 +1,44 @@
+/**
+ * @file
+ * What one walk over a DWARF unit learns: which function has the code at an address, and which
+ * scope holds a declaration. A unit is walked when it is first needed. One thread at a time.
+ */
+#pragma once
+
+#include "base/hash_map.h"
+#include "resolve/symbols/dwarf/die.h"
+#include "resolve/symbols/range_map.h"
+
+struct unit_entry {
+	void *die;	 // where it is in memory, so entries are in order
+	uint32_t parent; // an index + 1, or 0
+};
+
+struct unit {
+	Dwarf_CU *handle;
+	uint64_t base_address;		   // that a split unit takes from its skeleton
+	VECTOR(struct unit_entry) entries; // functions, types and namespaces
+	struct range_map functions;
+};
+
+/** The units of a binary, from whichever files. Set the first member and zero the rest. */
+struct unit_set {
+	// Code that the linker discarded keeps its entries, with addresses below this one.
+	uint64_t code_start;
+	struct hash_map ids;
+	VECTOR(struct unit *) units;
+};
+
+/** `base_address` counts only at the first call for the unit. */
+const struct unit *unit_set_get(struct unit_set *set, Dwarf_CU *handle, uint64_t base_address);
+
+/** Adds the addresses of an entry's code to a map. */
+void unit_set_add_ranges(const struct unit_set *set, Dwarf_Die *die, uint64_t base_address,
+			 struct range_map *map, uint32_t id);
+
+void unit_set_deinit(struct unit_set *set);
+
+bool unit_find_function(const struct unit *unit, uint64_t address, Dwarf_Die *function);
+
+/** The function, type or namespace in which another of these is declared. */
+bool unit_find_scope(const struct unit *unit, const Dwarf_Die *die, Dwarf_Die *scope);

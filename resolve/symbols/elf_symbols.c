@@ -1,0 +1,220 @@
+#include "resolve/symbols/elf_symbols.h"
+
+#include <lzma.h>
+
+#include "base/text.h"
+#include "resolve/symbols/elf_section.h"
+#include "resolve/symbols/plt.h"
+
+enum {
+	MAX_MINI_DEBUG_INFO_SIZE = 256 << 20,
+	VERSION_HIDDEN = 0x8000,
+};
+
+struct elf_symbols {
+	Elf *main, *debug, *mini;
+	struct buffer mini_bytes;
+	struct symbol_table table;
+	bool has_full_table;
+
+	struct range_map stub_sections;
+	struct symbol_table stubs; // read when the first is hit
+	bool stubs_read;
+};
+
+/* One symbol table section and what goes with it. */
+struct table_reader {
+	Elf *elf;
+	unsigned machine;
+	Elf_Data *entries, *versions;
+	struct span names;
+	VECTOR(struct range) code; // by section index; empty for a section of anything else
+};
+
+/* ARM, AArch64 and RISC-V mark changes of instruction set with `$a`, `$x.1` and the like. */
+static bool is_assembler_mark(const char *name, const GElf_Sym *entry)
+{
+	return !entry->st_size && (name[0] == '$' || text_starts_with(name, ".L"));
+}
+
+static enum symbol_rank rank_of(const struct table_reader *reader, const GElf_Sym *entry, int index)
+{
+	GElf_Versym version;
+	if (GELF_ST_BIND(entry->st_info) == STB_LOCAL)
+		return SYMBOL_LOCAL;
+	if (gelf_getversym(reader->versions, index, &version) && version & VERSION_HIDDEN)
+		return SYMBOL_OBSOLETE;
+	return GELF_ST_BIND(entry->st_info) == STB_WEAK ? SYMBOL_WEAK : SYMBOL_GLOBAL;
+}
+
+/* Reads an entry, and returns false unless it names code. */
+static bool read_symbol(const struct table_reader *reader, const GElf_Sym *entry, int index,
+			struct range *extent, struct symbol *symbol)
+{
+	unsigned type = GELF_ST_TYPE(entry->st_info);
+	if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) ||
+	    entry->st_shndx >= MIN(reader->code.count, SHN_LORESERVE) || !entry->st_name ||
+	    entry->st_name >= reader->names.size)
+		return false;
+	const struct range *section = &reader->code.items[entry->st_shndx];
+	uint64_t start = elf_code_address(reader->machine, entry->st_value);
+	const char *name = (const char *)reader->names.data + entry->st_name;
+	if (start < section->start || start >= section->end || is_assembler_mark(name, entry))
+		return false;
+	extent->start = start;
+	extent->end = entry->st_size ? range_end(start, entry->st_size) : section->end;
+	*symbol = (struct symbol){ name, rank_of(reader, entry, index), !entry->st_size };
+	return true;
+}
+
+/*
+ * A label is taken to reach the next symbol, which is true only if no function in between has lost
+ * its name. Stripping takes the local names first.
+ */
+static bool lists_every_function(const struct table_reader *reader)
+{
+	bool only_labels = true;
+	GElf_Sym entry;
+	for (int i = 0; gelf_getsym(reader->entries, i, &entry); i++) {
+		struct range extent;
+		struct symbol symbol;
+		if (!read_symbol(reader, &entry, i, &extent, &symbol))
+			continue;
+		if (symbol.rank == SYMBOL_LOCAL &&
+		    GELF_ST_VISIBILITY(entry.st_other) == STV_DEFAULT)
+			return true;
+		only_labels &= symbol.is_label;
+	}
+	return only_labels;
+}
+
+static void add_table(struct elf_symbols *symbols, struct table_reader *reader,
+		      const struct elf_section *section, Elf_Data *versions)
+{
+	bool is_full = section->header.sh_type == SHT_SYMTAB;
+	struct elf_section names = { .handle = elf_getscn(reader->elf, section->header.sh_link) };
+	reader->entries = elf_getdata(section->handle, NULL);
+	reader->versions = is_full ? NULL : versions;
+	reader->names = elf_section_bytes(&names);
+	if (!reader->entries || !reader->names.size || reader->names.data[reader->names.size - 1])
+		return;
+
+	bool trust_labels = is_full && lists_every_function(reader);
+	GElf_Sym entry;
+	for (int i = 0; gelf_getsym(reader->entries, i, &entry); i++) {
+		struct range extent;
+		struct symbol symbol;
+		if (!read_symbol(reader, &entry, i, &extent, &symbol) ||
+		    (symbol.is_label && !trust_labels))
+			continue;
+		if (reader->machine == EM_PPC64)
+			plt_recognize_call_stub(&symbol);
+		symbol_table_add(&symbols->table, extent.start, extent.end, symbol);
+		symbols->has_full_table |= is_full;
+	}
+}
+
+static void add_file(struct elf_symbols *symbols, Elf *elf)
+{
+	GElf_Ehdr header;
+	if (!gelf_getehdr(elf, &header))
+		return;
+	struct table_reader reader = { .elf = elf, .machine = header.e_machine };
+	struct elf_section full = { 0 }, dynamic = { 0 };
+	Elf_Data *versions = NULL;
+	for (struct elf_section section = { 0 }; elf_section_next(elf, &section);) {
+		const GElf_Shdr *about = &section.header;
+		if (elf_section_is_code(about))
+			*vector_at(&reader.code, elf_ndxscn(section.handle)) =
+				(struct range){ about->sh_addr,
+						range_end(about->sh_addr, about->sh_size) };
+		else if (about->sh_type == SHT_SYMTAB)
+			full = section;
+		else if (about->sh_type == SHT_DYNSYM)
+			dynamic = section;
+		else if (about->sh_type == SHT_GNU_versym)
+			versions = elf_getdata(section.handle, NULL);
+		symbols->table.verbatim |= !strcmp(section.name, ".go.buildinfo");
+	}
+	if (full.handle)
+		add_table(symbols, &reader, &full, versions);
+	if (dynamic.handle)
+		add_table(symbols, &reader, &dynamic, versions);
+	vector_deinit(&reader.code);
+}
+
+/* MiniDebugInfo is an xz-compressed ELF file with the symbols that the dynamic table lacks. */
+static Elf *open_mini_debug_info(Elf *elf, struct buffer *bytes)
+{
+	struct elf_section section;
+	if (!elf_section_find(elf, ".gnu_debugdata", &section))
+		return NULL;
+	struct span packed = elf_section_bytes(&section);
+	lzma_stream stream = { .next_in = packed.data, .avail_in = packed.size };
+	lzma_ret status = lzma_stream_decoder(&stream, MAX_MINI_DEBUG_INFO_SIZE, 0);
+	while (status == LZMA_OK && bytes->size < MAX_MINI_DEBUG_INFO_SIZE) {
+		stream.avail_out = 1 << 16;
+		stream.next_out = buffer_reserve(bytes, stream.avail_out);
+		status = lzma_code(&stream, LZMA_FINISH);
+		bytes->size = stream.total_out;
+	}
+	lzma_end(&stream);
+	if (status != LZMA_STREAM_END)
+		return NULL;
+	return elf_image_open(&(struct elf_image){ .bytes = buffer_span(bytes) });
+}
+
+struct elf_symbols *elf_symbols_create(const struct elf_image *image,
+				       const struct elf_image *debug_image)
+{
+	struct elf_symbols *symbols = NEW(struct elf_symbols);
+	symbols->main = image ? elf_image_open(image) : NULL;
+	symbols->debug = debug_image ? elf_image_open(debug_image) : NULL;
+	add_file(symbols, symbols->main);
+	add_file(symbols, symbols->debug);
+	if (!symbols->has_full_table) {
+		symbols->mini = open_mini_debug_info(symbols->main, &symbols->mini_bytes);
+		add_file(symbols, symbols->mini);
+	}
+	symbol_table_finish(&symbols->table);
+	plt_find_sections(symbols->main, &symbols->stub_sections);
+	return symbols;
+}
+
+void elf_symbols_destroy(struct elf_symbols *symbols)
+{
+	if (!symbols)
+		return;
+	symbol_table_deinit(&symbols->table);
+	symbol_table_deinit(&symbols->stubs);
+	range_map_deinit(&symbols->stub_sections);
+	elf_end(symbols->main);
+	elf_end(symbols->debug);
+	elf_end(symbols->mini);
+	buffer_deinit(&symbols->mini_bytes);
+	free(symbols);
+}
+
+enum name_quality elf_symbols_quality(const struct elf_symbols *symbols)
+{
+	if (symbols->has_full_table)
+		return NAMES_FUNCTIONS;
+	return symbols->main || symbols->debug ? NAMES_EXPORTS_ONLY : NAMES_UNREADABLE;
+}
+
+const struct function *elf_symbols_find(struct elf_symbols *symbols, uint64_t elf_vaddr,
+					uint64_t callers_address)
+{
+	if (!range_map_find(&symbols->stub_sections, elf_vaddr))
+		return symbol_table_find(&symbols->table, elf_vaddr, callers_address);
+	if (!symbols->stubs_read) {
+		symbols->stubs_read = true;
+		plt_read_stubs(symbols->main, &symbols->table, &symbols->stubs);
+	}
+	return symbol_table_find(&symbols->stubs, elf_vaddr, callers_address);
+}
+
+uint64_t elf_symbols_address_of(const struct elf_symbols *symbols, const char *name)
+{
+	return symbol_table_address_of(&symbols->table, name);
+}

@@ -1,0 +1,28 @@
+/**
+ * @file
+ * Reads a jitdump file, in which a JIT compiler logs when it loads and moves code, and its lines.
+ *
+ * A zeroed reader is at the start. A record that is cut off is read once the file has grown.
+ */
+#pragma once
+
+#include "resolve/symbols/jit_table.h"
+
+struct jit_dump {
+	bool use_times; // the trace is on CLOCK_MONOTONIC; set it before reading
+	bool has_lines;
+	size_t offset;
+
+	bool big_endian;
+	uint64_t line_bias;
+	struct hash_map load_ids; // by the compiler's index
+	VECTOR(struct jit_code) loads;
+	struct hash_map pending_ids; // by the address of code that is yet to be loaded
+	VECTOR(struct jit_code) pending_lines;
+	struct string_pool files;
+};
+
+/** Adds what is new in the file. The reader must outlive the table's results. */
+void jit_dump_read(struct jit_dump *dump, struct span file, struct jit_table *table);
+
+void jit_dump_deinit(struct jit_dump *dump);

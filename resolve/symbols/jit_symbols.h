@@ -1,0 +1,23 @@
+/**
+ * @file
+ * The names of one process's JIT code, from its perf map and its jitdump. One thread at a time.
+ */
+#pragma once
+
+#include "resolve/binaries/binary.h"
+#include "resolve/symbols/jit_dump.h"
+#include "resolve/symbols/perf_map.h"
+
+/** A zeroed one has read nothing. */
+struct jit_symbols {
+	struct jit_table table;
+	enum name_quality quality;
+	struct perf_map map;
+	struct jit_dump dump;
+};
+
+/** Reads what the process has added to its files. */
+void jit_symbols_refresh(struct jit_symbols *jit, struct binary *binary,
+			 const struct trace_info *info);
+
+void jit_symbols_deinit(struct jit_symbols *jit);

@@ -1,0 +1,141 @@
+#include "resolve/symbols/local_symbols.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "resolve/symbols/dwarf/debug_info.h"
+#include "resolve/symbols/elf_symbols.h"
+
+struct local_symbols {
+	struct binary *binary;
+	struct kernel_symbols *kernel;
+
+	pthread_mutex_t function_lock;
+	enum name_quality quality; // of the functions
+	struct build_id build_id;
+	struct kernel_match match;
+	struct elf_symbols *elf;
+	uint64_t vmlinux_shift; // from the file's addresses to the recorded ones
+
+	pthread_mutex_t source_lock;
+	bool sought_sources;
+	struct debug_info *debug_info;
+	atomic_bool has_sources;
+};
+
+struct local_symbols *local_symbols_create(struct binary *binary, struct kernel_symbols *kernel)
+{
+	struct local_symbols *local = NEW(struct local_symbols);
+	local->binary = binary;
+	local->kernel = kernel;
+	pthread_mutex_init(&local->function_lock, NULL);
+	pthread_mutex_init(&local->source_lock, NULL);
+	return local;
+}
+
+void local_symbols_destroy(struct local_symbols *local)
+{
+	if (!local)
+		return;
+	elf_symbols_destroy(local->elf);
+	debug_info_destroy(local->debug_info);
+	pthread_mutex_destroy(&local->function_lock);
+	pthread_mutex_destroy(&local->source_lock);
+	free(local);
+}
+
+static bool read_elf(struct local_symbols *local)
+{
+	const struct elf_image *image = binary_image(local->binary);
+	const struct elf_image *debug_image = binary_debug_image(local->binary);
+	if (!image && !debug_image)
+		return false;
+	local->elf = elf_symbols_create(image, debug_image);
+	local->build_id = (image ?: debug_image)->build_id;
+	return true;
+}
+
+/* The kernel moves itself at boot, so its file is of use only with a reference symbol. */
+static void read_vmlinux(struct local_symbols *local)
+{
+	const struct binary *binary = local->binary;
+	if (!binary->reference_symbol || !binary->reference_address || !read_elf(local))
+		return;
+	uint64_t linked_at = elf_symbols_address_of(local->elf, binary->reference_symbol);
+	local->vmlinux_shift = binary->reference_address - linked_at;
+	if (linked_at)
+		local->quality = NAMES_FUNCTIONS;
+	else
+		elf_symbols_destroy(TAKE(local->elf));
+}
+
+/* Call it with the function lock. What it sets never changes afterwards. */
+static void read_functions(struct local_symbols *local)
+{
+	struct binary *binary = local->binary;
+	if (local->quality != NAMES_NOT_SOUGHT)
+		return;
+	if (binary_has_offsets(binary)) {
+		local->quality = read_elf(local) ? elf_symbols_quality(local->elf)
+						 : binary_image_fault(binary);
+		return;
+	}
+	local->match = kernel_symbols_match(local->kernel, binary);
+	local->quality = local->match.quality;
+	if (binary->kind == BINARY_KERNEL && !binary->in_guest)
+		read_vmlinux(local);
+}
+
+static bool to_elf_vaddr(const struct local_symbols *local, uint64_t address, uint64_t *elf_vaddr)
+{
+	if (binary_has_offsets(local->binary))
+		return binary_offset_to_vaddr(local->binary, address, elf_vaddr);
+	*elf_vaddr = address - local->vmlinux_shift;
+	return true;
+}
+
+const struct function *local_symbols_function(struct local_symbols *local, uint64_t address)
+{
+	pthread_mutex_lock(&local->function_lock);
+	read_functions(local);
+	const struct function *function =
+		kernel_symbols_find(local->kernel, &local->match, address);
+	uint64_t elf_vaddr;
+	if (!function && local->elf && to_elf_vaddr(local, address, &elf_vaddr))
+		function = elf_symbols_find(local->elf, elf_vaddr, address);
+	pthread_mutex_unlock(&local->function_lock);
+	return function;
+}
+
+static void read_sources(struct local_symbols *local)
+{
+	pthread_mutex_lock(&local->function_lock);
+	read_functions(local);
+	pthread_mutex_unlock(&local->function_lock);
+	if (local->elf)
+		local->debug_info = debug_info_create(local->binary);
+	local->has_sources = local->debug_info;
+	local->sought_sources = true;
+}
+
+const struct source *local_symbols_source(struct local_symbols *local, uint64_t address)
+{
+	pthread_mutex_lock(&local->source_lock);
+	if (!local->sought_sources)
+		read_sources(local);
+	const struct source *source = NULL;
+	uint64_t elf_vaddr;
+	if (local->debug_info && to_elf_vaddr(local, address, &elf_vaddr))
+		source = debug_info_find(local->debug_info, elf_vaddr);
+	pthread_mutex_unlock(&local->source_lock);
+	return source;
+}
+
+enum name_quality local_symbols_quality(struct local_symbols *local, struct build_id *build_id)
+{
+	pthread_mutex_lock(&local->function_lock);
+	enum name_quality quality = local->has_sources ? NAMES_LINES : local->quality;
+	*build_id = local->build_id;
+	pthread_mutex_unlock(&local->function_lock);
+	return quality;
+}

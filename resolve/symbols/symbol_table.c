@@ -1,0 +1,155 @@
+#include "resolve/symbols/symbol_table.h"
+
+#include "resolve/symbols/demangle.h"
+
+/* The symbols that start at one address. */
+struct aliases {
+	const struct range *first, *after;
+	uint64_t end;
+	bool are_labels;
+};
+
+void symbol_table_add(struct symbol_table *table, uint64_t start, uint64_t end,
+		      struct symbol symbol)
+{
+	vector_push(&table->symbols, symbol);
+	range_map_add(&table->extents, start, end, table->symbols.count);
+}
+
+static const struct symbol *symbol_of(const struct symbol_table *table, const struct range *extent)
+{
+	return &table->symbols.items[extent->id - 1];
+}
+
+static struct aliases aliases_from(const struct symbol_table *table, size_t index)
+{
+	const struct range *first = &table->extents.ranges.items[index], *next = first;
+	const struct range *last = vector_last(&table->extents.ranges);
+	uint64_t sized_end = 0, label_end = 0;
+	for (; next <= last && next->start == first->start; next++) {
+		uint64_t *end = symbol_of(table, next)->is_label ? &label_end : &sized_end;
+		*end = MAX(*end, next->end);
+	}
+	if (next <= last)
+		label_end = MIN(label_end, next->start);
+	return (struct aliases){ first, next, sized_end ?: label_end, !sized_end };
+}
+
+void symbol_table_finish(struct symbol_table *table)
+{
+	range_map_sort(&table->extents);
+	uint64_t covered_until = 0;
+	for (size_t i = 0; i < table->extents.ranges.count;) {
+		struct aliases aliases = aliases_from(table, i);
+		if (!aliases.are_labels || aliases.first->start >= covered_until)
+			range_map_add(&table->functions, aliases.first->start, aliases.end, i + 1);
+		if (!aliases.are_labels)
+			covered_until = MAX(covered_until, aliases.end);
+		i += aliases.after - aliases.first;
+	}
+	range_map_finish(&table->functions);
+}
+
+static size_t unversioned_size(const char *name)
+{
+	return strcspn(name, "@");
+}
+
+/* `f@@V2` is the current version of `f`, and `f@V1` an old one. */
+static enum symbol_rank rank_of(const struct symbol *symbol)
+{
+	const char *version = symbol->name + unversioned_size(symbol->name);
+	return version[0] && version[1] != '@' ? MIN(symbol->rank, SYMBOL_OBSOLETE) : symbol->rank;
+}
+
+/*
+ * Positive if a programmer more likely wrote `a`. Underscores count for more than weakness because
+ * a C library exports `read` as a weak alias of `__read`, but `index` as one of `strchr`.
+ */
+static int compare_aliases(const struct symbol *a, const struct symbol *b)
+{
+	enum symbol_rank a_rank = rank_of(a), b_rank = rank_of(b);
+	const int criteria[] = {
+		COMPARE(b->is_label, a->is_label),
+		COMPARE(MIN(a_rank, SYMBOL_WEAK), MIN(b_rank, SYMBOL_WEAK)),
+		COMPARE(strspn(b->name, "_"), strspn(a->name, "_")),
+		COMPARE(a_rank, b_rank),
+		COMPARE(unversioned_size(b->name), unversioned_size(a->name)),
+	};
+	for (size_t i = 0; i < ARRAY_SIZE(criteria); i++)
+		if (criteria[i])
+			return criteria[i];
+	return strcmp(b->name, a->name);
+}
+
+static const struct symbol *best_alias(const struct symbol_table *table,
+				       const struct aliases *aliases)
+{
+	const struct symbol *best = symbol_of(table, aliases->first);
+	for (const struct range *other = aliases->first + 1; other < aliases->after; other++)
+		if (compare_aliases(symbol_of(table, other), best) > 0)
+			best = symbol_of(table, other);
+	return best;
+}
+
+static void name_function(struct symbol_table *table, const struct symbol *symbol,
+			  struct function *function)
+{
+	int size = MIN(unversioned_size(symbol->name), MAX_NAME_SIZE);
+	AUTO_FREE char *name =
+		mem_printf("%.*s%s", size, symbol->name, symbol->is_stub ? "@plt" : "");
+	if (!table->verbatim) {
+		demangle_function(&table->arena, name, function);
+		return;
+	}
+	function->name = name_copy(&table->arena, name, SIZE_MAX);
+	demangle_if_mangled(&table->arena, function);
+}
+
+const struct function *symbol_table_find(struct symbol_table *table, uint64_t address,
+					 uint64_t callers_address)
+{
+	uint32_t id = range_map_find(&table->functions, address);
+	if (!id)
+		return NULL;
+	uint32_t *hit_id = hash_map_slot(&table->hit_ids, callers_address - address, id);
+	if (!*hit_id) {
+		struct aliases aliases = aliases_from(table, id - 1);
+		uint64_t start = aliases.first->start;
+		struct function *function = ARENA_NEW(&table->arena, struct function,
+						      .start = callers_address - (address - start),
+						      .size = aliases.end - start);
+		name_function(table, best_alias(table, &aliases), function);
+		vector_push(&table->hits, function);
+		*hit_id = table->hits.count;
+	}
+	const struct function *function = table->hits.items[*hit_id - 1];
+	return *function->name ? function : NULL;
+}
+
+const char *symbol_table_name_at(const struct symbol_table *table, uint64_t address)
+{
+	uint32_t id = range_map_find(&table->functions, address);
+	if (!id)
+		return NULL;
+	struct aliases aliases = aliases_from(table, id - 1);
+	return aliases.first->start == address ? best_alias(table, &aliases)->name : NULL;
+}
+
+uint64_t symbol_table_address_of(const struct symbol_table *table, const char *name)
+{
+	vector_for_each(extent, &table->extents.ranges)
+		if (!strcmp(symbol_of(table, extent)->name, name))
+			return extent->start;
+	return 0;
+}
+
+void symbol_table_deinit(struct symbol_table *table)
+{
+	vector_deinit(&table->symbols);
+	range_map_deinit(&table->extents);
+	range_map_deinit(&table->functions);
+	hash_map_deinit(&table->hit_ids);
+	vector_deinit(&table->hits);
+	arena_deinit(&table->arena);
+}

@@ -1,0 +1,218 @@
+#include "resolve/symbols/symbolizer.h"
+
+#include <pthread.h>
+
+#include "resolve/symbols/demangle.h"
+#include "resolve/symbols/jit_symbols.h"
+#include "resolve/symbols/local_symbols.h"
+#include "resolve/symbols/stored_symbols.h"
+
+/* Where one binary's names come from. */
+struct binary_names {
+	struct binary *binary;
+	struct function whole;	     // of a BINARY_KSYMBOL
+	struct local_symbols *local; // NULL if this machine is not asked
+	bool reads_jit_files;
+
+	pthread_mutex_t lock; // for the rest
+	struct stored_symbols stored;
+	struct jit_symbols jit;
+};
+
+struct symbolizer {
+	const struct trace_info *info;
+	const struct name_store *store;
+	bool seeks_better_names;
+	struct kernel_symbols *kernel;
+
+	pthread_mutex_t lock;			// for the rest
+	VECTOR(struct binary_names *) binaries; // by id
+	struct arena arena;
+};
+
+struct symbolizer *symbolizer_create(const struct trace_info *info, const struct name_store *stored,
+				     const struct binary_search *search)
+{
+	struct symbolizer *symbolizer = NEW(struct symbolizer);
+	symbolizer->info = info;
+	symbolizer->store = stored;
+	symbolizer->seeks_better_names =
+		search->symfs || search->debug_dirs.count || search->debuginfod;
+	symbolizer->kernel = kernel_symbols_create(info, "");
+	pthread_mutex_init(&symbolizer->lock, NULL);
+	return symbolizer;
+}
+
+void symbolizer_destroy(struct symbolizer *symbolizer)
+{
+	if (!symbolizer)
+		return;
+	vector_for_each(entry, &symbolizer->binaries) {
+		struct binary_names *names = *entry;
+		if (!names)
+			continue;
+		local_symbols_destroy(names->local);
+		stored_symbols_deinit(&names->stored);
+		jit_symbols_deinit(&names->jit);
+		pthread_mutex_destroy(&names->lock);
+	}
+	vector_deinit(&symbolizer->binaries);
+	arena_deinit(&symbolizer->arena);
+	kernel_symbols_destroy(symbolizer->kernel);
+	pthread_mutex_destroy(&symbolizer->lock);
+	free(symbolizer);
+}
+
+static bool found_something(const struct stored_names *stored)
+{
+	return stored && (stored->quality >= NAMES_EXPORTS_ONLY || stored->functions.count);
+}
+
+static struct binary_names *choose_sources(struct symbolizer *symbolizer, struct binary *binary)
+{
+	struct binary_names *names =
+		ARENA_NEW(&symbolizer->arena, struct binary_names, .binary = binary);
+	pthread_mutex_init(&names->lock, NULL);
+	if (binary->kind == BINARY_ANONYMOUS)
+		return names;
+	if (binary->kind == BINARY_KSYMBOL) {
+		names->whole = (struct function){ binary->start, binary->size };
+		names->whole.name = name_copy(&symbolizer->arena, binary->file.path, SIZE_MAX);
+		return names;
+	}
+
+	if (symbolizer->store)
+		names->stored.names = name_store_find(symbolizer->store, &binary->file);
+	bool is_stored = found_something(names->stored.names);
+	if (binary->kind == BINARY_JIT)
+		names->reads_jit_files = !is_stored;
+	else if (!is_stored || symbolizer->seeks_better_names)
+		names->local = local_symbols_create(binary, symbolizer->kernel);
+	return names;
+}
+
+static struct binary_names *names_of(struct symbolizer *symbolizer, struct binary *binary)
+{
+	pthread_mutex_lock(&symbolizer->lock);
+	struct binary_names **entry = vector_at(&symbolizer->binaries, binary->id);
+	if (!*entry)
+		*entry = choose_sources(symbolizer, binary);
+	struct binary_names *names = *entry;
+	pthread_mutex_unlock(&symbolizer->lock);
+	return names;
+}
+
+const struct function *symbolizer_function(struct symbolizer *symbolizer, struct binary *binary,
+					   uint64_t address)
+{
+	struct binary_names *names = names_of(symbolizer, binary);
+	if (binary->kind == BINARY_KSYMBOL)
+		return &names->whole;
+
+	const struct function *local = NULL;
+	if (names->local) {
+		local = local_symbols_function(names->local, address);
+		struct build_id unused;
+		if (local && local_symbols_quality(names->local, &unused) >= NAMES_FUNCTIONS)
+			return local;
+	}
+	pthread_mutex_lock(&names->lock);
+	const struct function *stored = stored_symbols_find(&names->stored, address);
+	pthread_mutex_unlock(&names->lock);
+	return stored ?: local;
+}
+
+/* Call it with the binary's lock. */
+static struct jit_table *jit_table_of(const struct symbolizer *symbolizer,
+				      struct binary_names *names)
+{
+	if (!names->reads_jit_files)
+		return stored_symbols_jit(&names->stored);
+	if (names->jit.quality == NAMES_NOT_SOUGHT)
+		jit_symbols_refresh(&names->jit, names->binary, symbolizer->info);
+	return &names->jit.table;
+}
+
+static const struct jit_code *find_jit_code(const struct symbolizer *symbolizer,
+					    struct binary_names *names, uint64_t address,
+					    uint64_t time, uint64_t *until)
+{
+	pthread_mutex_lock(&names->lock);
+	const struct jit_code *code =
+		jit_table_find(jit_table_of(symbolizer, names), address, time, until);
+	pthread_mutex_unlock(&names->lock);
+	return code;
+}
+
+const struct source *symbolizer_source(struct symbolizer *symbolizer, struct binary *binary,
+				       uint64_t address, uint64_t jit_time)
+{
+	struct binary_names *names = names_of(symbolizer, binary);
+	if (names->reads_jit_files) {
+		uint64_t until;
+		const struct jit_code *code =
+			find_jit_code(symbolizer, names, address, jit_time, &until);
+		return code && code->function.time == jit_time ? jit_code_source(code, address)
+							       : NULL;
+	}
+	const struct source *source =
+		names->local ? local_symbols_source(names->local, address) : NULL;
+	if (!source && names->stored.names)
+		source = stored_names_find_source(names->stored.names, address, jit_time);
+	return source;
+}
+
+const struct function *symbolizer_jit_function(struct symbolizer *symbolizer, struct binary *binary,
+					       uint64_t address, uint64_t time, uint64_t *until)
+{
+	const struct jit_code *code =
+		find_jit_code(symbolizer, names_of(symbolizer, binary), address, time, until);
+	return code ? &code->function : NULL;
+}
+
+void symbolizer_jit_refresh(struct symbolizer *symbolizer, struct binary *binary)
+{
+	struct binary_names *names = names_of(symbolizer, binary);
+	pthread_mutex_lock(&names->lock);
+	if (names->reads_jit_files)
+		jit_symbols_refresh(&names->jit, binary, symbolizer->info);
+	pthread_mutex_unlock(&names->lock);
+}
+
+void symbolizer_jit_history(struct symbolizer *symbolizer, struct binary *binary, uint64_t address,
+			    void (*visit)(void *context, const struct function *function),
+			    void *context)
+{
+	// The visitor runs without the lock, so that it may ask for sources.
+	struct binary_names *names = names_of(symbolizer, binary);
+	struct jit_history history = { 0 };
+	pthread_mutex_lock(&names->lock);
+	jit_table_history(jit_table_of(symbolizer, names), address, &history);
+	pthread_mutex_unlock(&names->lock);
+	vector_for_each(function, &history.functions)
+		visit(context, *function);
+	vector_deinit(&history.functions);
+}
+
+struct binary_report symbolizer_report(struct symbolizer *symbolizer, struct binary *binary)
+{
+	struct binary_names *names = names_of(symbolizer, binary);
+	pthread_mutex_lock(&names->lock);
+	struct binary_report report = { names->jit.quality };
+	pthread_mutex_unlock(&names->lock);
+	if (binary->kind == BINARY_KSYMBOL)
+		report.quality = NAMES_FUNCTIONS;
+	if (names->local)
+		report.quality = local_symbols_quality(names->local, &report.build_id);
+
+	// Why the recorder found nothing says more than why this machine did.
+	const struct stored_names *stored = names->stored.names;
+	if (stored && stored->quality != NAMES_NOT_SOUGHT &&
+	    (stored->quality > report.quality || report.quality < NAMES_EXPORTS_ONLY))
+		report.quality = stored->quality;
+	if (stored && stored->build_id.size)
+		report.build_id = stored->build_id;
+	if (binary->file.build_id.size)
+		report.build_id = binary->file.build_id;
+	return report;
+}
