@@ -1,6 +1,6 @@
 #include "resolve/symbols/elf_section.h"
 
-#include <string.h>
+#include "resolve/binaries/elf_image.h"
 
 bool elf_section_next(Elf *elf, struct elf_section *section)
 {
@@ -16,10 +16,8 @@ bool elf_section_next(Elf *elf, struct elf_section *section)
 
 bool elf_section_find(Elf *elf, const char *name, struct elf_section *section)
 {
-	for (*section = (struct elf_section){ 0 }; elf_section_next(elf, section);)
-		if (!strcmp(section->name, name))
-			return true;
-	return false;
+	*section = (struct elf_section){ elf_section_named(elf, name), .name = name };
+	return gelf_getshdr(section->handle, &section->header);
 }
 
 struct span elf_section_bytes(const struct elf_section *section)

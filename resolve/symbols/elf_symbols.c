@@ -161,7 +161,7 @@ static Elf *open_mini_debug_info(Elf *elf, struct buffer *bytes)
 	lzma_end(&stream);
 	if (status != LZMA_STREAM_END)
 		return NULL;
-	return elf_image_open(&(struct elf_image){ .bytes = buffer_span(bytes) });
+	return elf_memory((char *)bytes->data, bytes->size);
 }
 
 struct elf_symbols *elf_symbols_create(const struct elf_image *image,

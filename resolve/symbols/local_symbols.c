@@ -86,8 +86,17 @@ static void read_functions(struct local_symbols *local)
 		read_vmlinux(local);
 }
 
+static bool is_intact(const struct elf_image *image)
+{
+	return !image || elf_image_is_intact(image);
+}
+
+/* Files are read as they are needed, so one that has since been overwritten answers no more. */
 static bool to_elf_vaddr(const struct local_symbols *local, uint64_t address, uint64_t *elf_vaddr)
 {
+	if (!is_intact(binary_image(local->binary)) ||
+	    !is_intact(binary_debug_image(local->binary)))
+		return false;
 	if (binary_has_offsets(local->binary))
 		return binary_offset_to_vaddr(local->binary, address, elf_vaddr);
 	*elf_vaddr = address - local->vmlinux_shift;

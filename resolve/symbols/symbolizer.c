@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "resolve/binaries/binary_file.h"
 #include "resolve/symbols/demangle.h"
 #include "resolve/symbols/jit_symbols.h"
 #include "resolve/symbols/local_symbols.h"
@@ -83,6 +84,8 @@ static struct binary_names *choose_sources(struct symbolizer *symbolizer, struct
 
 	if (symbolizer->store)
 		names->stored.names = name_store_find(symbolizer->store, &binary->file);
+	if (names->stored.names)
+		binary_note_build_id(binary, &names->stored.names->build_id);
 	bool is_stored = found_something(names->stored.names);
 	if (binary->kind == BINARY_JIT)
 		names->reads_jit_files = !is_stored;
