@@ -14,7 +14,7 @@
 enum {
 	XTR_VERSION = 1,
 	XTR_HEADER_SIZE = 16,
-	BLOCK_HEADER_SIZE = 32,
+	BLOCK_HEADER_SIZE = 64,
 	MAX_BLOCK_SIZE = 256 << 20, // of a payload, and of its columns once unpacked
 };
 
@@ -27,14 +27,28 @@ enum block_type {
 	BLOCK_END = 'E',
 };
 
+/** How much a file holds up to some point. It tells a reader exactly what is missing. */
+struct block_tally {
+	uint32_t name_blocks;
+	uint32_t sideband_blocks;
+	uint64_t samples;
+};
+
 struct block {
 	uint8_t type;
 	bool starts_segment;
-	uint32_t sequence; // among the blocks of its type, from 0
-	uint64_t offset;   // of its header in the file
+	uint32_t count; // of its records, or of its groups of names
+	struct block_tally before;
+	uint64_t min_time, max_time; // of its samples
+
+	// Set by block_read().
+	uint64_t offset; // of its header in the file
 	uint64_t checksum;
 	struct span payload;
 };
+
+/** Counts the block in. */
+void block_tally_add(struct block_tally *tally, const struct block *block);
 
 void xtr_header_add(struct buffer *out);
 MUST_CHECK struct error *xtr_header_check(struct span file);
@@ -42,7 +56,7 @@ MUST_CHECK struct error *xtr_header_check(struct span file);
 /** Leaves room for a header, after which the caller appends the payload. Returns where it is. */
 size_t block_start(struct buffer *out);
 
-/** Fills in the header from the block's type, flag and sequence. */
+/** Fills in the header. */
 void block_finish(struct buffer *out, size_t start, const struct block *block);
 
 enum block_status {

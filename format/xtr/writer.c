@@ -1,0 +1,174 @@
+#include "format/xtr/writer.h"
+
+#include "base/file.h"
+#include "format/xtr/descriptors.h"
+#include "format/xtr/sample_encoder.h"
+#include "format/xtr/sideband.h"
+
+enum {
+	BLOCK_RECORDS = 1 << 16,
+	BLOCK_BYTES = 1 << 20,
+	// Longer segments pack better, while damage costs one and a time slice reads whole ones.
+	SEGMENT_SAMPLES = 1 << 20,
+	SEGMENT_SAMPLE_BYTES = 64 << 20,
+	SEGMENT_OTHER_BYTES = 8 << 20,
+	LARGEST_RECORD = MAX_BLOCK_SIZE - 16 * BLOCK_BYTES,
+};
+
+struct xtr_writer {
+	struct xtr_writer_config config;
+	struct error *err;
+	struct buffer out;
+	uint64_t size;
+	struct block_tally tally;
+
+	struct name_encoder names;
+	struct sideband_encoder sideband;
+	struct sample_encoder samples;
+	struct block name_block, sideband_block, sample_block; // being filled
+	uint64_t segment_start;				       // in samples
+};
+
+static void finish_block(struct xtr_writer *w, size_t start, struct block *block)
+{
+	block->before = w->tally;
+	block_finish(&w->out, start, block);
+	block_tally_add(&w->tally, block);
+	*block = (struct block){ .type = block->type };
+}
+
+static void add_block(struct xtr_writer *w, struct block *block, struct column_writer *columns)
+{
+	if (!block->count)
+		return;
+	if (!w->err && columns_pending_size(columns) > MAX_BLOCK_SIZE)
+		w->err = error_new(ERR_UNSUPPORTED, "%s: a block would pass the limit of %d MiB",
+				   w->config.name, MAX_BLOCK_SIZE >> 20);
+	size_t start = block_start(&w->out);
+	block->starts_segment = !columns->segment_size;
+	columns_pack(columns, &w->out);
+	finish_block(w, start, block);
+}
+
+static void write_out(struct xtr_writer *w)
+{
+	if (!w->err && !file_write_all(w->config.fd, w->out.data, w->out.size))
+		w->err = error_errno("cannot write %s", w->config.name);
+	w->size += w->err ? 0 : w->out.size;
+	w->out.size = 0;
+}
+
+struct xtr_writer *xtr_writer_create(const struct xtr_writer_config *config)
+{
+	struct xtr_writer *w = NEW(struct xtr_writer);
+	w->config = *config;
+	w->config.segment_samples = config->segment_samples ?: SEGMENT_SAMPLES;
+	w->names.columns.layout = &names_layout;
+	w->sideband.columns.layout = &sideband_layout;
+	w->samples.columns.layout = &sample_layout;
+	w->name_block.type = BLOCK_NAMES;
+	w->sideband_block.type = BLOCK_SIDEBAND;
+	w->sample_block.type = BLOCK_SAMPLES;
+
+	xtr_header_add(&w->out);
+	size_t start = block_start(&w->out);
+	descriptors_pack(config->info, &w->out);
+	finish_block(w, start,
+		     &(struct block){ .type = BLOCK_DESCRIPTORS, .starts_segment = true });
+	write_out(w);
+	return w;
+}
+
+void xtr_writer_destroy(struct xtr_writer *w)
+{
+	if (!w)
+		return;
+	name_encoder_deinit(&w->names);
+	column_writer_deinit(&w->sideband.columns);
+	sample_encoder_deinit(&w->samples);
+	buffer_deinit(&w->out);
+	error_destroy(w->err);
+	free(w);
+}
+
+static bool sample_segment_is_full(const struct xtr_writer *w)
+{
+	return w->tally.samples + w->sample_block.count - w->segment_start >=
+		       w->config.segment_samples ||
+	       w->samples.dictionary_size >= MAX_DICTIONARY_SIZE / 2 ||
+	       w->samples.columns.segment_size >= SEGMENT_SAMPLE_BYTES;
+}
+
+bool xtr_writer_add(struct xtr_writer *w, const struct record *record)
+{
+	if (unlikely(record->size > LARGEST_RECORD) && !w->err)
+		w->err = error_new(ERR_UNSUPPORTED, "%s: a record is over the limit of %d MiB",
+				   w->config.name, LARGEST_RECORD >> 20);
+	if (unlikely(w->err))
+		return false;
+	struct block *block = &w->sample_block;
+	if (record->type != RECORD_SAMPLE) {
+		sideband_encode(&w->sideband, record, block->count);
+		w->sideband_block.count++;
+		return columns_pending_size(&w->sideband.columns) >= BLOCK_BYTES;
+	}
+	sample_encoder_add(&w->samples, record);
+	block->min_time = block->count ? MIN(block->min_time, record->time) : record->time;
+	block->max_time = MAX(block->max_time, record->time);
+	const struct buffer *planes = w->samples.columns.planes;
+	return ++block->count >= BLOCK_RECORDS || sample_segment_is_full(w) ||
+	       planes[SAMPLE_BYTES].size + planes[SAMPLE_COUNTER].size >= BLOCK_BYTES;
+}
+
+static void add_name_block(struct xtr_writer *w)
+{
+	add_block(w, &w->name_block, &w->names.columns);
+	if (w->names.columns.segment_size >= SEGMENT_OTHER_BYTES)
+		name_encoder_end_segment(&w->names);
+}
+
+void xtr_writer_add_names(struct xtr_writer *w, const struct name_group *group)
+{
+	name_encoder_add(&w->names, group);
+	w->name_block.count++;
+	if (columns_pending_size(&w->names.columns) >= BLOCK_BYTES)
+		add_name_block(w);
+}
+
+void xtr_writer_flush(struct xtr_writer *w)
+{
+	// In this order, a file that is cut anywhere has what its samples need.
+	add_name_block(w);
+
+	add_block(w, &w->sideband_block, &w->sideband.columns);
+	w->sideband.last_place = w->sideband.last_time = 0;
+	if (w->sideband.columns.segment_size >= SEGMENT_OTHER_BYTES)
+		columns_end_segment(&w->sideband.columns);
+
+	add_block(w, &w->sample_block, &w->samples.columns);
+	if (sample_segment_is_full(w)) {
+		sample_encoder_end_segment(&w->samples);
+		w->segment_start = w->tally.samples;
+	}
+	write_out(w);
+}
+
+uint64_t xtr_writer_size(const struct xtr_writer *w)
+{
+	return w->size;
+}
+
+const struct error *xtr_writer_error(const struct xtr_writer *w)
+{
+	return w->err;
+}
+
+struct error *xtr_writer_finish(struct xtr_writer *w, const char *damage)
+{
+	xtr_writer_flush(w);
+	size_t start = block_start(&w->out);
+	buffer_add_text(&w->out, damage ?: "");
+	finish_block(w, start, &(struct block){ .type = BLOCK_END });
+	write_out(w);
+	return TAKE(w->err);
+}
