@@ -1,0 +1,205 @@
+#include "record/calls/program.h"
+
+#include <fcntl.h>
+#include <fnmatch.h>
+
+#include "base/file.h"
+#include "base/nearest.h"
+#include "kernel/live/listing.h"
+#include "resolve/symbols/demangle.h"
+#include "resolve/symbols/elf_section.h"
+
+#define LIBRARY_FOLDERS "/usr/local/lib:/usr/lib/x86_64-linux-gnu:/usr/lib64:/usr/lib"
+
+static bool try_file(struct program *program, const char *folder, const char *name)
+{
+	AUTO_FREE char *path = mem_printf("%s%s%s", folder, *folder ? "/" : "", name);
+	program->fd = file_open_regular(AT_FDCWD, path, 0);
+	if (program->fd >= 0)
+		program->path = mem_check(realpath(path, NULL));
+	return program->fd >= 0;
+}
+
+/** "libc" is also found as libc.so.6. */
+static bool try_folders(struct program *program, const char *folders, const char *name)
+{
+	AUTO_FREE char *copy = mem_strdup(folders ? folders : "");
+	AUTO_FREE char *versioned = mem_printf("%s.so.[0-9]*", name);
+	for (char *rest = copy; rest;) {
+		const char *folder = strsep(&rest, ":");
+		AUTO_LISTING versions = { 0 };
+		if (try_file(program, folder, name))
+			return true;
+		listing_read(&versions, versioned, "%s", folder);
+		if (versions.count && try_file(program, folder, *vector_last(&versions)))
+			return true;
+	}
+	return false;
+}
+
+static struct error *find_file(struct program *program, const char *name)
+{
+	if (try_file(program, "", name))
+		return NULL;
+	if (strchr(name, '/'))
+		return error_errno("cannot open %s", name);
+	if (try_folders(program, getenv("PATH"), name) ||
+	    try_folders(program, getenv("LD_LIBRARY_PATH"), name) ||
+	    try_folders(program, LIBRARY_FOLDERS, name))
+		return NULL;
+	return error_new(ERR_USAGE, "no program or library is named '%s'", name);
+}
+
+static void add_symbols(struct program *program, Elf *elf)
+{
+	for (struct elf_section section = { 0 }; elf_section_next(elf, &section);) {
+		if (section.header.sh_type != SHT_SYMTAB && section.header.sh_type != SHT_DYNSYM)
+			continue;
+		Elf_Data *entries = elf_getdata(section.handle, NULL);
+		GElf_Sym entry;
+		for (int i = 0; gelf_getsym(entries, i, &entry); i++) {
+			unsigned type = GELF_ST_TYPE(entry.st_info);
+			const char *name = elf_strptr(elf, section.header.sh_link, entry.st_name);
+			if ((type != STT_FUNC && type != STT_GNU_IFUNC) || !name ||
+			    entry.st_shndx == SHN_UNDEF)
+				continue;
+			name = name_copy(&program->arena, name, strcspn(name, "@"));
+			vector_push(&program->symbols,
+				    (struct code_symbol){ name, entry.st_value, entry.st_size,
+							  type == STT_GNU_IFUNC });
+		}
+	}
+}
+
+static void add_debug_symbols(struct program *program)
+{
+	const struct trace_info info = { 0 };
+	const struct binary_search search = { 0 };
+	struct binary_set *set = binary_set_create(&info, &search);
+	struct binary pattern = { .kind = BINARY_FILE,
+				  .file = { program->path, program->image->build_id } };
+	const struct elf_image *debug = binary_debug_image(binary_set_add(set, &pattern));
+	Elf *elf = debug ? elf_image_open(debug) : NULL;
+	add_symbols(program, elf);
+	elf_end(elf);
+	binary_set_destroy(set);
+}
+
+static int compare_symbols(const void *left, const void *right)
+{
+	const struct code_symbol *a = left, *b = right;
+	return a->elf_vaddr != b->elf_vaddr ? COMPARE(a->elf_vaddr, b->elf_vaddr)
+					    : strcmp(a->name, b->name);
+}
+
+static struct error *read_program(struct program *program)
+{
+	program->image = elf_image_create(program->fd, program->path);
+	CLEANUP(elf_end_at) Elf *elf = program->image ? elf_image_open(program->image) : NULL;
+	GElf_Ehdr header;
+	if (!elf || !gelf_getehdr(elf, &header))
+		return error_new(ERR_USAGE, "it is not an ELF program or library");
+	if (header.e_machine != EM_X86_64)
+		return error_new(ERR_UNSUPPORTED, "only x86-64 code can be probed");
+	if (elf_section_named(elf, ".go.buildinfo"))
+		return error_new(ERR_UNSUPPORTED,
+				 "Go moves stacks, so its calls and returns cannot be paired");
+	program->has_landing_pads = elf_section_named(elf, ".gcc_except_table");
+	add_symbols(program, elf);
+	// Without a build id, the symbols of another build could put a probe anywhere.
+	if (!program->image->has_symtab && program->image->build_id.size)
+		add_debug_symbols(program);
+	vector_sort(&program->symbols, compare_symbols);
+	return NULL;
+}
+
+struct error *program_open(const char *name, struct program **program)
+{
+	CLEANUP(program_destroy_at) struct program *opened = NEW(struct program);
+	TRY(find_file(opened, name));
+	TRY(error_prefix(read_program(opened), "%s", opened->path));
+	*program = TAKE(opened);
+	return NULL;
+}
+
+void program_destroy(struct program *program)
+{
+	if (!program)
+		return;
+	free(program->path);
+	file_close_at(&program->fd);
+	elf_image_destroy(program->image);
+	vector_deinit(&program->symbols);
+	arena_deinit(&program->arena);
+	free(program);
+}
+
+static bool is_cold(const struct code_symbol *symbol)
+{
+	const char *suffix = strstr(symbol->name, ".cold");
+	return suffix && (!suffix[strlen(".cold")] || suffix[strlen(".cold")] == '.');
+}
+
+/** The name in source, or NULL for a piece of a function, which would count its calls twice. */
+static const char *source_name(struct arena *arena, const struct code_symbol *symbol)
+{
+	if (is_cold(symbol) || strstr(symbol->name, ".part."))
+		return NULL;
+	struct function function = { 0 };
+	demangle_function(arena, symbol->name, &function);
+	return function.name;
+}
+
+struct error *program_find(const struct program *program, const char *name, code_symbols *found)
+{
+	CLEANUP(arena_deinit) struct arena arena = { 0 };
+	const struct code_symbol *latest = NULL;
+	vector_for_each(symbol, &program->symbols) {
+		if (latest && latest->elf_vaddr == symbol->elf_vaddr)
+			continue;
+		const char *source = source_name(&arena, symbol);
+		if ((!is_cold(symbol) && !strcmp(name, symbol->name)) ||
+		    (source && (!strcmp(name, source) || !fnmatch(name, source, 0))))
+			latest = *vector_push(found, symbol);
+	}
+	if (latest)
+		return NULL;
+
+	struct nearest nearest = { .wanted = name };
+	vector_for_each(symbol, &program->symbols) {
+		const char *source = source_name(&arena, symbol);
+		if (source)
+			nearest_offer(&nearest, source);
+	}
+	struct error *err = error_new(ERR_USAGE, "%s has no function '%s'", program->path, name);
+	return nearest_hint(
+		&nearest, error_hint(err, program->image->has_symtab
+						  ? "it may have been inlined wherever it is called"
+						  : "the file is stripped of its own symbols"));
+}
+
+const struct code_symbol *program_cold_part(const struct program *program, uint64_t elf_vaddr)
+{
+	size_t below = BISECT(program->symbols.items, program->symbols.count, item,
+			      item->elf_vaddr <= elf_vaddr);
+	const struct code_symbol *symbol = below ? &program->symbols.items[below - 1] : NULL;
+	return symbol && elf_vaddr - symbol->elf_vaddr < symbol->size && is_cold(symbol) ? symbol
+											 : NULL;
+}
+
+struct span program_code(const struct program *program, const struct code_symbol *symbol,
+			 uint64_t *file_offset)
+{
+	vector_for_each(segment, &program->image->segments) {
+		uint64_t within = symbol->elf_vaddr - segment->elf_vaddr;
+		if (!segment->executable || within >= segment->size ||
+		    symbol->size > segment->size - within)
+			continue;
+		*file_offset = segment->file_offset + within;
+		struct cursor c =
+			cursor_of(program->image->bytes.data, program->image->bytes.size, false);
+		cursor_bytes(&c, *file_offset);
+		return cursor_span(&c, symbol->size, 1);
+	}
+	return (struct span){ 0 };
+}
