@@ -138,10 +138,10 @@ static void mend_gap(struct drain *drain)
 	if (!drain->gap_time)
 		return;
 	batch_add_gap(drain->batch, drain->gap_time);
-	if (drain->overwhelmed)
-		return;
-	drain->gap_time = NO_TIME;
-	census_catch_up(&drain->census, &drain->builder);
+	// With no room for a description, the gap goes on.
+	drain->gap_time = drain->overwhelmed ? now(drain) : NO_TIME;
+	if (!drain->overwhelmed)
+		census_catch_up(&drain->census, &drain->builder);
 }
 
 static void take_all(struct drain *drain)

@@ -38,6 +38,12 @@ void drain_deinit(struct drain *drain);
 /** Takes the side-band records, whose files cannot wait, and keeps them for drain_all(). */
 void drain_side_band(struct drain *drain);
 
+/** Whether samples will stay nameless until the next drain_all(). */
+static inline bool drain_should_catch_up(const struct drain *drain)
+{
+	return drain->gap_time && !drain->overwhelmed;
+}
+
 /** Takes everything and passes it on. */
 void drain_all(struct drain *drain);
 

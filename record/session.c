@@ -118,8 +118,6 @@ static struct error *start(struct session *s)
 					 .keep_stacks = options->keep_stacks,
 					 .progress = progress_show };
 	s->drain.worker = worker_start(&config, &s->counters.echoes);
-	// Where it is allowed, and for this thread alone, which does little but must not be late.
-	setpriority(PRIO_PROCESS, 0, MIN(DRAIN_NICENESS, getpriority(PRIO_PROCESS, 0)));
 	if (!options->command.count && !options->duration_ns && isatty(STDERR_FILENO))
 		cli_note("recording; press Ctrl-C to stop");
 	return NULL;
@@ -157,11 +155,11 @@ static void record_until_stopped(struct session *s)
 			set_paused(s, false);
 		struct recording recording = recording_now(s);
 		uint64_t tick_ns = modes_tick(s->modes, &recording, now_ns);
-		if (wakeup.samples || now_ns >= drain_ns) {
+		if (wakeup.side_band)
+			drain_side_band(&s->drain);
+		if (wakeup.samples || now_ns >= drain_ns || drain_should_catch_up(&s->drain)) {
 			drain_all(&s->drain);
 			drain_ns = now_ns + DRAIN_EVERY_MS * NS_PER_MS;
-		} else if (wakeup.side_band) {
-			drain_side_band(&s->drain);
 		}
 		wakeup = watch_wait(&s->watch, clock_now_ns(CLOCK_MONOTONIC),
 				    MIN(MIN(drain_ns, tick_ns), MIN(s->resume_ns, s->stop_ns)));
@@ -222,7 +220,12 @@ int session_run(struct record_options *options, struct modes *modes, char *const
 	// Only a command that could not be run has a status by now.
 	int failure_status = s.command.status ?: EXIT_OWN_FAILURE;
 	if (!err) {
+		// Where it is allowed, and for this thread alone: it does little, but cannot be
+		// late.
+		int niceness = getpriority(PRIO_PROCESS, 0);
+		setpriority(PRIO_PROCESS, 0, MIN(niceness, DRAIN_NICENESS));
 		record_until_stopped(&s);
+		setpriority(PRIO_PROCESS, 0, niceness);
 		err = stop(&s, &totals);
 	}
 	close_events(&s);
