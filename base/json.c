@@ -27,6 +27,13 @@ void json_add_string(struct buffer *out, const char *text)
 		buffer_add_text(out, "null");
 }
 
+void json_add_member(struct buffer *out, const char *key, const char *text)
+{
+	buffer_printf(out, "\"%s\":", key);
+	json_add_string(out, text);
+	buffer_add_byte(out, ',');
+}
+
 void json_strings_add(struct json_strings *strings, struct buffer *out, const char *text,
 		      size_t size)
 {

@@ -10,6 +10,9 @@
 /** Adds valid UTF-8 as a quoted string, or `null` for NULL. A slash is left as it is. */
 void json_add_string(struct buffer *out, const char *text);
 
+/** Adds `"key":"text",`: a member that another must follow. The key needs no escaping. */
+void json_add_member(struct buffer *out, const char *key, const char *text);
+
 /** Remembers quoted strings, so that one that recurs is escaped once. Zeroed, it is empty. */
 struct json_strings {
 	struct hash_map ids;
