@@ -13,7 +13,7 @@ format:
 
 lint:
 	@scripts/install-packages build test lint
-	@$(MAKE) -s $(JOBS) lint-format lint-shell lint-layers lint-tidy
+	@$(MAKE) -s $(JOBS) lint-format lint-shell lint-layers lint-page lint-tidy
 
 lint-format:
 	clang-format --dry-run --Werror $(C_FILES)
