@@ -63,7 +63,8 @@ static bool read_symbol(const struct table_reader *reader, const GElf_Sym *entry
 		return false;
 	extent->start = start;
 	extent->end = entry->st_size ? range_end(start, entry->st_size) : section->end;
-	*symbol = (struct symbol){ name, rank_of(reader, entry, index), !entry->st_size };
+	*symbol = (struct symbol){ name, rank_of(reader, entry, index), !entry->st_size,
+				   type == STT_GNU_IFUNC };
 	return true;
 }
 

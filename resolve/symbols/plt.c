@@ -171,7 +171,7 @@ static const char *target_of(const struct plt_reader *reader, const struct elf_s
 		uint64_t selector =
 			relocation->r_addend ?: word_at(reader->elf, relocation->r_offset);
 		selector = elf_code_address(reader->format->machine, selector);
-		return symbol_table_name_at(reader->functions, selector);
+		return symbol_table_selected_name(reader->functions, selector);
 	}
 	Elf_Scn *symbols = elf_getscn(reader->elf, section->header.sh_link);
 	GElf_Shdr header;

@@ -83,12 +83,15 @@ static int compare_aliases(const struct symbol *a, const struct symbol *b)
 }
 
 static const struct symbol *best_alias(const struct symbol_table *table,
-				       const struct aliases *aliases)
+				       const struct aliases *aliases, bool indirect)
 {
 	const struct symbol *best = symbol_of(table, aliases->first);
-	for (const struct range *other = aliases->first + 1; other < aliases->after; other++)
-		if (compare_aliases(symbol_of(table, other), best) > 0)
-			best = symbol_of(table, other);
+	for (const struct range *extent = aliases->first + 1; extent < aliases->after; extent++) {
+		const struct symbol *other = symbol_of(table, extent);
+		if (other->is_indirect != best->is_indirect ? other->is_indirect == indirect
+							    : compare_aliases(other, best) > 0)
+			best = other;
+	}
 	return best;
 }
 
@@ -119,7 +122,7 @@ const struct function *symbol_table_find(struct symbol_table *table, uint64_t ad
 		struct function *function = ARENA_NEW(&table->arena, struct function,
 						      .start = callers_address - (address - start),
 						      .size = aliases.end - start);
-		name_function(table, best_alias(table, &aliases), function);
+		name_function(table, best_alias(table, &aliases, false), function);
 		vector_push(&table->hits, function);
 		*hit_id = table->hits.count;
 	}
@@ -127,13 +130,14 @@ const struct function *symbol_table_find(struct symbol_table *table, uint64_t ad
 	return *function->name ? function : NULL;
 }
 
-const char *symbol_table_name_at(const struct symbol_table *table, uint64_t address)
+const char *symbol_table_selected_name(const struct symbol_table *table, uint64_t address)
 {
 	uint32_t id = range_map_find(&table->functions, address);
 	if (!id)
 		return NULL;
 	struct aliases aliases = aliases_from(table, id - 1);
-	return aliases.first->start == address ? best_alias(table, &aliases)->name : NULL;
+	const struct symbol *best = best_alias(table, &aliases, true);
+	return aliases.first->start == address && best->is_indirect ? best->name : NULL;
 }
 
 uint64_t symbol_table_address_of(const struct symbol_table *table, const char *name)

@@ -26,7 +26,8 @@ struct symbol {
 	// It has no size. It ends at the next symbol at the latest, and inside another it is
 	// ignored.
 	bool is_label;
-	bool is_stub; // it only jumps to the function of this name
+	bool is_indirect; // the code here only selects the function of this name (an IFUNC)
+	bool is_stub;	  // it only jumps to the function of this name
 };
 
 struct symbol_table {
@@ -50,8 +51,8 @@ void symbol_table_finish(struct symbol_table *table);
 const struct function *symbol_table_find(struct symbol_table *table, uint64_t address,
 					 uint64_t callers_address);
 
-/** The name of the best symbol that starts at the address, or NULL. */
-const char *symbol_table_name_at(const struct symbol_table *table, uint64_t address);
+/** The name of the indirect function that the code at this address selects, or NULL. */
+const char *symbol_table_selected_name(const struct symbol_table *table, uint64_t address);
 
 /** The start of the symbol with this name, or 0. It searches all of them. */
 uint64_t symbol_table_address_of(const struct symbol_table *table, const char *name);

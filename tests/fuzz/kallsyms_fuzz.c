@@ -1,0 +1,20 @@
+#include <assert.h>
+
+#include "resolve/symbols/kallsyms.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct kallsyms kallsyms = { 0 };
+	buffer_add(&kallsyms.text, data, size);
+	kallsyms_parse(&kallsyms);
+	struct symbol_table *table = kallsyms_module(&kallsyms, "m") ?: &kallsyms.core;
+	vector_for_each(extent, &table->extents.ranges) {
+		const struct function *function =
+			symbol_table_find(table, extent->start, extent->start);
+		assert(!function || function->start == extent->start);
+	}
+	kallsyms_deinit(&kallsyms);
+	return 0;
+}

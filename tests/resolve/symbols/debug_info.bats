@@ -1,0 +1,108 @@
+#!/usr/bin/env bats
+# Inlined functions and lines, from DWARF in all its forms.
+
+load ../../support/common
+load naming
+
+# agrees FILE [REFERENCE]
+agrees() {
+	needs llvm-symbolizer
+	local inlined
+	inlined=$("$BATS_TEST_DIRNAME/compare-inlines" "$@")
+	between 200 "$inlined" 1000000
+}
+
+@test "GCC's DWARF 4 and 5 agree with llvm-symbolizer, compressed or not" {
+	two_units gcc -gdwarf-4
+	agrees app
+	two_units gcc -gdwarf-5
+	objcopy --compress-debug-sections=zlib app packed
+	agrees packed
+	objcopy --compress-debug-sections=zlib-gnu app old
+	same "$(names_in old .text)" "$(names_in app .text)"
+}
+
+@test "units that .debug_aranges does not list are found among those that it does" {
+	needs clang
+	gcc -O2 -g -c -o first.o "$ROOT/tests/workloads/inlining.c"
+	clang -O2 -g -c -o second.o -DSECOND "$ROOT/tests/workloads/inlining.c"
+	gcc -o app first.o second.o
+	agrees app
+}
+
+@test "a function that was inlined across units by LTO has its name" {
+	two_units gcc -g -flto
+	agrees app
+	has_line "$(names_in app .text)" shared_mix
+}
+
+@test "a function that the linker discarded lends its lines to no other" {
+	two_units gcc -g -ffunction-sections -Wl,--gc-sections -pie -fPIE
+	same "$(name app "$(address_of app _start 4)")" _start
+	holds "$(name app "$(address_of app main)")" "/inlining.c:$(($(grep -n '^int main' "$ROOT/tests/workloads/inlining.c" | cut -d: -f1) + 1))"
+}
+
+@test "split DWARF 4 and 5 agree with the same code unsplit" {
+	for version in 4 5; do
+		two_units gcc -gdwarf-$version -fno-reorder-blocks-and-partition
+		mv app whole
+		two_units gcc -gdwarf-$version -fno-reorder-blocks-and-partition -gsplit-dwarf
+		agrees app whole
+	done
+}
+
+@test "split units are found in a package" {
+	needs clang llvm-dwp
+	for version in 4 5; do
+		two_units clang -gdwarf-$version
+		mv app whole
+		two_units clang -gdwarf-$version -gsplit-dwarf
+		llvm-dwp -e app -o app.dwp
+		rm ./*.dwo
+		agrees app whole
+	done
+}
+
+@test "a FIFO or another build in place of a split unit costs only the inlined frames" {
+	two_units gcc -g -gsplit-dwarf
+	mv first.dwo second.dwo
+	mkfifo first.dwo app.dwp
+	run -0 names_in app .text
+	has_line "$output" first_entry second_entry
+	[[ $output != *knead* ]]
+	holds "$(name app "$(address_of app main)")" /inlining.c:
+}
+
+@test "names that dwz moved to a shared file are found, and left out if it is a FIFO" {
+	needs dwz
+	two_units gcc -gdwarf-4
+	cp app whole
+	cp app twin
+	dwz -m shared.debug app twin
+	agrees app whole
+	rm shared.debug
+	mkfifo shared.debug
+	run -0 names_in app .text
+	has_line "$output" first_entry
+	[[ $output != *knead* ]]
+}
+
+@test "inlined C++ functions are qualified, with or without a linkage name" {
+	workload inlining.cc
+	has_line "$(names_in inlining .text)" 'outer::(anonymous namespace)::Hidden::touch' \
+		'outer::(anonymous namespace)::Hidden::Nested::poke' 'outer::Box<int>::store' \
+		'outer::file_local' 'outer::run::{lambda}::operator()' 'outer::Box<long>::store'
+}
+
+@test "Rust's inlined functions are qualified and have no hashes" {
+	needs rustc
+	rustc -O -g -C symbol-mangling-version=v0 -C prefer-dynamic "$ROOT/tests/workloads/inlining.rs"
+	has_line "$(names_in inlining .text)" inlining::numbers::total '<inlining::numbers::Sieve>::keeps'
+}
+
+@test "the C library agrees with llvm-symbolizer" {
+	libc=$(realpath "$(gcc -print-file-name=libc.so.6)")
+	id=$(readelf -n "$libc" | awk '/Build ID/ { print $3 }')
+	[[ -f /usr/lib/debug/.build-id/${id:0:2}/${id:2}.debug ]] || skip "needs libc6-dbg"
+	agrees "$libc"
+}

@@ -1,0 +1,159 @@
+#include "base/buffer.h"
+#include "resolve/symbols/jit_dump.h"
+#include "resolve/symbols/perf_map.h"
+#include "tests/support/unit.h"
+
+#define AUTO_TABLE CLEANUP(jit_table_deinit) struct jit_table
+#define AUTO_DUMP CLEANUP(jit_dump_deinit) struct jit_dump
+
+static const char *name_at(struct jit_table *table, uint64_t address, uint64_t time)
+{
+	uint64_t until;
+	const struct jit_code *code = jit_table_find(table, address, time, &until);
+	return code ? code->function.name : "";
+}
+
+static void read_map(struct perf_map *map, const char *text, struct jit_table *table)
+{
+	perf_map_read(map, (struct span){ (const uint8_t *)text, strlen(text) }, table);
+}
+
+TEST(a_perf_map_may_have_any_line_ends_and_prefixes)
+{
+	AUTO_TABLE table = { 0 };
+	read_map(&(struct perf_map){ 0 },
+		 "1000 10 JS:*f a.js:1\r\nrubbish\n\n3000 10\n0x2000 0X1F  _Z1gv\n4000 a last",
+		 &table);
+	assert_string_equal(name_at(&table, 0x100f, 1), "JS:*f a.js:1");
+	assert_string_equal(name_at(&table, 0x1010, 1), "");
+	assert_string_equal(name_at(&table, 0x201e, 1), "g");
+	assert_string_equal(name_at(&table, 0x3000, 1), "");
+	assert_string_equal(name_at(&table, 0x4009, 1), "last");
+}
+
+TEST(an_address_that_a_perf_map_gives_two_names_has_none)
+{
+	AUTO_TABLE table = { 0 };
+	read_map(&(struct perf_map){ 0 }, "1000 1000 old\n1800 10 new\n1000 20 old\n", &table);
+	assert_string_equal(name_at(&table, 0x1008, 1), "old");
+	assert_string_equal(name_at(&table, 0x1808, 1), "");
+	assert_string_equal(name_at(&table, 0x1810, 1), "old");
+}
+
+TEST(a_perf_map_may_grow_or_be_written_anew)
+{
+	AUTO_TABLE table = { 0 };
+	struct perf_map map = { 0 };
+	read_map(&map, "1000 10 a\n20", &table);
+	read_map(&map, "1000 10 a\n2000 10 b\n", &table);
+	assert_string_equal(name_at(&table, 0x2000, 1), "b");
+	read_map(&map, "3000 10 c\n1000 10 a\n2000 10 b\n", &table);
+	assert_string_equal(name_at(&table, 0x3000, 1), "c");
+	struct jit_history history = { 0 };
+	jit_table_history(&table, 0x1000, &history);
+	assert_int_equal(history.functions.count, 1);
+	vector_deinit(&history.functions);
+}
+
+TEST(a_name_cut_by_its_writers_buffer_is_not_taken)
+{
+	AUTO_TABLE table = { 0 };
+	AUTO_BUFFER text = { 0 };
+	struct perf_map map = { 0 };
+	buffer_add_repeated(&text, '\n', 4096 - strlen("1000 10 get"));
+	buffer_add_text(&text, "1000 10 get");
+	perf_map_read(&map, buffer_span(&text), &table);
+	buffer_add_text(&text, "Name\n");
+	perf_map_read(&map, buffer_span(&text), &table);
+	assert_string_equal(name_at(&table, 0x1000, 1), "getName");
+}
+
+static void add_words(struct buffer *file, bool big_endian, const uint64_t *words, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		buffer_add_u64(file, words[i], big_endian);
+}
+
+static void add_record(struct buffer *file, bool big_endian, uint32_t kind, size_t extra_size,
+		       const uint64_t *words, size_t count)
+{
+	buffer_add_u32(file, kind, big_endian);
+	buffer_add_u32(file, 8 + 8 * count + extra_size, big_endian);
+	add_words(file, big_endian, words, count);
+}
+
+#define WORDS(...) (uint64_t[]){ __VA_ARGS__ }, ARRAY_SIZE(((uint64_t[]){ __VA_ARGS__ }))
+
+static void add_line(struct buffer *file, bool big_endian, uint64_t address, uint32_t line,
+		     const char name[2])
+{
+	buffer_add_u64(file, address, big_endian);
+	buffer_add_u32(file, line, big_endian);
+	buffer_add_u32(file, 0, big_endian);
+	buffer_add(file, name, 2);
+}
+
+/* `f` is loaded at time 10 with two lines and moved at 20, and `g` takes its place at 30. */
+static struct buffer make_dump(bool big_endian, uint64_t flags)
+{
+	struct buffer file = { 0 };
+	const uint32_t header[] = { 0x4a695444, 1, 40, 62, 0, 1 };
+	for (size_t i = 0; i < ARRAY_SIZE(header); i++)
+		buffer_add_u32(&file, header[i], big_endian);
+	add_words(&file, big_endian, WORDS(5, flags));
+	add_record(&file, big_endian, 2, 36, WORDS(10, 0x1000, 2));
+	add_line(&file, big_endian, 0x1000, 7, "x");
+	add_line(&file, big_endian, 0x1008, 9, "\xff");
+	add_record(&file, big_endian, 0, 2, WORDS(10, 0, 0, 0x1000, 0x100, 1));
+	buffer_add(&file, "f", 2);
+	add_record(&file, big_endian, 99, 0, WORDS(15));
+	add_record(&file, big_endian, 1, 0, WORDS(20, 0, 0, 0x1000, 0x5000, 0x100, 1));
+	add_record(&file, big_endian, 0, 2, WORDS(30, 0, 0, 0x1000, 0x10, 2));
+	buffer_add(&file, "g", 2);
+	return file;
+}
+
+TEST(a_jitdump_names_code_by_time_in_either_byte_order_however_it_grows)
+{
+	for (int big_endian = 0; big_endian < 2; big_endian++) {
+		AUTO_BUFFER file = make_dump(big_endian, 0);
+		AUTO_TABLE table = { 0 };
+		AUTO_DUMP dump = { .use_times = true };
+		for (size_t size = 0; size <= file.size; size++)
+			jit_dump_read(&dump, (struct span){ file.data, size }, &table);
+
+		uint64_t until;
+		assert_null(jit_table_find(&table, 0x1000, 9, &until));
+		assert_int_equal(until, 10);
+		assert_string_equal(jit_table_find(&table, 0x1000, 10, &until)->function.name, "f");
+		assert_int_equal(until, 30);
+		assert_string_equal(name_at(&table, 0x1000, 30), "g");
+		assert_string_equal(name_at(&table, 0x1000, NO_TIME), "");
+		assert_string_equal(name_at(&table, 0x5000, 19), "");
+
+		const struct jit_code *moved = jit_table_find(&table, 0x5000, 20, &until);
+		assert_int_equal(until, UINT64_MAX);
+		assert_int_equal(jit_code_source(moved, 0x5007)->line, 7);
+		assert_int_equal(jit_code_source(moved, 0x5008)->line, 9);
+		assert_string_equal(jit_code_source(moved, 0x5008)->file, "x");
+	}
+}
+
+TEST(a_jitdump_on_another_clock_names_only_what_never_changed)
+{
+	for (int counter_times = 0; counter_times < 2; counter_times++) {
+		AUTO_BUFFER file = make_dump(false, counter_times);
+		AUTO_TABLE table = { 0 };
+		AUTO_DUMP dump = { .use_times = counter_times };
+		jit_dump_read(&dump, buffer_span(&file), &table);
+		assert_string_equal(name_at(&table, 0x1000, 35), "");
+		assert_string_equal(name_at(&table, 0x5000, 1), "f");
+	}
+}
+
+RUN_TESTS(cmocka_unit_test(a_perf_map_may_have_any_line_ends_and_prefixes),
+	  cmocka_unit_test(an_address_that_a_perf_map_gives_two_names_has_none),
+	  cmocka_unit_test(a_perf_map_may_grow_or_be_written_anew),
+	  cmocka_unit_test(a_name_cut_by_its_writers_buffer_is_not_taken),
+	  cmocka_unit_test(a_jitdump_names_code_by_time_in_either_byte_order_however_it_grows),
+	  cmocka_unit_test(a_jitdump_on_another_clock_names_only_what_never_changed))
