@@ -1,0 +1,102 @@
+#include "analyze/cell.h"
+
+#include <math.h>
+
+#include "base/text.h"
+
+enum cell_style cell_add_heading(struct buffer *out, const char *column)
+{
+	static const struct {
+		const char *last_word;
+		enum cell_style style;
+		bool is_unit;
+	} styles[] = {
+		{ "percent", CELL_PERCENT, true },
+		{ "change", CELL_CHANGE },
+		{ "ns", CELL_DURATION, true },
+		{ "bytes", CELL_SIZE, true },
+		{ "address", CELL_ADDRESS },
+		{ "pid", CELL_EXACT },
+		{ "tid", CELL_EXACT },
+		{ "cpu", CELL_EXACT },
+		{ "line", CELL_EXACT },
+		{ "id", CELL_EXACT },
+	};
+	AUTO_FREE char *heading = mem_strdup(column);
+	char *last_break = strrchr(heading, '_');
+	const char *last_word = last_break ? last_break + 1 : heading;
+	enum cell_style style = CELL_NUMBER;
+	for (size_t i = 0; i < ARRAY_SIZE(styles); i++) {
+		if (strcmp(last_word, styles[i].last_word) != 0)
+			continue;
+		style = styles[i].style;
+		if (styles[i].is_unit && last_break)
+			*last_break = 0;
+	}
+	for (char *at = heading; (at = strchr(at, '_'));)
+		*at = ' ';
+	text_add_printable(out, heading);
+	return style;
+}
+
+static void add_duration(struct buffer *out, double ns)
+{
+	static const char *const units[] = { "ns", "µs", "ms", "s" };
+	size_t unit = 0;
+	for (; fabs(ns) >= 999.5 && unit + 1 < ARRAY_SIZE(units); unit++)
+		ns /= 1000;
+	int decimals = !unit || fabs(ns) >= 99.95 ? 0 : fabs(ns) >= 9.995 ? 1 : 2;
+	buffer_printf(out, "%.*f %s", decimals, ns, units[unit]);
+}
+
+static void add_count(struct buffer *out, int64_t count)
+{
+	if (count < 0)
+		buffer_add_byte(out, '-');
+	text_add_count(out, count < 0 ? -(uint64_t)count : (uint64_t)count);
+}
+
+static void add_exact_real(struct buffer *out, double real)
+{
+	size_t start = out->size;
+	buffer_printf(out, "%.15g", real);
+	if (strtod(buffer_text(out) + start, NULL) != real) {
+		out->size = start;
+		buffer_printf(out, "%.17g", real);
+	}
+}
+
+static void add_number(struct buffer *out, struct value value, enum cell_style style)
+{
+	bool whole = value.kind == VALUE_INTEGER;
+	double real = value_as_real(value);
+	bool fits = fabs(real) < 0x1p62;
+	if (style == CELL_PERCENT)
+		buffer_printf(out, "%.2f%%", real);
+	else if (style == CELL_CHANGE)
+		buffer_printf(out, "%+.2f%%", real);
+	else if (style == CELL_DURATION)
+		add_duration(out, real);
+	else if (style == CELL_SIZE && fits && real >= 0)
+		text_add_size(out, real);
+	else if (style == CELL_ADDRESS && whole)
+		buffer_printf(out, "0x%llx", (unsigned long long)value.integer);
+	else if (style == CELL_NUMBER && (whole || (fits && fabs(real) >= 1000)))
+		add_count(out, whole ? value.integer : llround(real));
+	else if (style == CELL_NUMBER)
+		buffer_printf(out, "%.2f", real);
+	else if (whole)
+		buffer_add_signed(out, value.integer);
+	else
+		add_exact_real(out, real);
+}
+
+void cell_add(struct buffer *out, struct value value, enum cell_style style)
+{
+	if (value.kind == VALUE_TEXT)
+		text_add_printable(out, value.bytes);
+	else if (value.kind == VALUE_BLOB)
+		buffer_add_hex_bytes(out, value.bytes, value.size);
+	else if (value.kind != VALUE_NULL)
+		add_number(out, value, style);
+}

@@ -1,0 +1,95 @@
+#include "analyze/database.h"
+
+#include "analyze/stored.h"
+#include "analyze/used_tables.h"
+#include "convert/sqlite_sink.h"
+#include "resolve/rows/rows.h"
+
+static struct error *open_in_place(struct database *database, struct input *input,
+				   struct notes *notes)
+{
+	database->stored = *input;
+	*input = (struct input){ 0 };
+	TRY(stored_open(&database->stored, &database->db));
+	return notes_add_stored_gaps(notes, database->db);
+}
+
+/** Inputs on their way into memory. */
+struct loading {
+	const struct database_config *config;
+	struct used_tables used;
+	struct profile profile;
+	struct input input; // the next
+};
+
+static void loading_deinit(struct loading *loading)
+{
+	input_deinit(&loading->input);
+	profile_deinit(&loading->profile);
+	used_tables_deinit(&loading->used);
+}
+
+static bool is_used(void *used, const struct table *table)
+{
+	return used_tables_has(used, table->name);
+}
+
+static struct error *read_inputs(struct loading *loading, struct row_sink *sink)
+{
+	const struct database_config *config = loading->config;
+	CLEANUP(rows_destroy_at) struct rows *rows = rows_create(sink);
+	struct reading_config reading = rows_reading_config(rows);
+	reading.options = config->options;
+	reading.progress = progress_show;
+	for (size_t i = 0; i < config->path_count; i++) {
+		if (i)
+			TRY(input_open(&loading->input, config->paths[i]));
+		CLEANUP(trace_destroy_at) struct trace *trace = NULL;
+		TRY(trace_from_input(&loading->input, &trace));
+		profile_read(&loading->profile, trace, &reading);
+	}
+	TRY(profile_check_selection(&loading->profile, &config->options->selection));
+	rows_finish(rows, &loading->profile);
+	return NULL;
+}
+
+static struct error *load(struct database *database, struct loading *loading)
+{
+	sqlite3 *db = database->db = stored_connect();
+	TRY(sqlite_create_schema(db));
+	TRY(used_tables_add(&loading->used, db, loading->config->sql));
+	loading->used.in_schema[TABLE_EVENTS] = true;
+
+	struct row_sink *sink = sqlite_sink_create(db, is_used, &loading->used);
+	struct error *err = read_inputs(loading, sink);
+	err = error_first(err, sqlite_sink_finish(sink));
+	progress_clear();
+	TRY(err);
+	notes_add_profile_gaps(loading->config->notes, &loading->profile);
+	return NULL;
+}
+
+bool database_takes_everything(const struct profile_options *options)
+{
+	return selection_takes_all_samples(&options->selection) &&
+	       !options->selection.events.count && !options->no_inline;
+}
+
+struct error *database_open(struct database *database, const struct database_config *config)
+{
+	CLEANUP(loading_deinit) struct loading loading = { .config = config };
+	profile_init(&loading.profile);
+	TRY(input_open(&loading.input, config->paths[0]));
+	const char *name = loading.input.name;
+	if (config->path_count == 1 && loading.input.kind == INPUT_DATABASE &&
+	    database_takes_everything(config->options))
+		return error_prefix(open_in_place(database, &loading.input, config->notes), "%s",
+				    name);
+	return load(database, &loading);
+}
+
+void database_deinit(struct database *database)
+{
+	sqlite3_close(database->db);
+	input_deinit(&database->stored);
+}

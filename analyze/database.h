@@ -1,0 +1,32 @@
+/**
+ * @file
+ * Inputs of any kind as one database to query.
+ *
+ * A lone database that is taken whole is read where it lies. Anything else goes into one in memory,
+ * which has every table but only the rows that the announced queries can see.
+ */
+#pragma once
+
+#include "analyze/notes.h"
+
+struct database {
+	sqlite3 *db;
+	struct input stored; // if it is read where it lies
+};
+
+struct database_config {
+	char *const *paths;
+	size_t path_count;
+	const struct profile_options *options;
+	const char *sql; // every statement that will be run; `events` may be read besides
+	struct notes *notes;
+};
+
+/** Fills a zeroed database, which needs database_deinit() even after a failure. */
+MUST_CHECK struct error *database_open(struct database *database,
+				       const struct database_config *config);
+
+void database_deinit(struct database *database);
+
+/** Whether the options leave every sample and frame as it is. */
+bool database_takes_everything(const struct profile_options *options);

@@ -1,0 +1,65 @@
+#include "analyze/notes.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/text.h"
+
+void notes_add(struct notes *notes, const char *format, ...)
+{
+	char *line;
+	va_list arguments;
+	va_start(arguments, format);
+	if (vasprintf(&line, format, arguments) < 0)
+		mem_exhausted();
+	va_end(arguments);
+	vector_push(&notes->lines, line);
+}
+
+void notes_add_damage(struct notes *notes, const char *input, const char *damage)
+{
+	notes->damaged = true;
+	notes_add(notes, "%s is incomplete: %s", input, damage);
+}
+
+static void add_gaps(struct notes *notes, const char *input, const char *damage, uint64_t lost)
+{
+	if (damage)
+		notes_add_damage(notes, input, damage);
+	AUTO_BUFFER count = { 0 };
+	text_add_count(&count, lost);
+	if (lost)
+		notes_add(notes, "%s lost %s samples or other records while it was recorded", input,
+			  buffer_text(&count));
+}
+
+void notes_add_profile_gaps(struct notes *notes, const struct profile *profile)
+{
+	AUTO_FREE uint64_t *lost = NEW_ARRAY(uint64_t, profile->traces.count);
+	vector_for_each(loss, &profile->losses)
+		lost[loss->trace_id] += loss->count;
+	for (size_t id = 1; id < profile->traces.count; id++)
+		add_gaps(notes, profile->traces.items[id].path, profile->traces.items[id].damage,
+			 lost[id]);
+}
+
+struct error *notes_add_stored_gaps(struct notes *notes, sqlite3 *db)
+{
+	AUTO_RESULT traces = { 0 };
+	TRY(query_run(
+		db,
+		"SELECT path, damage, lost FROM traces LEFT JOIN"
+		" (SELECT trace_id AS id, sum(count) AS lost FROM losses GROUP BY 1) USING (id)",
+		&traces));
+	for (size_t i = 0; i < result_rows(&traces); i++)
+		add_gaps(notes, result_text(&traces, i, "path") ?: "",
+			 result_text(&traces, i, "damage"), result_int(&traces, i, "lost"));
+	return NULL;
+}
+
+void notes_deinit(struct notes *notes)
+{
+	vector_for_each(line, &notes->lines)
+		free(*line);
+	vector_deinit(&notes->lines);
+}

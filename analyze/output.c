@@ -1,0 +1,174 @@
+#include "analyze/output.h"
+
+#include <locale.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "analyze/cell.h"
+#include "base/json.h"
+#include "base/text.h"
+
+struct error *output_parse_format(const char *text, void *field)
+{
+	static const char *const names[] = { "table", "csv", "json" };
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		if (!strcmp(text, names[i])) {
+			*(enum output_format *)field = i;
+			return NULL;
+		}
+	}
+	return error_new(ERR_USAGE, "'%s' is not table, csv or json", text);
+}
+
+void output_init(struct output *output, enum output_format format)
+{
+	*output = (struct output){ .format = format };
+	stream_init(&output->stream, STDOUT_FILENO, "standard output", COMPRESS_NONE);
+	setlocale(LC_CTYPE, "C.UTF-8");
+	struct winsize size;
+	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size))
+		return;
+	output->style.width = size.ws_col ?: 80;
+	output->style.colour =
+		!*(getenv("NO_COLOR") ?: "") && strcmp(getenv("TERM") ?: "", "dumb") != 0;
+}
+
+struct error *output_finish(struct output *output)
+{
+	if (output->in_object)
+		buffer_add_text(&output->stream.buffer, "}\n");
+	return stream_finish(&output->stream);
+}
+
+static void add_csv_text(struct buffer *out, const char *raw, struct buffer *scratch)
+{
+	scratch->size = 0;
+	text_add_printable(scratch, raw);
+	const char *text = buffer_text(scratch);
+	// Some spreadsheets split at a semicolon. An empty field without quotes is NULL.
+	bool quoted = !*text || strpbrk(text, ",;\"");
+	buffer_add_repeated(out, '"', quoted);
+	// A spreadsheet would run it as a formula, quoted or not.
+	if (strspn(text + strspn(text, " "), "=+-@"))
+		buffer_add_byte(out, '\'');
+	for (; *text; text++)
+		buffer_add_repeated(out, *text, *text == '"' ? 2 : 1);
+	buffer_add_repeated(out, '"', quoted);
+}
+
+static void add_csv(struct buffer *out, const struct result *result, size_t rows)
+{
+	AUTO_BUFFER scratch = { 0 };
+	size_t columns = result->columns.count;
+	for (size_t i = 0; i < columns && !result->rows_before; i++) {
+		add_csv_text(out, result->columns.items[i], &scratch);
+		buffer_add_byte(out, i + 1 < columns ? ',' : '\n');
+	}
+	for (size_t i = 0; i < rows * columns; i++) {
+		struct value value = result->values.items[i];
+		if (value.kind == VALUE_TEXT)
+			add_csv_text(out, value.bytes, &scratch);
+		else
+			cell_add(out, value, CELL_EXACT);
+		buffer_add_byte(out, (i + 1) % columns ? ',' : '\n');
+	}
+}
+
+static void add_json_value(struct buffer *out, struct value value)
+{
+	if (value.kind == VALUE_TEXT) {
+		json_add_string(out, value.bytes);
+	} else if (value.kind == VALUE_NULL || !isfinite(value_as_real(value))) {
+		buffer_add_text(out, "null");
+	} else {
+		buffer_add_repeated(out, '"', value.kind == VALUE_BLOB);
+		cell_add(out, value, CELL_EXACT);
+		buffer_add_repeated(out, '"', value.kind == VALUE_BLOB);
+	}
+}
+
+static void add_json(struct buffer *out, const struct result *result, size_t rows, bool ends)
+{
+	struct json_strings keys = { 0 };
+	buffer_add_repeated(out, '[', !result->rows_before);
+	for (size_t row = 0; row < rows; row++) {
+		buffer_add_text(out, row || result->rows_before ? ",\n{" : "\n{");
+		for (size_t i = 0; i < result->columns.count; i++) {
+			const char *key = result->columns.items[i];
+			buffer_add_repeated(out, ',', i > 0);
+			json_strings_add(&keys, out, key, strlen(key));
+			buffer_add_byte(out, ':');
+			add_json_value(out, result_row(result, row)[i]);
+		}
+		buffer_add_byte(out, '}');
+	}
+	buffer_add_text(out, ends ? "\n]\n" : "");
+	json_strings_deinit(&keys);
+}
+
+static void leave_gap(struct output *output)
+{
+	if (output->needs_gap && output->format != OUTPUT_JSON)
+		buffer_add_byte(&output->stream.buffer, '\n');
+	output->needs_gap = false;
+}
+
+void output_result(struct output *output, const struct result *result, size_t limit)
+{
+	struct buffer *out = &output->stream.buffer;
+	size_t all = result_rows(result), rows = limit ? MIN(all, limit) : all;
+	if (!result->rows_before)
+		leave_gap(output);
+	if (output->format == OUTPUT_CSV)
+		add_csv(out, result, rows);
+	else if (output->format == OUTPUT_JSON)
+		add_json(out, result, rows, !result->continues);
+	else
+		aligned_add(out, result, rows, &output->style);
+	if (rows < all && output->style.width)
+		output_remark(output, "… and %zu more, which -n 0 shows", all - rows);
+	output->needs_gap = true;
+	stream_drain(&output->stream);
+}
+
+void output_part(struct output *output, const char *name)
+{
+	if (output->format != OUTPUT_JSON)
+		return;
+	buffer_printf(&output->stream.buffer, "%c\"%s\":", output->in_object ? ',' : '{', name);
+	output->in_object = true;
+}
+
+static void add_line(struct output *output, bool bold, const char *format, va_list arguments)
+{
+	if (output->format != OUTPUT_TABLE)
+		return;
+	AUTO_FREE char *text = NULL;
+	if (vasprintf(&text, format, arguments) < 0)
+		mem_exhausted();
+	struct buffer *out = &output->stream.buffer;
+	bold &= output->style.colour;
+	buffer_add_text(out, bold ? SGR_BOLD : "");
+	text_add_printable(out, text);
+	buffer_add_text(out, bold ? SGR_RESET "\n" : "\n");
+}
+
+void output_title(struct output *output, const char *format, ...)
+{
+	leave_gap(output);
+	va_list arguments;
+	va_start(arguments, format);
+	add_line(output, true, format, arguments);
+	va_end(arguments);
+}
+
+void output_remark(struct output *output, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	add_line(output, false, format, arguments);
+	va_end(arguments);
+}

@@ -1,0 +1,67 @@
+/**
+ * @file
+ * What a report is, and one run of it.
+ *
+ * A report is one file that defines `const struct report NAME_report`, and one row in reports.c.
+ * The simplest gives only its SQL, whose column names say how to show them (cell.h). The SQL must
+ * run as it is in the sqlite3 shell, since --show-sql prints it.
+ */
+#pragma once
+
+#include "analyze/database.h"
+#include "analyze/output.h"
+
+struct report_options {
+	enum output_format format;
+	uint32_t limit; // of rows; 0 for all
+	bool show_sql;
+	struct profile_options profile;
+};
+
+struct analysis {
+	const struct report *report;
+	struct report_options options;
+	const void *own_options; // the structure that the report's own options fill
+	const char *operand;
+	cli_words inputs; // at least one
+
+	struct output output;
+	struct database database;
+	struct notes notes;
+};
+
+struct report {
+	const char *name;
+	const char *summary;
+	const char *operand;  // such as "FUNCTION", if one comes ahead of the inputs
+	const char *inputs;   // for the usage line, if not "[INPUT...]"
+	const char *examples; // indented lines
+
+	const struct cli_option *options; // or NULL
+	size_t options_size;		  // of their structure, which starts as zeros
+	const void *defaults;		  // or as a copy of this
+
+	/* Its statements: fixed, or written from the options. */
+	const char *sql;
+	struct error *(*write_sql)(struct analysis *analysis, struct buffer *sql);
+
+	/** Optional: shows the results, one for each statement, in its own way. */
+	struct error *(*show)(struct analysis *analysis, const struct result *results);
+	const char *show_reads; // a query of any further tables that show() looks things up in
+	const char *details;	// columns that only CSV and JSON have, with spaces between them
+	const char *if_empty;	// a note for when the first statement gives no rows
+	unsigned terminal_rows; // how many a terminal gets unless -n is given; 0 for all
+
+	/** Instead of show(): opens the inputs and does all the rest. `sql` is NULL if it has none.
+	 */
+	struct error *(*run)(struct analysis *analysis, const char *sql);
+};
+
+/** Runs the analysis's report, once its options, operand and inputs are set. */
+MUST_CHECK struct error *analysis_run(struct analysis *analysis);
+
+/** For run(): opens some inputs for the given statements, and passes on what they lack. */
+MUST_CHECK struct error *analysis_open(struct analysis *analysis, struct database *database,
+				       char *const *paths, size_t count, const char *sql);
+
+void analysis_deinit(struct analysis *analysis);

@@ -1,0 +1,16 @@
+#include "analyze/reports.h"
+
+// clang-format off
+#define EACH_REPORT(X) \
+	X(top) \
+	X(info) \
+	X(sql) \
+	X(check)
+// clang-format on
+
+#define DECLARE(name) extern const struct report name##_report;
+#define LIST(name) &name##_report,
+
+EACH_REPORT(DECLARE)
+
+const struct report *const reports[] = { EACH_REPORT(LIST) NULL };

@@ -1,0 +1,103 @@
+#include "analyze/stored.h"
+
+#include "convert/sqlite_sink.h"
+
+enum {
+	WRITE_VERSION_AT = 18, // in SQLite's header
+	WRITE_VERSION_WAL = 2,
+};
+
+sqlite3 *stored_connect(void)
+{
+	sqlite3 *db;
+	if (sqlite3_open_v2(":memory:", &db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL))
+		mem_exhausted();
+	return db;
+}
+
+static struct error *check_version(sqlite3 *db)
+{
+	AUTO_RESULT id = { 0 };
+	AUTO_RESULT version = { 0 };
+	TRY(query_run(db, "PRAGMA application_id", &id));
+	TRY(query_run(db, "PRAGMA user_version", &version));
+	if (result_int(&id, 0, "application_id") != SCHEMA_APPLICATION_ID)
+		return error_hint(
+			error_new(ERR_UNSUPPORTED, "an SQLite database, but not of xtr's schema"),
+			"'xconv TRACE -o NAME.db' makes one");
+	int found = result_int(&version, 0, "user_version");
+	if (found == SCHEMA_VERSION)
+		return NULL;
+	return error_hint(error_new(ERR_UNSUPPORTED,
+				    "its schema is version %d, and this xrep reads version %d",
+				    found, SCHEMA_VERSION),
+			  found > SCHEMA_VERSION ? "use a newer xrep" : "convert its trace again");
+}
+
+/** A view, a virtual table or a generated column is a program, which could take any time. */
+static struct error *check_tables(sqlite3 *db)
+{
+	AUTO_RESULT tables = { 0 };
+	TRY(query_run(db, "PRAGMA main.table_list", &tables));
+	for (size_t i = 0; i < result_rows(&tables); i++) {
+		const char *name = result_text(&tables, i, "name");
+		bool ours = !strncasecmp(name, "tp_", 3);
+		for (size_t t = 0; t < TABLE_COUNT; t++)
+			ours |= !strcasecmp(name, schema_tables[t].name);
+		if (!ours)
+			continue;
+		bool plain = !strcmp(result_text(&tables, i, "type"), "table"), keyed = false;
+		AUTO_BUFFER sql = { 0 };
+		AUTO_RESULT columns = { 0 };
+		query_printf(&sql, "PRAGMA main.table_xinfo(%Q)", name);
+		if (plain)
+			TRY(query_run(db, buffer_text(&sql), &columns));
+		for (size_t c = 0; c < result_rows(&columns); c++) {
+			bool is_id = !strcmp(result_text(&columns, c, "name"), "id");
+			keyed |= is_id;
+			plain &= !result_int(&columns, c, "hidden") &&
+				 result_int(&columns, c, "pk") == is_id;
+		}
+		if (!plain || !keyed)
+			return error_new(ERR_CORRUPT,
+					 "'%s' is not the plain table that xconv writes", name);
+	}
+	return NULL;
+}
+
+/** Temporary views hide the file's, and work although views are turned off. */
+static struct error *add_our_views(sqlite3 *db)
+{
+	static const char create[] = "CREATE ";
+	AUTO_BUFFER sql = { 0 };
+	const char *rest = schema_views;
+	for (const char *at; (at = strstr(rest, create)); rest = at + strlen(create))
+		buffer_printf(&sql, "%.*sCREATE TEMP ", (int)(at - rest), rest);
+	buffer_add_text(&sql, rest);
+	return sqlite_run(db, buffer_text(&sql));
+}
+
+struct error *stored_open(const struct input *input, sqlite3 **result)
+{
+	struct span bytes = input->file.bytes;
+	if (bytes.size > WRITE_VERSION_AT && bytes.data[WRITE_VERSION_AT] == WRITE_VERSION_WAL)
+		return error_hint(error_new(ERR_UNSUPPORTED,
+					    "in WAL mode, so part of it may be in another file"),
+				  "run 'PRAGMA journal_mode = DELETE' on it in sqlite3");
+
+	CLEANUP(sqlite3_close_at) sqlite3 *db = stored_connect();
+	if (sqlite3_deserialize(db, "main", (uint8_t *)bytes.data, bytes.size, bytes.size,
+				SQLITE_DESERIALIZE_READONLY))
+		return sqlite_error(db);
+	sqlite3_db_config(db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+	sqlite3_db_config(db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+	sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
+	sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
+	sqlite3_drop_modules(db, (const char *[]){ "json_each", "json_tree", NULL });
+	TRY(check_version(db));
+	TRY(sqlite_run(db, "PRAGMA cell_size_check = ON; PRAGMA cache_size = -65536"));
+	TRY(check_tables(db));
+	TRY(add_our_views(db));
+	*result = TAKE(db);
+	return NULL;
+}

@@ -1,0 +1,19 @@
+/**
+ * @file
+ * Opens a database that xconv wrote, or that a stranger says it did.
+ *
+ * SQLite reads the input's mapping, so it never touches the file or a journal beside it. Nothing
+ * that the file defines is run: its views give way to ours, and its tables must be plain ones.
+ */
+#pragma once
+
+#include "analyze/query.h"
+#include "format/input.h"
+
+DEFINE_CLEANUP(sqlite3, sqlite3_close)
+
+/** An empty database in memory. */
+sqlite3 *stored_connect(void);
+
+/** The input must outlive the connection. Errors do not name the file. */
+MUST_CHECK struct error *stored_open(const struct input *input, sqlite3 **db);

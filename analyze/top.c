@@ -1,0 +1,175 @@
+/**
+ * @file
+ * xrep top: where the samples fell.
+ */
+#include "analyze/by_event.h"
+
+/** One way to add samples up. */
+struct grouping {
+	const char *name;
+	const char *with;  // further tables for the WITH clause, or ""
+	const char *from;  // a table `t` with event_id and the four sums, and what it joins
+	const char *key;   // tells its rows apart
+	const char *names; // the columns that say what a row is
+	bool has_totals;   // or else it has only `samples` and `period`
+};
+
+#define BY_TASK                                     \
+	"stack_totals AS t\n"                       \
+	"LEFT JOIN comms ON comms.id = t.comm_id\n" \
+	"LEFT JOIN threads ON threads.id = comms.thread_id"
+
+#define LINE_KEY "printf('%s:%d:%d:%d', t.file, t.line, t.dso_id, t.symbol_id)"
+#define LINE_NAMES "t.file, t.line, " SQL_FUNCTION_LABEL " AS symbol"
+#define JOIN_FUNCTION                                     \
+	"LEFT JOIN symbols ON symbols.id = t.symbol_id\n" \
+	"LEFT JOIN dsos ON dsos.id = t.dso_id"
+
+static const struct grouping groupings[] = {
+	{ "symbol", "", "function_totals AS t\n" JOIN_FUNCTION,
+	  "printf('%d:%d', t.dso_id, t.symbol_id)",
+	  SQL_FUNCTION_LABEL " AS symbol, dsos.name AS dso", true },
+	{ "dso",
+	  ",\n"
+	  "-- A sample counts once for a binary, at the node where its stack first enters it.\n"
+	  "walk (id, entered, dsos_so_far) AS (\n"
+	  "  SELECT id, 1, printf(',%d,', dso_id) FROM call_tree WHERE parent_id IS NULL\n"
+	  "  UNION ALL\n"
+	  "  SELECT node.id, NOT instr(dsos_so_far, printf(',%d,', dso_id)),\n"
+	  "    iif(instr(dsos_so_far, printf(',%d,', dso_id)), dsos_so_far,\n"
+	  "      printf('%s%d,', dsos_so_far, dso_id))\n"
+	  "  FROM walk JOIN call_tree AS node ON node.parent_id = walk.id),\n"
+	  "t AS (\n"
+	  "  SELECT event_id, dso_id, self_samples, self_period,\n"
+	  "    entered * total_samples AS total_samples, entered * total_period AS total_period\n"
+	  "  FROM walk JOIN call_tree USING (id))",
+	  "t\nLEFT JOIN dsos ON dsos.id = t.dso_id", "printf('%d', t.dso_id)",
+	  "coalesce(dsos.name, '[unknown]') AS dso", true },
+	{ "comm", "", BY_TASK, "comms.comm", "comms.comm" },
+	{ "thread", "", BY_TASK, "printf('%d', threads.id)",
+	  "threads.pid, threads.tid, threads.name AS comm" },
+	{ "process", "", BY_TASK "\nLEFT JOIN processes ON processes.id = threads.process_id",
+	  "printf('%d', processes.id)", "processes.pid, processes.name AS comm" },
+	{ "line",
+	  ",\n"
+	  "t AS (\n"
+	  "  SELECT event_id, samples, period, frames.* FROM stack_totals\n"
+	  "  LEFT JOIN stacks ON stacks.id = stack_totals.stack_id\n"
+	  "  LEFT JOIN frames ON frames.id = stacks.frame_id)",
+	  "t\n" JOIN_FUNCTION, LINE_KEY, LINE_NAMES },
+	{ "cpu",
+	  ",\n"
+	  "t AS (\n"
+	  "  SELECT event_id, cpu, count(*) AS samples, sum(period) AS period\n"
+	  "  FROM samples GROUP BY 1, 2)",
+	  "t", "printf('%s', t.cpu)", "t.cpu" },
+};
+
+/** Totals by line take a walk over every stack, so they are had only when they are asked for. */
+static const struct grouping lines_with_totals = {
+	"line",
+	",\n"
+	"leaves AS (\n"
+	"  SELECT event_id, stack_id, sum(samples) AS samples, sum(period) AS period\n"
+	"  FROM stack_totals GROUP BY 1, 2),\n"
+	"walk (event_id, leaf_id, samples, period, id, depth) AS (\n"
+	"  SELECT event_id, stack_id, samples, period, stack_id, NULL FROM leaves\n"
+	"  UNION ALL\n"
+	"  SELECT event_id, leaf_id, samples, period, parent_id, stacks.depth\n"
+	"  FROM walk JOIN stacks USING (id)\n"
+	"  WHERE parent_id IS NOT NULL AND (walk.depth IS NULL OR stacks.depth < walk.depth)),\n"
+	"t AS (\n"
+	"  SELECT event_id, file, line, dso_id, symbol_id,\n"
+	"    max(walk.depth IS NULL) * samples AS self_samples, samples AS total_samples,\n"
+	"    max(walk.depth IS NULL) * period AS self_period, period AS total_period\n"
+	"  FROM walk LEFT JOIN stacks USING (id) LEFT JOIN frames ON frames.id = stacks.frame_id\n"
+	"  GROUP BY event_id, leaf_id, symbol_id, line, file, dso_id)",
+	"t\n" JOIN_FUNCTION,
+	LINE_KEY,
+	LINE_NAMES,
+	true,
+};
+
+struct top_options {
+	const struct grouping *by;
+	bool by_total;
+};
+
+static struct error *parse_grouping(const char *text, void *field)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(groupings); i++) {
+		if (!strcmp(text, groupings[i].name)) {
+			*(const struct grouping **)field = &groupings[i];
+			return NULL;
+		}
+	}
+	return error_new(ERR_USAGE, "'%s' is not symbol, dso, comm, thread, process, line or cpu",
+			 text);
+}
+
+static const struct cli_option options[] = {
+	{ "by", 0, "WHAT", parse_grouping, offsetof(struct top_options, by),
+	  "symbol (the default), dso, comm, thread, process, line or cpu" },
+	{ "total", 0, NULL, cli_parse_flag, offsetof(struct top_options, by_total),
+	  "sort by total share, which includes callees" },
+	{ 0 },
+};
+
+static const struct grouping *grouping_of(const struct top_options *own)
+{
+	return own->by_total && !strcmp(own->by->name, "line") ? &lines_with_totals : own->by;
+}
+
+static struct error *write_sql(struct analysis *analysis, struct buffer *sql)
+{
+	const struct top_options *own = analysis->own_options;
+	const struct grouping *by = grouping_of(own);
+	buffer_printf(sql, "WITH " SQL_WHOLE "%s\nSELECT whole.event,\n", by->with);
+	if (by->has_totals)
+		buffer_add_text(
+			sql,
+			"  round(sum(t.self_period) / one_percent, 4) AS self_percent,\n"
+			"  round(sum(t.total_period) / one_percent, 4) AS total_percent,\n"
+			"  sum(t.self_samples) AS self_samples, sum(t.self_period) AS self_period,\n"
+			"  sum(t.total_samples) AS total_samples, sum(t.total_period) AS total_period,\n");
+	else
+		buffer_add_text(
+			sql, "  round(sum(t.period) / one_percent, 4) AS self_percent,\n"
+			     "  sum(t.samples) AS self_samples, sum(t.period) AS self_period,\n");
+	buffer_printf(sql,
+		      "  %s AS key,\n"
+		      "  %s\n"
+		      "FROM %s\n"
+		      "JOIN events ON events.id = t.event_id\n"
+		      "JOIN whole ON whole.event = events.name\n"
+		      "GROUP BY whole.id, key\n"
+		      "ORDER BY whole.id, %s",
+		      by->key, by->names, by->from,
+		      !by->has_totals ? "self_period DESC, 6"
+		      : own->by_total ? "total_period DESC, self_period DESC, 9"
+				      : "self_period DESC, total_period DESC, 9");
+	return NULL;
+}
+
+static struct error *show(struct analysis *analysis, const struct result *result)
+{
+	const struct top_options *own = analysis->own_options;
+	bool by_total = own->by_total && grouping_of(own)->has_totals;
+	return by_event_show_groups(analysis, result, by_total ? "total_percent" : "self_percent");
+}
+
+const struct report top_report = {
+	.name = "top",
+	.summary = "the hottest functions, binaries, threads or lines",
+	.examples = "  xrep top                    the hottest functions in trace.xtr\n"
+		    "  xrep top --total perf.data  with the time in their callees\n"
+		    "  xrep top --by thread        the busiest threads\n",
+	.options = options,
+	.options_size = sizeof(struct top_options),
+	.defaults = &(const struct top_options){ .by = groupings },
+	.write_sql = write_sql,
+	.show = show,
+	.details = "self_period total_samples total_period key",
+	.if_empty = "there are no samples",
+	.terminal_rows = 25,
+};
