@@ -8,8 +8,7 @@
 
 #include "base/file.h"
 
-/** The GNU build id in a file of bare ELF notes, as sysfs has them. */
-static struct build_id read_build_id(const char *path)
+struct build_id kernel_read_build_id(const char *path)
 {
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
 	AUTO_BUFFER notes = { 0 };
@@ -52,7 +51,8 @@ static void build_kernel(const struct record_builder *b)
 	struct mmap_record mmap = { .pid = NO_ID,
 				    .prot = PROT_READ | PROT_EXEC,
 				    .file = { .path = "[kernel.kallsyms]_text",
-					      .build_id = read_build_id("/sys/kernel/notes") } };
+					      .build_id =
+						      kernel_read_build_id("/sys/kernel/notes") } };
 	find_text(&mmap.file_offset, &mmap.file.path);
 	// It runs to the end of memory, so that it takes in the BPF programs that are already
 	// there.
@@ -71,7 +71,7 @@ static void build_module(const struct record_builder *b, const char *line)
 		return;
 	AUTO_FREE char *path = mem_printf("[%s]", name);
 	AUTO_FREE char *notes = mem_printf("/sys/module/%s/notes/.note.gnu.build-id", name);
-	mmap.file = (struct file_identity){ .path = path, .build_id = read_build_id(notes) };
+	mmap.file = (struct file_identity){ .path = path, .build_id = kernel_read_build_id(notes) };
 	record_build_mmap(b, &mmap, PERF_RECORD_MISC_KERNEL);
 }
 

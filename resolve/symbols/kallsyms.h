@@ -10,6 +10,7 @@
 struct kallsyms {
 	struct buffer text; // the caller fills it, and the symbols' names then live in it
 	struct symbol_table core;
+	struct symbol_table generated; // BPF programs and trampolines
 	struct string_pool module_names;
 	VECTOR(struct symbol_table) modules; // by the id of the name
 };

@@ -1,10 +1,10 @@
 #include "resolve/symbols/kernel_symbols.h"
 
-#include <elf.h>
 #include <fcntl.h>
 #include <pthread.h>
 
 #include "base/file.h"
+#include "kernel/live/kernel_maps.h"
 #include "resolve/symbols/kallsyms.h"
 
 struct kernel_symbols {
@@ -58,21 +58,9 @@ static bool setting_is(const struct kernel_symbols *kernel, const char *name, co
 static bool notes_have_id(const struct kernel_symbols *kernel, const char *path,
 			  const struct build_id *wanted)
 {
-	AUTO_BUFFER bytes = { 0 };
-	read_file(kernel, path, &bytes);
-	struct cursor notes = cursor_of(bytes.data, bytes.size, HOST_BIG_ENDIAN);
-	while (notes.left) {
-		uint64_t name_size = cursor_u32(&notes), size = cursor_u32(&notes);
-		uint32_t type = cursor_u32(&notes);
-		const uint8_t *name = cursor_bytes(&notes, ALIGN_UP(name_size, 4));
-		const uint8_t *body = cursor_bytes(&notes, ALIGN_UP(size, 4));
-		if (notes.overrun || type != NT_GNU_BUILD_ID || name_size != 4 ||
-		    memcmp(name, "GNU", 4) != 0)
-			continue;
-		struct build_id found = build_id_of(body, size);
-		return build_id_equal(&found, wanted);
-	}
-	return false;
+	AUTO_FREE char *full_path = mem_printf("%s%s", kernel->root, path);
+	struct build_id found = kernel_read_build_id(full_path);
+	return found.size && build_id_equal(&found, wanted);
 }
 
 static enum kinship kinship_of(const struct kernel_symbols *kernel, const struct build_id *build_id,
@@ -111,7 +99,8 @@ static struct kernel_match match_core(struct kernel_symbols *kernel, const struc
 	if (!read_symbols(kernel))
 		return (struct kernel_match){ NAMES_UNREADABLE };
 
-	struct kernel_match match = { NAMES_FUNCTIONS, &kernel->kallsyms.core };
+	struct kernel_match match = { NAMES_FUNCTIONS, &kernel->kallsyms.core,
+				      kinship == SAME_BOOT };
 	uint64_t listed = 0;
 	if (binary->reference_symbol && binary->reference_address)
 		listed = symbol_table_address_of(match.table, binary->reference_symbol);
@@ -194,6 +183,8 @@ const struct function *kernel_symbols_find(struct kernel_symbols *kernel,
 	pthread_mutex_lock(&kernel->lock);
 	const struct function *function =
 		symbol_table_find(match->table, address - match->shift, address);
+	if (!function && match->has_generated_code)
+		function = symbol_table_find(&kernel->kallsyms.generated, address, address);
 	pthread_mutex_unlock(&kernel->lock);
 	return function;
 }

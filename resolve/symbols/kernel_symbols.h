@@ -17,6 +17,7 @@ void kernel_symbols_destroy(struct kernel_symbols *kernel);
 struct kernel_match {
 	enum name_quality quality;
 	struct symbol_table *table; // if the quality is NAMES_FUNCTIONS
+	bool has_generated_code;    // the BPF programs that no record announced are in the list too
 	uint64_t shift;		    // from the list's addresses to the recorded ones
 };
 

@@ -21,7 +21,8 @@ static const char listing[] = "ffffffff81000000 T _stext\n"
 			      "ffffffff81000300 T _etext\n"
 			      "ffffffff81000400 D jiffies\n"
 			      "ffffffffc0000100 t nat_out\t[nf_nat]\n"
-			      "ffffffffc0000000 t nat_in\t[nf_nat]\n";
+			      "ffffffffc0000000 t nat_in\t[nf_nat]\n"
+			      "ffffffffbfffff00 t bpf_prog_1_f\t[bpf]\n";
 
 static void write_file(const char *name, const void *data, size_t size)
 {
@@ -134,6 +135,13 @@ TEST(a_module_is_named_only_while_it_is_where_it_was)
 	check(other_boot, module("[nf_nat]", MODULE), MODULE, "another build");
 }
 
+TEST(bpf_programs_older_than_the_recording_are_named_in_their_own_boot)
+{
+	check(this_boot, core("ours", TEXT), MODULE - 1, "bpf_prog_1_f");
+	check(this_boot, core("ours", TEXT), MODULE, "functions");
+	check(other_boot, core("ours", TEXT), MODULE - 1, "functions");
+}
+
 TEST(hidden_addresses_are_unreadable_and_a_traces_own_list_comes_first)
 {
 	write_text("proc/kallsyms", "0000000000000000 T _text\n0000000000000000 t __schedule\n");
@@ -149,4 +157,5 @@ RUN_TESTS(ON_MACHINE(this_boot_is_named_but_not_its_data_or_its_guests),
 	  ON_MACHINE(another_boot_is_named_only_if_it_ran_the_same_build),
 	  ON_MACHINE(without_a_build_id_the_host_the_release_and_the_address_must_match),
 	  ON_MACHINE(a_module_is_named_only_while_it_is_where_it_was),
+	  ON_MACHINE(bpf_programs_older_than_the_recording_are_named_in_their_own_boot),
 	  ON_MACHINE(hidden_addresses_are_unreadable_and_a_traces_own_list_comes_first))
