@@ -114,6 +114,11 @@ void stream_send(struct stream *stream)
 	queue_push(&w->full, piece);
 }
 
+bool stream_compresses(const struct stream *stream)
+{
+	return stream->writer->compression != COMPRESS_NONE;
+}
+
 bool stream_failed(const struct stream *stream)
 {
 	return stream->writer && stream->writer->err;

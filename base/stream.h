@@ -38,6 +38,8 @@ static inline void stream_drain(struct stream *stream)
 		stream_send(stream);
 }
 
+bool stream_compresses(const struct stream *stream);
+
 /** Whether a write has failed, so that a long job can stop early. */
 bool stream_failed(const struct stream *stream);
 
