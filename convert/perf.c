@@ -1,0 +1,55 @@
+/**
+ * @file
+ * The `perf` output: the records of one trace as perf.data.
+ */
+#include <inttypes.h>
+
+#include "base/file.h"
+#include "convert/conversion.h"
+#include "format/perf_data/writer.h"
+#include "resolve/record_filter.h"
+
+format_writer write_perf;
+
+static struct error *seek(const struct output_file *file, off_t offset)
+{
+	return lseek(file->fd, offset, SEEK_SET) < 0 ? error_errno("cannot write %s", file->name)
+						     : NULL;
+}
+
+/** The stream may still be writing further on, which this does not disturb. */
+static struct error *write_header(const struct output_file *file, struct span header)
+{
+	return pwrite(file->fd, header.data, header.size, 0) != (ssize_t)header.size
+		       ? error_errno("cannot write %s", file->name)
+		       : NULL;
+}
+
+struct error *write_perf(struct conversion *conversion)
+{
+	CLEANUP(trace_destroy_at) struct trace *trace = NULL;
+	CLEANUP(record_filter_destroy_at) struct record_filter *filter = NULL;
+	CLEANUP(perf_writer_destroy_at) struct perf_writer *writer = NULL;
+	struct stream *stream = &conversion->stream;
+	bool as_pipe = !conversion->file.path || stream_compresses(stream);
+	TRY(conversion_open_only_input(conversion, &trace));
+	TRY(record_filter_create(trace, &conversion->options->profile.selection, &filter));
+	if (!as_pipe)
+		TRY(seek(&conversion->file, PERF_FILE_HEADER_SIZE));
+	TRY(perf_writer_create(trace, stream, as_pipe, &writer));
+
+	uint64_t left_out = 0;
+	for (struct record record; record_filter_next(filter, &record);) {
+		left_out += !perf_writer_add(writer, &record);
+		if (unlikely(!stream->buffer.size) && stream_failed(stream))
+			return NULL; // finishing the stream tells why
+	}
+	struct span header = perf_writer_finish(writer);
+	conversion_note_damage(conversion, trace);
+	if (left_out)
+		conversion_note(conversion,
+				"left out %" PRIu64 " of the recorder's own records, at which "
+				"perf 6.1 would stop reading",
+				left_out);
+	return as_pipe ? NULL : write_header(&conversion->file, header);
+}
