@@ -84,17 +84,18 @@ static void push_run(struct ordering *o, struct run run)
 	heap[at] = run;
 }
 
-static inline void sink_first_run(struct ordering *o)
+/** Puts the run, which may have been the first, in the first one's place. */
+static inline void replace_first_run(struct ordering *o, struct run run)
 {
 	struct run *heap = o->heap.items;
-	for (size_t at = 0, child; (child = 2 * at + 1) < o->heap.count; at = child) {
-		child += child + 1 < o->heap.count && precedes(&heap[child + 1], &heap[child]);
-		if (!precedes(&heap[child], &heap[at]))
+	size_t at = 0, count = o->heap.count;
+	for (size_t child; (child = 2 * at + 1) < count; at = child) {
+		child += child + 1 < count && precedes(&heap[child + 1], &heap[child]);
+		if (!precedes(&heap[child], &run))
 			break;
-		struct run run = heap[at];
 		heap[at] = heap[child];
-		heap[child] = run;
 	}
+	heap[at] = run;
 }
 
 /** Every ring was drained since the round before, so what was seen by then is now complete. */
@@ -161,7 +162,7 @@ static void scan(struct ordering *o, struct lane *lane)
 }
 
 /** Scans on in the lane that holds the others back. Returns false if all have ended. */
-static bool scan_more(struct ordering *o)
+static __attribute__((noinline, flatten)) bool scan_more(struct ordering *o)
 {
 	struct lane *slowest = NULL;
 	vector_for_each(lane, &o->lanes)
@@ -214,7 +215,7 @@ static inline uint32_t first_size(const struct ordering *o, const struct run *ru
 	return likely(size <= left) ? size : 0;
 }
 
-static bool next(struct record_source *source, struct record *record)
+static __attribute__((flatten)) bool next(struct record_source *source, struct record *record)
 {
 	struct ordering *o = CONTAINER_OF(source, struct ordering, source);
 	for (;;) {
@@ -224,23 +225,23 @@ static bool next(struct record_source *source, struct record *record)
 			if (!scan_more(o))
 				return false;
 
-		struct run *run = o->heap.items;
-		uint32_t size = first_size(o, run);
+		struct run run = o->heap.items[0];
+		uint32_t size = first_size(o, &run);
 		if (likely(size))
-			record_parse(o->events, run->at, size, record);
-		if (!run->chunk)
-			note_touched(o, run, size);
+			record_parse(o->events, run.at, size, record);
+		if (!run.chunk)
+			note_touched(o, &run, size);
 
-		run->at += size;
-		uint32_t next_size = first_size(o, run);
+		run.at += size;
+		uint32_t next_size = first_size(o, &run);
 		if (likely(next_size)) {
-			uint64_t time = time_of(o, run->at, next_size);
-			run->time = MAX(run->time, time);
+			uint64_t time = time_of(o, run.at, next_size);
+			run.time = MAX(run.time, time);
 		} else {
-			o->spent = run->chunk;
-			*run = o->heap.items[--o->heap.count];
+			o->spent = run.chunk;
+			run = o->heap.items[--o->heap.count];
 		}
-		sink_first_run(o);
+		replace_first_run(o, run);
 		if (likely(size && (record->type < RECORD_FIRST_USER_TYPE ||
 				    !perf_record_is_container(record->type))))
 			return true;
