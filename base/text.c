@@ -71,3 +71,20 @@ void text_add_count(struct buffer *out, uint64_t count)
 	}
 	buffer_add_padded_decimal(out, count % 1000, count >= 1000 ? 3 : 0, '0');
 }
+
+void text_add_shell_word(struct buffer *out, const char *word)
+{
+	static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+				    "0123456789%+,-./:=@_";
+	if (*word && !word[strspn(word, plain)]) {
+		buffer_add_text(out, word);
+		return;
+	}
+	buffer_add_byte(out, '\'');
+	for (; *word; word++) {
+		if (*word == '\'')
+			buffer_add_text(out, "'\\'");
+		buffer_add_byte(out, *word);
+	}
+	buffer_add_byte(out, '\'');
+}

@@ -12,6 +12,9 @@ void text_add_utf8(struct buffer *out, const void *data, size_t size);
 /** As text_add_utf8(), and control characters become `\xNN` too: fit for a terminal or a line. */
 void text_add_printable(struct buffer *out, const char *text);
 
+/** Adds a word, in quotes if a shell would otherwise split or expand it. */
+void text_add_shell_word(struct buffer *out, const char *word);
+
 /** Adds a size such as "912 B" or "4.2 MB". */
 void text_add_size(struct buffer *out, uint64_t bytes);
 

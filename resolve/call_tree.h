@@ -55,3 +55,21 @@ void call_sums_finish(struct call_sums *sums);
 /** Starts a new set. */
 void call_sums_clear(struct call_sums *sums);
 void call_sums_deinit(struct call_sums *sums);
+
+/** A profile's stack totals, grouped by event or by event and comm, in order of first appearance. */
+struct total_groups {
+	VECTOR(struct total_group {
+		uint32_t event_id;
+		uint32_t comm_id;
+		uint32_t first;
+		uint32_t last;
+	}) all;
+	uint32_t *next; // by the id of a total: the next of its group, or 0
+};
+
+void total_groups_init(struct total_groups *groups, const struct profile *profile, bool by_comm);
+void total_groups_deinit(struct total_groups *groups);
+
+/** Makes the sums those of one group. */
+void call_sums_of_group(struct call_sums *sums, const struct profile *profile,
+			const struct total_groups *groups, const struct total_group *group);

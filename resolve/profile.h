@@ -67,6 +67,12 @@ struct weight {
 	uint64_t samples, period;
 };
 
+static inline void weight_add(struct weight *sum, struct weight weight)
+{
+	sum->samples += weight.samples;
+	sum->period += weight.period;
+}
+
 struct stack_total {
 	uint32_t event_id, comm_id, stack_id;
 	struct weight weight;
@@ -132,6 +138,17 @@ void profile_deinit(struct profile *profile);
 /** The profile's copy of any text, made valid UTF-8. Equal text has equal pointers. NULL passes. */
 const char *profile_text(struct profile *profile, const char *text);
 
+/** The same, as an id in `strings`. */
+uint32_t profile_add_text(struct profile *profile, const char *text);
+
+/** Adds the rows for an open trace and its events, and returns the trace's id. */
+uint32_t profile_add_trace(struct profile *profile, const struct trace *trace,
+			   const struct selection *selection);
+
+/** Once all traces are read: fails if the selection names an event that none of them has. */
+MUST_CHECK struct error *profile_check_selection(const struct profile *profile,
+						 const struct selection *selection);
+
 /** A selected sample. A record that carries a group's counters gives one for each that moved. */
 struct sample {
 	uint64_t id;
@@ -184,10 +201,6 @@ struct reading_config {
 /** Adds a trace to the profile, reading all its records. The trace may be destroyed afterwards. */
 void profile_read(struct profile *profile, struct trace *trace,
 		  const struct reading_config *config);
-
-/** Once all traces are read: fails if the selection names an event that none of them has. */
-MUST_CHECK struct error *profile_check_selection(const struct profile *profile,
-						 const struct selection *selection);
 
 /* For observers. */
 

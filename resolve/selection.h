@@ -30,7 +30,7 @@ struct selection {
 		struct time_bound from, to; // both ends are included
 	} time;
 	id_ranges pids, tids, cpus;
-	VECTOR(char *) comms, events;
+	cli_words comms, events; // owned
 };
 
 extern const struct cli_option selection_options[];

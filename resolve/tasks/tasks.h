@@ -8,8 +8,7 @@
  */
 #pragma once
 
-#include "base/string_pool.h"
-#include "resolve/tasks/address_space.h"
+#include "resolve/tasks/history.h"
 
 struct process {
 	uint32_t id;
@@ -18,6 +17,7 @@ struct process {
 	struct binary *jit;  // for its anonymous code, once it has any
 	bool in_exec;	     // it has called exec and has not been sampled in user mode since
 	bool maps_inherited; // and they have no rows in the history yet
+	uint64_t program_time; // of its fork or its last exec
 	uint32_t references, live_threads;
 };
 
@@ -29,46 +29,6 @@ struct thread {
 	char comm[64];	  // as recorded; empty while unknown
 	bool exited;
 };
-
-struct process_row {
-	uint32_t trace_id, parent_id;
-	int32_t pid;
-	const char *name;
-	uint64_t start_time, end_time;
-};
-
-struct thread_row {
-	uint32_t process_id;
-	int32_t pid, tid;
-	const char *name;
-	uint64_t start_time, end_time;
-	uint64_t samples;
-};
-
-struct comm_row {
-	uint32_t thread_id;
-	const char *comm;
-	uint64_t time;
-	bool exec;
-};
-
-struct map_row {
-	uint32_t process_id;
-	uint32_t dso_id;	// set at the end of its trace
-	struct mapping mapping; // whose binary is gone from then on
-};
-
-/** All that tasks ever were. Row 0 of each table is unused, and text is valid UTF-8. */
-struct task_history {
-	VECTOR(struct process_row) processes;
-	VECTOR(struct thread_row) threads;
-	VECTOR(struct comm_row) comms;
-	VECTOR(struct map_row) maps;
-	struct string_pool strings;
-};
-
-void task_history_init(struct task_history *history);
-void task_history_deinit(struct task_history *history);
 
 /** `history` may be NULL. */
 struct tasks *tasks_create(struct binary_set *binaries, struct task_history *history,
@@ -84,6 +44,9 @@ struct thread *tasks_thread(struct tasks *tasks, int32_t pid, int32_t tid);
 /** The same, for a thread that a sample or an event row is about: it then has a comm id. */
 struct thread *tasks_sampled_thread(struct tasks *tasks, int32_t pid, int32_t tid,
 				    unsigned cpumode);
+
+/** The host kernel's binary at an address that a sample gave in kernel mode, or NULL. */
+struct binary *tasks_kernel_binary(struct tasks *tasks, uint64_t address);
 
 /** The host's kernel, its modules and its BPF programs. The pointer never changes. */
 const struct address_space *tasks_kernel(const struct tasks *tasks);

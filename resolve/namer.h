@@ -1,0 +1,45 @@
+/**
+ * @file
+ * Names distinct addresses on other threads, while the caller goes on reading.
+ *
+ * Each binary has a lane for functions and one for sources. One thread at a time serves a lane, so
+ * threads do not wait for each other's binaries. One thread calls these functions.
+ */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "base/progress.h"
+#include "resolve/symbols/symbolizer.h"
+
+/** An address in a binary. It must not move while the namer has it. */
+struct location {
+	struct binary *binary;
+	uint64_t address;
+	const struct function *function; // for JIT code, the caller sets it
+	const struct source *source;
+	atomic_bool source_is_known;
+};
+
+enum name_part {
+	NAME_FUNCTION,
+	NAME_SOURCE,
+	NAME_PARTS,
+};
+
+/** Names a location on the calling thread. */
+void location_name(struct location *location, struct symbolizer *symbolizer, enum name_part part);
+
+struct namer *namer_create(struct symbolizer *symbolizer);
+
+/** Drops what has not been started. */
+void namer_destroy(struct namer *namer);
+
+/** A binary's first location is started at once, since opening it is slow. Others go in batches. */
+void namer_submit(struct namer *namer, struct location *location, enum name_part part);
+
+/** Starts the batches that are not full. */
+void namer_kick(struct namer *namer);
+
+/** Waits until every location is named. `progress` may be NULL. */
+void namer_finish(struct namer *namer, progress_fn *progress);

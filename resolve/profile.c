@@ -1,0 +1,119 @@
+#include "resolve/profile.h"
+
+#include "base/text.h"
+
+const struct cli_option profile_frame_options[] = {
+	{ .name = "no-inline",
+	  .parse = cli_parse_flag,
+	  .offset = offsetof(struct profile_options, no_inline),
+	  .help = "show only real frames, as perf report counts them" },
+	{ 0 },
+};
+
+void profile_options_deinit(struct profile_options *options)
+{
+	selection_deinit(&options->selection);
+	vector_deinit(&options->search.debug_dirs);
+}
+
+#define FOR_EACH_TABLE(apply)                                                                    \
+	apply(traces) apply(events) apply(dsos) apply(symbols) apply(frames) apply(stacks)       \
+		apply(stack_totals) apply(stack_ends) apply(losses) apply(record_counts)
+
+void profile_init(struct profile *profile)
+{
+	*profile = (struct profile){ 0 };
+	task_history_init(&profile->tasks);
+#define ADD_ROW_ZERO(table) vector_at(&profile->table, 0);
+	FOR_EACH_TABLE(ADD_ROW_ZERO)
+}
+
+void profile_deinit(struct profile *profile)
+{
+	task_history_deinit(&profile->tasks);
+	string_pool_deinit(&profile->strings);
+	hash_map_deinit(&profile->dso_ids);
+	hash_map_deinit(&profile->symbol_ids);
+#define RELEASE(table) vector_deinit(&profile->table);
+	FOR_EACH_TABLE(RELEASE)
+}
+
+uint32_t profile_add_text(struct profile *profile, const char *text)
+{
+	if (!text)
+		return 0;
+	AUTO_BUFFER valid = { 0 };
+	text_add_utf8(&valid, text, strlen(text));
+	return string_pool_add(&profile->strings, buffer_text(&valid));
+}
+
+const char *profile_text(struct profile *profile, const char *text)
+{
+	return string_pool_text(&profile->strings, profile_add_text(profile, text));
+}
+
+static const char *command_text(struct profile *profile, const struct trace_info *info)
+{
+	AUTO_BUFFER line = { 0 };
+	vector_for_each(word, &info->command) {
+		if (line.size)
+			buffer_add_byte(&line, ' ');
+		text_add_shell_word(&line, *word);
+	}
+	return line.size ? profile_text(profile, buffer_text(&line)) : NULL;
+}
+
+static void add_event(struct profile *profile, uint32_t trace_id, const struct event *event,
+		      const struct selection *selection)
+{
+	const struct attr *attr = &event->attr;
+	uint32_t first_id = profile->traces.items[trace_id].first_event_id;
+	bool is_clock = attr->type == PERF_TYPE_SOFTWARE &&
+			(attr->config == PERF_COUNT_SW_CPU_CLOCK || attr->config == PERF_COUNT_SW_TASK_CLOCK);
+	// A unit with a scale is not the unit of raw counts.
+	bool has_unit = event->unit && *event->unit && (event->scale == 0 || event->scale == 1);
+	struct event_row row = {
+		.trace_id = trace_id,
+		.leader_id = event->leader ? first_id + event->leader->index : 0,
+		.name = profile_text(profile, event->name),
+		.unit = profile_text(profile, is_clock ? "nanoseconds" : has_unit ? event->unit : "events"),
+		.group_name = event->leader ? profile_text(profile, event->leader->group_name) : NULL,
+		.selected = selection_takes_event(selection, event->name),
+		.in_nanoseconds = is_clock,
+		.type = attr->type,
+		.config = attr->config,
+	};
+	vector_push(&profile->events, row);
+}
+
+uint32_t profile_add_trace(struct profile *profile, const struct trace *trace,
+			   const struct selection *selection)
+{
+	const struct trace_info *info = &trace->info;
+	uint32_t id = profile->traces.count;
+	struct trace_row row = {
+		.path = profile_text(profile, trace->input.name),
+		.hostname = profile_text(profile, info->hostname),
+		.arch = profile_text(profile, info->arch),
+		.kernel = profile_text(profile, info->kernel),
+		.command = command_text(profile, info),
+		.recorder = profile_text(profile, info->recorder),
+		.cpu_count = info->cpu_count,
+		.started_at_ns = info->wall_ns,
+		.wall_offset_ns = info->wall_ns && info->clock_ns ? info->wall_ns - info->clock_ns : 0,
+		.first_event_id = profile->events.count,
+	};
+	vector_push(&profile->traces, row);
+	vector_for_each(event, &info->events.all)
+		add_event(profile, id, *event, selection);
+	return id;
+}
+
+struct error *profile_check_selection(const struct profile *profile,
+				      const struct selection *selection)
+{
+	AUTO_VECTOR(const char *) names = { 0 };
+	for (size_t id = 1; id < profile->events.count; id++)
+		vector_push(&names, profile->events.items[id].name);
+	return selection_check_events(selection, names.items, names.count);
+}

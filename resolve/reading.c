@@ -1,0 +1,357 @@
+/**
+ * @file
+ * The loop that reads a trace into a profile: the second half of profile.h.
+ */
+#include <inttypes.h>
+
+#include "resolve/losses.h"
+#include "resolve/profile.h"
+#include "resolve/sample_unwinding.h"
+#include "resolve/stacks.h"
+
+enum { RECORDS_BETWEEN_CHECKS = 1 << 14 };
+
+struct reading {
+	struct profile *profile;
+	struct trace *trace;
+	const struct reading_config *config;
+	const struct selection *selection;
+	bool takes_all;
+	uint32_t trace_id, first_event_id;
+	size_t first_map;
+
+	struct binary_set *binaries;
+	struct tasks *tasks;
+	struct unwinder *unwinder;
+	struct frame_maker frames;
+	struct stacks *stacks;
+	VECTOR(struct observer *) observers; // those that want this trace
+
+	uint64_t time; // of the last record that had one
+	uint64_t sample_records, malformed, ownerless;
+	struct loss_counter losses;
+	struct hash_map record_count_ids, total_ids;
+	struct hash_map counter_ids;
+	VECTOR(uint64_t) counters; // the last value that samples carried, by id - 1
+	uint64_t whole_stacks[CHAIN_FIRST_TRUNCATED];
+	struct hash_map cut_ids;
+	VECTOR(struct cut_stack {
+		uint32_t stack_id;
+		enum chain_end reason;
+		uint64_t samples;
+	}) cut_stacks;
+};
+
+struct profile *reading_profile(struct reading *r)
+{
+	return r->profile;
+}
+
+struct tasks *reading_tasks(struct reading *r)
+{
+	return r->tasks;
+}
+
+uint32_t reading_trace_id(const struct reading *r)
+{
+	return r->trace_id;
+}
+
+uint32_t reading_event_id(const struct reading *r, const struct event *event)
+{
+	return r->first_event_id + event->index;
+}
+
+bool reading_selects(const struct reading *r, uint64_t time, int32_t cpu, const struct thread *thread)
+{
+	return likely(r->takes_all) ||
+	       (selection_takes_time(r->selection, time, r->trace->first_sample_time ?: r->time) &&
+		selection_takes_task(r->selection, thread ? thread->process->pid : NO_ID,
+				     thread ? thread->tid : NO_ID,
+				     thread ? r->profile->tasks.comms.items[thread->comm_id].comm : NULL, cpu));
+}
+
+uint32_t reading_stack_at(struct reading *r, const struct thread *thread, uint64_t address)
+{
+	struct sample_place place = { .process = thread ? thread->process : NULL, .ip = address, .has_ip = true };
+	return stacks_add(r->stacks, &place, r->time, false);
+}
+
+uint32_t reading_add_event(struct reading *r, const struct event_row *event)
+{
+	struct event_row *row = vector_push(&r->profile->events, *event);
+	row->trace_id = r->trace_id;
+	row->derived = true;
+	row->selected = selection_takes_event(r->selection, row->name);
+	return r->profile->events.count - 1;
+}
+
+void reading_add_sample(struct reading *r, struct sample *sample)
+{
+	struct profile *profile = r->profile;
+	struct event_row *event = &profile->events.items[sample->event_id];
+	if (!event->selected)
+		return;
+	sample->id = ++profile->sample_count;
+	event->samples++;
+	event->period += sample->period;
+	profile->tasks.threads.items[sample->thread_id].samples += !!sample->thread_id;
+	struct trace_row *trace = &profile->traces.items[r->trace_id];
+	if (unlikely(sample->time - 1 < trace->first_time - 1))
+		trace->first_time = sample->time;
+	trace->last_time = MAX(trace->last_time, sample->time);
+
+	uint32_t *id = hash_map_slot(&r->total_ids, (uint64_t)sample->comm_id << 32 | sample->stack_id,
+				     sample->event_id);
+	if (!*id) {
+		*id = profile->stack_totals.count;
+		vector_push(&profile->stack_totals,
+			    (struct stack_total){ sample->event_id, sample->comm_id, sample->stack_id });
+	}
+	profile->stack_totals.items[*id].weight.samples++;
+	profile->stack_totals.items[*id].weight.period += sample->period;
+
+	vector_for_each(observer, &r->observers)
+		if ((*observer)->sample)
+			(*observer)->sample(*observer, sample);
+}
+
+static void count_stack_end(struct reading *r, uint32_t stack_id, enum chain_end end)
+{
+	if (likely(!chain_is_truncated(end))) {
+		r->whole_stacks[end]++;
+		return;
+	}
+	uint32_t *id = hash_map_slot(&r->cut_ids, stack_id, end);
+	if (!*id) {
+		vector_push(&r->cut_stacks, (struct cut_stack){ stack_id, end });
+		*id = r->cut_stacks.count;
+	}
+	r->cut_stacks.items[*id - 1].samples++;
+}
+
+/** Adds the record as a sample of `event`, finding its stack the first time. */
+static void add_sample_of(struct reading *r, struct sample *sample, struct record *record,
+			  const struct event *event, uint64_t period)
+{
+	sample->event_id = reading_event_id(r, event);
+	if (!r->profile->events.items[sample->event_id].selected)
+		return;
+	if (!sample->event) {
+		sample_unwind(r->unwinder, sample->thread, sample->fields, record);
+		struct sample_place place = sample_place_of(record, sample->fields, sample->thread);
+		record->chain_end = chain_end_of(record, place.chain);
+		sample->chain = place.chain;
+		sample->stack_id = stacks_add(r->stacks, &place, r->time, chain_is_truncated(record->chain_end));
+	}
+	count_stack_end(r, sample->stack_id, record->chain_end);
+	sample->event = event;
+	sample->period = period;
+	reading_add_sample(r, sample);
+}
+
+/** A sample that carries counters stands for the change in each since the last one. */
+static void add_counter_samples(struct reading *r, struct sample *sample, struct record *record,
+				bool selected)
+{
+	const struct event_list *events = &r->trace->info.events;
+	const struct sample_fields *fields = sample->fields;
+	const struct attr *attr = &record->event->attr;
+	struct cursor c = cursor_of(fields->read.data, fields->read.size, record->big_endian);
+	struct read_values values = read_values_decode(&c, attr->read_format);
+	struct read_value value;
+	for (size_t index = record->event->index; read_values_next(&values, &value); index++) {
+		const struct event *event = index < events->all.count ? events->all.items[index] : NULL;
+		uint64_t counter = (uint64_t)index << 32 | (uint32_t)fields->cpu;
+		if (attr->read_format & PERF_FORMAT_ID) {
+			event = event_list_find(events, value.id);
+			counter = value.id;
+		}
+		if (!event)
+			continue;
+		uint32_t *id = hash_map_slot(&r->counter_ids, counter,
+					     attr->flags & ATTR_INHERIT ? sample->thread_id : 0);
+		if (!*id) {
+			vector_push(&r->counters, 0);
+			*id = r->counters.count;
+		}
+		uint64_t *last = &r->counters.items[*id - 1], change = value.value - *last;
+		*last = value.value;
+		if (change && selected)
+			add_sample_of(r, sample, record, event, change);
+	}
+}
+
+static void take_sample(struct reading *r, struct record *record)
+{
+	struct sample_fields fields;
+	r->sample_records++;
+	if (unlikely(!sample_decode(record, &fields))) {
+		*(record->event ? &r->malformed : &r->ownerless) += 1;
+		return;
+	}
+	if (unlikely(!r->trace->first_sample_time))
+		r->trace->first_sample_time = record->time;
+	struct thread *thread = tasks_sampled_thread(r->tasks, fields.pid, fields.tid, record_cpumode(record));
+	struct sample sample = { .time = record->time,
+				 .ip = fields.ip,
+				 .cpu = fields.cpu,
+				 .thread_id = thread ? thread->id : 0,
+				 .comm_id = thread ? thread->comm_id : 0,
+				 .record = record,
+				 .fields = &fields,
+				 .thread = thread };
+	bool selected = reading_selects(r, record->time, fields.cpu, thread);
+	if (unlikely(fields.read.size))
+		add_counter_samples(r, &sample, record, selected);
+	else if (selected)
+		add_sample_of(r, &sample, record, record->event, fields.period);
+}
+
+static void count_records(struct reading *r, uint32_t type, uint64_t count)
+{
+	__auto_type rows = &r->profile->record_counts;
+	uint32_t *id = hash_map_slot(&r->record_count_ids, type, 0);
+	if (!*id) {
+		*id = rows->count;
+		vector_push(rows, (struct record_count_row){ r->trace_id, type });
+	}
+	rows->items[*id].count += count;
+}
+
+static void take_sideband(struct reading *r, const struct record *record)
+{
+	if (record->type != RECORD_GAP)
+		count_records(r, record->type, 1);
+	r->malformed += !tasks_apply(r->tasks, record);
+	uint64_t lost = loss_counter_take(&r->losses, record);
+	if (lost)
+		vector_push(&r->profile->losses,
+			    (struct loss_row){ r->trace_id, record->time ? record_sample_id(record).cpu : NO_ID,
+					       record->time, lost });
+	vector_for_each(observer, &r->observers)
+		if ((*observer)->record)
+			(*observer)->record(*observer, record);
+}
+
+static bool should_go_on(const struct reading *r)
+{
+	if (r->config->progress)
+		r->config->progress("reading", r->trace->bytes_read, r->trace->bytes_total);
+	vector_for_each(observer, &r->observers)
+		if ((*observer)->failed && (*observer)->failed(*observer))
+			return false;
+	return true;
+}
+
+static void take_records(struct reading *r)
+{
+	struct record record;
+	for (uint32_t count = 1; trace_next(r->trace, &record); count++) {
+		r->time = record.time ?: r->time;
+		if (record.type == RECORD_SAMPLE)
+			take_sample(r, &record);
+		else
+			take_sideband(r, &record);
+		if (unlikely(count % RECORDS_BETWEEN_CHECKS == 0) && !should_go_on(r))
+			break;
+	}
+	if (r->sample_records)
+		count_records(r, RECORD_SAMPLE, r->sample_records);
+	if (r->malformed)
+		trace_note_damage(r->trace, "%" PRIu64 " records are too short for their fields and were left out",
+				  r->malformed);
+	if (r->ownerless)
+		trace_note_damage(r->trace, "%" PRIu64 " samples belong to no described event and were left out",
+				  r->ownerless);
+}
+
+static void add_stack_ends(struct reading *r)
+{
+	struct profile *profile = r->profile;
+	for (enum chain_end end = 0; end < CHAIN_FIRST_TRUNCATED; end++)
+		if (r->whole_stacks[end])
+			vector_push(&profile->stack_ends,
+				    (struct stack_end_row){ r->trace_id, 0, end, r->whole_stacks[end] });
+
+	AUTO_HASH_MAP row_ids = { 0 };
+	vector_for_each(cut, &r->cut_stacks) {
+		const struct stack_row *node = &profile->stacks.items[cut->stack_id];
+		while (node->depth > 1)
+			node = &profile->stacks.items[node->parent_id];
+		uint32_t dso_id = profile->frames.items[node->frame_id].dso_id;
+		uint32_t *id = hash_map_slot(&row_ids, dso_id, cut->reason);
+		if (!*id) {
+			*id = profile->stack_ends.count;
+			vector_push(&profile->stack_ends, (struct stack_end_row){ r->trace_id, dso_id, cut->reason });
+		}
+		profile->stack_ends.items[*id].samples += cut->samples;
+	}
+}
+
+static void reading_init(struct reading *r, struct profile *profile, struct trace *trace,
+			 const struct reading_config *config)
+{
+	const struct profile_options *options = config->options;
+	*r = (struct reading){
+		.profile = profile,
+		.trace = trace,
+		.config = config,
+		.selection = &options->selection,
+		.takes_all = selection_takes_all_samples(&options->selection),
+		.first_event_id = profile->events.count,
+		.first_map = profile->tasks.maps.count,
+		.binaries = binary_set_create(&trace->info, &options->search),
+		.unwinder = unwinder_create(&trace->info),
+		.frames = { profile, symbolizer_create(&trace->info, &trace->names, &options->search),
+			    options->no_inline },
+	};
+	r->trace_id = profile_add_trace(profile, trace, r->selection);
+	r->tasks = tasks_create(r->binaries, &profile->tasks, r->trace_id);
+	r->stacks = stacks_create(&r->frames, r->tasks, config->naming);
+	selection_narrow(r->selection, trace);
+}
+
+/** Completes the rows that refer to the trace's binaries, which are gone afterwards. */
+static void reading_finish(struct reading *r)
+{
+	struct profile *profile = r->profile;
+	stacks_name(r->stacks, r->config->progress);
+	add_stack_ends(r);
+	for (size_t id = r->first_map; id < profile->tasks.maps.count; id++) {
+		struct map_row *map = &profile->tasks.maps.items[id];
+		map->dso_id = frame_maker_dso(&r->frames, TAKE(map->mapping.binary));
+	}
+	AUTO_FREE char *damage = trace_describe_damage(r->trace);
+	profile->traces.items[r->trace_id].damage = profile_text(profile, damage);
+
+	stacks_destroy(r->stacks);
+	frame_maker_finish(&r->frames);
+	symbolizer_destroy(r->frames.symbolizer);
+	unwinder_destroy(r->unwinder);
+	tasks_destroy(r->tasks);
+	binary_set_destroy(r->binaries);
+	vector_deinit(&r->observers);
+	hash_map_deinit(&r->record_count_ids);
+	hash_map_deinit(&r->total_ids);
+	hash_map_deinit(&r->counter_ids);
+	vector_deinit(&r->counters);
+	hash_map_deinit(&r->cut_ids);
+	vector_deinit(&r->cut_stacks);
+}
+
+void profile_read(struct profile *profile, struct trace *trace, const struct reading_config *config)
+{
+	struct reading r;
+	reading_init(&r, profile, trace, config);
+	for (size_t i = 0; i < config->observer_count; i++) {
+		struct observer *observer = config->observers[i];
+		if (!observer->begin || observer->begin(observer, &r, trace))
+			vector_push(&r.observers, observer);
+	}
+	take_records(&r);
+	vector_for_each(observer, &r.observers)
+		if ((*observer)->end)
+			(*observer)->end(*observer);
+	reading_finish(&r);
+}

@@ -1,0 +1,83 @@
+#include "resolve/record_filter.h"
+
+#include "kernel/sample.h"
+#include "resolve/tasks/tasks.h"
+
+struct record_filter {
+	struct trace *trace;
+	const struct selection *selection;
+	bool takes_all;
+	bool *takes_event; // by index
+
+	// Only to know the threads' names.
+	struct binary_search search;
+	struct binary_set *binaries;
+	struct tasks *tasks;
+};
+
+struct error *record_filter_create(struct trace *trace, const struct selection *selection,
+				   struct record_filter **filter)
+{
+	const struct event_list *events = &trace->info.events;
+	AUTO_VECTOR(const char *) names = { 0 };
+	vector_for_each(event, &events->all)
+		vector_push(&names, (*event)->name);
+	TRY(selection_check_events(selection, names.items, names.count));
+
+	struct record_filter *f = *filter = NEW(struct record_filter);
+	f->trace = trace;
+	f->selection = selection;
+	f->takes_all = selection_takes_all_samples(selection) && !selection->events.count;
+	f->takes_event = NEW_ARRAY(bool, names.count);
+	vector_for_each(item, &events->all) {
+		const struct event *event = *item;
+		if (!selection_takes_event(selection, event->name))
+			continue;
+		f->takes_event[event->index] = true;
+		if (event->leader && event_samples(event->leader, PERF_SAMPLE_READ))
+			f->takes_event[event->leader->index] = true;
+	}
+	if (selection->comms.count) {
+		f->binaries = binary_set_create(&trace->info, &f->search);
+		f->tasks = tasks_create(f->binaries, NULL, 0);
+	}
+	selection_narrow(selection, trace);
+	return NULL;
+}
+
+void record_filter_destroy(struct record_filter *f)
+{
+	if (!f)
+		return;
+	tasks_destroy(f->tasks);
+	if (f->binaries)
+		binary_set_destroy(f->binaries);
+	free(f->takes_event);
+	free(f);
+}
+
+static bool takes(struct record_filter *f, const struct record *record)
+{
+	if (record->type != RECORD_SAMPLE) {
+		if (f->tasks)
+			tasks_apply(f->tasks, record);
+		return true;
+	}
+	struct trace *trace = f->trace;
+	struct sample_fields fields;
+	trace->first_sample_time = trace->first_sample_time ?: record->time;
+	if (!sample_decode(record, &fields) || !f->takes_event[record->event->index])
+		return false;
+	const struct thread *thread = f->tasks ? tasks_thread(f->tasks, fields.pid, fields.tid) : NULL;
+	return selection_takes_time(f->selection, record->time, trace->first_sample_time) &&
+	       selection_takes_task(f->selection, fields.pid, fields.tid, thread ? thread->comm : NULL,
+				    fields.cpu);
+}
+
+bool record_filter_next(struct record_filter *f, struct record *record)
+{
+	while (trace_next(f->trace, record))
+		if (f->takes_all || takes(f, record))
+			return true;
+	return false;
+}

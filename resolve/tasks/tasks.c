@@ -1,0 +1,405 @@
+#include "resolve/tasks/tasks.h"
+
+#include <fnmatch.h>
+#include <stdio.h>
+#include <sys/mman.h>
+
+#include "resolve/binaries/binary_file.h"
+
+/** A thread is forgotten once this many others have exited after it. */
+enum { REMEMBERED_EXITS = 1024 };
+
+struct tasks {
+	struct binary_set *binaries;
+	struct task_history *history;
+	uint32_t trace_id;
+	uint32_t process_count, thread_count; // for ids, when there is no history
+	uint64_t last_version;
+
+	struct hash_map slot_of_tid; // plus one
+	VECTOR(struct thread *) slots;
+	struct {
+		int32_t tid;
+		uint32_t id;
+	} exits[REMEMBERED_EXITS];
+	uint64_t exit_count;
+
+	struct address_space kernel;
+	struct binary *core_kernel;
+};
+
+struct tasks *tasks_create(struct binary_set *binaries, struct task_history *history,
+			   uint32_t trace_id)
+{
+	struct tasks *tasks = NEW(struct tasks);
+	tasks->binaries = binaries;
+	tasks->history = history;
+	tasks->trace_id = trace_id;
+	return tasks;
+}
+
+static struct thread *find_thread(const struct tasks *tasks, int32_t tid)
+{
+	uint32_t slot = hash_map_get(&tasks->slot_of_tid, (uint32_t)tid, 0);
+	return slot ? tasks->slots.items[slot - 1] : NULL;
+}
+
+static void forget_thread(struct tasks *tasks, struct thread *thread)
+{
+	uint32_t slot = hash_map_get(&tasks->slot_of_tid, (uint32_t)thread->tid, 0);
+	struct thread *last = tasks->slots.items[--tasks->slots.count];
+	tasks->slots.items[slot - 1] = last;
+	hash_map_set(&tasks->slot_of_tid, (uint32_t)last->tid, 0, slot);
+	hash_map_remove(&tasks->slot_of_tid, (uint32_t)thread->tid, 0);
+
+	struct process *process = thread->process;
+	if (!thread->exited && process->live_threads)
+		process->live_threads--;
+	if (!--process->references) {
+		address_space_deinit(&process->space);
+		free(process);
+	}
+	free(thread);
+}
+
+void tasks_destroy(struct tasks *tasks)
+{
+	if (!tasks)
+		return;
+	while (tasks->slots.count)
+		forget_thread(tasks, *vector_last(&tasks->slots));
+	vector_deinit(&tasks->slots);
+	hash_map_deinit(&tasks->slot_of_tid);
+	address_space_deinit(&tasks->kernel);
+	free(tasks);
+}
+
+static struct process *add_process(struct tasks *tasks, int32_t pid, const struct process *parent,
+				   uint64_t time)
+{
+	struct process *process = NEW(struct process);
+	*process = (struct process){ .id = ++tasks->process_count, .pid = pid, .program_time = time };
+	if (tasks->history) {
+		process->id = tasks->history->processes.count;
+		vector_push(&tasks->history->processes,
+			    (struct process_row){ .trace_id = tasks->trace_id,
+						  .parent_id = parent ? parent->id : 0,
+						  .pid = pid,
+						  .start_time = time });
+	}
+	return process;
+}
+
+/** Replaces any thread that had the tid. */
+static struct thread *add_thread(struct tasks *tasks, struct process *process, int32_t tid,
+				 uint64_t time)
+{
+	struct thread *old = find_thread(tasks, tid), *thread = NEW(struct thread);
+	*thread = (struct thread){ .id = ++tasks->thread_count, .tid = tid, .process = process };
+	process->references++;
+	process->live_threads++;
+	if (old)
+		forget_thread(tasks, old);
+	vector_push(&tasks->slots, thread);
+	hash_map_set(&tasks->slot_of_tid, (uint32_t)tid, 0, tasks->slots.count);
+	if (tasks->history) {
+		thread->id = tasks->history->threads.count;
+		vector_push(&tasks->history->threads, (struct thread_row){ .process_id = process->id,
+									   .pid = process->pid,
+									   .tid = tid,
+									   .start_time = time });
+		tasks->history->processes.items[process->id].end_time = NO_TIME;
+	}
+	return thread;
+}
+
+static void set_comm(struct tasks *tasks, struct thread *thread, const char *name, uint64_t time,
+		     bool exec)
+{
+	if (thread->comm_id && !exec && !strcmp(thread->comm, name))
+		return;
+	snprintf(thread->comm, sizeof(thread->comm), "%s", name);
+	if (tasks->history)
+		thread->comm_id = task_history_add_comm(tasks->history, thread->id, thread->comm, time, exec);
+}
+
+struct thread *tasks_thread(struct tasks *tasks, int32_t pid, int32_t tid)
+{
+	if (tid == NO_ID)
+		return NULL;
+	struct thread *thread = find_thread(tasks, tid);
+	if (likely(thread && (thread->process->pid == pid || pid == NO_ID)))
+		return thread;
+
+	// It ran before the recording, or the record of its creation was lost.
+	bool is_leader = pid == tid || pid == NO_ID;
+	struct process *process = is_leader ? add_process(tasks, pid, NULL, NO_TIME)
+					    : tasks_thread(tasks, pid, pid)->process;
+	thread = add_thread(tasks, process, tid, NO_TIME);
+	if (!tid)
+		set_comm(tasks, thread, "swapper", NO_TIME, false);
+	return thread;
+}
+
+static void note_map(struct tasks *tasks, uint32_t process_id, const struct mapping *mapping)
+{
+	if (tasks->history)
+		vector_push(&tasks->history->maps,
+			    (struct map_row){ .process_id = process_id, .mapping = *mapping });
+}
+
+/** Most forked processes exec before they are sampled, and those are spared these rows. */
+static void note_inherited_maps(struct tasks *tasks, struct process *process)
+{
+	process->maps_inherited = false;
+	vector_for_each(mapping, &process->space.list->sorted) {
+		struct mapping inherited = *mapping;
+		inherited.time = process->program_time;
+		if (mapping->time <= process->program_time)
+			note_map(tasks, process->id, &inherited);
+	}
+}
+
+struct thread *tasks_sampled_thread(struct tasks *tasks, int32_t pid, int32_t tid, unsigned cpumode)
+{
+	struct thread *thread = tasks_thread(tasks, pid, tid);
+	if (!thread)
+		return NULL;
+	if (unlikely(!thread->comm_id) && tasks->history)
+		set_comm(tasks, thread, "", NO_TIME, false);
+	if (unlikely(thread->process->maps_inherited))
+		note_inherited_maps(tasks, thread->process);
+	if (cpumode == PERF_RECORD_MISC_USER)
+		thread->process->in_exec = false;
+	return thread;
+}
+
+static void apply_fork(struct tasks *tasks, const struct task_record *task, uint64_t time,
+		       bool already_ran)
+{
+	struct thread *old = find_thread(tasks, task->tid);
+	if (task->tid == NO_ID || (already_ran && old && !old->exited && old->process->pid == task->pid))
+		return;
+	// A parent outside the recording gets no row.
+	struct thread *parent = find_thread(tasks, task->parent_tid);
+	if (parent && (parent->process->pid != task->parent_pid || parent == old))
+		parent = NULL;
+	if (already_ran)
+		time = NO_TIME;
+
+	char comm[sizeof(parent->comm)] = "";
+	if (parent)
+		memcpy(comm, parent->comm, sizeof(comm));
+	struct process *process;
+	if (task->pid != task->tid && task->pid != NO_ID) {
+		process = tasks_thread(tasks, task->pid, task->pid)->process;
+	} else {
+		process = add_process(tasks, task->pid, parent ? parent->process : NULL, time);
+		if (parent && !already_ran) {
+			process->space = address_space_copy(&parent->process->space);
+			process->maps_inherited = process->space.list && tasks->history;
+		}
+	}
+	struct thread *thread = add_thread(tasks, process, task->tid, time);
+	if (!task->tid)
+		set_comm(tasks, thread, "swapper", time, false);
+	else if (*comm)
+		set_comm(tasks, thread, comm, time, false);
+}
+
+static void remember_exit(struct tasks *tasks, const struct thread *thread)
+{
+	__auto_type oldest = &tasks->exits[tasks->exit_count++ % REMEMBERED_EXITS];
+	struct thread *stale = find_thread(tasks, oldest->tid);
+	// A leader stays as long as its process, which is found through it.
+	if (stale && stale->id == oldest->id &&
+	    (stale->tid != stale->process->pid || !stale->process->live_threads))
+		forget_thread(tasks, stale);
+	oldest->tid = thread->tid;
+	oldest->id = thread->id;
+}
+
+static void apply_exit(struct tasks *tasks, const struct task_record *task, uint64_t time)
+{
+	struct thread *thread = find_thread(tasks, task->tid);
+	if (!thread || thread->exited)
+		return;
+	struct process *process = thread->process;
+	thread->exited = true;
+	if (process->live_threads)
+		process->live_threads--;
+	if (tasks->history) {
+		tasks->history->threads.items[thread->id].end_time = time;
+		if (!process->live_threads)
+			tasks->history->processes.items[process->id].end_time = time;
+	}
+	remember_exit(tasks, thread);
+	struct thread *leader = find_thread(tasks, process->pid);
+	if (leader && leader != thread && leader->process == process && !process->live_threads)
+		remember_exit(tasks, leader);
+}
+
+static void drop_maps(struct process *process)
+{
+	address_space_deinit(&process->space);
+	process->maps_inherited = false;
+}
+
+static void apply_comm(struct tasks *tasks, const struct comm_record *comm, uint64_t time)
+{
+	struct thread *thread = tasks_thread(tasks, comm->pid, comm->tid);
+	if (!thread)
+		return;
+	struct process *process = thread->process;
+	if (comm->exec) {
+		// Another thread called exec, and takes over the tid of the leader that it killed.
+		if (thread->exited)
+			thread = add_thread(tasks, process, comm->tid, time);
+		drop_maps(process);
+		process->live_threads = 1;
+		process->program_time = time;
+		process->jit = NULL;
+		process->in_exec = true;
+	}
+	set_comm(tasks, thread, comm->name, time, comm->exec);
+}
+
+static struct binary *jit_of(struct tasks *tasks, struct process *process)
+{
+	if (!process->jit)
+		process->jit = binary_set_add(tasks->binaries,
+					      &(struct binary){ .kind = BINARY_JIT,
+								.file = { .path = "[jit]",
+									  .inode = (uint32_t)process->pid,
+									  .generation = process->program_time } });
+	return process->jit;
+}
+
+static void add_mapping(struct tasks *tasks, struct process *process, struct mapping mapping,
+			uint64_t size)
+{
+	if (__builtin_add_overflow(mapping.start, size, &mapping.end))
+		mapping.end = UINT64_MAX;
+	address_space_map(process ? &process->space : &tasks->kernel, &mapping, ++tasks->last_version);
+	if (mapping.binary)
+		note_map(tasks, process ? process->id : 0, &mapping);
+}
+
+static void apply_mmap(struct tasks *tasks, const struct mmap_record *mmap, unsigned cpumode,
+		       uint64_t time)
+{
+	if (cpumode == PERF_RECORD_MISC_GUEST_KERNEL || cpumode == PERF_RECORD_MISC_GUEST_USER)
+		return;
+	struct mapping mapping = { .start = mmap->start,
+				   .file_offset = mmap->file_offset,
+				   .binary = binary_set_add_mapped(tasks->binaries, mmap, cpumode),
+				   .time = time,
+				   .executable = mmap->prot & PROT_EXEC };
+	struct process *process = NULL;
+	if (cpumode != PERF_RECORD_MISC_KERNEL) {
+		struct thread *thread = tasks_thread(tasks, mmap->pid, mmap->pid);
+		if (!thread)
+			return;
+		process = thread->process;
+		mapping.binary = mapping.binary ?: jit_of(tasks, process);
+		if (!fnmatch("*/jit-[0-9]*.dump*", mmap->file.path, 0))
+			binary_note_jit_dump(jit_of(tasks, process), &mmap->file);
+		if (mapping.binary->kind == BINARY_VDSO)
+			mapping.file_offset = 0;
+	} else if (mapping.binary && mapping.binary->kind == BINARY_KERNEL) {
+		tasks->core_kernel = mapping.binary;
+	}
+	add_mapping(tasks, process, mapping, mmap->size);
+}
+
+static void apply_ksymbol(struct tasks *tasks, const struct ksymbol_record *ksymbol, uint64_t time)
+{
+	struct mapping mapping = { .start = ksymbol->start, .time = time, .executable = true };
+	// The address is part of the identity: equal programs may be loaded at several.
+	if (!ksymbol->unregister)
+		mapping.binary = binary_set_add(tasks->binaries,
+						&(struct binary){ .kind = BINARY_KSYMBOL,
+								  .file = { .path = ksymbol->name, .inode = ksymbol->start },
+								  .start = ksymbol->start,
+								  .size = ksymbol->size });
+	add_mapping(tasks, NULL, mapping, ksymbol->size);
+}
+
+/** Whatever the missing records may have changed is no longer known. */
+static void apply_gap(struct tasks *tasks)
+{
+	vector_for_each(thread, &tasks->slots) {
+		drop_maps((*thread)->process);
+		if ((*thread)->tid) {
+			(*thread)->comm[0] = 0;
+			(*thread)->comm_id = 0;
+		}
+	}
+	struct address_space old = address_space_copy(&tasks->kernel);
+	for (size_t i = 0; old.list && i < old.list->sorted.count; i++) {
+		const struct mapping *m = &old.list->sorted.items[i];
+		if (m->binary->kind == BINARY_KSYMBOL)
+			add_mapping(tasks, NULL, (struct mapping){ .start = m->start }, m->end - m->start);
+	}
+	address_space_deinit(&old);
+}
+
+bool tasks_apply(struct tasks *tasks, const struct record *record)
+{
+	struct mmap_record mmap;
+	struct comm_record comm;
+	struct task_record task;
+	struct ksymbol_record ksymbol;
+	switch (record->type) {
+	case RECORD_MMAP:
+	case RECORD_MMAP2:
+		if (!record_decode_mmap(record, &mmap))
+			return false;
+		apply_mmap(tasks, &mmap, record_cpumode(record), record->time);
+		return true;
+	case RECORD_COMM:
+		if (!record_decode_comm(record, &comm))
+			return false;
+		apply_comm(tasks, &comm, record->time);
+		return true;
+	case RECORD_FORK:
+	case RECORD_EXIT:
+		if (!record_decode_task(record, &task))
+			return false;
+		if (record->type == RECORD_EXIT)
+			apply_exit(tasks, &task, record->time ?: task.time);
+		else
+			apply_fork(tasks, &task, record->time ?: task.time,
+				   record->misc & PERF_RECORD_MISC_FORK_EXEC);
+		return true;
+	case RECORD_KSYMBOL:
+		if (!record_decode_ksymbol(record, &ksymbol))
+			return false;
+		apply_ksymbol(tasks, &ksymbol, record->time);
+		return true;
+	case RECORD_GAP:
+		apply_gap(tasks);
+		return true;
+	default:
+		return true;
+	}
+}
+
+struct binary *tasks_kernel_binary(struct tasks *tasks, uint64_t address)
+{
+	const struct mapping *mapping = address_space_find(&tasks->kernel, address);
+	if (mapping)
+		return mapping->binary;
+	// Recorders leave out the kernel's map when they may not see it, and its init text always.
+	if ((int64_t)address >= 0)
+		return NULL;
+	if (!tasks->core_kernel)
+		tasks->core_kernel = binary_set_add(tasks->binaries,
+						    &(struct binary){ .kind = BINARY_KERNEL, .file.path = "[kernel.kallsyms]" });
+	return tasks->core_kernel;
+}
+
+const struct address_space *tasks_kernel(const struct tasks *tasks)
+{
+	return &tasks->kernel;
+}
