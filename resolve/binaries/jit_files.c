@@ -1,5 +1,6 @@
 /* Finds a process's perf map and jitdump, and makes sure that they are its own. */
 #include <fcntl.h>
+#include <sys/uio.h>
 
 #include "base/clock.h"
 #include "base/file.h"
@@ -46,15 +47,20 @@ static int open_dump(const struct binary_set *set, const struct binary *dump)
 	return keep_if(fd >= 0 && origin_had_file(&origin, fd, &dump->file), fd);
 }
 
-/** What the recorder saw of the process, or else what can be seen now. */
-static bool find_process(struct binary_set *set, int32_t pid, struct jit_process *process)
+static bool find_held_process(struct binary_set *set, int32_t pid, struct jit_process *process)
 {
 	pthread_mutex_lock(&set->lock);
 	uint32_t id = hash_map_get(&set->jit_process_ids, pid, 0);
 	if (id)
 		*process = set->jit_processes.items[id - 1];
 	pthread_mutex_unlock(&set->lock);
-	if (id)
+	return id;
+}
+
+/** What the recorder saw of the process, or else what can be seen now. */
+static bool find_process(struct binary_set *set, int32_t pid, struct jit_process *process)
+{
+	if (find_held_process(set, pid, process))
 		return true;
 	*process = (struct jit_process){ .tmp = -1 };
 	return process_read_status(pid, &process->status) &&
@@ -118,4 +124,17 @@ int binary_jit_file(struct binary *binary, enum jit_file which)
 	}
 	pthread_mutex_unlock(&files->lock);
 	return fd;
+}
+
+bool binary_read_jit_code(struct binary *binary, uint64_t address, void *bytes, size_t size)
+{
+	struct binary_set *set = binary->files->set;
+	int32_t pid = binary->file.inode;
+	struct jit_process process;
+	// Another user's process could make the read wait for ever on a page fault.
+	if (!set->recording || !find_held_process(set, pid, &process) ||
+	    process.status.user != geteuid())
+		return false;
+	struct iovec ours = { bytes, size }, theirs = { (void *)(uintptr_t)address, size };
+	return process_vm_readv(pid, &ours, 1, &theirs, 1, 0) == (ssize_t)size;
 }

@@ -1,0 +1,193 @@
+#include "resolve/unwind/frame_pointers.h"
+
+enum {
+	MAX_FRAME_SIZE = 1 << 20, // a frame pointer further up is some other value
+	MAX_LEAF_SIZE = 4096,	  // of a function that builds no frame
+	MAX_STUB_PUSHES = 2,	  // the words that lazy binding puts above the return address
+};
+
+static bool is_in_file(const struct walk *walk, uint64_t address)
+{
+	const struct mapping *mapping = address_space_find(walk->space, address);
+	return mapping && binary_has_offsets(mapping->binary);
+}
+
+static enum stance stance_at(const struct walk *walk, uint64_t address)
+{
+	struct code_window code;
+	return walk->arch->stance_at && walk_read_code(walk, address, &code)
+		       ? walk->arch->stance_at(&code, &walk->registers)
+		       : STANCE_UNKNOWN;
+}
+
+bool is_outermost(const struct walk *walk)
+{
+	return is_in_file(walk, walk_pc(walk)) &&
+	       stance_at(walk, walk_pc(walk)) == STANCE_OUTERMOST;
+}
+
+/** The target of the direct call that returns to the address, or 0. */
+static uint64_t callee_of(const struct walk *walk, uint64_t address)
+{
+	struct code_window code;
+	if (!walk->arch->call_before || !walk_read_code(walk, address, &code))
+		return 0;
+	struct call call = walk->arch->call_before(&code);
+	return call.kind == CALL_DIRECT ? address + call.distance : 0;
+}
+
+static bool may_follow_call(struct walk *walk, uint64_t address)
+{
+	const struct rule *rule = walk_rule(walk, address, true);
+	return rule->kind != RULE_UNMAPPED && !rule->is_planted;
+}
+
+bool can_return_to(struct walk *walk, uint64_t pc, uint64_t address)
+{
+	const struct rule *rule = walk_rule(walk, address, true);
+	if (rule->is_planted)
+		return rule->kind == RULE_ROOT || stance_at(walk, address) == STANCE_OUTERMOST;
+	if (rule->kind != RULE_TABLE || rule->is_signal_frame)
+		return rule->kind != RULE_UNMAPPED;
+	// If the call went to a function that has a table and the code at `pc` has none, the record
+	// is that function's: the code never touched the frame pointer, and callers would be lost.
+	// Generated code is exempt, since it is often entered by a jump.
+	if (!is_in_file(walk, pc) || walk_rule(walk, pc, true)->kind == RULE_TABLE)
+		return true;
+	const struct rule *callee = walk_rule(walk, callee_of(walk, address), false);
+	return callee->kind != RULE_TABLE || callee->is_stub;
+}
+
+/** A caller's registers, as far as a step without a table can tell. */
+struct caller {
+	uint64_t pc, sp, fp;
+};
+
+static enum chain_end read_record(struct walk *walk, struct caller *caller)
+{
+	const struct architecture *arch = walk->arch;
+	const struct registers *registers = &walk->registers;
+	const struct stack_copy *stack = &walk->stack;
+	uint64_t word = arch->word_size, sp = registers->values[arch->sp];
+	bool in_copy;
+	if (arch->link == LINK_BACK_CHAIN) {
+		in_copy = stack_read(stack, sp, &caller->sp) &&
+			  stack_read(stack, caller->sp + 2 * word, &caller->pc);
+	} else {
+		if (!registers_have(registers, arch->fp))
+			return CHAIN_NO_RULE;
+		uint64_t fp = registers->values[arch->fp];
+		if (fp % word || fp - sp > MAX_FRAME_SIZE)
+			return CHAIN_NO_RULE;
+		caller->sp = fp + 2 * word;
+		in_copy = stack_read(stack, fp, &caller->fp) &&
+			  stack_read(stack, fp + word, &caller->pc);
+	}
+	if (!in_copy)
+		return CHAIN_COPY_ENDED;
+	caller->pc &= walk->address_mask;
+	return can_return_to(walk, walk_pc(walk), caller->pc) ? STEPPED : CHAIN_NO_RULE;
+}
+
+static enum chain_end leave_by_record(struct walk *walk, struct caller caller)
+{
+	const struct architecture *arch = walk->arch;
+	// Where the record need not end its frame, the caller's own record shows where it stands.
+	const struct rule *rule = walk_rule(walk, caller.pc, true);
+	if (arch->link == LINK_RECORD_ANYWHERE && rule->keeps_record && rule->cfa.base == arch->sp)
+		caller.sp = caller.fp - rule_location(rule, arch->fp)->offset - rule->cfa.offset;
+
+	walk->registers.known = 0;
+	registers_set(&walk->registers, arch->pc, caller.pc);
+	registers_set(&walk->registers, arch->sp, caller.sp);
+	if (arch->fp != NO_SLOT)
+		registers_set(&walk->registers, arch->fp, caller.fp);
+	return STEPPED;
+}
+
+/** The caller of a function that has built no frame, beyond `pushed` words. */
+static bool read_entry_state(struct walk *walk, unsigned pushed, struct caller *caller)
+{
+	const struct architecture *arch = walk->arch;
+	caller->sp = walk->registers.values[arch->sp];
+	if (arch->lr != NO_SLOT) {
+		caller->pc = walk->registers.values[arch->lr] & walk->address_mask;
+		return registers_have(&walk->registers, arch->lr) &&
+		       may_follow_call(walk, caller->pc);
+	}
+	caller->sp += (pushed + 1) * arch->word_size;
+	return stack_read(&walk->stack, caller->sp - arch->word_size, &caller->pc) &&
+	       may_follow_call(walk, caller->pc);
+}
+
+static enum chain_end leave_frameless(struct walk *walk, struct caller caller)
+{
+	registers_set(&walk->registers, walk->arch->pc, caller.pc);
+	registers_set(&walk->registers, walk->arch->sp, caller.sp);
+	walk->registers.known &= ~BIT(walk->arch->lr);
+	return STEPPED;
+}
+
+static enum chain_end step_from_stub(struct walk *walk)
+{
+	struct caller caller;
+	for (unsigned pushed = 0; pushed <= MAX_STUB_PUSHES; pushed++)
+		if (read_entry_state(walk, pushed, &caller))
+			return leave_frameless(walk, caller);
+	return CHAIN_NO_RULE;
+}
+
+/** The stack shows this even where the code cannot be read: the top word is the frame pointer. */
+static bool has_just_pushed_fp(struct walk *walk, struct caller *caller)
+{
+	const struct architecture *arch = walk->arch;
+	const struct registers *registers = &walk->registers;
+	uint64_t top;
+	struct code_window code;
+	return arch->link == LINK_RECORD_ON_TOP && registers_have(registers, arch->fp) &&
+	       stack_read(&walk->stack, registers->values[arch->sp], &top) &&
+	       top == registers->values[arch->fp] && read_entry_state(walk, 1, caller) &&
+	       (!walk_read_code(walk, walk_pc(walk), &code) ||
+		arch->stance_at(&code, registers) == STANCE_PUSHED_FP);
+}
+
+/** Whether a word that looks like the return address is that, and not one left by an old call. */
+static bool is_frameless(const struct walk *walk, uint64_t return_address)
+{
+	uint64_t pc = walk_pc(walk);
+	if (stance_at(walk, pc) == STANCE_FRAMELESS)
+		return true;
+	uint64_t callee = callee_of(walk, return_address);
+	return callee && pc - callee < MAX_LEAF_SIZE && return_address - callee > pc - callee;
+}
+
+/** Interrupted code may be in its prologue or its epilogue, or may never build a frame. */
+static enum chain_end step_from_interrupted(struct walk *walk)
+{
+	struct caller entered, recorded = { 0 };
+	if (has_just_pushed_fp(walk, &entered))
+		return leave_frameless(walk, entered);
+	enum chain_end end = read_record(walk, &recorded);
+	if (read_entry_state(walk, 0, &entered)) {
+		// A link register keeps its value after it has been saved in the record.
+		bool is_saved =
+			walk->arch->lr != NO_SLOT && end == STEPPED && recorded.pc == entered.pc;
+		if (!is_saved && is_frameless(walk, entered.pc))
+			return leave_frameless(walk, entered);
+		if (end == CHAIN_NO_RULE && is_in_file(walk, entered.pc)) {
+			walk->guessed = true;
+			return leave_frameless(walk, entered);
+		}
+	}
+	return end ?: leave_by_record(walk, recorded);
+}
+
+enum chain_end step_without_table(struct walk *walk, const struct rule *rule)
+{
+	if (is_outermost(walk))
+		return CHAIN_ROOT;
+	if (walk->interrupted)
+		return rule->kind == RULE_STUB ? step_from_stub(walk) : step_from_interrupted(walk);
+	struct caller caller = { 0 };
+	return read_record(walk, &caller) ?: leave_by_record(walk, caller);
+}

@@ -1,0 +1,18 @@
+/**
+ * @file
+ * Steps through code that no table describes: generated code, hand-written code and stubs.
+ *
+ * A frame pointer may be any value, so each step is checked against the maps and the code.
+ */
+#pragma once
+
+#include "resolve/unwind/walk.h"
+
+/** Moves to the caller of a frame whose rule is RULE_NONE or RULE_STUB, or says why it cannot. */
+enum chain_end step_without_table(struct walk *walk, const struct rule *rule);
+
+/** Whether a word that a frame record holds can be the return address of the code at `pc`. */
+bool can_return_to(struct walk *walk, uint64_t pc, uint64_t address);
+
+/** Whether the present frame is one at which a thread starts, though no table says so. */
+bool is_outermost(const struct walk *walk);

@@ -1,0 +1,56 @@
+/**
+ * @file
+ * The rule for each address that has been met. One thread per cache.
+ *
+ * A rule is made once for each binary and exact address, whichever process maps it. In front of
+ * that, a small table by run-time address answers most questions without a look at the maps.
+ * Rules last as long as the cache. A zeroed cache is empty.
+ */
+#pragma once
+
+#include "resolve/tasks/address_space.h"
+#include "resolve/unwind/tables.h"
+
+enum {
+	RECENT_RULE_BITS = 12
+};
+
+struct rule_cache {
+	struct recent_rule {
+		uint64_t address;
+		uint64_t context; // the address space's version, and how the address was meant
+		const struct rule *rule;
+	} recent[1 << RECENT_RULE_BITS];
+	struct hash_map ids;
+	VECTOR(const struct rule *) rules;     // by id - 1
+	VECTOR(struct unwind_tables *) tables; // by the id of their binary
+	struct arena arena;
+};
+
+void rule_cache_deinit(struct rule_cache *cache);
+
+const struct rule *rule_cache_find_mapped(struct rule_cache *cache,
+					  const struct address_space *space,
+					  const struct architecture *arch, uint64_t address,
+					  bool is_return);
+
+/** Two bits that tell apart the rules of one address. */
+static inline unsigned rule_variant(const struct architecture *arch, bool is_return)
+{
+	return (arch->word_size == 4) << 1 | is_return;
+}
+
+static inline const struct rule *rule_cache_find(struct rule_cache *cache,
+						 const struct address_space *space,
+						 const struct architecture *arch, uint64_t address,
+						 bool is_return)
+{
+	uint64_t context = space->version << 2 | rule_variant(arch, is_return);
+	size_t index = address * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECENT_RULE_BITS);
+	struct recent_rule *recent = &cache->recent[index];
+	if (unlikely(recent->address != address || recent->context != context || !recent->rule))
+		*recent = (struct recent_rule){ address, context,
+						rule_cache_find_mapped(cache, space, arch, address,
+								       is_return) };
+	return recent->rule;
+}

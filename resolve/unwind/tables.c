@@ -1,0 +1,207 @@
+#include "resolve/unwind/tables.h"
+
+#include <gelf.h>
+#include <unistd.h>
+
+#include "resolve/binaries/binary_file.h"
+#include "resolve/unwind/arm_index.h"
+#include "resolve/unwind/cfi.h"
+
+/** The code at which a program or its loader starts is no longer than this. */
+enum {
+	ENTRY_CODE_SIZE = 128
+};
+
+struct address_range {
+	uint64_t elf_vaddr, size;
+};
+
+struct unwind_tables {
+	struct binary *binary;
+	Elf *elf; // or NULL
+	GElf_Ehdr header;
+	Dwarf_CFI *eh_frame;
+	struct arm_index arm_index;
+	VECTOR(struct address_range) stubs;
+
+	// Few binaries need .debug_frame, and it may take a search to find.
+	bool debug_frame_sought;
+	Elf *debug_elf;
+	Dwarf *dwarf;
+	Dwarf_CFI *debug_frame;
+};
+
+static void note_sections(struct unwind_tables *tables, const struct elf_image *image)
+{
+	static const char *const stub_sections[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
+	GElf_Shdr header;
+	for (size_t i = 0; i < ARRAY_SIZE(stub_sections); i++)
+		if (gelf_getshdr(elf_section_named(tables->elf, stub_sections[i]), &header))
+			vector_push(&tables->stubs,
+				    (struct address_range){ header.sh_addr, header.sh_size });
+	if (tables->header.e_machine == EM_ARM &&
+	    gelf_getshdr(elf_section_named(tables->elf, ".ARM.exidx"), &header))
+		tables->arm_index = (struct arm_index){ image, header.sh_addr, header.sh_size };
+}
+
+struct unwind_tables *unwind_tables_create(struct binary *binary)
+{
+	struct unwind_tables *tables = NEW(struct unwind_tables);
+	tables->binary = binary;
+	const struct elf_image *image = binary_image(binary);
+	tables->elf = image ? elf_image_open(image) : NULL;
+	if (gelf_getehdr(tables->elf, &tables->header)) {
+		tables->eh_frame = dwarf_getcfi_elf(tables->elf);
+		note_sections(tables, image);
+	}
+	return tables;
+}
+
+void unwind_tables_destroy(struct unwind_tables *tables)
+{
+	if (!tables)
+		return;
+	dwarf_end(tables->dwarf);
+	elf_end(tables->debug_elf);
+	dwarf_cfi_end(tables->eh_frame);
+	elf_end(tables->elf);
+	vector_deinit(&tables->stubs);
+	free(tables);
+}
+
+/** libdw inflates every debug section that it sees, and the others are most of the file. */
+static void hide_compressed_sections(Elf *elf, const Elf_Scn *wanted)
+{
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		GElf_Shdr header;
+		if (section != wanted && gelf_getshdr(section, &header) &&
+		    header.sh_type == SHT_PROGBITS) {
+			header.sh_type = SHT_NOBITS;
+			gelf_update_shdr(section, &header);
+		}
+	}
+}
+
+static bool open_debug_frame(struct unwind_tables *tables, const struct elf_image *image)
+{
+	CLEANUP(elf_end_at) Elf *elf = image ? elf_image_open(image) : NULL;
+	const Elf_Scn *section =
+		elf_section_named(elf, ".debug_frame") ?: elf_section_named(elf, ".zdebug_frame");
+	if (!image || !section)
+		return false;
+	if (image->keeps_descriptor)
+		hide_compressed_sections(elf, section);
+	tables->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+	tables->debug_frame = dwarf_getcfi(tables->dwarf);
+	tables->debug_elf = TAKE(elf);
+	return true;
+}
+
+static Dwarf_CFI *debug_frame_of(struct unwind_tables *tables)
+{
+	if (!tables->debug_frame_sought && !open_debug_frame(tables, binary_image(tables->binary)))
+		open_debug_frame(tables, binary_debug_image(tables->binary));
+	tables->debug_frame_sought = true;
+	return tables->debug_frame;
+}
+
+static bool draft_from_tables(struct unwind_tables *tables, const struct architecture *arch,
+			      uint64_t elf_vaddr, struct arena *arena, struct rule *draft)
+{
+	return cfi_draft_rule(tables->eh_frame, elf_vaddr, arch, arena, draft) ||
+	       cfi_draft_rule(debug_frame_of(tables), elf_vaddr, arch, arena, draft) ||
+	       arm_index_draft_rule(&tables->arm_index, elf_vaddr, draft);
+}
+
+/** A sample may be anywhere in the code, or just past it, in the system call that ends it. */
+static bool draft_signal_return(const struct architecture *arch, const struct code_window *code,
+				bool is_return, struct rule *draft)
+{
+	const struct signal_return *known = &arch->signal_return;
+	size_t before = is_return ? 0 : known->code.size;
+	if (!known->code.size || !memmem(code_at(code, -before), before + known->code.size,
+					 known->code.data, known->code.size))
+		return false;
+	draft->kind = RULE_TABLE;
+	draft->is_signal_frame = true;
+	draft->cfa = (struct location){ .base = arch->sp, .offset = known->context_offset };
+	draft->count = arch->slot_count;
+	for (unsigned i = 0; i < arch->slot_count; i++) {
+		unsigned slot = (arch->pc + i) % arch->slot_count;
+		unsigned word = known->word_of_slot ? known->word_of_slot[slot] : slot;
+		draft->saved[i] =
+			(struct location){ slot, BASE_CFA, true, .offset = word * arch->word_size };
+	}
+	return true;
+}
+
+static bool is_stub(const struct unwind_tables *tables, uint64_t elf_vaddr)
+{
+	vector_for_each(range, &tables->stubs)
+		if (elf_vaddr - range->elf_vaddr < range->size)
+			return true;
+	return false;
+}
+
+static void draft_rule(struct unwind_tables *tables, const struct architecture *arch,
+		       uint64_t file_offset, bool is_return, struct arena *arena,
+		       struct rule *draft)
+{
+	// The call may be its function's last instruction, so it is the call that is looked up.
+	uint64_t elf_vaddr;
+	draft->kind = tables->elf ? RULE_NONE : RULE_NO_BINARY;
+	if (!binary_offset_to_vaddr(tables->binary, file_offset - is_return, &elf_vaddr) ||
+	    (tables->elf && tables->header.e_machine != arch->elf_machine))
+		return;
+	uint64_t entry = tables->header.e_entry & ~(uint64_t)arch->mode_bits;
+	draft->near_entry = entry && elf_vaddr - entry < ENTRY_CODE_SIZE;
+	draft->is_stub = is_stub(tables, elf_vaddr);
+
+	struct code_window code;
+	bool has_code = code_window_read(tables->binary, file_offset, &code);
+	if (has_code && draft_signal_return(arch, &code, is_return, draft))
+		return;
+	bool described = draft_from_tables(tables, arch, elf_vaddr, arena, draft);
+	if (draft->is_stub && (!described || arch->elf_machine == EM_ARM))
+		draft->kind = RULE_STUB;
+	if (!is_return || !has_code || !arch->call_before || draft->is_signal_frame ||
+	    arch->call_before(&code).kind)
+		return;
+
+	// Whoever makes a coroutine plants a function's first address as if it were its caller.
+	draft->is_planted = true;
+	if (!described && draft_from_tables(tables, arch, elf_vaddr + 1, arena, draft))
+		draft->kind = RULE_ROOT;
+}
+
+const struct rule *unwind_tables_rule(struct unwind_tables *tables, const struct architecture *arch,
+				      uint64_t file_offset, bool is_return, struct arena *arena)
+{
+	union rule_draft draft;
+	struct rule *rule = &draft.rule;
+	memset(rule, 0, sizeof(*rule));
+	draft_rule(tables, arch, file_offset, is_return, arena, rule);
+	rule_finish(rule, arch);
+	size_t size = sizeof(*rule) + rule->count * sizeof(*rule->saved);
+	return memcpy(arena_alloc(arena, size), rule, size);
+}
+
+bool code_window_read(struct binary *binary, uint64_t address, struct code_window *code)
+{
+	*code = (struct code_window){ 0 };
+	// What lies before the first page of generated code may not be mapped.
+	size_t skipped = CODE_BEFORE - MIN(address % getpagesize(), CODE_BEFORE);
+	if (binary->kind == BINARY_JIT)
+		return binary_read_jit_code(binary, address - CODE_BEFORE, code, sizeof(*code)) ||
+		       (skipped &&
+			binary_read_jit_code(binary, address - CODE_BEFORE + skipped,
+					     code->bytes + skipped, sizeof(*code) - skipped));
+	const struct elf_image *image = binary_image(binary);
+	if (!image || address > image->bytes.size)
+		return false;
+	size_t before = MIN(address, CODE_BEFORE),
+	       after = MIN(image->bytes.size - address, CODE_AFTER);
+	memcpy(code->bytes + CODE_BEFORE - before, image->bytes.data + address - before,
+	       before + after);
+	return true;
+}

@@ -1,0 +1,278 @@
+#include "resolve/unwind/unwinder.h"
+
+#include <sys/utsname.h>
+
+#include "resolve/unwind/frame_pointers.h"
+
+struct unwinder {
+	const struct architecture *narrow, *wide; // for 32-bit and 64-bit programs, or NULL
+	size_t count;
+	uint64_t words[MAX_CHAIN_WORDS]; // little-endian
+	struct rule_cache rules;
+};
+
+struct unwinder *unwinder_create(const struct trace_info *info)
+{
+	struct unwinder *unwinder = NEW(struct unwinder);
+	if (!info->events.big_endian) {
+		unwinder->narrow = architecture_find(info->arch, false);
+		unwinder->wide = architecture_find(info->arch, true);
+	}
+	return unwinder;
+}
+
+void unwinder_destroy(struct unwinder *unwinder)
+{
+	if (!unwinder)
+		return;
+	rule_cache_deinit(&unwinder->rules);
+	free(unwinder);
+}
+
+uint64_t unwinder_host_registers(void)
+{
+	struct utsname host = { 0 };
+	uname(&host);
+	const struct architecture *arch =
+		architecture_find(host.machine, true) ?: architecture_find(host.machine, false);
+	uint64_t mask = 0;
+	for (unsigned slot = 0; arch && !HOST_BIG_ENDIAN && slot < arch->slot_count; slot++)
+		mask |= BIT(architecture_perf_bit(arch, slot));
+	return mask;
+}
+
+static void add_word(struct unwinder *unwinder, uint64_t word)
+{
+	store_u64(&unwinder->words[unwinder->count++], word, false);
+}
+
+/** Returns false if the chain is full. */
+static bool add_frame(struct unwinder *unwinder, uint64_t address, bool exact)
+{
+	if (unlikely(unwinder->count + 2 > MAX_CHAIN_WORDS))
+		return false;
+	if (exact)
+		add_word(unwinder, PERF_CONTEXT_USER);
+	add_word(unwinder, address);
+	return true;
+}
+
+static enum chain_end step_by_table(struct walk *walk, const struct rule *rule)
+{
+	const struct architecture *arch = walk->arch;
+	uint64_t *values = walk->registers.values, sp = values[arch->sp], pc = values[arch->pc];
+	if (unlikely(rule->is_planted) && is_outermost(walk))
+		return CHAIN_ROOT;
+	enum evaluation status = rule_apply(rule, arch, &walk->stack, &walk->registers);
+	if (unlikely(status))
+		return status == OUTSIDE_COPY ? CHAIN_COPY_ENDED : CHAIN_BAD_RULE;
+	values[arch->pc] &= walk->address_mask;
+
+	// A null return address ends a stack by convention. But hand-written code often has rules
+	// that ignore its pushes, and then a zero is only data.
+	if (unlikely(!values[arch->pc]))
+		return walk->interrupted && arch->lr == NO_SLOT ? CHAIN_BAD_RULE : CHAIN_ROOT;
+	if (likely(values[arch->sp] > sp) || rule->is_signal_frame)
+		return STEPPED;
+	bool stays = walk->interrupted && values[arch->sp] == sp && values[arch->pc] != pc;
+	return stays ? STEPPED : CHAIN_BAD_RULE;
+}
+
+static enum chain_end step(struct walk *walk, const struct rule *rule)
+{
+	switch (rule->kind) {
+	case RULE_TABLE:
+		return step_by_table(walk, rule);
+	case RULE_ROOT:
+		return CHAIN_ROOT;
+	case RULE_NO_BINARY:
+		return CHAIN_NO_BINARY;
+	case RULE_UNMAPPED:
+		return CHAIN_UNMAPPED;
+	default:
+		return step_without_table(walk, rule);
+	}
+}
+
+/** Adds frames for as long as the copy gives them. Where that ends, `walk` is the last frame. */
+static enum chain_end walk_copy(struct unwinder *unwinder, struct walk *walk)
+{
+	size_t count_before_guess = 0;
+	const struct rule *rule = walk_rule(walk, walk_pc(walk), false);
+	enum chain_end end = add_frame(unwinder, walk_pc(walk), true) ? STEPPED : CHAIN_TOO_DEEP;
+	while (end == STEPPED) {
+		const struct rule *callee = rule;
+		if ((end = step(walk, rule)) == STEPPED) {
+			walk->interrupted = rule->is_signal_frame;
+			rule = walk_rule(walk, walk_pc(walk), !walk->interrupted);
+			if (unlikely(walk->guessed) && !count_before_guess)
+				count_before_guess = unwinder->count;
+			if (unlikely(rule->kind == RULE_UNMAPPED))
+				end = CHAIN_UNMAPPED;
+			else if (!add_frame(unwinder, walk_pc(walk),
+					    walk->interrupted || rule->is_planted))
+				end = CHAIN_TOO_DEEP;
+		}
+		// Loaders and programs without a C library start in code that does not say so.
+		if (unlikely(end != STEPPED) && callee->near_entry && end != CHAIN_TOO_DEEP &&
+		    (end != CHAIN_COPY_ENDED || callee->kind == RULE_NONE))
+			end = CHAIN_ROOT;
+	}
+	if (count_before_guess && end != CHAIN_ROOT) {
+		unwinder->count = count_before_guess;
+		return CHAIN_NO_RULE;
+	}
+	return end;
+}
+
+/**
+ * Goes on beyond the copy with the chain that the kernel made by following frame pointers from
+ * `fp`. We retrace its steps through the copy: if they lead to the record of the frame at which we
+ * stopped, its next address is that frame's caller. It stays right while each frame has a record.
+ */
+static enum chain_end join_kernel_chain(struct unwinder *unwinder, struct walk *walk, uint64_t fp,
+					struct cursor chain)
+{
+	const struct architecture *arch = walk->arch;
+	if (!registers_have(&walk->registers, arch->fp) || cursor_u64(&chain) != PERF_CONTEXT_USER)
+		return CHAIN_COPY_ENDED;
+	cursor_u64(&chain); // the program counter
+	while (fp != walk->registers.values[arch->fp]) {
+		uint64_t stored;
+		if (!stack_read(&walk->stack, fp + arch->word_size, &stored) ||
+		    ((stored ^ cursor_u64(&chain)) & walk->address_mask) || chain.overrun)
+			return CHAIN_COPY_ENDED;
+		stack_read(&walk->stack, fp, &fp);
+	}
+
+	uint64_t pc = walk_pc(walk);
+	const struct rule *rule = walk_rule(walk, pc, !walk->interrupted);
+	while (rule->keeps_record || rule->kind == RULE_NONE) {
+		uint64_t caller = cursor_u64(&chain) & walk->address_mask;
+		if (!can_return_to(walk, pc, caller))
+			break;
+		pc = caller;
+		rule = walk_rule(walk, pc, true);
+		if (!add_frame(unwinder, pc, rule->is_planted))
+			return CHAIN_TOO_DEEP;
+		if (rule->kind == RULE_ROOT || rule->is_planted)
+			return CHAIN_ROOT;
+	}
+	return CHAIN_COPY_ENDED;
+}
+
+static bool load_registers(struct walk *walk, uint64_t mask, struct span values)
+{
+	const struct architecture *arch = walk->arch;
+	// Where each bit's value is among those that were recorded.
+	uint8_t ranks[64];
+	unsigned count = 0;
+	for (uint64_t left = mask; left; left &= left - 1)
+		ranks[__builtin_ctzll(left)] = count++;
+	if (values.size < count * sizeof(uint64_t))
+		return false;
+	uint64_t width = arch->word_size == 4 ? UINT32_MAX : UINT64_MAX;
+	for (unsigned slot = 0; slot < arch->slot_count; slot++) {
+		unsigned bit = architecture_perf_bit(arch, slot);
+		if (mask >> bit & 1)
+			registers_set(&walk->registers, slot,
+				      load_u64(values.data + ranks[bit] * sizeof(uint64_t), false) &
+					      width);
+	}
+	return registers_have(&walk->registers, arch->pc) &&
+	       registers_have(&walk->registers, arch->sp);
+}
+
+static uint64_t address_mask(const struct architecture *arch, const struct address_space *space)
+{
+	// A signature takes every bit above the addresses in use, and libraries lie near their top.
+	if (arch->signs_pointers && space->list && space->list->sorted.count)
+		return UINT64_MAX >>
+		       __builtin_clzll((vector_last(&space->list->sorted)->end - 1) | 1);
+	return ~(uint64_t)arch->mode_bits;
+}
+
+static bool is_in_system_call(const struct walk *walk)
+{
+	struct span instruction = walk->arch->system_call;
+	struct code_window code;
+	return walk_read_code(walk, walk_pc(walk), &code) &&
+	       !memcmp(code_at(&code, -instruction.size), instruction.data, instruction.size);
+}
+
+/** Adds the sample's kernel frames, and leaves `chain` at the marker that ends them. */
+static void add_kernel_part(struct unwinder *unwinder, struct cursor *chain)
+{
+	for (struct cursor next = *chain; unwinder->count < MAX_CHAIN_WORDS; *chain = next) {
+		uint64_t word = cursor_u64(&next);
+		if (next.overrun || word == PERF_CONTEXT_USER || word == CONTEXT_USER_DEFERRED)
+			return;
+		add_word(unwinder, word);
+	}
+}
+
+static enum chain_end add_user_part(struct unwinder *unwinder, struct walk *walk, bool in_kernel,
+				    bool in_exec, struct cursor kernel_chain)
+{
+	const struct architecture *arch = walk->arch;
+	// A caller has just written to its stack, so only exec and exit can have taken that away.
+	if (in_kernel && !walk->stack.bytes.size && (in_exec || is_in_system_call(walk)))
+		return CHAIN_NO_USER_STACK;
+
+	size_t kernel_count = unwinder->count;
+	bool has_fp = registers_have(&walk->registers, arch->fp);
+	uint64_t first_fp = has_fp ? walk->registers.values[arch->fp] : 0;
+	enum chain_end end = walk_copy(unwinder, walk);
+	if (end == CHAIN_COPY_ENDED && has_fp)
+		return join_kernel_chain(unwinder, walk, first_fp, kernel_chain);
+	if (in_kernel && in_exec && (end == CHAIN_UNMAPPED || end == CHAIN_BAD_RULE)) {
+		unwinder->count = kernel_count; // those were the old program's registers
+		return CHAIN_NO_USER_STACK;
+	}
+	return end;
+}
+
+void unwinder_unwind(struct unwinder *unwinder, const struct address_space *space, bool in_exec,
+		     const struct sample_fields *fields, struct record *record)
+{
+	const struct sample_extras *extras = &fields->extras;
+	uint64_t abi = extras->user_registers.abi;
+	unsigned cpumode = record_cpumode(record);
+	bool in_kernel = cpumode == PERF_RECORD_MISC_KERNEL;
+	struct walk walk = {
+		.arch = abi == PERF_SAMPLE_REGS_ABI_32 ? unwinder->narrow : unwinder->wide,
+		.space = space,
+		.rules = &unwinder->rules,
+		.interrupted = true,
+	};
+	if (!record->chain.size)
+		record->chain = fields->chain;
+	// The registers in a guest's sample are those of the host's thread.
+	if (cpumode == PERF_RECORD_MISC_GUEST_KERNEL || cpumode == PERF_RECORD_MISC_GUEST_USER)
+		return;
+	if (!abi || !walk.arch) {
+		record->chain_end = abi ? CHAIN_UNKNOWN_ARCH : CHAIN_NO_USER_STACK;
+		return;
+	}
+	if (!load_registers(&walk, record->event->attr.sample_regs_user,
+			    extras->user_registers.values)) {
+		record->chain_end = CHAIN_BAD_RULE;
+		return;
+	}
+	walk.stack = (struct stack_copy){ walk.registers.values[walk.arch->sp], extras->stack,
+					  walk.arch->word_size };
+	walk.address_mask = address_mask(walk.arch, space);
+
+	struct cursor chain = cursor_of(record->chain.data, record->chain.size, false);
+	unwinder->count = 0;
+	add_kernel_part(unwinder, &chain);
+	if (in_kernel && !unwinder->count && fields->ip) {
+		add_word(unwinder, PERF_CONTEXT_KERNEL);
+		add_word(unwinder, fields->ip);
+	}
+	bool shortened = record->chain_end == CHAIN_SHORTENED;
+	enum chain_end end = add_user_part(unwinder, &walk, in_kernel, in_exec, chain);
+	record->chain_end = shortened && end == CHAIN_COPY_ENDED ? CHAIN_SHORTENED : end;
+	record->chain = (struct span){ (const uint8_t *)unwinder->words,
+				       unwinder->count * sizeof(*unwinder->words) };
+}
