@@ -1,5 +1,8 @@
 #include "resolve/symbols/kallsyms.h"
 
+#include <fcntl.h>
+
+#include "base/file.h"
 #include "base/text.h"
 #include "resolve/symbols/text_lines.h"
 
@@ -12,11 +15,11 @@ enum {
 /* Ends the symbol before it. */
 static const struct symbol boundary = { "", SYMBOL_MARKER, .is_label = true };
 
-/* Most names are turned away by their first letter, as there are some 200,000. */
 static struct symbol symbol_of(char type, const char *name)
 {
 	struct symbol symbol = { name, SYMBOL_LOCAL, .is_label = true };
 	bool is_code = (type | 0x20) == 't' || (type | 0x20) == 'w';
+	// `_etext` and `_einittext` are listed as code, but follow it.
 	if (!is_code || (name[0] == '_' && name[1] == 'e' && text_ends_with(name, "text")))
 		return boundary;
 	if (type != 't')
@@ -42,6 +45,12 @@ static void add_outside_core(struct kallsyms *kallsyms, uint64_t address, struct
 			 range_end(address, MAX_FUNCTION_SIZE), symbol);
 }
 
+/* ARM's mapping symbols, and the padding ahead of each x86 function: half of all lines. */
+static bool is_noise(struct cursor name)
+{
+	return *name.at == '$' || (name.left > 6 && !memcmp(name.at, "__pfx_", 6));
+}
+
 /* A line is `ADDRESS TYPE NAME`, and then a tab and `[MODULE]` outside the core kernel. */
 static void parse_line(struct kallsyms *kallsyms, struct cursor line)
 {
@@ -49,11 +58,11 @@ static void parse_line(struct kallsyms *kallsyms, struct cursor line)
 	text_take_blanks(&line);
 	char type = cursor_u8(&line);
 	text_take_blanks(&line);
-	if (line.overrun || !address || !line.left || *line.at == '$')
+	if (line.overrun || !address || !line.left || is_noise(line))
 		return;
 
-	char *name = (char *)line.at, *module = memchr(name, '\t', line.left);
-	name[line.left] = 0;
+	char *name = arena_copy(&kallsyms->names, line.at, line.left);
+	char *module = strchr(name, '\t');
 	if (module)
 		*module++ = 0;
 	struct symbol symbol = symbol_of(type, name);
@@ -64,11 +73,31 @@ static void parse_line(struct kallsyms *kallsyms, struct cursor line)
 				 symbol);
 }
 
-void kallsyms_parse(struct kallsyms *kallsyms)
+void kallsyms_add_text(struct kallsyms *kallsyms, struct span text)
 {
-	struct cursor text = cursor_of(buffer_text(&kallsyms->text), kallsyms->text.size, false);
-	while (text.left)
-		parse_line(kallsyms, text_take_line(&text));
+	for (struct cursor rest = cursor_of(text.data, text.size, false); rest.left;)
+		parse_line(kallsyms, text_take_line(&rest));
+}
+
+/* In pieces, since touching megabytes of new memory would cost more than parsing them. */
+void kallsyms_add_file(struct kallsyms *kallsyms, const char *path)
+{
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	uint8_t piece[1 << 14];
+	size_t size = 0;
+	for (ssize_t got; fd >= 0 && (got = TEMP_FAILURE_RETRY(
+					      read(fd, piece + size, sizeof(piece) - size))) > 0;) {
+		size += got;
+		const uint8_t *newline = memrchr(piece, '\n', size);
+		size_t whole = newline ? newline + 1 - piece : 0;
+		kallsyms_add_text(kallsyms, (struct span){ piece, whole });
+		size -= whole;
+		memmove(piece, piece + whole, size);
+	}
+}
+
+void kallsyms_finish(struct kallsyms *kallsyms)
+{
 	symbol_table_finish(&kallsyms->core);
 	symbol_table_finish(&kallsyms->generated);
 	vector_for_each(module, &kallsyms->modules)
@@ -89,5 +118,5 @@ void kallsyms_deinit(struct kallsyms *kallsyms)
 		symbol_table_deinit(module);
 	vector_deinit(&kallsyms->modules);
 	string_pool_deinit(&kallsyms->module_names);
-	buffer_deinit(&kallsyms->text);
+	arena_deinit(&kallsyms->names);
 }

@@ -4,19 +4,22 @@
  */
 #pragma once
 
-#include "base/buffer.h"
 #include "resolve/symbols/symbol_table.h"
 
+/** A zeroed one is empty. Add its text in one of two ways, finish it, and then search it. */
 struct kallsyms {
-	struct buffer text; // the caller fills it, and the symbols' names then live in it
+	struct arena names;
 	struct symbol_table core;
 	struct symbol_table generated; // BPF programs and trampolines
 	struct string_pool module_names;
 	VECTOR(struct symbol_table) modules; // by the id of the name
 };
 
-/** Hidden addresses, which read as zero, give no symbols. */
-void kallsyms_parse(struct kallsyms *kallsyms);
+/* Hidden addresses, which read as zero, give no symbols, and neither does a missing file. */
+void kallsyms_add_text(struct kallsyms *kallsyms, struct span text);
+void kallsyms_add_file(struct kallsyms *kallsyms, const char *path);
+
+void kallsyms_finish(struct kallsyms *kallsyms);
 
 /** Or NULL. */
 struct symbol_table *kallsyms_module(struct kallsyms *kallsyms, const char *name);

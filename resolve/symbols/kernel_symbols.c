@@ -1,6 +1,5 @@
 #include "resolve/symbols/kernel_symbols.h"
 
-#include <fcntl.h>
 #include <pthread.h>
 
 #include "base/file.h"
@@ -41,14 +40,6 @@ void kernel_symbols_destroy(struct kernel_symbols *kernel)
 	free(kernel);
 }
 
-static void read_file(const struct kernel_symbols *kernel, const char *path, struct buffer *out)
-{
-	AUTO_FREE char *full_path = mem_printf("%s%s", kernel->root, path);
-	AUTO_CLOSE int fd = open(full_path, O_RDONLY | O_CLOEXEC);
-	if (fd < 0 || !file_read_all(fd, out))
-		out->size = 0;
-}
-
 static bool setting_is(const struct kernel_symbols *kernel, const char *name, const char *wanted)
 {
 	AUTO_FREE char *value = file_read_text("%s/proc/sys/kernel/%s", kernel->root, name);
@@ -80,11 +71,12 @@ static bool read_symbols(struct kernel_symbols *kernel)
 {
 	if (!kernel->was_read) {
 		kernel->was_read = true;
+		AUTO_FREE char *path = mem_printf("%s/proc/kallsyms", kernel->root);
 		if (kernel->info->kallsyms.size)
-			buffer_add_span(&kernel->kallsyms.text, kernel->info->kallsyms);
+			kallsyms_add_text(&kernel->kallsyms, kernel->info->kallsyms);
 		else
-			read_file(kernel, "/proc/kallsyms", &kernel->kallsyms.text);
-		kallsyms_parse(&kernel->kallsyms);
+			kallsyms_add_file(&kernel->kallsyms, path);
+		kallsyms_finish(&kernel->kallsyms);
 	}
 	return kernel->kallsyms.core.symbols.count;
 }
@@ -125,11 +117,10 @@ static char *module_name(const char *path)
 /* A line of /proc/modules starts with a module's name, and has its address as the sixth word. */
 static bool is_loaded_at(const struct kernel_symbols *kernel, const char *name, uint64_t address)
 {
-	AUTO_BUFFER modules = { 0 };
-	buffer_add_byte(&modules, '\n');
-	read_file(kernel, "/proc/modules", &modules);
+	AUTO_FREE char *modules = file_read_text("%s/proc/modules", kernel->root);
+	AUTO_FREE char *lines = mem_printf("\n%s", modules ?: "");
 	AUTO_FREE char *start = mem_printf("\n%s ", name);
-	const char *line = strstr(buffer_text(&modules), start);
+	const char *line = strstr(lines, start);
 	const char *word = line ? strstr(line, " 0x") : NULL;
 	return word && strtoull(word, NULL, 16) == address;
 }

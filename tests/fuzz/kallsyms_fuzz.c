@@ -7,8 +7,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct kallsyms kallsyms = { 0 };
-	buffer_add(&kallsyms.text, data, size);
-	kallsyms_parse(&kallsyms);
+	kallsyms_add_text(&kallsyms, (struct span){ data, size });
+	kallsyms_finish(&kallsyms);
 	struct symbol_table *table = kallsyms_module(&kallsyms, "m") ?: &kallsyms.core;
 	vector_for_each(extent, &table->extents.ranges) {
 		const struct function *function =
