@@ -69,9 +69,14 @@ char *file_read_text(const char *path_format, ...)
 	return buffer_take_text(&text);
 }
 
+const char *file_scratch_folder(void)
+{
+	return secure_getenv("TMPDIR") ?: P_tmpdir;
+}
+
 struct error *file_open_scratch(int *fd)
 {
-	const char *directory = secure_getenv("TMPDIR") ?: P_tmpdir;
+	const char *directory = file_scratch_folder();
 	AUTO_FREE char *path = mem_printf("%s/xtr-XXXXXX", directory);
 	*fd = mkostemp(path, O_CLOEXEC);
 	if (*fd < 0)

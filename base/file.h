@@ -33,5 +33,8 @@ MUST_CHECK bool file_read_all(int fd, struct buffer *out);
 /** The text of a small file without its trailing white space, or NULL with errno set. */
 char *file_read_text(const char *path_format, ...) PRINTF(1);
 
-/** A file with no name in TMPDIR, or /tmp, which vanishes when it is closed. */
+/** TMPDIR, or /tmp. */
+const char *file_scratch_folder(void);
+
+/** A file with no name in that folder, which vanishes when it is closed. */
 MUST_CHECK struct error *file_open_scratch(int *fd);

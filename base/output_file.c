@@ -68,6 +68,13 @@ struct error *output_file_open(struct output_file *file, const char *name, mode_
 	return file->fd < 0 ? error_errno("cannot write %s", file->name) : NULL;
 }
 
+struct error *output_file_open_scratch(struct output_file *file)
+{
+	*file = (struct output_file){ .name = file_scratch_folder(), .fd = -1 };
+	file->path = mem_printf("%s/", file->name);
+	return open_temporary(file);
+}
+
 struct error *output_file_commit(struct output_file *file)
 {
 	// Some file systems have no modes. The file then stays as private as it was made.

@@ -23,6 +23,9 @@ struct output_file {
 /** The result gets the permissions in `mode` that the umask allows. */
 MUST_CHECK struct error *output_file_open(struct output_file *file, const char *name, mode_t mode);
 
+/** A temporary file in the scratch folder, for an output that is written directly. */
+MUST_CHECK struct error *output_file_open_scratch(struct output_file *file);
+
 MUST_CHECK struct error *output_file_commit(struct output_file *file);
 
 /** Discards an output that was not committed. A zeroed structure is fine. */

@@ -119,6 +119,28 @@ bool stream_compresses(const struct stream *stream)
 	return stream->writer->compression != COMPRESS_NONE;
 }
 
+void stream_add(struct stream *stream, struct span bytes)
+{
+	for (size_t done = 0; done < bytes.size; done += STREAM_PIECE) {
+		buffer_add(&stream->buffer, bytes.data + done,
+			   MIN(bytes.size - done, STREAM_PIECE));
+		stream_drain(stream);
+	}
+}
+
+struct error *stream_add_file(struct stream *stream, int fd)
+{
+	for (off_t offset = 0; !stream_failed(stream); stream_drain(stream)) {
+		ssize_t got = pread(fd, buffer_reserve(&stream->buffer, STREAM_PIECE), STREAM_PIECE,
+				    offset);
+		if (got <= 0)
+			return got ? error_errno("cannot read a scratch file") : NULL;
+		stream->buffer.size += got;
+		offset += got;
+	}
+	return NULL;
+}
+
 bool stream_failed(const struct stream *stream)
 {
 	return stream->writer && stream->writer->err;

@@ -40,6 +40,12 @@ static inline void stream_drain(struct stream *stream)
 
 bool stream_compresses(const struct stream *stream);
 
+/** Adds bytes of any size, a piece at a time. */
+void stream_add(struct stream *stream, struct span bytes);
+
+/** Adds a whole scratch file. */
+MUST_CHECK struct error *stream_add_file(struct stream *stream, int fd);
+
 /** Whether a write has failed, so that a long job can stop early. */
 bool stream_failed(const struct stream *stream);
 

@@ -11,6 +11,7 @@
 #include "base/output_file.h"
 #include "base/stream.h"
 #include "resolve/profile.h"
+#include "schemas/table.h"
 
 struct convert_options {
 	const char *output;
@@ -37,7 +38,10 @@ typedef struct error *format_writer(struct conversion *conversion);
 MUST_CHECK struct error *conversion_read(struct conversion *conversion,
 					 struct reading_config config);
 
-/** The same, for the usual case of one observer or none. */
+/** Reads every input into the rows of a sink, which the caller then finishes. */
+MUST_CHECK struct error *conversion_fill(struct conversion *conversion, struct row_sink *sink);
+
+/** As conversion_read(), for the usual case of one observer or none. */
 MUST_CHECK struct error *conversion_observe(struct conversion *conversion, enum naming naming,
 					    struct observer *observer);
 

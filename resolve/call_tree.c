@@ -13,12 +13,14 @@ static uint32_t function_of(struct tree_builder *b, uint32_t frame_id)
 	if (b->function_of_frame[frame_id])
 		return b->function_of_frame[frame_id];
 	const struct frame_row *frame = &b->profile->frames.items[frame_id];
-	uint32_t *id = hash_map_slot(&b->function_ids, (uint64_t)frame->dso_id << 1 | frame->in_kernel,
-				     frame->symbol_id);
+	uint32_t *id =
+		hash_map_slot(&b->function_ids, (uint64_t)frame->dso_id << 1 | frame->in_kernel,
+			      frame->symbol_id);
 	if (!*id) {
 		*id = b->tree->functions.count;
-		vector_push(&b->tree->functions, (struct call_function){ frame->dso_id, frame->symbol_id,
-									 frame->in_kernel, frame->is_truncated });
+		vector_push(&b->tree->functions,
+			    (struct call_function){ frame->dso_id, frame->symbol_id,
+						    frame->in_kernel, frame->is_truncated });
 	}
 	return b->function_of_frame[frame_id] = *id;
 }
@@ -70,7 +72,8 @@ void call_tree_init(struct call_tree *tree, const struct profile *profile)
 	*tree = (struct call_tree){ .node_of_stack = NEW_ARRAY(uint32_t, profile->stacks.count) };
 	vector_at(&tree->functions, 0);
 	vector_at(&tree->nodes, 0);
-	struct tree_builder b = { tree, profile, .function_of_frame = NEW_ARRAY(uint32_t, profile->frames.count) };
+	struct tree_builder b = { tree, profile,
+				  .function_of_frame = NEW_ARRAY(uint32_t, profile->frames.count) };
 	vector_for_each(total, &profile->stack_totals)
 		merge_stack(&b, total->stack_id);
 	hash_map_deinit(&b.function_ids);
@@ -99,7 +102,8 @@ void call_function_add_label(struct buffer *out, const struct profile *profile, 
 
 void call_sums_init(struct call_sums *sums, const struct call_tree *tree)
 {
-	*sums = (struct call_sums){ .tree = tree, .index_of = NEW_ARRAY(uint32_t, tree->nodes.count) };
+	*sums = (struct call_sums){ .tree = tree,
+				    .index_of = NEW_ARRAY(uint32_t, tree->nodes.count) };
 	vector_at(&sums->touched, 0);
 }
 
@@ -118,7 +122,8 @@ void call_sums_add(struct call_sums *sums, uint32_t stack_id, struct weight weig
 	for (uint32_t node = leaf; added--; node = nodes[node].parent_id) {
 		sums->index_of[node] = first + added;
 		sums->touched.items[first + added] =
-			(struct call_sum){ node, added ? first + added - 1 : sums->index_of[known] };
+			(struct call_sum){ node,
+					   added ? first + added - 1 : sums->index_of[known] };
 	}
 	weight_add(&sums->touched.items[sums->index_of[leaf]].self, weight);
 }
@@ -157,7 +162,8 @@ void total_groups_init(struct total_groups *groups, const struct profile *profil
 		uint32_t comm_id = by_comm ? total->comm_id : 0;
 		uint32_t *id = hash_map_slot(&ids, comm_id, total->event_id);
 		if (!*id) {
-			vector_push(&groups->all, (struct total_group){ total->event_id, comm_id, total_id });
+			vector_push(&groups->all,
+				    (struct total_group){ total->event_id, comm_id, total_id });
 			*id = groups->all.count;
 		}
 		struct total_group *group = &groups->all.items[*id - 1];
@@ -177,6 +183,7 @@ void call_sums_of_group(struct call_sums *sums, const struct profile *profile,
 {
 	call_sums_clear(sums);
 	for (uint32_t id = group->first; id; id = groups->next[id])
-		call_sums_add(sums, profile->stack_totals.items[id].stack_id, profile->stack_totals.items[id].weight);
+		call_sums_add(sums, profile->stack_totals.items[id].stack_id,
+			      profile->stack_totals.items[id].weight);
 	call_sums_finish(sums);
 }

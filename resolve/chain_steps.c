@@ -35,14 +35,15 @@ void chain_steps_read(chain_steps *steps, const struct sample_place *place)
 			is_return = false;
 			continue;
 		}
-		// The chain starts where the interrupt came, which for a precise event is a little past
-		// the ip, perhaps even inside the kernel. The ip takes that place.
+		// The chain starts where the interrupt came, which for a precise event is a little
+		// past the ip, perhaps even inside the kernel. The ip takes that place.
 		bool is_leaf = at_leaf && (cpumode == place->cpumode || word == place->ip);
 		bool is_skid = at_leaf && place->cpumode == PERF_RECORD_MISC_USER &&
 			       cpumode == PERF_RECORD_MISC_KERNEL;
 		is_return = is_return && word;
 		if (!is_leaf && !is_skid)
-			steps->items[steps->count++] = (struct chain_step){ word - is_return, cpumode, is_return };
+			steps->items[steps->count++] =
+				(struct chain_step){ word - is_return, cpumode, is_return };
 		at_leaf = is_skid && !is_leaf;
 		is_return = true;
 	}
@@ -50,14 +51,16 @@ void chain_steps_read(chain_steps *steps, const struct sample_place *place)
 
 enum chain_end chain_end_of(const struct record *record, struct span chain)
 {
-	size_t words = chain.size / 8, limit = record->event->attr.sample_max_stack ?: DEFAULT_MAX_STACK;
+	size_t words = chain.size / 8,
+	       limit = record->event->attr.sample_max_stack ?: DEFAULT_MAX_STACK;
 	if (words > MAX_CHAIN_WORDS)
 		return CHAIN_TOO_DEEP;
 	if (likely(record->chain_end != CHAIN_AS_RECORDED || words < limit))
 		return record->chain_end;
 	size_t addresses = 0;
 	for (size_t i = 0; i < words; i++)
-		addresses += !chain_word_is_marker(load_u64(chain.data + 8 * i, record->big_endian));
+		addresses +=
+			!chain_word_is_marker(load_u64(chain.data + 8 * i, record->big_endian));
 	// A longer chain shows that the limit was another.
 	return addresses == limit ? CHAIN_TOO_DEEP : CHAIN_AS_RECORDED;
 }
@@ -69,7 +72,8 @@ struct code_address chain_step_locate(struct tasks *tasks, const struct process 
 	if (process && (step->cpumode == PERF_RECORD_MISC_USER || unknown)) {
 		const struct mapping *mapping = address_space_find(&process->space, step->address);
 		if (mapping)
-			return (struct code_address){ mapping->binary, mapping_translate(mapping, step->address) };
+			return (struct code_address){ mapping->binary,
+						      mapping_translate(mapping, step->address) };
 	}
 	struct code_address code = { .address = step->address };
 	if (step->cpumode == PERF_RECORD_MISC_KERNEL || unknown)

@@ -45,7 +45,8 @@ static inline struct hash_key sample_place_key(const struct sample_place *place,
 	struct hash_key key = hash_key_of(place->chain.data, place->chain.size);
 	key.narrow ^= place->cpumode << 1 | place->has_ip;
 	key = hash_key_with(key, place->ip);
-	return hash_key_with(key, (place->process ? place->process->space.version : 0) ^ kernel_version << 32);
+	return hash_key_with(key, (place->process ? place->process->space.version : 0) ^
+					  kernel_version << 32);
 }
 
 /** Replaces the contents of `steps`. */

@@ -33,10 +33,11 @@ uint32_t frame_maker_dso(struct frame_maker *maker, struct binary *binary)
 	if (!*id) {
 		AUTO_FREE char *name = short_name(binary);
 		*id = profile->dsos.count;
-		vector_push(&profile->dsos, (struct dso_row){ .path = profile_text(profile, file.path),
-							      .name = profile_text(profile, name),
-							      .kind = binary->kind,
-							      .build_id = file.build_id });
+		vector_push(&profile->dsos,
+			    (struct dso_row){ .path = profile_text(profile, file.path),
+					      .name = profile_text(profile, name),
+					      .kind = binary->kind,
+					      .build_id = file.build_id });
 	}
 	*known = (struct binary_dso){ binary, *id };
 	return *id;
@@ -86,7 +87,8 @@ static uint32_t symbol_of(struct frame_maker *maker, uint32_t dso_id, const char
 	return *id;
 }
 
-static void add_frame(struct frame_maker *maker, struct frame_row frame, const struct source *source)
+static void add_frame(struct frame_maker *maker, struct frame_row frame,
+		      const struct source *source)
 {
 	if (source) {
 		frame.file = text_of(maker, source->file);
@@ -107,7 +109,8 @@ struct frame_range frame_maker_add(struct frame_maker *maker, const struct locat
 		if (maker->no_inline)
 			continue;
 		frame.inlined = true;
-		frame.symbol_id = symbol_of(maker, frame.dso_id, source->name, source->linkage_name, NULL);
+		frame.symbol_id =
+			symbol_of(maker, frame.dso_id, source->name, source->linkage_name, NULL);
 		add_frame(maker, frame, source);
 	}
 
@@ -115,10 +118,12 @@ struct frame_range frame_maker_add(struct frame_maker *maker, const struct locat
 	frame.inlined = false;
 	frame.symbol_id = 0;
 	if (function)
-		frame.symbol_id = symbol_of(maker, frame.dso_id, function->name, function->linkage_name,
-					    function->is_clone ? NULL : function);
+		frame.symbol_id =
+			symbol_of(maker, frame.dso_id, function->name, function->linkage_name,
+				  function->is_clone ? NULL : function);
 	else if (source)
-		frame.symbol_id = symbol_of(maker, frame.dso_id, source->name, source->linkage_name, NULL);
+		frame.symbol_id =
+			symbol_of(maker, frame.dso_id, source->name, source->linkage_name, NULL);
 	add_frame(maker, frame, source);
 	return (struct frame_range){ first, maker->profile->frames.count - first };
 }

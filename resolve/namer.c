@@ -34,12 +34,14 @@ void location_name(struct location *location, struct symbolizer *symbolizer, enu
 {
 	bool is_jit = location->binary->kind == BINARY_JIT;
 	if (part == NAME_FUNCTION && !is_jit)
-		location->function = symbolizer_function(symbolizer, location->binary, location->address);
+		location->function =
+			symbolizer_function(symbolizer, location->binary, location->address);
 	if (part != NAME_SOURCE)
 		return;
 	if (!is_jit || location->function)
-		location->source = symbolizer_source(symbolizer, location->binary, location->address,
-						     is_jit ? location->function->time : NO_TIME);
+		location->source =
+			symbolizer_source(symbolizer, location->binary, location->address,
+					  is_jit ? location->function->time : NO_TIME);
 	location->source_is_known = true;
 }
 
@@ -140,7 +142,8 @@ void namer_destroy(struct namer *namer)
 
 void namer_submit(struct namer *namer, struct location *location, enum name_part part)
 {
-	struct lane **slot = vector_at(&namer->lanes, (size_t)location->binary->id * NAME_PARTS + part);
+	struct lane **slot =
+		vector_at(&namer->lanes, (size_t)location->binary->id * NAME_PARTS + part);
 	bool is_first = !*slot;
 	if (is_first) {
 		*slot = NEW(struct lane);
@@ -169,8 +172,9 @@ void namer_finish(struct namer *namer, progress_fn *progress)
 	pthread_mutex_lock(&namer->lock);
 	while (namer->named < namer->submitted) {
 		uint64_t wake_ns = clock_now_ns(CLOCK_MONOTONIC) + 100 * NS_PER_MS;
-		pthread_cond_clockwait(&namer->progress, &namer->lock, CLOCK_MONOTONIC,
-				       &(struct timespec){ wake_ns / NS_PER_S, wake_ns % NS_PER_S });
+		pthread_cond_clockwait(
+			&namer->progress, &namer->lock, CLOCK_MONOTONIC,
+			&(struct timespec){ wake_ns / NS_PER_S, wake_ns % NS_PER_S });
 		if (progress)
 			progress("reading debug information", namer->named, namer->submitted);
 	}

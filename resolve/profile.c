@@ -16,8 +16,8 @@ void profile_options_deinit(struct profile_options *options)
 	vector_deinit(&options->search.debug_dirs);
 }
 
-#define FOR_EACH_TABLE(apply)                                                                    \
-	apply(traces) apply(events) apply(dsos) apply(symbols) apply(frames) apply(stacks)       \
+#define FOR_EACH_TABLE(apply)                                                              \
+	apply(traces) apply(events) apply(dsos) apply(symbols) apply(frames) apply(stacks) \
 		apply(stack_totals) apply(stack_ends) apply(losses) apply(record_counts)
 
 void profile_init(struct profile *profile)
@@ -68,16 +68,20 @@ static void add_event(struct profile *profile, uint32_t trace_id, const struct e
 {
 	const struct attr *attr = &event->attr;
 	uint32_t first_id = profile->traces.items[trace_id].first_event_id;
-	bool is_clock = attr->type == PERF_TYPE_SOFTWARE &&
-			(attr->config == PERF_COUNT_SW_CPU_CLOCK || attr->config == PERF_COUNT_SW_TASK_CLOCK);
+	bool is_clock =
+		attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
+						     attr->config == PERF_COUNT_SW_TASK_CLOCK);
 	// A unit with a scale is not the unit of raw counts.
 	bool has_unit = event->unit && *event->unit && (event->scale == 0 || event->scale == 1);
 	struct event_row row = {
 		.trace_id = trace_id,
 		.leader_id = event->leader ? first_id + event->leader->index : 0,
 		.name = profile_text(profile, event->name),
-		.unit = profile_text(profile, is_clock ? "nanoseconds" : has_unit ? event->unit : "events"),
-		.group_name = event->leader ? profile_text(profile, event->leader->group_name) : NULL,
+		.unit = profile_text(profile, is_clock	 ? "nanoseconds"
+					      : has_unit ? event->unit
+							 : "events"),
+		.group_name =
+			event->leader ? profile_text(profile, event->leader->group_name) : NULL,
 		.selected = selection_takes_event(selection, event->name),
 		.in_nanoseconds = is_clock,
 		.type = attr->type,
@@ -100,7 +104,8 @@ uint32_t profile_add_trace(struct profile *profile, const struct trace *trace,
 		.recorder = profile_text(profile, info->recorder),
 		.cpu_count = info->cpu_count,
 		.started_at_ns = info->wall_ns,
-		.wall_offset_ns = info->wall_ns && info->clock_ns ? info->wall_ns - info->clock_ns : 0,
+		.wall_offset_ns =
+			info->wall_ns && info->clock_ns ? info->wall_ns - info->clock_ns : 0,
 		.first_event_id = profile->events.count,
 	};
 	vector_push(&profile->traces, row);

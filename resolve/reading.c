@@ -9,7 +9,9 @@
 #include "resolve/sample_unwinding.h"
 #include "resolve/stacks.h"
 
-enum { RECORDS_BETWEEN_CHECKS = 1 << 14 };
+enum {
+	RECORDS_BETWEEN_CHECKS = 1 << 14
+};
 
 struct reading {
 	struct profile *profile;
@@ -62,18 +64,22 @@ uint32_t reading_event_id(const struct reading *r, const struct event *event)
 	return r->first_event_id + event->index;
 }
 
-bool reading_selects(const struct reading *r, uint64_t time, int32_t cpu, const struct thread *thread)
+bool reading_selects(const struct reading *r, uint64_t time, int32_t cpu,
+		     const struct thread *thread)
 {
 	return likely(r->takes_all) ||
 	       (selection_takes_time(r->selection, time, r->trace->first_sample_time ?: r->time) &&
-		selection_takes_task(r->selection, thread ? thread->process->pid : NO_ID,
-				     thread ? thread->tid : NO_ID,
-				     thread ? r->profile->tasks.comms.items[thread->comm_id].comm : NULL, cpu));
+		selection_takes_task(
+			r->selection, thread ? thread->process->pid : NO_ID,
+			thread ? thread->tid : NO_ID,
+			thread ? r->profile->tasks.comms.items[thread->comm_id].comm : NULL, cpu));
 }
 
 uint32_t reading_stack_at(struct reading *r, const struct thread *thread, uint64_t address)
 {
-	struct sample_place place = { .process = thread ? thread->process : NULL, .ip = address, .has_ip = true };
+	struct sample_place place = { .process = thread ? thread->process : NULL,
+				      .ip = address,
+				      .has_ip = true };
 	return stacks_add(r->stacks, &place, r->time, false);
 }
 
@@ -101,12 +107,14 @@ void reading_add_sample(struct reading *r, struct sample *sample)
 		trace->first_time = sample->time;
 	trace->last_time = MAX(trace->last_time, sample->time);
 
-	uint32_t *id = hash_map_slot(&r->total_ids, (uint64_t)sample->comm_id << 32 | sample->stack_id,
-				     sample->event_id);
+	uint32_t *id =
+		hash_map_slot(&r->total_ids, (uint64_t)sample->comm_id << 32 | sample->stack_id,
+			      sample->event_id);
 	if (!*id) {
 		*id = profile->stack_totals.count;
 		vector_push(&profile->stack_totals,
-			    (struct stack_total){ sample->event_id, sample->comm_id, sample->stack_id });
+			    (struct stack_total){ sample->event_id, sample->comm_id,
+						  sample->stack_id });
 	}
 	profile->stack_totals.items[*id].weight.samples++;
 	profile->stack_totals.items[*id].weight.period += sample->period;
@@ -142,7 +150,8 @@ static void add_sample_of(struct reading *r, struct sample *sample, struct recor
 		struct sample_place place = sample_place_of(record, sample->fields, sample->thread);
 		record->chain_end = chain_end_of(record, place.chain);
 		sample->chain = place.chain;
-		sample->stack_id = stacks_add(r->stacks, &place, r->time, chain_is_truncated(record->chain_end));
+		sample->stack_id = stacks_add(r->stacks, &place, r->time,
+					      chain_is_truncated(record->chain_end));
 	}
 	count_stack_end(r, sample->stack_id, record->chain_end);
 	sample->event = event;
@@ -161,7 +170,8 @@ static void add_counter_samples(struct reading *r, struct sample *sample, struct
 	struct read_values values = read_values_decode(&c, attr->read_format);
 	struct read_value value;
 	for (size_t index = record->event->index; read_values_next(&values, &value); index++) {
-		const struct event *event = index < events->all.count ? events->all.items[index] : NULL;
+		const struct event *event =
+			index < events->all.count ? events->all.items[index] : NULL;
 		uint64_t counter = (uint64_t)index << 32 | (uint32_t)fields->cpu;
 		if (attr->read_format & PERF_FORMAT_ID) {
 			event = event_list_find(events, value.id);
@@ -192,7 +202,8 @@ static void take_sample(struct reading *r, struct record *record)
 	}
 	if (unlikely(!r->trace->first_sample_time))
 		r->trace->first_sample_time = record->time;
-	struct thread *thread = tasks_sampled_thread(r->tasks, fields.pid, fields.tid, record_cpumode(record));
+	struct thread *thread =
+		tasks_sampled_thread(r->tasks, fields.pid, fields.tid, record_cpumode(record));
 	struct sample sample = { .time = record->time,
 				 .ip = fields.ip,
 				 .cpu = fields.cpu,
@@ -227,7 +238,8 @@ static void take_sideband(struct reading *r, const struct record *record)
 	uint64_t lost = loss_counter_take(&r->losses, record);
 	if (lost)
 		vector_push(&r->profile->losses,
-			    (struct loss_row){ r->trace_id, record->time ? record_sample_id(record).cpu : NO_ID,
+			    (struct loss_row){ r->trace_id,
+					       record->time ? record_sample_id(record).cpu : NO_ID,
 					       record->time, lost });
 	vector_for_each(observer, &r->observers)
 		if ((*observer)->record)
@@ -259,10 +271,14 @@ static void take_records(struct reading *r)
 	if (r->sample_records)
 		count_records(r, RECORD_SAMPLE, r->sample_records);
 	if (r->malformed)
-		trace_note_damage(r->trace, "%" PRIu64 " records are too short for their fields and were left out",
+		trace_note_damage(r->trace,
+				  "%" PRIu64
+				  " records are too short for their fields and were left out",
 				  r->malformed);
 	if (r->ownerless)
-		trace_note_damage(r->trace, "%" PRIu64 " samples belong to no described event and were left out",
+		trace_note_damage(r->trace,
+				  "%" PRIu64
+				  " samples belong to no described event and were left out",
 				  r->ownerless);
 }
 
@@ -272,7 +288,8 @@ static void add_stack_ends(struct reading *r)
 	for (enum chain_end end = 0; end < CHAIN_FIRST_TRUNCATED; end++)
 		if (r->whole_stacks[end])
 			vector_push(&profile->stack_ends,
-				    (struct stack_end_row){ r->trace_id, 0, end, r->whole_stacks[end] });
+				    (struct stack_end_row){ r->trace_id, 0, end,
+							    r->whole_stacks[end] });
 
 	AUTO_HASH_MAP row_ids = { 0 };
 	vector_for_each(cut, &r->cut_stacks) {
@@ -283,7 +300,8 @@ static void add_stack_ends(struct reading *r)
 		uint32_t *id = hash_map_slot(&row_ids, dso_id, cut->reason);
 		if (!*id) {
 			*id = profile->stack_ends.count;
-			vector_push(&profile->stack_ends, (struct stack_end_row){ r->trace_id, dso_id, cut->reason });
+			vector_push(&profile->stack_ends,
+				    (struct stack_end_row){ r->trace_id, dso_id, cut->reason });
 		}
 		profile->stack_ends.items[*id].samples += cut->samples;
 	}
@@ -303,7 +321,8 @@ static void reading_init(struct reading *r, struct profile *profile, struct trac
 		.first_map = profile->tasks.maps.count,
 		.binaries = binary_set_create(&trace->info, &options->search),
 		.unwinder = unwinder_create(&trace->info),
-		.frames = { profile, symbolizer_create(&trace->info, &trace->names, &options->search),
+		.frames = { profile,
+			    symbolizer_create(&trace->info, &trace->names, &options->search),
 			    options->no_inline },
 	};
 	r->trace_id = profile_add_trace(profile, trace, r->selection);

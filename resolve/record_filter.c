@@ -68,10 +68,11 @@ static bool takes(struct record_filter *f, const struct record *record)
 	trace->first_sample_time = trace->first_sample_time ?: record->time;
 	if (!sample_decode(record, &fields) || !f->takes_event[record->event->index])
 		return false;
-	const struct thread *thread = f->tasks ? tasks_thread(f->tasks, fields.pid, fields.tid) : NULL;
+	const struct thread *thread =
+		f->tasks ? tasks_thread(f->tasks, fields.pid, fields.tid) : NULL;
 	return selection_takes_time(f->selection, record->time, trace->first_sample_time) &&
-	       selection_takes_task(f->selection, fields.pid, fields.tid, thread ? thread->comm : NULL,
-				    fields.cpu);
+	       selection_takes_task(f->selection, fields.pid, fields.tid,
+				    thread ? thread->comm : NULL, fields.cpu);
 }
 
 bool record_filter_next(struct record_filter *f, struct record *record)

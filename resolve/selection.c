@@ -6,7 +6,9 @@
 #include "base/text.h"
 
 /** The kernel keeps this many bytes of a thread's name. */
-enum { KERNEL_COMM_LENGTH = 15 };
+enum {
+	KERNEL_COMM_LENGTH = 15
+};
 
 static struct error *parse_bound(const char *text, struct time_bound *bound)
 {
@@ -23,7 +25,9 @@ static struct error *parse_time(const char *text, void *field)
 	struct error *err = parse_bound(from, &range->from) ?: parse_bound(to ?: "", &range->to);
 	if (!err && range->from.kind == range->to.kind && range->from.ns > range->to.ns)
 		return error_new(ERR_USAGE, "'%s' ends before it starts", text);
-	return error_hint(err, "give START,END in seconds: 1052.5,1053 on the trace's clock, or +1,+2.5 from its first sample");
+	return error_hint(
+		err,
+		"give START,END in seconds: 1052.5,1053 on the trace's clock, or +1,+2.5 from its first sample");
 }
 
 static struct error *parse_ids(const char *text, void *field)
@@ -33,10 +37,12 @@ static struct error *parse_ids(const char *text, void *field)
 	for (char *last; (last = strsep(&rest, ","));) {
 		const char *first = strsep(&last, "-");
 		uint32_t low, high;
-		struct error *err = cli_parse_u32(first, &low) ?: cli_parse_u32(last ?: first, &high);
+		struct error *err =
+			cli_parse_u32(first, &low) ?: cli_parse_u32(last ?: first, &high);
 		if (err || low > high || high > INT32_MAX) {
 			error_destroy(err);
-			return error_new(ERR_USAGE, "'%s' is not a list of numbers such as 0,4-7", text);
+			return error_new(ERR_USAGE, "'%s' is not a list of numbers such as 0,4-7",
+					 text);
 		}
 		vector_push((id_ranges *)field, (struct id_range){ low, high });
 	}
@@ -56,15 +62,19 @@ static struct error *parse_names(const char *text, void *field)
 	return NULL;
 }
 
-#define OPTION(name_, value_, parse_, member, help_)                                \
-	{ .name = name_, .value = value_, .parse = parse_,                          \
-	  .offset = offsetof(struct selection, member), .help = help_ }
+#define OPTION(name_, value_, parse_, member, help_)                        \
+	{                                                                   \
+		.name = name_, .value = value_, .parse = parse_,            \
+		.offset = offsetof(struct selection, member), .help = help_ \
+	}
 
 const struct cli_option selection_options[] = {
-	OPTION("time", "START,END", parse_time, time, "seconds on the trace's clock; +N is from the first sample"),
+	OPTION("time", "START,END", parse_time, time,
+	       "seconds on the trace's clock; +N is from the first sample"),
 	OPTION("pid", "PID,...", parse_ids, pids, "only these processes"),
 	OPTION("tid", "TID,...", parse_ids, tids, "only these threads"),
-	OPTION("comm", "NAME,...", parse_names, comms, "only threads with these names (globs work)"),
+	OPTION("comm", "NAME,...", parse_names, comms,
+	       "only threads with these names (globs work)"),
 	OPTION("cpu", "CPU,...", parse_ids, cpus, "only these CPUs, such as 0,4-7"),
 	OPTION("event", "NAME,...", parse_names, events, "only these events (globs work)"),
 	{ 0 },
@@ -119,8 +129,8 @@ static bool takes_id(const id_ranges *ranges, int32_t id)
 static bool takes_comm(const struct selection *selection, const char *comm)
 {
 	vector_for_each(pattern, &selection->comms)
-		if (comm && (name_matches(*pattern, comm) ||
-			     (strlen(comm) == KERNEL_COMM_LENGTH && text_starts_with(*pattern, comm))))
+		if (comm && (name_matches(*pattern, comm) || (strlen(comm) == KERNEL_COMM_LENGTH &&
+							      text_starts_with(*pattern, comm))))
 			return true;
 	return !selection->comms.count;
 }
@@ -151,7 +161,8 @@ void selection_narrow(const struct selection *selection, struct trace *trace)
 	if (!trace->first_sample_time || trace->info.properties.count)
 		return;
 	trace->wanted_from = time_bound_resolve(selection->time.from, trace->first_sample_time, 0);
-	trace->wanted_to = time_bound_resolve(selection->time.to, trace->first_sample_time, UINT64_MAX);
+	trace->wanted_to =
+		time_bound_resolve(selection->time.to, trace->first_sample_time, UINT64_MAX);
 }
 
 static bool any_event_matches(const char *pattern, const char *const *names, size_t count)
@@ -164,7 +175,9 @@ static bool any_event_matches(const char *pattern, const char *const *names, siz
 
 static struct error *no_such_event(const char *pattern, const char *const *names, size_t count)
 {
-	enum { LISTED = 8 };
+	enum {
+		LISTED = 8
+	};
 	struct nearest nearest = { .wanted = pattern };
 	AUTO_BUFFER list = { 0 };
 	for (size_t i = 0; i < count; i++) {

@@ -1,7 +1,9 @@
 #include "resolve/stacks.h"
 
 /** The cache's keys go stale as maps change, so it starts afresh at this many. */
-enum { MAX_CACHED = 1 << 20 };
+enum {
+	MAX_CACHED = 1 << 20
+};
 
 struct site {
 	struct location location;
@@ -39,7 +41,8 @@ struct stacks *stacks_create(struct frame_maker *frames, struct tasks *tasks, en
 			      .frames = frames,
 			      .tasks = tasks,
 			      .kernel = tasks_kernel(tasks),
-			      .namer = naming == NAME_AT_END ? namer_create(frames->symbolizer) : NULL,
+			      .namer = naming == NAME_AT_END ? namer_create(frames->symbolizer)
+							     : NULL,
 			      .naming = naming,
 			      .named_nodes = frames->profile->stacks.count,
 			      .jit_epoch_end = UINT64_MAX };
@@ -78,14 +81,15 @@ static uint32_t intern_site(struct stacks *s, struct hash_key key, const struct 
 	return *id;
 }
 
-static uint32_t site_of(struct stacks *s, const struct process *process, const struct chain_step *step,
-			uint64_t time)
+static uint32_t site_of(struct stacks *s, const struct process *process,
+			const struct chain_step *step, uint64_t time)
 {
 	struct code_address code = chain_step_locate(s->tasks, process, step);
 	struct site site = { .location = { code.binary, code.address },
 			     .in_kernel = code.in_kernel,
 			     .is_return = step->is_return };
-	struct hash_key key = { code.address, (code.binary ? code.binary->id << 1 : 0) | code.in_kernel };
+	struct hash_key key = { code.address,
+				(code.binary ? code.binary->id << 1 : 0) | code.in_kernel };
 	// Which JIT code is at an address depends on the time, so that cannot wait for the namer.
 	if (code.binary && code.binary->kind == BINARY_JIT) {
 		uint64_t until;
@@ -123,7 +127,8 @@ static uint32_t add_new(struct stacks *s, const struct sample_place *place, uint
 	vector_reserve(&s->prefixes, count + 1);
 	struct hash_key *prefixes = s->prefixes.items;
 	prefixes[0] = hash_key_with((struct hash_key){ s->kernel->version }, state);
-	prefixes[0] = hash_key_with(prefixes[0], place->process ? place->process->space.version : 0);
+	prefixes[0] =
+		hash_key_with(prefixes[0], place->process ? place->process->space.version : 0);
 	for (size_t i = 0; i < count; i++) {
 		prefixes[i + 1] = hash_key_with(prefixes[i], (outermost - i)->address);
 		prefixes[i + 1].narrow ^= (outermost - i)->cpumode;
@@ -139,12 +144,14 @@ static uint32_t add_new(struct stacks *s, const struct sample_place *place, uint
 	for (; known < count; known++) {
 		node = node_of(s, node, site_of(s, place->process, outermost - known, time));
 		if (known + 1 < count)
-			hash_map_set(&s->cache, prefixes[known + 1].wide, prefixes[known + 1].narrow, node);
+			hash_map_set(&s->cache, prefixes[known + 1].wide,
+				     prefixes[known + 1].narrow, node);
 	}
 	return node;
 }
 
-uint32_t stacks_add(struct stacks *s, const struct sample_place *place, uint64_t time, bool truncated)
+uint32_t stacks_add(struct stacks *s, const struct sample_place *place, uint64_t time,
+		    bool truncated)
 {
 	if (unlikely(time >= s->jit_epoch_end)) {
 		s->jit_epoch++;
@@ -173,9 +180,11 @@ void stacks_name(struct stacks *s, progress_fn *progress)
 		namer_finish(s->namer, progress);
 	for (; s->named_sites < s->sites.count; s->named_sites++) {
 		struct site *site = s->sites.items[s->named_sites];
-		struct frame_row pattern = { .in_kernel = site->in_kernel, .is_return = site->is_return };
-		site->frames = site->is_truncated ? frame_maker_add_truncated(s->frames)
-						  : frame_maker_add(s->frames, &site->location, pattern);
+		struct frame_row pattern = { .in_kernel = site->in_kernel,
+					     .is_return = site->is_return };
+		site->frames = site->is_truncated
+				       ? frame_maker_add_truncated(s->frames)
+				       : frame_maker_add(s->frames, &site->location, pattern);
 	}
 
 	__auto_type rows = &s->profile->stacks;
@@ -185,7 +194,8 @@ void stacks_name(struct stacks *s, progress_fn *progress)
 		row.depth = row.parent_id ? rows->items[row.parent_id].depth + 1 : 0;
 		for (row.frame_id = frames.first + frames.count - 1; row.frame_id > frames.first;) {
 			vector_push(rows, row);
-			row = (struct stack_row){ rows->count - 1, row.frame_id - 1, row.depth + 1 };
+			row = (struct stack_row){ rows->count - 1, row.frame_id - 1,
+						  row.depth + 1 };
 		}
 		rows->items[id] = row;
 	}

@@ -33,6 +33,11 @@ struct table {
 extern const struct table schema_tables[TABLE_COUNT];
 extern const char schema_views[];
 
+static inline bool table_is_in_schema(const struct table *table)
+{
+	return (uintptr_t)table - (uintptr_t)schema_tables < sizeof(schema_tables);
+}
+
 struct value {
 	enum {
 		VALUE_NULL,

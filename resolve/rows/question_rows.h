@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "resolve/rows/rows.h"
+#include "resolve/rows/producer.h"
 
 row_producer_create_fn wait_rows_create;
 row_producer_create_fn counter_rows_create;

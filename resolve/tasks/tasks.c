@@ -7,7 +7,9 @@
 #include "resolve/binaries/binary_file.h"
 
 /** A thread is forgotten once this many others have exited after it. */
-enum { REMEMBERED_EXITS = 1024 };
+enum {
+	REMEMBERED_EXITS = 1024
+};
 
 struct tasks {
 	struct binary_set *binaries;
@@ -78,7 +80,8 @@ static struct process *add_process(struct tasks *tasks, int32_t pid, const struc
 				   uint64_t time)
 {
 	struct process *process = NEW(struct process);
-	*process = (struct process){ .id = ++tasks->process_count, .pid = pid, .program_time = time };
+	*process =
+		(struct process){ .id = ++tasks->process_count, .pid = pid, .program_time = time };
 	if (tasks->history) {
 		process->id = tasks->history->processes.count;
 		vector_push(&tasks->history->processes,
@@ -104,10 +107,11 @@ static struct thread *add_thread(struct tasks *tasks, struct process *process, i
 	hash_map_set(&tasks->slot_of_tid, (uint32_t)tid, 0, tasks->slots.count);
 	if (tasks->history) {
 		thread->id = tasks->history->threads.count;
-		vector_push(&tasks->history->threads, (struct thread_row){ .process_id = process->id,
-									   .pid = process->pid,
-									   .tid = tid,
-									   .start_time = time });
+		vector_push(&tasks->history->threads,
+			    (struct thread_row){ .process_id = process->id,
+						 .pid = process->pid,
+						 .tid = tid,
+						 .start_time = time });
 		tasks->history->processes.items[process->id].end_time = NO_TIME;
 	}
 	return thread;
@@ -120,7 +124,8 @@ static void set_comm(struct tasks *tasks, struct thread *thread, const char *nam
 		return;
 	snprintf(thread->comm, sizeof(thread->comm), "%s", name);
 	if (tasks->history)
-		thread->comm_id = task_history_add_comm(tasks->history, thread->id, thread->comm, time, exec);
+		thread->comm_id =
+			task_history_add_comm(tasks->history, thread->id, thread->comm, time, exec);
 }
 
 struct thread *tasks_thread(struct tasks *tasks, int32_t pid, int32_t tid)
@@ -178,7 +183,8 @@ static void apply_fork(struct tasks *tasks, const struct task_record *task, uint
 		       bool already_ran)
 {
 	struct thread *old = find_thread(tasks, task->tid);
-	if (task->tid == NO_ID || (already_ran && old && !old->exited && old->process->pid == task->pid))
+	if (task->tid == NO_ID ||
+	    (already_ran && old && !old->exited && old->process->pid == task->pid))
 		return;
 	// A parent outside the recording gets no row.
 	struct thread *parent = find_thread(tasks, task->parent_tid);
@@ -267,11 +273,12 @@ static void apply_comm(struct tasks *tasks, const struct comm_record *comm, uint
 static struct binary *jit_of(struct tasks *tasks, struct process *process)
 {
 	if (!process->jit)
-		process->jit = binary_set_add(tasks->binaries,
-					      &(struct binary){ .kind = BINARY_JIT,
-								.file = { .path = "[jit]",
-									  .inode = (uint32_t)process->pid,
-									  .generation = process->program_time } });
+		process->jit = binary_set_add(
+			tasks->binaries,
+			&(struct binary){ .kind = BINARY_JIT,
+					  .file = { .path = "[jit]",
+						    .inode = (uint32_t)process->pid,
+						    .generation = process->program_time } });
 	return process->jit;
 }
 
@@ -280,7 +287,8 @@ static void add_mapping(struct tasks *tasks, struct process *process, struct map
 {
 	if (__builtin_add_overflow(mapping.start, size, &mapping.end))
 		mapping.end = UINT64_MAX;
-	address_space_map(process ? &process->space : &tasks->kernel, &mapping, ++tasks->last_version);
+	address_space_map(process ? &process->space : &tasks->kernel, &mapping,
+			  ++tasks->last_version);
 	if (mapping.binary)
 		note_map(tasks, process ? process->id : 0, &mapping);
 }
@@ -317,11 +325,12 @@ static void apply_ksymbol(struct tasks *tasks, const struct ksymbol_record *ksym
 	struct mapping mapping = { .start = ksymbol->start, .time = time, .executable = true };
 	// The address is part of the identity: equal programs may be loaded at several.
 	if (!ksymbol->unregister)
-		mapping.binary = binary_set_add(tasks->binaries,
-						&(struct binary){ .kind = BINARY_KSYMBOL,
-								  .file = { .path = ksymbol->name, .inode = ksymbol->start },
-								  .start = ksymbol->start,
-								  .size = ksymbol->size });
+		mapping.binary = binary_set_add(
+			tasks->binaries, &(struct binary){ .kind = BINARY_KSYMBOL,
+							   .file = { .path = ksymbol->name,
+								     .inode = ksymbol->start },
+							   .start = ksymbol->start,
+							   .size = ksymbol->size });
 	add_mapping(tasks, NULL, mapping, ksymbol->size);
 }
 
@@ -339,7 +348,8 @@ static void apply_gap(struct tasks *tasks)
 	for (size_t i = 0; old.list && i < old.list->sorted.count; i++) {
 		const struct mapping *m = &old.list->sorted.items[i];
 		if (m->binary->kind == BINARY_KSYMBOL)
-			add_mapping(tasks, NULL, (struct mapping){ .start = m->start }, m->end - m->start);
+			add_mapping(tasks, NULL, (struct mapping){ .start = m->start },
+				    m->end - m->start);
 	}
 	address_space_deinit(&old);
 }
@@ -394,8 +404,9 @@ struct binary *tasks_kernel_binary(struct tasks *tasks, uint64_t address)
 	if ((int64_t)address >= 0)
 		return NULL;
 	if (!tasks->core_kernel)
-		tasks->core_kernel = binary_set_add(tasks->binaries,
-						    &(struct binary){ .kind = BINARY_KERNEL, .file.path = "[kernel.kallsyms]" });
+		tasks->core_kernel = binary_set_add(
+			tasks->binaries, &(struct binary){ .kind = BINARY_KERNEL,
+							   .file.path = "[kernel.kallsyms]" });
 	return tasks->core_kernel;
 }
 

@@ -14,9 +14,9 @@ struct process {
 	uint32_t id;
 	int32_t pid;
 	struct address_space space;
-	struct binary *jit;  // for its anonymous code, once it has any
-	bool in_exec;	     // it has called exec and has not been sampled in user mode since
-	bool maps_inherited; // and they have no rows in the history yet
+	struct binary *jit;    // for its anonymous code, once it has any
+	bool in_exec;	       // it has called exec and has not been sampled in user mode since
+	bool maps_inherited;   // and they have no rows in the history yet
 	uint64_t program_time; // of its fork or its last exec
 	uint32_t references, live_threads;
 };

@@ -1,0 +1,108 @@
+#include "convert/conversion.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "resolve/rows/rows.h"
+
+void conversion_note(struct conversion *c, const char *format, ...)
+{
+	char *note;
+	va_list arguments;
+	va_start(arguments, format);
+	if (vasprintf(&note, format, arguments) < 0)
+		mem_exhausted();
+	va_end(arguments);
+	vector_push(&c->notes, note);
+}
+
+void conversion_note_damage(struct conversion *c, const struct trace *trace)
+{
+	AUTO_FREE char *damage = trace_describe_damage(trace);
+	if (damage)
+		conversion_note(c, "%s: %s", trace->input.name, damage);
+	c->damaged |= damage != NULL;
+}
+
+/** Stops a reading whose output has failed. */
+struct stream_watchdog {
+	struct observer observer;
+	const struct stream *stream;
+};
+
+static bool stream_has_failed(const struct observer *observer)
+{
+	return stream_failed(((const struct stream_watchdog *)observer)->stream);
+}
+
+struct error *conversion_read(struct conversion *c, struct reading_config config)
+{
+	struct stream_watchdog watchdog = { { .failed = stream_has_failed }, &c->stream };
+	AUTO_VECTOR(struct observer *) observers = { 0 };
+	for (size_t i = 0; i < config.observer_count; i++)
+		vector_push(&observers, config.observers[i]);
+	vector_push(&observers, &watchdog.observer);
+	config.observers = observers.items;
+	config.observer_count = observers.count;
+	config.options = &c->options->profile;
+	config.progress = isatty(c->file.fd) ? NULL : progress_show;
+
+	vector_for_each(input, &c->inputs) {
+		CLEANUP(trace_destroy_at) struct trace *trace = NULL;
+		TRY(trace_from_input(input, &trace));
+		profile_read(&c->profile, trace, &config);
+		conversion_note_damage(c, trace);
+	}
+	const struct selection *selection = &c->options->profile.selection;
+	if (!c->profile.sample_count && !selection_takes_all_samples(selection))
+		conversion_note(c, "no sample matches the selection");
+	return profile_check_selection(&c->profile, selection);
+}
+
+struct error *conversion_observe(struct conversion *c, enum naming naming,
+				 struct observer *observer)
+{
+	return conversion_read(c, (struct reading_config){ .naming = naming,
+							   .observers = &observer,
+							   .observer_count = observer != NULL });
+}
+
+struct error *conversion_fill(struct conversion *c, struct row_sink *sink)
+{
+	CLEANUP(rows_destroy_at) struct rows *rows = rows_create(sink);
+	TRY(conversion_read(c, rows_reading_config(rows)));
+	rows_finish(rows, &c->profile);
+	return NULL;
+}
+
+uint32_t conversion_pick_event(struct conversion *c)
+{
+	struct event_row *events = c->profile.events.items;
+	uint32_t picked = 0;
+	for (uint32_t id = 1; id < c->profile.events.count; id++)
+		if (events[id].selected &&
+		    (!picked || (!events[picked].samples && events[id].samples)))
+			picked = id;
+	bool had_choice = false;
+	for (uint32_t id = 1; id < c->profile.events.count; id++) {
+		events[id].selected = picked && !strcmp(events[id].name, events[picked].name);
+		had_choice |= events[id].samples && !events[id].selected;
+	}
+	if (had_choice)
+		conversion_note(c,
+				"this format holds one event, so it has %s; --event picks another",
+				events[picked].name);
+	return picked;
+}
+
+struct error *conversion_open_only_input(struct conversion *c, struct trace **trace)
+{
+	if (c->inputs.count > 1)
+		return error_hint(
+			error_new(ERR_USAGE,
+				  "this format holds one recording, and there are %zu inputs",
+				  c->inputs.count),
+			"to merge them, write a database or a format that sums samples");
+	return trace_from_input(c->inputs.items, trace);
+}

@@ -1,0 +1,93 @@
+#include "convert/formats.h"
+
+#include <stdio.h>
+
+#include "base/nearest.h"
+#include "base/text.h"
+#include "convert/writers.h"
+
+static const struct output_format formats[] = {
+	{ "sqlite",
+	  { ".db", ".sqlite", ".sqlite3" },
+	  "every table, for SQL",
+	  sqlite_write,
+	  .kind = FORMAT_BINARY },
+	{ "json", { ".json" }, "every table, as one object", json_write },
+	{ "jsonl", { ".jsonl" }, "a sample a line, with its stack spelled out", jsonl_write },
+	{ "folded", { ".folded" }, "a stack a line, for flame graph tools", folded_write },
+	{ "xtr",
+	  { ".xtr" },
+	  "a small trace that carries its names",
+	  xtr_write,
+	  .kind = FORMAT_TRACE },
+	{ "perf",
+	  { ".data" },
+	  "perf.data, for perf, samply and hotspot",
+	  perf_write,
+	  .kind = FORMAT_TRACE },
+};
+
+static const struct {
+	const char *ending;
+	enum compression compression;
+} compressed[] = { { ".gz", COMPRESS_GZIP }, { ".zst", COMPRESS_ZSTD } };
+
+static bool ends_in(const char *path, size_t length, const char *ending)
+{
+	size_t wanted = strlen(ending);
+	return length >= wanted && !strncasecmp(path + length - wanted, ending, wanted);
+}
+
+static bool has_ending(const struct output_format *format, const char *path, size_t length)
+{
+	for (const char *const *ending = format->endings; *ending; ending++)
+		if (ends_in(path, length, *ending))
+			return true;
+	return false;
+}
+
+static struct error *no_such_format(const char *name, const char *path)
+{
+	if (!name)
+		return error_hint(
+			error_new(ERR_USAGE, "cannot tell the format from the name '%s'", path),
+			"add --to FORMAT, or use an ending that 'xconv --help' lists");
+	struct nearest nearest = { .wanted = name };
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
+		nearest_offer(&nearest, formats[i].name);
+	struct error *err = error_new(ERR_USAGE, "--to: no format is named '%s'", name);
+	return nearest_hint(&nearest, error_hint(err, "'xconv --help' lists the formats"));
+}
+
+struct error *output_format_pick(const char *name, const char *path, struct output_format *format)
+{
+	size_t length = strlen(path), plain_length = length;
+	enum compression compression = COMPRESS_NONE;
+	for (size_t i = 0; i < ARRAY_SIZE(compressed); i++) {
+		if (ends_in(path, length, compressed[i].ending)) {
+			plain_length -= strlen(compressed[i].ending);
+			compression = compressed[i].compression;
+		}
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
+		*format = formats[i];
+		bool is_text = format->kind == FORMAT_TEXT;
+		if (is_text)
+			format->compression = compression;
+		if (name ? !strcmp(name, format->name)
+			 : has_ending(format, path, is_text ? plain_length : length))
+			return NULL;
+	}
+	return no_such_format(name, path);
+}
+
+void output_formats_print(void)
+{
+	puts("\nFormats, and the names that imply them (add .gz or .zst to compress text):");
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
+		int width = printf("  %-12s", formats[i].name);
+		for (const char *const *ending = formats[i].endings; *ending; ending++)
+			width += printf(" %s", *ending);
+		printf("%*s%s\n", 37 - width, "", formats[i].help);
+	}
+}

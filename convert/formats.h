@@ -1,0 +1,26 @@
+/**
+ * @file
+ * The output formats.
+ */
+#pragma once
+
+#include "convert/conversion.h"
+
+struct output_format {
+	const char *name;
+	const char *endings[4]; // of a file's name; the list ends in NULL
+	const char *help;
+	format_writer *write;
+	enum compression compression;
+	enum {
+		FORMAT_TEXT,   // a name that goes on with .gz or .zst compresses it
+		FORMAT_BINARY, // and so not for a terminal
+		FORMAT_TRACE,  // binary, and for its owner's eyes only
+	} kind;
+};
+
+/** Picks the format, by `name` if that is not NULL and else by the output's path. */
+MUST_CHECK struct error *output_format_pick(const char *name, const char *path,
+					    struct output_format *format);
+
+void output_formats_print(void);

@@ -1,0 +1,14 @@
+/**
+ * @file
+ * The writer of each output format, which the file of the same name defines.
+ */
+#pragma once
+
+#include "convert/conversion.h"
+
+format_writer folded_write;
+format_writer json_write;
+format_writer jsonl_write;
+format_writer perf_write;
+format_writer sqlite_write;
+format_writer xtr_write;

@@ -1,0 +1,126 @@
+/**
+ * @file
+ * xconv: converts traces.
+ */
+#include <unistd.h>
+
+#include "convert/formats.h"
+
+#define OPTION(member) offsetof(struct convert_options, member)
+
+static const struct cli_option output_options[] = {
+	{ "output", 'o', "FILE", cli_parse_text, OPTION(output),
+	  "write to FILE; - is standard output" },
+	{ "to", 0, "FORMAT", cli_parse_text, OPTION(format),
+	  "the format, where FILE's name does not tell" },
+	{ "force", 'f', NULL, cli_parse_flag, OPTION(force),
+	  "replace an existing trace or database" },
+	{ "index", 0, NULL, cli_parse_flag, OPTION(index),
+	  "sqlite: add indexes, for many ad hoc queries" },
+	{ "drop-stacks", 0, NULL, cli_parse_flag, OPTION(drop_stacks),
+	  "xtr: unwind stack copies, and discard them" },
+	{ 0 },
+};
+
+static const struct cli cli = {
+	.name = "xconv",
+	.summary = "convert .xtr and perf.data traces",
+	.usage = "INPUT... -o OUTPUT [--to FORMAT] [OPTIONS]",
+	.examples = "  xconv trace.xtr -o trace.html             a page to explore and share\n"
+		    "  xconv trace.xtr -o trace.db               a database for sqlite3\n"
+		    "  xconv perf.data -o run.xtr --drop-stacks  a small archive with its names\n"
+		    "  xconv trace.xtr --to folded -o - --comm nginx --time +10,+20\n",
+	.groups =
+		(const struct cli_group[]){ { "Output", output_options },
+					    PROFILE_OPTION_GROUPS(struct convert_options, profile),
+					    { 0 } },
+	.print_more_help = output_formats_print,
+};
+
+static struct error *check_target(const struct conversion *c)
+{
+	const char *path = c->options->output;
+	bool is_stdout = !strcmp(path, "-");
+	struct stat target;
+	if ((is_stdout ? fstat(STDOUT_FILENO, &target) : stat(path, &target)) ||
+	    !S_ISREG(target.st_mode))
+		return NULL;
+	vector_for_each(input, &c->inputs)
+		if (input->status.st_dev == target.st_dev && input->status.st_ino == target.st_ino)
+			return error_new(ERR_SYSTEM, "%s is an input too, and is never replaced",
+					 input->name);
+	if (is_stdout || c->options->force)
+		return NULL;
+
+	// One that we cannot read may be a trace just as well.
+	CLEANUP(input_deinit) struct input old = { 0 };
+	CLEANUP(error_destroy_at) struct error *foreign = input_open(&old, path);
+	if (foreign && foreign->kind != ERR_SYSTEM)
+		return NULL;
+	return error_hint(error_new(ERR_SYSTEM, "%s exists, and %s", path,
+				    foreign			 ? "cannot be read"
+				    : old.kind == INPUT_DATABASE ? "is a database"
+								 : "is a trace"),
+			  "add -f to replace it");
+}
+
+/** No output is more readable than its inputs. */
+static mode_t output_mode(const struct conversion *c, const struct output_format *format)
+{
+	mode_t mode = format->kind == FORMAT_TRACE ? 0600 : 0666;
+	vector_for_each(input, &c->inputs) {
+		mode &= input->status.st_mode | 0600;
+		// The output's group is ours, which may not be the one that could read the input.
+		if (input->status.st_gid != getegid() && !(input->status.st_mode & S_IROTH))
+			mode &= 0600;
+	}
+	return mode;
+}
+
+static struct error *convert(struct conversion *c, const cli_words *paths)
+{
+	const struct convert_options *options = c->options;
+	if (!paths->count || !options->output)
+		return error_hint(
+			error_new(ERR_USAGE, "no %s was given", paths->count ? "output" : "input"),
+			"try 'xconv trace.xtr -o trace.db', or 'xconv --help'");
+	struct output_format format;
+	TRY(output_format_pick(options->format, options->output, &format));
+	vector_for_each(path, paths)
+		TRY(input_open(vector_at(&c->inputs, c->inputs.count), *path));
+	TRY(check_target(c));
+
+	TRY(output_file_open(&c->file, options->output, output_mode(c, &format)));
+	if (format.kind != FORMAT_TEXT && isatty(c->file.fd))
+		return error_new(ERR_USAGE, "the %s format is not for a terminal", format.name);
+	stream_init(&c->stream, c->file.fd, c->file.name, format.compression);
+	return format.write(c) ?: stream_finish(&c->stream) ?: output_file_commit(&c->file);
+}
+
+int main(int argc, char **argv)
+{
+	cli_start(EXIT_FAILURE);
+	struct convert_options options = { 0 };
+	struct conversion conversion = { .options = &options };
+	profile_init(&conversion.profile);
+	cli_words paths = { 0 };
+	struct error *err =
+		cli_parse(&cli, argc, argv, &options, &paths) ?: convert(&conversion, &paths);
+
+	progress_clear();
+	vector_for_each(note, &conversion.notes) {
+		if (!err)
+			cli_note("%s", *note);
+		free(*note);
+	}
+	vector_deinit(&conversion.notes);
+	stream_deinit(&conversion.stream);
+	output_file_deinit(&conversion.file);
+	vector_for_each(input, &conversion.inputs)
+		input_deinit(input);
+	vector_deinit(&conversion.inputs);
+	profile_deinit(&conversion.profile);
+	profile_options_deinit(&options.profile);
+	vector_deinit(&paths);
+	return err ? cli_report(err) : conversion.damaged ? EXIT_DAMAGED : EXIT_SUCCESS;
+}

@@ -1,0 +1,44 @@
+/**
+ * @file
+ * The `xtr` output: the same records, with their names.
+ */
+#include "convert/writers.h"
+#include "resolve/archive.h"
+#include "resolve/record_filter.h"
+
+enum {
+	RECORDS_BETWEEN_CHECKS = 1 << 14
+};
+
+DEFINE_CLEANUP(struct binary_set, binary_set_destroy)
+
+struct error *xtr_write(struct conversion *c)
+{
+	const struct profile_options *options = &c->options->profile;
+	CLEANUP(trace_destroy_at) struct trace *trace = NULL;
+	TRY(conversion_open_only_input(c, &trace));
+	CLEANUP(record_filter_destroy_at) struct record_filter *filter = NULL;
+	TRY(record_filter_create(trace, &options->selection, &filter));
+	CLEANUP(binary_set_destroy_at)
+	struct binary_set *binaries = binary_set_create(&trace->info, &options->search);
+	struct archive_config config = { .fd = c->file.fd,
+					 .name = c->file.name,
+					 .info = &trace->info,
+					 .stored = &trace->names,
+					 .binaries = binaries,
+					 .search = &options->search,
+					 .keep_stacks = !c->options->drop_stacks,
+					 .progress = progress_show };
+	CLEANUP(archive_destroy_at) struct archive *archive = archive_create(&config);
+
+	struct record record;
+	for (uint32_t count = 1; !archive_error(archive) && record_filter_next(filter, &record);
+	     count++) {
+		archive_add(archive, &record);
+		if (count % RECORDS_BETWEEN_CHECKS == 0)
+			progress_show("reading", trace->bytes_read, trace->bytes_total);
+	}
+	conversion_note_damage(c, trace);
+	AUTO_FREE char *damage = trace_describe_damage(trace);
+	return archive_finish(archive, damage, &(struct archive_totals){ 0 });
+}

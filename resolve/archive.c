@@ -1,0 +1,244 @@
+#include "resolve/archive.h"
+
+#include <assert.h>
+
+#include "resolve/chain_steps.h"
+#include "resolve/hit_names.h"
+#include "resolve/losses.h"
+#include "resolve/sample_unwinding.h"
+
+enum {
+	RECENT_BITS = 14,
+	BRANCH_SIZE = 24,
+};
+
+#define USER_STATE (PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
+
+struct archive {
+	struct archive_config config;
+	struct event_list stored_events; // as the given ones, less what is rewritten
+	struct tasks *tasks;
+	const struct address_space *kernel;
+	struct unwinder *unwinder;
+	struct symbolizer *symbolizer;
+	struct xtr_writer *writer;
+	struct hit_names *names;
+	struct archive_totals totals;
+	struct loss_counter losses;
+
+	// Run-time addresses that were lately given to `names`, with the state of their maps.
+	struct {
+		uint64_t address, maps;
+	} recent[1 << RECENT_BITS];
+	chain_steps steps;	 // scratch
+	struct buffer rewritten; // scratch
+};
+
+static bool is_rewritten(const struct archive *a, const struct event *event)
+{
+	return !a->config.keep_stacks && unwinder_serves(event);
+}
+
+static void add_stored_event(struct archive *a, const struct event *given)
+{
+	struct event_list *list = &a->stored_events;
+	AUTO_FREE uint8_t *raw = mem_copy(given->raw_attr.data, given->raw_attr.size);
+	if (is_rewritten(a, given)) {
+		struct attr attr = given->attr;
+		attr.sample_type =
+			(attr.sample_type & ~(uint64_t)USER_STATE) | PERF_SAMPLE_CALLCHAIN;
+		attr.flags &= ~(ATTR_EXCLUDE_CALLCHAIN_USER | ATTR_DEFER_CALLCHAIN);
+		attr.sample_regs_user = attr.sample_stack_user = 0;
+		attr_encode(&attr, list->big_endian, raw, given->raw_attr.size);
+	}
+	struct event *event;
+	UNUSED struct error *err =
+		event_list_add(list, (struct span){ raw, given->raw_attr.size }, &event);
+	assert(!err); // the given list took it
+	event->name = given->name;
+	event->unit = given->unit;
+	event->scale = given->scale;
+	event->group_name = given->group_name;
+	vector_for_each(id, &given->ids)
+		event_list_add_id(list, event, *id);
+}
+
+static void describe_stored_events(struct archive *a)
+{
+	const struct event_list *given = &a->config.info->events;
+	struct event_list *list = &a->stored_events;
+	list->big_endian = given->big_endian;
+	vector_for_each(event, &given->all)
+		add_stored_event(a, *event);
+	vector_for_each(event, &given->all)
+		if ((*event)->leader)
+			event_list_join_group(list, list->all.items[(*event)->index],
+					      list->all.items[(*event)->leader->index]);
+}
+
+struct archive *archive_create(const struct archive_config *config)
+{
+	struct archive *a = NEW(struct archive);
+	a->config = *config;
+	a->tasks = tasks_create(config->binaries, NULL, 0);
+	a->kernel = tasks_kernel(a->tasks);
+	a->unwinder = unwinder_create(config->info);
+	a->symbolizer = symbolizer_create(config->info, config->stored, config->search);
+
+	describe_stored_events(a);
+	struct trace_info stored = *config->info;
+	stored.events = a->stored_events;
+	a->writer =
+		xtr_writer_create(&(struct xtr_writer_config){ config->fd, config->name, &stored });
+	a->names = hit_names_create(a->symbolizer, a->writer);
+	return a;
+}
+
+void archive_destroy(struct archive *a)
+{
+	if (!a)
+		return;
+	hit_names_destroy(a->names);
+	xtr_writer_destroy(a->writer);
+	symbolizer_destroy(a->symbolizer);
+	unwinder_destroy(a->unwinder);
+	tasks_destroy(a->tasks);
+	event_list_deinit(&a->stored_events);
+	vector_deinit(&a->steps);
+	buffer_deinit(&a->rewritten);
+	free(a);
+}
+
+static void note_hits(struct archive *a, const struct process *process)
+{
+	uint64_t maps =
+		((process ? process->space.version : 0) + (a->kernel->version << 32)) << 4 | 8;
+	vector_for_each(step, &a->steps) {
+		uint64_t state = maps | step->cpumode;
+		__auto_type recent =
+			&a->recent[(step->address + state) * UINT64_C(0x9e3779b97f4a7c15) >>
+				   (64 - RECENT_BITS)];
+		if (likely(recent->address == step->address && recent->maps == state))
+			continue;
+		recent->address = step->address;
+		recent->maps = state;
+		struct code_address code = chain_step_locate(a->tasks, process, step);
+		if (code.binary)
+			hit_names_add(a->names, code.binary, code.address);
+	}
+}
+
+static void add_branch_steps(chain_steps *steps, struct span branches, bool big_endian)
+{
+	for (size_t at = 0; at < branches.size; at += BRANCH_SIZE) {
+		vector_push(steps, (struct chain_step){ load_u64(branches.data + at, big_endian) });
+		vector_push(steps,
+			    (struct chain_step){ load_u64(branches.data + at + 8, big_endian) });
+	}
+}
+
+/** Replaces the record's own chain, its registers and its stack copy by the chain that was found.
+ */
+static void rewrite(struct archive *a, struct record *record, const struct sample_fields *fields)
+{
+	const uint8_t *start = record->bytes, *end = start + record->size;
+	struct span state = fields->extras.user_state;
+	const uint8_t *after_chain = fields->chain_field;
+	if (event_samples(record->event, PERF_SAMPLE_CALLCHAIN))
+		after_chain += 8 + fields->chain.size;
+
+	struct span chain = record->chain.data ? record->chain : fields->chain;
+	size_t rest = record->size - state.size - (after_chain - fields->chain_field) + 8;
+	size_t room = rest < UINT16_MAX ? (UINT16_MAX - rest) / 8 * 8 : 0;
+	if (chain.size > room) {
+		chain.size = room;
+		record->chain_end = CHAIN_TOO_DEEP;
+	}
+
+	struct buffer *out = &a->rewritten;
+	out->size = 0;
+	buffer_add(out, start, fields->chain_field - start);
+	buffer_add_u64(out, chain.size / 8, record->big_endian);
+	buffer_add_span(out, chain);
+	buffer_add(out, after_chain, state.data - after_chain);
+	buffer_add(out, state.data + state.size, end - state.data - state.size);
+	store_u16(out->data + 6, out->size, record->big_endian);
+	record->bytes = out->data;
+	record->size = out->size;
+	record->chain = (struct span){ 0 };
+}
+
+/** Returns false if the sample must not be stored. */
+static bool prepare_sample(struct archive *a, struct record *record)
+{
+	struct sample_fields fields;
+	const struct event *event = record->event;
+	// One that cannot be decoded is kept as it is, unless that would keep a stack copy.
+	if (unlikely(!sample_decode(record, &fields)))
+		return !event || !is_rewritten(a, event);
+
+	const struct thread *thread =
+		tasks_sampled_thread(a->tasks, fields.pid, fields.tid, record_cpumode(record));
+	sample_unwind(a->unwinder, thread, &fields, record);
+	struct sample_place place = sample_place_of(record, &fields, thread);
+	chain_steps_read(&a->steps, &place);
+	if (event_samples(event, PERF_SAMPLE_BRANCH_STACK))
+		add_branch_steps(&a->steps, fields.extras.branches, record->big_endian);
+	note_hits(a, place.process);
+
+	if (is_rewritten(a, event))
+		rewrite(a, record, &fields);
+	a->totals.samples++;
+	a->totals.truncated += chain_is_truncated(chain_end_of(record, place.chain));
+	a->totals.shortened += record->chain_end == CHAIN_SHORTENED;
+	return true;
+}
+
+static void write_pending(struct archive *a)
+{
+	hit_names_write_functions(a->names);
+	xtr_writer_flush(a->writer);
+}
+
+void archive_add(struct archive *a, const struct record *given)
+{
+	if (unlikely(archive_error(a)))
+		return;
+	struct record record = *given;
+	if (record.type != RECORD_SAMPLE) {
+		tasks_apply(a->tasks, &record);
+		a->totals.lost += loss_counter_take(&a->losses, &record);
+	} else if (!prepare_sample(a, &record)) {
+		return;
+	}
+	if (record.event)
+		record.event = a->stored_events.all.items[record.event->index];
+	if (xtr_writer_add(a->writer, &record))
+		write_pending(a);
+}
+
+void archive_flush(struct archive *a)
+{
+	if (archive_error(a))
+		return;
+	hit_names_write_functions(a->names);
+	hit_names_write_ready_sources(a->names);
+	xtr_writer_flush(a->writer);
+}
+
+const struct error *archive_error(const struct archive *a)
+{
+	return xtr_writer_error(a->writer);
+}
+
+struct error *archive_finish(struct archive *a, const char *damage, struct archive_totals *totals)
+{
+	// The samples are safe in the file before the wait for lines begins.
+	write_pending(a);
+	if (!archive_error(a))
+		hit_names_finish(a->names, a->config.progress);
+	struct error *err = xtr_writer_finish(a->writer, damage);
+	*totals = a->totals;
+	totals->bytes = xtr_writer_size(a->writer);
+	return err;
+}

@@ -1,0 +1,282 @@
+#include "resolve/rows/profile_rows.h"
+
+#include <stdio.h>
+#include <time.h>
+
+#include "resolve/call_tree.h"
+
+/** Opens `table` if it is wanted, and runs the statement for each `row` of a profile's vector. */
+#define FOR_EACH_ROW(table_id, vector)                                                             \
+	struct row_table *table = row_sink_open(sink, table_id);                                   \
+	for (__auto_type row = (vector).items + 1; table && row < (vector).items + (vector).count; \
+	     row++)
+
+struct sample_rows {
+	struct row_producer producer;
+	struct row_table *table;
+};
+
+static void add_sample(struct observer *observer, const struct sample *sample)
+{
+	ADD_ROW(((struct sample_rows *)observer)->table, value_nonzero(sample->time),
+		value_not_negative(sample->cpu), value_int(sample->event_id),
+		value_nonzero(sample->thread_id), value_nonzero(sample->comm_id),
+		value_int(sample->period),
+		value_int_if(sample->record ? event_samples(sample->record->event, PERF_SAMPLE_IP)
+					    : sample->stack_id,
+			     sample->ip),
+		value_nonzero(sample->stack_id));
+}
+
+static void destroy_sample_rows(struct row_producer *producer)
+{
+	free(producer);
+}
+
+struct row_producer *sample_rows_create(struct row_sink *sink)
+{
+	struct row_table *table = row_sink_open(sink, TABLE_SAMPLES);
+	if (!table)
+		return NULL;
+	struct sample_rows *rows = NEW(struct sample_rows);
+	*rows = (struct sample_rows){
+		{ .observer.sample = add_sample, .destroy = destroy_sample_rows }, table
+	};
+	return &rows->producer;
+}
+
+bool profile_rows_need_names(struct row_sink *sink)
+{
+	static const enum table_id named[] = {
+		TABLE_DSOS,   TABLE_SYMBOLS,	     TABLE_FRAMES,
+		TABLE_STACKS, TABLE_FUNCTION_TOTALS, TABLE_CALL_TREE
+	};
+	bool wanted = false;
+	for (size_t i = 0; i < ARRAY_SIZE(named); i++)
+		wanted |= row_sink_open(sink, named[i]) != NULL;
+	return wanted;
+}
+
+static void write_traces(struct row_sink *sink, const struct profile *profile)
+{
+	FOR_EACH_ROW(TABLE_TRACES, profile->traces) {
+		char started_at[48];
+		struct tm utc;
+		gmtime_r(&(time_t){ row->started_at_ns / NS_PER_S }, &utc);
+		size_t length = strftime(started_at, sizeof(started_at), "%FT%T", &utc);
+		snprintf(started_at + length, sizeof(started_at) - length, ".%03uZ",
+			 (unsigned)(row->started_at_ns / NS_PER_MS % 1000));
+		ADD_ROW(table, value_text(row->path), value_text(row->hostname),
+			value_text(row->arch), value_text(row->kernel), value_text(row->command),
+			value_text(row->started_at_ns ? started_at : NULL), value_int(!row->damage),
+			value_text(row->damage), value_text(row->recorder),
+			value_nonzero(row->cpu_count), value_nonzero(row->first_time),
+			value_nonzero(row->last_time), value_nonzero(row->wall_offset_ns));
+	}
+}
+
+static void write_events(struct row_sink *sink, const struct profile *profile)
+{
+	FOR_EACH_ROW(TABLE_EVENTS, profile->events)
+		ADD_ROW(table, value_int(row->trace_id), value_text(row->name),
+			value_text(row->unit), value_int_if(!row->derived, row->type),
+			value_int_if(!row->derived, row->config), value_nonzero(row->leader_id),
+			value_text(row->group_name), value_int(row->samples),
+			value_int(row->period));
+}
+
+static void write_processes(struct row_sink *sink, const struct profile *profile)
+{
+	FOR_EACH_ROW(TABLE_PROCESSES, profile->tasks.processes)
+		ADD_ROW(table, value_int(row->trace_id), value_not_negative(row->pid),
+			value_nonzero(row->parent_id), value_text(row->name),
+			value_nonzero(row->start_time), value_nonzero(row->end_time));
+}
+
+static void write_threads(struct row_sink *sink, const struct profile *profile)
+{
+	FOR_EACH_ROW(TABLE_THREADS, profile->tasks.threads) {
+		char unnamed[16];
+		snprintf(unnamed, sizeof(unnamed), ":%d", row->tid);
+		ADD_ROW(table, value_int(row->process_id), value_not_negative(row->pid),
+			value_int(row->tid), value_text(row->name ?: unnamed),
+			value_nonzero(row->start_time), value_nonzero(row->end_time),
+			value_int(row->samples));
+	}
+}
+
+static void write_comms(struct row_sink *sink, const struct profile *profile)
+{
+	FOR_EACH_ROW(TABLE_COMMS, profile->tasks.comms)
+		ADD_ROW(table, value_int(row->thread_id), value_text(row->comm),
+			value_nonzero(row->time), value_int(row->exec));
+}
+
+static void write_dsos(struct row_sink *sink, const struct profile *profile)
+{
+	AUTO_BUFFER hex = { 0 };
+	FOR_EACH_ROW(TABLE_DSOS, profile->dsos) {
+		hex.size = 0;
+		buffer_add_hex_bytes(&hex, row->build_id.bytes, row->build_id.size);
+		ADD_ROW(table, value_text(row->path), value_text(row->name),
+			value_text(hex.size ? buffer_text(&hex) : NULL),
+			value_text(name_quality_text(row->quality)));
+	}
+}
+
+static void write_maps(struct row_sink *sink, const struct profile *profile)
+{
+	FOR_EACH_ROW(TABLE_MAPS, profile->tasks.maps)
+		ADD_ROW(table, value_nonzero(row->process_id), value_int(row->dso_id),
+			value_int(row->mapping.start),
+			value_int(row->mapping.end - row->mapping.start),
+			value_int(row->mapping.file_offset), value_nonzero(row->mapping.time));
+}
+
+static void write_symbols(struct row_sink *sink, const struct profile *profile)
+{
+	FOR_EACH_ROW(TABLE_SYMBOLS, profile->symbols)
+		ADD_ROW(table, value_nonzero(row->dso_id), value_text(row->name),
+			value_text(row->linkage_name), value_int_if(row->has_address, row->address),
+			value_int_if(row->has_address, row->size));
+}
+
+static void write_frames(struct row_sink *sink, const struct profile *profile)
+{
+	FOR_EACH_ROW(TABLE_FRAMES, profile->frames)
+		ADD_ROW(table, value_nonzero(row->dso_id),
+			value_int_if(!row->is_truncated, row->address),
+			value_nonzero(row->symbol_id), value_text(row->file),
+			value_nonzero(row->line), value_int(row->inlined));
+}
+
+static void write_stacks(struct row_sink *sink, const struct profile *profile)
+{
+	FOR_EACH_ROW(TABLE_STACKS, profile->stacks)
+		ADD_ROW(table, value_nonzero(row->parent_id), value_int(row->frame_id),
+			value_int(row->depth));
+}
+
+static void write_stack_totals(struct row_sink *sink, const struct profile *profile)
+{
+	FOR_EACH_ROW(TABLE_STACK_TOTALS, profile->stack_totals)
+		ADD_ROW(table, value_int(row->event_id), value_nonzero(row->comm_id),
+			value_nonzero(row->stack_id), value_int(row->weight.samples),
+			value_int(row->weight.period));
+}
+
+static void write_stack_ends(struct row_sink *sink, const struct profile *profile)
+{
+	FOR_EACH_ROW(TABLE_STACK_ENDS, profile->stack_ends)
+		ADD_ROW(table, value_int(row->trace_id), value_text(chain_end_name(row->reason)),
+			value_int(chain_is_truncated(row->reason)), value_nonzero(row->dso_id),
+			value_int(row->samples));
+}
+
+static void write_losses(struct row_sink *sink, const struct profile *profile)
+{
+	FOR_EACH_ROW(TABLE_LOSSES, profile->losses)
+		ADD_ROW(table, value_int(row->trace_id), value_nonzero(row->time),
+			value_not_negative(row->cpu), value_int(row->count));
+}
+
+static void write_record_counts(struct row_sink *sink, const struct profile *profile)
+{
+	FOR_EACH_ROW(TABLE_RECORD_COUNTS, profile->record_counts) {
+		char number[16];
+		snprintf(number, sizeof(number), "%u", row->type);
+		ADD_ROW(table, value_int(row->trace_id),
+			value_text(record_type_name(row->type) ?: number), value_int(row->count));
+	}
+}
+
+#define WEIGHTS(sum)                                                   \
+	value_int((sum)->self.samples), value_int((sum)->self.period), \
+		value_int((sum)->total.samples), value_int((sum)->total.period)
+
+static void write_function_totals(struct row_table *table, const struct profile *profile,
+				  struct call_sums *sums)
+{
+	const struct call_tree *tree = sums->tree;
+	CLEANUP(total_groups_deinit) struct total_groups groups;
+	total_groups_init(&groups, profile, true);
+	AUTO_FREE struct call_sum *by_function = NEW_ARRAY(struct call_sum, tree->functions.count);
+	AUTO_VECTOR(uint32_t) met = { 0 };
+	vector_for_each(group, &groups.all) {
+		call_sums_of_group(sums, profile, &groups, group);
+		// The root's own samples have no stack at all, and count as unnamed code.
+		sums->touched.items[0].total = sums->touched.items[0].self;
+		vector_for_each(sum, &sums->touched) {
+			const struct call_node *node = &tree->nodes.items[sum->node_id];
+			struct call_sum *function = &by_function[node->function_id];
+			if (!function->total.samples && sum->total.samples)
+				vector_push(&met, node->function_id);
+			weight_add(&function->self, sum->self);
+			if (!node->reentered)
+				weight_add(&function->total, sum->total);
+		}
+		vector_for_each(id, &met) {
+			const struct call_function *function = &tree->functions.items[*id];
+			ADD_ROW(table, value_int(group->event_id), value_nonzero(group->comm_id),
+				value_nonzero(function->dso_id), value_nonzero(function->symbol_id),
+				WEIGHTS(&by_function[*id]));
+			by_function[*id] = (struct call_sum){ 0 };
+		}
+		met.count = 0;
+	}
+}
+
+static void write_call_tree(struct row_table *table, const struct profile *profile,
+			    struct call_sums *sums)
+{
+	const struct call_tree *tree = sums->tree;
+	CLEANUP(total_groups_deinit) struct total_groups groups;
+	total_groups_init(&groups, profile, false);
+	AUTO_VECTOR(uint32_t) depths = { 0 };
+	uint64_t written = 0;
+	vector_for_each(group, &groups.all) {
+		call_sums_of_group(sums, profile, &groups, group);
+		vector_reserve(&depths, sums->touched.count);
+		for (size_t i = 1; i < sums->touched.count; i++) {
+			const struct call_sum *sum = &sums->touched.items[i];
+			const struct call_node *node = &tree->nodes.items[sum->node_id];
+			const struct call_function *function =
+				&tree->functions.items[node->function_id];
+			depths.items[i] = sum->parent ? depths.items[sum->parent] + 1 : 0;
+			ADD_ROW(table, value_int(group->event_id),
+				value_int_if(sum->parent, written + sum->parent),
+				value_nonzero(function->dso_id), value_nonzero(function->symbol_id),
+				value_int(depths.items[i]), value_int(node->reentered),
+				WEIGHTS(sum));
+		}
+		written += sums->touched.count - 1;
+	}
+}
+
+static void write_totals_by_function(struct row_sink *sink, const struct profile *profile)
+{
+	struct row_table *function_totals = row_sink_open(sink, TABLE_FUNCTION_TOTALS);
+	struct row_table *call_tree = row_sink_open(sink, TABLE_CALL_TREE);
+	if (!function_totals && !call_tree)
+		return;
+	CLEANUP(call_tree_deinit) struct call_tree tree;
+	call_tree_init(&tree, profile);
+	CLEANUP(call_sums_deinit) struct call_sums sums;
+	call_sums_init(&sums, &tree);
+	if (function_totals)
+		write_function_totals(function_totals, profile, &sums);
+	if (call_tree)
+		write_call_tree(call_tree, profile, &sums);
+}
+
+void profile_rows_write(struct row_sink *sink, const struct profile *profile)
+{
+	static void (*const writers[])(struct row_sink *, const struct profile *) = {
+		write_traces,	  write_events, write_processes,     write_threads,
+		write_comms,	  write_dsos,	write_maps,	     write_symbols,
+		write_frames,	  write_stacks, write_stack_totals,  write_totals_by_function,
+		write_stack_ends, write_losses, write_record_counts,
+	};
+	for (size_t i = 0; i < ARRAY_SIZE(writers); i++)
+		writers[i](sink, profile);
+}

@@ -1,0 +1,68 @@
+#include "resolve/rows/rows.h"
+
+#include "resolve/rows/question_rows.h"
+
+static row_producer_create_fn *const producer_creators[] = {
+	sample_rows_create,
+	call_rows_create,
+	counter_rows_create,
+	syscall_rows_create,
+};
+
+struct rows {
+	struct observer watchdog;
+	struct row_sink *sink;
+	VECTOR(struct row_producer *) producers;
+	VECTOR(struct observer *) observers;
+	bool needs_names;
+};
+
+static bool sink_failed(const struct observer *observer)
+{
+	const struct row_sink *sink = ((const struct rows *)observer)->sink;
+	return sink->failed(sink);
+}
+
+struct rows *rows_create(struct row_sink *sink)
+{
+	struct rows *rows = NEW(struct rows);
+	rows->watchdog.failed = sink_failed;
+	rows->sink = sink;
+	rows->needs_names = profile_rows_need_names(sink);
+	for (size_t i = 0; i < ARRAY_SIZE(producer_creators); i++) {
+		struct row_producer *producer = producer_creators[i](sink);
+		if (!producer)
+			continue;
+		vector_push(&rows->producers, producer);
+		vector_push(&rows->observers, &producer->observer);
+		rows->needs_names |= producer->needs_names;
+	}
+	vector_push(&rows->observers, &rows->watchdog);
+	return rows;
+}
+
+void rows_destroy(struct rows *rows)
+{
+	if (!rows)
+		return;
+	vector_for_each(producer, &rows->producers)
+		(*producer)->destroy(*producer);
+	vector_deinit(&rows->producers);
+	vector_deinit(&rows->observers);
+	free(rows);
+}
+
+struct reading_config rows_reading_config(struct rows *rows)
+{
+	return (struct reading_config){ .naming = rows->needs_names ? NAME_AT_END : NAME_NOTHING,
+					.observers = rows->observers.items,
+					.observer_count = rows->observers.count };
+}
+
+void rows_finish(struct rows *rows, const struct profile *profile)
+{
+	vector_for_each(producer, &rows->producers)
+		if ((*producer)->finish)
+			(*producer)->finish(*producer, profile);
+	profile_rows_write(rows->sink, profile);
+}
