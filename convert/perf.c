@@ -5,11 +5,9 @@
 #include <inttypes.h>
 
 #include "base/file.h"
-#include "convert/conversion.h"
+#include "convert/writers.h"
 #include "format/perf_data/writer.h"
 #include "resolve/record_filter.h"
-
-format_writer write_perf;
 
 static struct error *seek(const struct output_file *file, off_t offset)
 {
@@ -25,7 +23,7 @@ static struct error *write_header(const struct output_file *file, struct span he
 		       : NULL;
 }
 
-struct error *write_perf(struct conversion *conversion)
+struct error *perf_write(struct conversion *conversion)
 {
 	CLEANUP(trace_destroy_at) struct trace *trace = NULL;
 	CLEANUP(record_filter_destroy_at) struct record_filter *filter = NULL;
