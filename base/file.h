@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <errno.h>
 #include <unistd.h>
 
 #include "base/buffer.h"
