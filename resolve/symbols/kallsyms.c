@@ -1,5 +1,6 @@
 #include "resolve/symbols/kallsyms.h"
 
+#include <errno.h>
 #include <fcntl.h>
 
 #include "base/file.h"
