@@ -5,8 +5,8 @@
 #pragma once
 
 /**
- * Its value names the event that gives switch records and, if that was allowed, a sample each time
- * a thread leaves its CPU. A READ record of that event marks the end of the recording.
+ * Its value names the event that is sampled whenever a thread leaves its CPU, just ahead of the
+ * switch record. A SWITCH of no thread says that recording ends or pauses here.
  */
 #define PROPERTY_OFF_CPU "off-cpu"
 
@@ -14,7 +14,7 @@
  */
 #define PROPERTY_WAKEUPS "off-cpu.wakeups"
 
-/** READ records hold running totals. The first of an event, CPU and thread marks its start. */
+/** READ records hold running totals. The first of each counter marks its start. */
 #define PROPERTY_COUNTERS "counters"
 
 /**

@@ -166,6 +166,21 @@ struct sample {
 	struct span chain; // what the stack was made from, in the record's byte order
 };
 
+/** A selected stretch of time in which a thread stayed on its CPU, or off it. */
+struct spell {
+	enum spell_kind {
+		SPELL_RUNNING,
+		SPELL_STARTING, // it was new, and had not yet run
+		SPELL_PREEMPTED,
+		SPELL_BLOCKED,
+	} kind;
+	uint32_t thread_id;
+	uint32_t stack_id; // where it stopped, or 0
+	uint64_t start, end;
+	uint64_t ready; // from when it lacked only a CPU, or NO_TIME if that is not known
+	bool finished;	// before the recording did
+};
+
 /** One trace being read into a profile. Observers get it, to ask about the present moment. */
 struct reading;
 
@@ -177,6 +192,7 @@ struct observer {
 	/** Every record but samples, selected or not, after the tasks have taken it in. */
 	void (*record)(struct observer *observer, const struct record *record);
 	void (*sample)(struct observer *observer, const struct sample *sample);
+	void (*spell)(struct observer *observer, const struct spell *spell);
 	/** After the last record. It may still add samples and ask for frames. */
 	void (*end)(struct observer *observer);
 	/** Asked now and then; true stops the reading. */
@@ -224,3 +240,6 @@ uint32_t reading_add_event(struct reading *reading, const struct event_row *even
 
 /** Numbers a sample of a derived event, counts it and shows it to the observers. */
 void reading_add_sample(struct reading *reading, struct sample *sample);
+
+/** Shows a spell to the observers. */
+void reading_add_spell(struct reading *reading, const struct spell *spell);

@@ -7,7 +7,7 @@
 #include "resolve/rows/question_rows.h"
 
 struct total {
-	const struct event *event;
+	uint64_t id; // the kernel's, of one counter
 	int32_t cpu, pid, tid;
 	uint64_t time, value, enabled, running;
 };
@@ -20,7 +20,7 @@ struct counter_rows {
 	const struct event_list *events;
 	bool takes_reads;
 	VECTOR(struct total) latest;
-	struct hash_map latest_ids; // by event, CPU and thread
+	struct hash_map latest_ids; // by id
 
 	VECTOR(int32_t) cpus, tids; // perf's maps
 	VECTOR(struct total) round;
@@ -31,16 +31,16 @@ static uint64_t growth(uint64_t before, uint64_t now)
 	return now > before ? now - before : 0;
 }
 
-static void add_interval(struct counter_rows *rows, const struct total *before,
-			 const struct total *now)
+static void add_interval(struct counter_rows *rows, const struct event *event,
+			 const struct total *before, const struct total *now)
 {
 	const struct thread *thread = tasks_sampled_thread(reading_tasks(rows->reading), now->pid,
 							   now->tid, PERF_RECORD_MISC_USER);
-	uint32_t event_id = reading_event_id(rows->reading, now->event);
+	uint32_t event_id = reading_event_id(rows->reading, event);
 	if (!reading_profile(rows->reading)->events.items[event_id].selected ||
 	    !reading_selects(rows->reading, now->time, now->cpu, thread))
 		return;
-	uint64_t format = now->event->attr.read_format;
+	uint64_t format = event->attr.read_format;
 	ADD_ROW(rows->table, value_nonzero(now->time), value_int(event_id),
 		value_not_negative(now->cpu), value_nonzero(thread ? thread->id : 0),
 		value_int(growth(before->value, now->value)),
@@ -49,20 +49,21 @@ static void add_interval(struct counter_rows *rows, const struct total *before,
 		value_int_if(format & PERF_FORMAT_TOTAL_TIME_RUNNING,
 			     growth(before->running, now->running)),
 		value_nonzero(growth(before->time, now->time)),
-		value_real(now->event->scale > 0 ? now->event->scale : 1));
+		value_real(event->scale > 0 ? event->scale : 1));
 }
 
 static void take_total(struct counter_rows *rows, const struct total *total, bool first_is_start)
 {
-	uint32_t *id = hash_map_slot(&rows->latest_ids,
-				     (uint64_t)total->event->index << 32 | (uint32_t)total->cpu,
-				     total->tid);
-	bool first = !*id;
+	const struct event *event = event_list_find(rows->events, total->id);
+	if (!event)
+		return;
+	uint32_t *number = hash_map_slot(&rows->latest_ids, total->id, 0);
+	bool first = !*number;
 	if (first)
-		*id = rows->latest.count + 1;
-	struct total *latest = vector_at(&rows->latest, *id - 1);
+		*number = rows->latest.count + 1;
+	struct total *latest = vector_at(&rows->latest, *number - 1);
 	if (!first || !first_is_start)
-		add_interval(rows, latest, total);
+		add_interval(rows, event, latest, total);
 	*latest = *total;
 }
 
@@ -76,12 +77,9 @@ static void take_read(struct counter_rows *rows, const struct record *record)
 	total.enabled = values.enabled_ns;
 	total.running = values.running_ns;
 	for (struct read_value value; !c.overrun && read_values_next(&values, &value);) {
-		total.event = values.format & PERF_FORMAT_ID
-				      ? event_list_find(rows->events, value.id)
-				      : record->event;
+		total.id = value.id;
 		total.value = value.value;
-		if (total.event)
-			take_total(rows, &total, true);
+		take_total(rows, &total, true);
 	}
 }
 
@@ -125,7 +123,7 @@ static void take_cpu_map(struct counter_rows *rows, struct cursor c)
 
 static void take_stat(struct counter_rows *rows, struct cursor c)
 {
-	struct total total = { .event = event_list_find(rows->events, cursor_u64(&c)) };
+	struct total total = { .id = cursor_u64(&c) };
 	uint32_t cpu_index = cursor_u32(&c), thread_index = cursor_u32(&c);
 	total.cpu = cpu_index < rows->cpus.count ? rows->cpus.items[cpu_index] : NO_ID;
 	total.pid = NO_ID;
@@ -133,7 +131,7 @@ static void take_stat(struct counter_rows *rows, struct cursor c)
 	total.value = cursor_u64(&c);
 	total.enabled = cursor_u64(&c);
 	total.running = cursor_u64(&c);
-	if (total.event && !c.overrun)
+	if (!c.overrun)
 		vector_push(&rows->round, total);
 }
 
