@@ -1,7 +1,9 @@
 #include "record/modes.h"
 
+#include "record/modes/questions.h"
+
 static const struct mode *const table[] = {
-	NULL,
+	&stat_mode, &off_cpu_mode, &syscalls_mode, &calls_mode, NULL,
 };
 
 #define for_each_wanted(instance, modes)         \
@@ -30,7 +32,9 @@ struct error *modes_plan(struct modes *modes, struct record_options *options, st
 {
 	TRY(plan_init(plan, options));
 	enum event_role role = ROLE_SAMPLED;
-	for_each_wanted(instance, modes) if (instance->mode->counts_events) role = ROLE_COUNTED;
+	for_each_wanted(instance, modes) if (instance->mode->only_counts &&
+					     instance->mode->only_counts(options)) role =
+		ROLE_COUNTED;
 	TRY(plan_add_specs(plan, 0, role));
 	for_each_wanted(instance, modes) if (instance->mode->plan)
 		TRY(instance->mode->plan(instance->state, plan));
@@ -62,6 +66,16 @@ uint64_t modes_tick(struct modes *modes, struct recording *recording, uint64_t n
 		next_ns = MIN(next_ns, instance->next_tick_ns);
 	}
 	return next_ns;
+}
+
+void modes_switched(struct modes *modes, struct recording *recording, bool on)
+{
+	for_each_wanted(instance, modes)
+	{
+		__auto_type hook = on ? instance->mode->resumed : instance->mode->paused;
+		if (hook)
+			hook(instance->state, recording);
+	}
 }
 
 void modes_stopped(struct modes *modes, struct recording *recording)

@@ -27,14 +27,18 @@ struct mode {
 	/** Whether its options turned it on. If not, only `deinit` is called. */
 	bool (*wanted)(const void *state);
 	/** Whether the events of `-e` are to be counted, and not sampled. */
-	bool counts_events;
+	bool (*only_counts)(const struct record_options *options);
 	/** Adds its events. Those of `-e` are there already; the default event may yet go first. */
 	struct error *(*plan)(void *state, struct plan *plan);
 	/** Nothing is enabled or written yet. */
 	struct error *(*opened)(void *state, struct recording *recording);
 	/** Called at the start, and again after as many nanoseconds as it returns. */
 	uint64_t (*tick)(void *state, struct recording *recording);
-	/** The events have been disabled. */
+	/** The events have been enabled, other than by the command's exec. */
+	void (*resumed)(void *state, struct recording *recording);
+	/** They have been disabled for a pause. */
+	void (*paused)(void *state, struct recording *recording);
+	/** They have been disabled for good. */
 	void (*stopped)(void *state, struct recording *recording);
 	/** Called on every path, once the events are closed. */
 	void (*deinit)(void *state);
@@ -61,6 +65,7 @@ MUST_CHECK struct error *modes_opened(struct modes *modes, struct recording *rec
 /** Calls the ticks that are due, and returns when the next one is, or UINT64_MAX. */
 uint64_t modes_tick(struct modes *modes, struct recording *recording, uint64_t now_ns);
 
+void modes_switched(struct modes *modes, struct recording *recording, bool on);
 void modes_stopped(struct modes *modes, struct recording *recording);
 
 /** The report of xrep that answers the question which was asked. */

@@ -33,7 +33,7 @@ struct session {
 	struct watch watch;
 
 	uint64_t resume_ns, stop_ns; // on CLOCK_MONOTONIC, or NEVER
-	bool stopping;
+	bool paused, stopping;
 	bool ended_command; // with SIGTERM, because the recording was over
 };
 
@@ -96,8 +96,12 @@ static struct error *prepare(struct session *s, char *const *arguments)
 static struct error *start(struct session *s)
 {
 	const struct record_options *options = s->options;
-	if (!options->delay_ns)
+	s->paused = options->delay_ns;
+	if (!s->paused)
 		counters_switch(&s->counters, &s->plan, COUNTERS_NOT_WAITING, true);
+	struct recording recording = recording_now(s);
+	if (!s->paused && s->plan.targets.scope != SCOPE_COMMAND)
+		modes_switched(s->modes, &recording, true);
 	if (s->command.pid)
 		TRY(command_release(&s->command));
 	TRY(destination_publish(&s->destination));
@@ -127,6 +131,10 @@ static void set_paused(struct session *s, bool paused)
 {
 	s->resume_ns = NEVER;
 	counters_switch(&s->counters, &s->plan, COUNTERS_MEASURING, !paused);
+	struct recording recording = recording_now(s);
+	if (paused != s->paused)
+		modes_switched(s->modes, &recording, !paused);
+	s->paused = paused;
 }
 
 static void obey_signals(struct session *s)

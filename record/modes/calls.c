@@ -1,0 +1,180 @@
+/* --calls: probes each function where it is entered and wherever it may be left. */
+#include <unistd.h>
+
+#include "kernel/live/tracefs.h"
+#include "kernel/live/uprobes.h"
+#include "record/calls/probe_sites.h"
+#include "record/modes/questions.h"
+
+#define EVENT "calls"
+
+enum {
+	// The kernel's time to define them grows with the square of their number.
+	MAX_PROBES = 20000
+};
+
+struct calls {
+	cli_words lists;
+	struct uprobes *uprobes;
+};
+
+static const struct cli_option options[] = {
+	{ .name = "calls",
+	  .value = "BINARY:FUNCTION,...",
+	  .parse = cli_parse_texts,
+	  .offset = offsetof(struct calls, lists),
+	  .help = "time every call of these functions, which may be globs" },
+	{ 0 },
+};
+
+static bool wanted(const void *state)
+{
+	return ((const struct calls *)state)->lists.count;
+}
+
+struct prober {
+	struct uprobes *uprobes;
+	struct decoder *decoder;
+	struct program *program; // the latest to be named
+	struct hash_map probed;	 // functions, by address and path
+	size_t probe_count;
+};
+
+static void prober_deinit(struct prober *prober)
+{
+	decoder_destroy(prober->decoder);
+	program_destroy(prober->program);
+	hash_map_deinit(&prober->probed);
+}
+
+static struct error *define_probes(struct prober *prober, const probe_sites *sites)
+{
+	prober->probe_count += sites->count;
+	if (prober->probe_count > MAX_PROBES)
+		return error_new(ERR_USAGE, "those functions need more than %d probes", MAX_PROBES);
+	vector_for_each(site, sites) {
+		AUTO_FREE char *fields = mem_printf("sp=%%sp:x64 function=\\%zu:u16 role=\\%u:u8",
+						    prober->probed.count, site->role);
+		TRY(uprobes_add(prober->uprobes, prober->program->fd, site->file_offset, fields));
+	}
+	return NULL;
+}
+
+/** Of the functions that a glob matches, those that cannot be probed are only left out. */
+static struct error *probe_functions(struct prober *prober, const char *name)
+{
+	const struct program *program = prober->program;
+	AUTO_FREE code_symbols functions = { 0 };
+	TRY(program_find(program, name, &functions));
+	bool lenient = functions.count > 1 && strpbrk(name, "*?");
+	vector_for_each(function, &functions) {
+		struct hash_key key = hash_key_with(
+			hash_key_of(program->path, strlen(program->path)), (*function)->elf_vaddr);
+		if (hash_map_get(&prober->probed, key.wide, key.narrow))
+			continue;
+		AUTO_FREE probe_sites sites = { 0 };
+		struct error *err =
+			error_prefix(probe_sites_find(prober->decoder, program, *function, &sites),
+				     "cannot probe %s", (*function)->name);
+		if (err && !lenient)
+			return err;
+		if (err) {
+			cli_note("%s", err->message);
+			error_destroy(err);
+			continue;
+		}
+		hash_map_set(&prober->probed, key.wide, key.narrow, true);
+		TRY(define_probes(prober, &sites));
+	}
+	return NULL;
+}
+
+/** Cuts off the next item of a list. Commas inside a template's arguments do not count. */
+static char *next_item(char **rest)
+{
+	char *item = *rest, *end = item;
+	for (int depth = 0; *end && (*end != ',' || depth > 0); end++)
+		depth += (*end == '<') - (*end == '>');
+	*rest = *end ? end + 1 : NULL;
+	*end = 0;
+	return item;
+}
+
+/** The colon after BINARY, and not one of those in `name::space`. */
+static char *find_lone_colon(char *item)
+{
+	for (char *colon = item; (colon = strchr(colon, ':')); colon += 2)
+		if (colon[1] != ':')
+			return colon;
+	return NULL;
+}
+
+static struct error *probe_list(struct prober *prober, const char *list)
+{
+	AUTO_FREE char *copy = mem_strdup(list);
+	for (char *rest = copy; rest;) {
+		char *item = next_item(&rest), *colon = find_lone_colon(item);
+		if (colon) {
+			*colon = 0;
+			program_destroy(TAKE(prober->program));
+			TRY(program_open(item, &prober->program));
+		}
+		if (!prober->program)
+			return error_hint(
+				error_new(ERR_USAGE, "'%s' does not say which binary", item),
+				"write it as in ./server:parse,reply or libc:malloc");
+		TRY(probe_functions(prober, colon ? colon + 1 : item));
+	}
+	return NULL;
+}
+
+static struct error *define_tracepoint(struct calls *mode)
+{
+	AUTO_FREE char *tracefs = NULL;
+	TRY(tracefs_find(&tracefs));
+	TRY(uprobes_create(tracefs, &mode->uprobes));
+	CLEANUP(prober_deinit) struct prober prober = { mode->uprobes };
+	TRY(decoder_create(&prober.decoder));
+	vector_for_each(list, &mode->lists)
+		TRY(probe_list(&prober, *list));
+	return prober.probe_count ? NULL : error_new(ERR_USAGE, "no function can be probed");
+}
+
+static struct error *plan_events(void *state, struct plan *plan)
+{
+	struct calls *mode = state;
+	TRY(error_prefix(define_tracepoint(mode), "--calls"));
+	struct event_specs *specs = &plan->options->events;
+	size_t first = specs->all.count;
+	AUTO_FREE char *text =
+		mem_printf("%s/period=1,name=" EVENT "/", uprobes_tracepoint(mode->uprobes));
+	TRY(event_specs_parse(specs, text));
+	plan->wants_default_event = false;
+	return plan_add_specs(plan, first, ROLE_SAMPLED);
+}
+
+static struct error *opened(UNUSED void *state, struct recording *recording)
+{
+	trace_info_add_property(recording->info, PROPERTY_CALLS, EVENT);
+	return NULL;
+}
+
+static void deinit(void *state)
+{
+	struct calls *mode = state;
+	uprobes_destroy(mode->uprobes);
+	vector_deinit(&mode->lists);
+	if (!geteuid())
+		uprobes_remove_stale();
+}
+
+const struct mode calls_mode = {
+	.title = "How long does each call take?",
+	.options = options,
+	.state_size = sizeof(struct calls),
+	.report = "calls",
+	.wanted = wanted,
+	.plan = plan_events,
+	.opened = opened,
+	.deinit = deinit,
+};

@@ -1,0 +1,126 @@
+/*
+ * --off-cpu. Switch records need no privilege, and give the waits. A sample at each switch gives
+ * their stacks, and sched_wakeup divides them into time blocked and time in the queue for a CPU.
+ */
+#include "format/questions.h"
+#include "record/modes/questions.h"
+#include "record/modes/sleepers.h"
+#include "resolve/unwind/unwinder.h"
+
+#define STACK_EVENT "off-cpu-stacks"
+#define WAKEUP_EVENT "off-cpu-wakeups"
+
+struct off_cpu {
+	bool wanted;
+	bool has_wakeups;
+};
+
+static const struct cli_option options[] = {
+	{ .name = "off-cpu",
+	  .parse = cli_parse_flag,
+	  .offset = offsetof(struct off_cpu, wanted),
+	  .help = "also record each wait, with its stack" },
+	{ 0 },
+};
+
+static bool wanted(const void *state)
+{
+	return ((const struct off_cpu *)state)->wanted;
+}
+
+static bool may_sample(const struct event_spec *spec)
+{
+	struct attr trial = spec->attr;
+	trial.flags |= ATTR_DISABLED;
+	trial.sample_type = PERF_SAMPLE_RAW;
+	return perf_event_opens(&trial);
+}
+
+static struct error *plan_stacks(struct plan *plan)
+{
+	struct record_options *own = plan->options;
+	size_t first = own->events.all.count;
+	TRY(event_specs_parse(&own->events, "context-switches/period=1,name=" STACK_EVENT "/"));
+	// Only a hardware event has an LBR, so that method is left to the others.
+	enum call_graph_method method = own->call_graph.method;
+	if (!method || method == CALL_GRAPH_LBR)
+		own->events.all.items[first].call_graph =
+			unwinder_host_registers() ? "dwarf" : "fp";
+	TRY(plan_add_specs(plan, first, ROLE_SAMPLED));
+	struct attr *attr = &vector_last(&plan->events)->attr;
+	attr->sample_type &= SLEEPER_FIELDS;
+	attr->branch_sample_type = 0;
+	// In the same ring and event as the samples, so that each is just ahead of its record.
+	attr->flags |= ATTR_CONTEXT_SWITCH;
+	plan->wants_switches = false;
+	return NULL;
+}
+
+static struct error *plan_events(void *state, struct plan *plan)
+{
+	struct off_cpu *mode = state;
+	TRY(plan_stacks(plan));
+	struct event_specs *specs = &plan->options->events;
+	size_t first = specs->all.count;
+	error_destroy(event_specs_parse(
+		specs, "sched:sched_wakeup/period=1,call-graph=no,name=" WAKEUP_EVENT "/"));
+	mode->has_wakeups = specs->all.count > first && may_sample(&specs->all.items[first]);
+	if (!mode->has_wakeups)
+		specs->all.count = first;
+	return plan_add_specs(plan, first, ROLE_SAMPLED);
+}
+
+static struct error *opened(void *state, struct recording *recording)
+{
+	const struct off_cpu *mode = state;
+	trace_info_add_property(recording->info, PROPERTY_OFF_CPU, STACK_EVENT);
+	if (mode->has_wakeups)
+		trace_info_add_property(recording->info, PROPERTY_WAKEUPS, WAKEUP_EVENT);
+	const struct event *stacks = trace_info_named_event(recording->info, PROPERTY_OFF_CPU);
+	if (stacks->attr.flags & ATTR_EXCLUDE_KERNEL)
+		cli_note("waits will have no stacks: those need root, or "
+			 "kernel.perf_event_paranoid at 1");
+	if (!mode->has_wakeups)
+		cli_note("time from a wakeup to a CPU will count as blocked: telling them apart "
+			 "needs root and tracefs");
+	return NULL;
+}
+
+static void build_process(const struct record_builder *b, const struct event *stacks, int32_t pid)
+{
+	AUTO_FREE id_list tids = { 0 };
+	proc_list_threads(pid, &tids);
+	vector_for_each(tid, &tids)
+		sleeper_build(b, stacks, pid, *tid);
+}
+
+/** Says what the threads are doing now. Of a whole machine's, most sleep to no one's interest. */
+static void resumed(UNUSED void *state, struct recording *recording)
+{
+	const struct event *stacks = trace_info_named_event(recording->info, PROPERTY_OFF_CPU);
+	const struct targets *targets = &recording->plan->targets;
+	if (targets->scope == SCOPE_COMMAND)
+		build_process(&recording->builder, stacks, targets->all.items[0].pid);
+	for (size_t i = 0; i < targets->whole_processes; i++)
+		build_process(&recording->builder, stacks, targets->processes.items[i]);
+	vector_for_each(tid, &recording->plan->options->tids)
+		sleeper_build(&recording->builder, stacks, proc_process_of(*tid), *tid);
+}
+
+static void paused(UNUSED void *state, struct recording *recording)
+{
+	switch_build(&recording->builder, NO_ID, NO_ID, true);
+}
+
+const struct mode off_cpu_mode = {
+	.title = "Where do threads wait?",
+	.options = options,
+	.state_size = sizeof(struct off_cpu),
+	.report = "waits",
+	.wanted = wanted,
+	.plan = plan_events,
+	.opened = opened,
+	.resumed = resumed,
+	.paused = paused,
+	.stopped = paused,
+};

@@ -1,0 +1,101 @@
+#include "record/modes/sleepers.h"
+
+#include <sys/uio.h>
+
+#include "base/file.h"
+
+/* Their bits in sample_regs_user. Other architectures have no stack copies. */
+#ifdef __aarch64__
+#define SP_BIT BIT(31)
+#define PC_BIT BIT(32)
+#else
+#define SP_BIT BIT(7)
+#define PC_BIT BIT(8)
+#endif
+
+enum {
+	LARGEST_COPY = 60 << 10, // leaves room in a record for the other fields
+};
+
+void switch_build(const struct record_builder *b, int32_t pid, int32_t tid, bool out)
+{
+	size_t start = record_build_start(b, RECORD_SWITCH, out ? PERF_RECORD_MISC_SWITCH_OUT : 0);
+	record_build_finish(b, start, pid, tid);
+}
+
+/** The file ends in the two registers, unless the thread is running. */
+static bool read_registers(int32_t pid, int32_t tid, uint64_t *sp, uint64_t *pc)
+{
+	AUTO_FREE char *text = file_read_text("/proc/%d/task/%d/syscall", pid, tid);
+	uint64_t *registers[] = { pc, sp };
+	for (size_t i = 0; i < ARRAY_SIZE(registers); i++) {
+		char *space = text ? strrchr(text, ' ') : NULL;
+		if (!space)
+			return false;
+		*registers[i] = strtoull(space, NULL, 16);
+		*space = 0;
+	}
+	return *pc;
+}
+
+static void add_word(struct buffer *out, uint64_t word)
+{
+	buffer_add_u64(out, word, HOST_BIG_ENDIAN);
+}
+
+static void add_pair(struct buffer *out, uint32_t first, uint32_t second)
+{
+	buffer_add(out, (uint32_t[]){ first, second }, sizeof(uint64_t));
+}
+
+static void add_user_state(struct buffer *out, const struct attr *attr, int32_t tid, uint64_t sp,
+			   uint64_t pc)
+{
+	add_word(out, (sp | pc) >> 32 ? PERF_SAMPLE_REGS_ABI_64 : PERF_SAMPLE_REGS_ABI_32);
+	for (uint64_t mask = attr->sample_regs_user; mask; mask &= mask - 1)
+		add_word(out, (mask & -mask) == SP_BIT ? sp : (mask & -mask) == PC_BIT ? pc : 0);
+
+	size_t room = MIN(attr->sample_stack_user, LARGEST_COPY);
+	struct iovec ours = { buffer_reserve(out, sizeof(uint64_t) + room) + sizeof(uint64_t),
+			      room };
+	// NOLINTNEXTLINE(performance-no-int-to-ptr)
+	struct iovec theirs = { (void *)(uintptr_t)sp, room };
+	ssize_t copied = process_vm_readv(tid, &ours, 1, &theirs, 1, 0);
+	size_t size = copied > 0 ? copied & ~7 : 0;
+	add_word(out, size);
+	out->size += size;
+	if (size)
+		add_word(out, size);
+}
+
+static void build_sample(const struct record_builder *b, const struct event *event, int32_t pid,
+			 int32_t tid)
+{
+	uint64_t sp, pc;
+	if (!event->ids.count || !read_registers(pid, tid, &sp, &pc))
+		return;
+	size_t start = record_build_start(b, RECORD_SAMPLE, PERF_RECORD_MISC_USER);
+	add_word(b->out, event->ids.items[0]);
+	add_word(b->out, pc);
+	add_pair(b->out, pid, tid);
+	add_word(b->out, b->time);
+	add_pair(b->out, b->cpu, 0);
+	if (event_samples(event, PERF_SAMPLE_CALLCHAIN))
+		buffer_add(b->out, (uint64_t[]){ 2, PERF_CONTEXT_USER, pc }, 3 * sizeof(uint64_t));
+	if (event_samples(event, PERF_SAMPLE_STACK_USER))
+		add_user_state(b->out, &event->attr, tid, sp, pc);
+	record_build_finish(b, start, pid, tid);
+}
+
+void sleeper_build(const struct record_builder *b, const struct event *event, int32_t pid,
+		   int32_t tid)
+{
+	AUTO_FREE char *status = file_read_text("/proc/%d/task/%d/stat", pid, tid);
+	const char *name_end = status ? strrchr(status, ')') : NULL;
+	if (!name_end || strlen(name_end) < strlen(") S") || strchr("ZX", name_end[2]))
+		return;
+	bool asleep = name_end[2] != 'R';
+	if (asleep)
+		build_sample(b, event, pid, tid);
+	switch_build(b, pid, tid, asleep);
+}

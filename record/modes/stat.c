@@ -1,0 +1,207 @@
+/* --stat: reads counters at the start, at intervals and at the end, into READ records. */
+#include "format/questions.h"
+#include "record/modes/questions.h"
+
+/* Few enough that most CPUs count them all at once. */
+static const struct usual_event {
+	const char *name;
+	bool in_kernel; // so that it would count nothing for an ordinary user
+} usual_events[] = {
+	{ "task-clock" },
+	{ "context-switches", true },
+	{ "cpu-migrations", true },
+	{ "page-faults" },
+	{ "cycles" },
+	{ "instructions" },
+	{ "branches" },
+	{ "branch-misses" },
+};
+
+struct stat_state {
+	bool wanted;
+	uint32_t interval_ms;
+	bool started, ticked;
+};
+
+static const struct cli_option options[] = {
+	{ .name = "stat",
+	  .parse = cli_parse_flag,
+	  .offset = offsetof(struct stat_state, wanted),
+	  .help = "count the events of -e, or the usual ones; sample only if -F, -c, -g or :S asks" },
+	{ .name = "interval",
+	  .letter = 'I',
+	  .value = "MS",
+	  .parse = cli_parse_u32,
+	  .offset = offsetof(struct stat_state, interval_ms),
+	  .help = "count, and keep the counts of every MS milliseconds" },
+	{ 0 },
+};
+
+static bool wanted(const void *state)
+{
+	const struct stat_state *mode = state;
+	return mode->wanted || mode->interval_ms;
+}
+
+static bool only_counts(const struct record_options *own)
+{
+	vector_for_each(spec, &own->events.all)
+		if (spec->sample_read || spec->period || spec->frequency)
+			return false;
+	return !own->frequency && !own->period && !own->stacks_for_all && !own->call_graph.method;
+}
+
+static struct error *add_usual_events(struct plan *plan)
+{
+	struct event_specs *specs = &plan->options->events;
+	for (size_t i = 0; i < ARRAY_SIZE(usual_events); i++) {
+		size_t first = specs->all.count;
+		TRY(event_specs_parse(specs, usual_events[i].name));
+		if (specs->all.count == first)
+			continue;
+		struct attr trial = specs->all.items[first].attr;
+		trial.flags |= ATTR_DISABLED;
+		if (!usual_events[i].in_kernel)
+			trial.flags |= ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV;
+		// The first stays regardless, so that a refusal of everything gets explained.
+		if (i && !perf_event_opens(&trial))
+			specs->all.count = first;
+		TRY(plan_add_specs(plan, first, ROLE_COUNTED));
+	}
+	return NULL;
+}
+
+#define TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
+
+/** This mode is planned first, so any events so far are those of -e. */
+static struct error *plan_events(UNUSED void *state, struct plan *plan)
+{
+	vector_for_each(event, &plan->events)
+		event->attr.read_format |= TIMES;
+	if (plan->events.count)
+		return NULL;
+	plan->wants_default_event = !only_counts(plan->options);
+	return add_usual_events(plan);
+}
+
+/** The counters of one event and one task, on all CPUs, or else one counter. */
+struct series {
+	const struct counter *first, *end;
+	bool of_task;
+};
+
+static struct series series_at(const struct recording *recording, const struct counter *first)
+{
+	const struct plan *plan = recording->plan;
+	struct series series = { first, first + 1,
+				 plan->targets.scope != SCOPE_CPUS &&
+					 !plan->events.items[first->event].spec.cpu_wide };
+	while (series.of_task && series.end <= vector_last(&recording->counters->all) &&
+	       series.end->event == first->event && series.end->target == first->target)
+		series.end++;
+	return series;
+}
+
+/** A task's counter on one CPU is enabled wherever the task runs, but runs only on that CPU. */
+static struct counter_reading read_series(const struct plan *plan, struct series series)
+{
+	struct counter_reading sum = { 0 }, part;
+	for (const struct counter *counter = series.first; counter < series.end; counter++) {
+		if (!counter_read(counter, plan, &part))
+			continue;
+		sum.own.value += part.own.value;
+		sum.running_ns += part.running_ns;
+		sum.enabled_ns = MAX(sum.enabled_ns, part.enabled_ns);
+	}
+	// With -C, the time on other CPUs was not meant to be counted.
+	if (series.of_task && plan->options->cpus.count)
+		sum.enabled_ns = sum.running_ns;
+	sum.enabled_ns = MAX(sum.enabled_ns, sum.running_ns);
+	return sum;
+}
+
+static void build_read(const struct recording *recording, struct series series,
+		       const struct counter_reading *sum)
+{
+	const struct plan *plan = recording->plan;
+	int32_t tid = series.of_task ? plan->targets.all.items[series.first->target].pid : NO_ID;
+	int32_t pid = plan->targets.scope == SCOPE_TASKS && tid > 0 ? proc_process_of(tid) : tid;
+	struct record_builder b = recording->builder;
+	b.cpu = series.of_task ? NO_ID : series.first->cpu;
+	uint64_t format = plan->events.items[series.first->event].attr.read_format;
+	uint64_t id = series.first->id, value = sum->own.value;
+
+	size_t start = record_build_start(&b, RECORD_READ, 0);
+	buffer_add(b.out, (int32_t[]){ pid, tid }, sizeof(uint64_t));
+	// Each event gets a record of its own: to the format of groups, it is a group of one.
+	uint64_t head[] = { format & PERF_FORMAT_GROUP ? 1 : value, sum->enabled_ns,
+			    sum->running_ns };
+	buffer_add(b.out, head, sizeof(head));
+	if (format & PERF_FORMAT_GROUP)
+		buffer_add_u64(b.out, value, HOST_BIG_ENDIAN);
+	buffer_add_u64(b.out, id, HOST_BIG_ENDIAN);
+	if (format & FORMAT_LOST)
+		buffer_add_u64(b.out, 0, HOST_BIG_ENDIAN);
+	record_build_finish(&b, start, pid, tid);
+	// The trailer ends in the id that says which event's format this is.
+	store_u64(b.out->data + b.out->size - sizeof(id), id, HOST_BIG_ENDIAN);
+}
+
+/** The first totals are zeros, which mark the start. */
+static void build_totals(struct stat_state *mode, const struct recording *recording)
+{
+	const struct counter *counter = recording->counters->all.items;
+	while (counter <= vector_last(&recording->counters->all)) {
+		struct series series = series_at(recording, counter);
+		if (recording->plan->events.items[counter->event].attr.read_format & TIMES) {
+			struct counter_reading sum = { 0 };
+			if (mode->started)
+				sum = read_series(recording->plan, series);
+			build_read(recording, series, &sum);
+		}
+		counter = series.end;
+	}
+	mode->started = true;
+}
+
+static struct error *opened(void *state, struct recording *recording)
+{
+	trace_info_add_property(recording->info, PROPERTY_COUNTERS, "");
+	if (!recording->plan->options->delay_ns)
+		build_totals(state, recording);
+	return NULL;
+}
+
+static void resumed(void *state, struct recording *recording)
+{
+	if (!((struct stat_state *)state)->started)
+		build_totals(state, recording);
+}
+
+static uint64_t tick(void *state, struct recording *recording)
+{
+	struct stat_state *mode = state;
+	if (mode->started && mode->ticked)
+		build_totals(mode, recording);
+	mode->ticked = true;
+	return mode->interval_ms ? mode->interval_ms * NS_PER_MS : UINT64_MAX;
+}
+
+static void stopped(void *state, struct recording *recording)
+{
+	build_totals(state, recording);
+}
+
+const struct mode stat_mode = {
+	.title = "How many?",
+	.options = options,
+	.state_size = sizeof(struct stat_state),
+	.report = "counters",
+	.wanted = wanted,
+	.only_counts = only_counts,
+	.plan = plan_events,
+	.opened = opened,
+	.resumed = resumed,
+	.tick = tick,
+	.stopped = stopped,
+};
