@@ -3,6 +3,11 @@
 // clang-format off
 #define EACH_REPORT(X) \
 	X(top) \
+	X(waits) \
+	X(sched) \
+	X(counters) \
+	X(syscalls) \
+	X(calls) \
 	X(info) \
 	X(sql) \
 	X(check)
