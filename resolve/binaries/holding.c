@@ -55,7 +55,8 @@ static void hold_binary(struct binary_set *set, struct binary *binary,
 		search_descriptor(&code, root_open_regular(root, path, RESOLVE_NO_SYMLINKS));
 	if (!code.found)
 		search_descriptor(&code, root_open_regular(AT_FDCWD, path, RESOLVE_NO_SYMLINKS));
-	const struct elf_image *image = binary->files->held = within_limits(set, code.found);
+	struct elf_image *image = within_limits(set, code.found);
+	binary->files->held = image;
 	if (in_container)
 		binary->files->container_pid = pid;
 
