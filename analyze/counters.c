@@ -41,13 +41,13 @@ static struct error *write_sql(struct analysis *analysis, struct buffer *sql)
 	buffer_printf(
 		sql,
 		"WITH series AS (\n"
-		"  SELECT %s AS part, event_id, total(duration) AS elapsed,\n"
+		"  SELECT %s AS part, event_id, unit, total(duration) AS elapsed,\n"
 		"    total(enabled) AS enabled, total(running) AS running,\n"
 		"    -- An event that had a counter only part of the time is scaled up to the whole.\n"
 		"    total(value * scale) * coalesce(total(enabled) / total(running), 1) AS amount\n"
 		"  FROM counters GROUP BY part, event_id, cpu, thread_id),\n"
 		"t AS (\n"
-		"  SELECT part, events.*, max(elapsed) AS elapsed,\n"
+		"  SELECT part, id, trace_id, name, type, series.unit, max(elapsed) AS elapsed,\n"
 		"    iif(total(enabled) AND NOT total(running), NULL, total(amount)) AS amount,\n"
 		"    100 * total(running) / total(enabled) AS counted,\n"
 		"    iif(rtrim(name, 'ukh') GLOB '*[:/]', substr(name, length(rtrim(name, 'ukh')) + 1), '')\n"

@@ -7,6 +7,7 @@
 #include "resolve/losses.h"
 #include "resolve/profile.h"
 #include "resolve/sample_unwinding.h"
+#include "resolve/spells.h"
 #include "resolve/stacks.h"
 
 enum {
@@ -27,6 +28,7 @@ struct reading {
 	struct unwinder *unwinder;
 	struct frame_maker frames;
 	struct stacks *stacks;
+	struct spells *spells;		     // or NULL
 	VECTOR(struct observer *) observers; // those that want this trace
 
 	uint64_t time; // of the last record that had one
@@ -124,6 +126,13 @@ void reading_add_sample(struct reading *r, struct sample *sample)
 			(*observer)->sample(*observer, sample);
 }
 
+void reading_add_spell(struct reading *r, const struct spell *spell)
+{
+	vector_for_each(observer, &r->observers)
+		if ((*observer)->spell)
+			(*observer)->spell(*observer, spell);
+}
+
 static void count_stack_end(struct reading *r, uint32_t stack_id, enum chain_end end)
 {
 	if (likely(!chain_is_truncated(end))) {
@@ -138,6 +147,16 @@ static void count_stack_end(struct reading *r, uint32_t stack_id, enum chain_end
 	r->cut_stacks.items[*id - 1].samples++;
 }
 
+static inline void find_stack(struct reading *r, struct sample *sample, struct record *record)
+{
+	sample_unwind(r->unwinder, sample->thread, sample->fields, record);
+	struct sample_place place = sample_place_of(record, sample->fields, sample->thread);
+	record->chain_end = chain_end_of(record, place.chain);
+	sample->chain = place.chain;
+	sample->stack_id =
+		stacks_add(r->stacks, &place, r->time, chain_is_truncated(record->chain_end));
+}
+
 /** Adds the record as a sample of `event`, finding its stack the first time. */
 static void add_sample_of(struct reading *r, struct sample *sample, struct record *record,
 			  const struct event *event, uint64_t period)
@@ -145,14 +164,8 @@ static void add_sample_of(struct reading *r, struct sample *sample, struct recor
 	sample->event_id = reading_event_id(r, event);
 	if (!r->profile->events.items[sample->event_id].selected)
 		return;
-	if (!sample->event) {
-		sample_unwind(r->unwinder, sample->thread, sample->fields, record);
-		struct sample_place place = sample_place_of(record, sample->fields, sample->thread);
-		record->chain_end = chain_end_of(record, place.chain);
-		sample->chain = place.chain;
-		sample->stack_id = stacks_add(r->stacks, &place, r->time,
-					      chain_is_truncated(record->chain_end));
-	}
+	if (!sample->event)
+		find_stack(r, sample, record);
 	count_stack_end(r, sample->stack_id, record->chain_end);
 	sample->event = event;
 	sample->period = period;
@@ -202,6 +215,12 @@ static void take_sample(struct reading *r, struct record *record)
 	}
 	if (unlikely(!r->trace->first_sample_time))
 		r->trace->first_sample_time = record->time;
+	enum spell_clue clue =
+		unlikely(r->spells) ? spells_clue(r->spells, record->event) : CLUE_NONE;
+	if (clue == CLUE_WAKEUP) {
+		spells_take_wakeup(r->spells, record->time, &fields);
+		return;
+	}
 	struct thread *thread =
 		tasks_sampled_thread(r->tasks, fields.pid, fields.tid, record_cpumode(record));
 	struct sample sample = { .time = record->time,
@@ -212,6 +231,11 @@ static void take_sample(struct reading *r, struct record *record)
 				 .record = record,
 				 .fields = &fields,
 				 .thread = thread };
+	if (clue == CLUE_STACK) {
+		find_stack(r, &sample, record);
+		spells_take_stack(r->spells, &sample);
+		return;
+	}
 	bool selected = reading_selects(r, record->time, fields.cpu, thread);
 	if (unlikely(fields.read.size))
 		add_counter_samples(r, &sample, record, selected);
@@ -241,6 +265,8 @@ static void take_sideband(struct reading *r, const struct record *record)
 			    (struct loss_row){ r->trace_id,
 					       record->time ? record_sample_id(record).cpu : NO_ID,
 					       record->time, lost });
+	if (r->spells)
+		spells_take_record(r->spells, record);
 	vector_for_each(observer, &r->observers)
 		if ((*observer)->record)
 			(*observer)->record(*observer, record);
@@ -268,6 +294,8 @@ static void take_records(struct reading *r)
 		if (unlikely(count % RECORDS_BETWEEN_CHECKS == 0) && !should_go_on(r))
 			break;
 	}
+	if (r->spells)
+		spells_cut(r->spells, r->time);
 	if (r->sample_records)
 		count_records(r, RECORD_SAMPLE, r->sample_records);
 	if (r->malformed)
@@ -329,6 +357,7 @@ static void reading_init(struct reading *r, struct profile *profile, struct trac
 	r->tasks = tasks_create(r->binaries, &profile->tasks, r->trace_id);
 	r->stacks = stacks_create(&r->frames, r->tasks, config->naming);
 	selection_narrow(r->selection, trace);
+	r->spells = spells_create(r, trace, r->selection);
 }
 
 /** Completes the rows that refer to the trace's binaries, which are gone afterwards. */
@@ -344,6 +373,7 @@ static void reading_finish(struct reading *r)
 	AUTO_FREE char *damage = trace_describe_damage(r->trace);
 	profile->traces.items[r->trace_id].damage = profile_text(profile, damage);
 
+	spells_destroy(r->spells);
 	stacks_destroy(r->stacks);
 	frame_maker_finish(&r->frames);
 	symbolizer_destroy(r->frames.symbolizer);

@@ -35,7 +35,8 @@ CREATE TABLE counters (
 	enabled INTEGER, -- How long the event was meant to count, in ns.
 	running INTEGER, -- How long it had a counter, in ns. `value * enabled / running` estimates the whole.
 	duration INTEGER, -- The length of the interval, in ns.
-	scale REAL NOT NULL -- Multiply a count by this to get `events.unit`.
+	scale REAL NOT NULL, -- Multiply a count by this to get `unit`.
+	unit TEXT NOT NULL -- `nanoseconds`, `events`, or the PMU's own, such as `Joules`.
 );
 
 -- Each system call (`--syscalls`, or any trace of both `raw_syscalls` events), in order of return.

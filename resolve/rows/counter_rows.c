@@ -37,10 +37,12 @@ static void add_interval(struct counter_rows *rows, const struct event *event,
 	const struct thread *thread = tasks_sampled_thread(reading_tasks(rows->reading), now->pid,
 							   now->tid, PERF_RECORD_MISC_USER);
 	uint32_t event_id = reading_event_id(rows->reading, event);
-	if (!reading_profile(rows->reading)->events.items[event_id].selected ||
-	    !reading_selects(rows->reading, now->time, now->cpu, thread))
+	struct profile *profile = reading_profile(rows->reading);
+	const struct event_row *row = &profile->events.items[event_id];
+	if (!row->selected || !reading_selects(rows->reading, now->time, now->cpu, thread))
 		return;
 	uint64_t format = event->attr.read_format;
+	bool scaled = event->scale > 0 && event->unit && *event->unit && !row->in_nanoseconds;
 	ADD_ROW(rows->table, value_nonzero(now->time), value_int(event_id),
 		value_not_negative(now->cpu), value_nonzero(thread ? thread->id : 0),
 		value_int(growth(before->value, now->value)),
@@ -49,7 +51,8 @@ static void add_interval(struct counter_rows *rows, const struct event *event,
 		value_int_if(format & PERF_FORMAT_TOTAL_TIME_RUNNING,
 			     growth(before->running, now->running)),
 		value_nonzero(growth(before->time, now->time)),
-		value_real(event->scale > 0 ? event->scale : 1));
+		value_real(scaled ? event->scale : 1),
+		value_text(scaled ? profile_text(profile, event->unit) : row->unit));
 }
 
 static void take_total(struct counter_rows *rows, const struct total *total, bool first_is_start)

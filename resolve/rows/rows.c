@@ -3,10 +3,8 @@
 #include "resolve/rows/question_rows.h"
 
 static row_producer_create_fn *const producer_creators[] = {
-	sample_rows_create,
-	call_rows_create,
-	counter_rows_create,
-	syscall_rows_create,
+	sample_rows_create,  call_rows_create, counter_rows_create,
+	syscall_rows_create, wait_rows_create,
 };
 
 struct rows {
