@@ -42,6 +42,7 @@ static struct error *check_tables(sqlite3 *db)
 	for (size_t i = 0; i < result_rows(&tables); i++) {
 		const char *name = result_text(&tables, i, "name");
 		bool ours = !strncasecmp(name, "tp_", 3);
+		const char *key = ours ? "sample_id" : "id";
 		for (size_t t = 0; t < TABLE_COUNT; t++)
 			ours |= !strcasecmp(name, schema_tables[t].name);
 		if (!ours)
@@ -53,7 +54,7 @@ static struct error *check_tables(sqlite3 *db)
 		if (plain)
 			TRY(query_run(db, buffer_text(&sql), &columns));
 		for (size_t c = 0; c < result_rows(&columns); c++) {
-			bool is_id = !strcmp(result_text(&columns, c, "name"), "id");
+			bool is_id = !strcmp(result_text(&columns, c, "name"), key);
 			keyed |= is_id;
 			plain &= !result_int(&columns, c, "hidden") &&
 				 result_int(&columns, c, "pk") == is_id;

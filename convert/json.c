@@ -19,8 +19,9 @@ struct json_table {
 	char *name;
 	struct json_column {
 		struct buffer key; // with the punctuation around it
-		bool hex;
+		bool hex, is_json;
 	} * columns;
+	bool without_id;
 	uint64_t rows;
 	struct buffer text;
 	int spool; // or -1
@@ -86,11 +87,17 @@ static void add_row(struct row_table *handle, const struct value *values)
 	size_t start = out->size;
 	if (likely(table->rows++))
 		buffer_add_byte(out, ',');
-	buffer_add_text(out, "\n{\"id\":");
-	buffer_add_decimal(out, table->rows);
+	buffer_add_text(out, "\n{");
+	if (!table->without_id) {
+		buffer_add_text(out, "\"id\":");
+		buffer_add_decimal(out, table->rows);
+	}
 	for (size_t i = 0; i < handle->column_count; i++) {
 		buffer_add_span(out, buffer_span(&table->columns[i].key));
-		add_value(s, out, &values[i], table->columns[i].hex);
+		if (table->columns[i].is_json && values[i].kind == VALUE_TEXT)
+			buffer_add(out, values[i].bytes, values[i].size);
+		else
+			add_value(s, out, &values[i], table->columns[i].hex);
 	}
 	buffer_add_byte(out, '}');
 
@@ -113,13 +120,16 @@ static struct row_table *open_table(struct row_sink *sink, const struct table *d
 				      .name = mem_strdup(definition->name),
 				      .columns = NEW_ARRAY(struct json_column,
 							   definition->column_count),
+				      .without_id = definition->without_id,
 				      .spool = -1 };
 	for (size_t i = 0; i < definition->column_count; i++) {
 		struct json_column *column = &table->columns[i];
-		buffer_add_byte(&column->key, ',');
+		if (i || !definition->without_id)
+			buffer_add_byte(&column->key, ',');
 		json_add_string(&column->key, definition->columns[i].name);
 		buffer_add_byte(&column->key, ':');
 		column->hex = definition->columns[i].hex;
+		column->is_json = definition->columns[i].is_json;
 	}
 	return &table->handle;
 }

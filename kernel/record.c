@@ -169,6 +169,14 @@ bool record_decode_ksymbol(const struct record *record, struct ksymbol_record *k
 	return !c.overrun;
 }
 
+bool record_decode_cgroup(const struct record *record, struct cgroup_record *cgroup)
+{
+	struct cursor c = body_and_trailer(record);
+	cgroup->id = cursor_u64(&c);
+	cgroup->path = cursor_string(&c);
+	return !c.overrun;
+}
+
 bool record_decode_lost(const struct record *record, uint64_t *count)
 {
 	struct cursor c = body_and_trailer(record);

@@ -128,10 +128,16 @@ struct ksymbol_record {
 	const char *name;
 };
 
+struct cgroup_record {
+	uint64_t id;
+	const char *path;
+};
+
 bool record_decode_mmap(const struct record *record, struct mmap_record *mmap);
 bool record_decode_comm(const struct record *record, struct comm_record *comm);
 bool record_decode_task(const struct record *record, struct task_record *task);
 bool record_decode_ksymbol(const struct record *record, struct ksymbol_record *ksymbol);
+bool record_decode_cgroup(const struct record *record, struct cgroup_record *cgroup);
 
 /** The count in LOST or LOST_SAMPLES. */
 bool record_decode_lost(const struct record *record, uint64_t *count);

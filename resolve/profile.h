@@ -164,6 +164,7 @@ struct sample {
 	const struct sample_fields *fields;
 	const struct thread *thread;
 	struct span chain; // what the stack was made from, in the record's byte order
+	const struct read_value *counter; // whose change is the period, if the record has counters
 };
 
 /** A selected stretch of time in which a thread stayed on its CPU, or off it. */
@@ -243,3 +244,11 @@ void reading_add_sample(struct reading *reading, struct sample *sample);
 
 /** Shows a spell to the observers. */
 void reading_add_spell(struct reading *reading, const struct spell *spell);
+
+/** A sample's raw data, or none: in a group's record it is the leader's alone. */
+static inline struct span sample_own_raw(const struct sample *sample)
+{
+	bool has_raw = sample->record && sample->event == sample->record->event &&
+		       event_samples(sample->event, PERF_SAMPLE_RAW);
+	return has_raw ? sample->fields->extras.raw : (struct span){ 0 };
+}

@@ -182,6 +182,7 @@ static void add_counter_samples(struct reading *r, struct sample *sample, struct
 	struct cursor c = cursor_of(fields->read.data, fields->read.size, record->big_endian);
 	struct read_values values = read_values_decode(&c, attr->read_format);
 	struct read_value value;
+	sample->counter = &value;
 	for (size_t index = record->event->index; read_values_next(&values, &value); index++) {
 		const struct event *event =
 			index < events->all.count ? events->all.items[index] : NULL;

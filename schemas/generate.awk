@@ -102,7 +102,7 @@ function print_json_schema(    t, names) {
 		names = names (names == "" ? "" : ", ") quoted(name[t])
 	}
 	print "\n  },\n  \"patternProperties\": {"
-	print "    \"^tp_\": {\"type\": \"array\", \"items\": {\"type\": \"object\", \"required\": [\"id\", \"sample_id\"]}}"
+	print "    \"^tp_\": {\"type\": \"array\", \"items\": {\"type\": \"object\", \"required\": [\"sample_id\"]}}"
 	print "  },\n  \"required\": [" names "],\n  \"additionalProperties\": false\n}"
 }
 

@@ -58,7 +58,8 @@ CREATE TABLE sample_details (
 	cgroup INTEGER, -- The kernel's id of the thread's cgroup, as in `cgroups.cgroup`.
 	cgroup_path TEXT, -- That cgroup's path.
 	code_page_size INTEGER, -- Of the instruction's page, in bytes.
-	transaction_flags TEXT, -- Why a hardware transaction ended, such as `transaction, synchronous, conflict`.
+	transaction_bits INTEGER, -- [hex] Why a hardware transaction ended, which the next two columns spell out.
+	transaction_flags TEXT, -- In words, such as `transaction, synchronous, conflict`.
 	abort_code INTEGER, -- What the program gave when it aborted that transaction.
 	branch_index INTEGER, -- The hardware's index of the latest branch.
 	stream_id INTEGER, -- The kernel's id of the inherited copy of the event.
@@ -123,7 +124,7 @@ CREATE TABLE read_values (
 	time INTEGER, -- In ns.
 	cpu INTEGER, -- Where it happened.
 	thread_id INTEGER REFERENCES threads, -- The thread.
-	sample_id INTEGER REFERENCES samples, -- The first sample that came of the same record; NULL for a READ record.
+	sample_id INTEGER REFERENCES samples, -- The sample whose period is how far the counter moved; NULL for a READ record.
 	event_id INTEGER REFERENCES events, -- What was counted.
 	value INTEGER NOT NULL, -- The count so far, unscaled, of one CPU or one thread.
 	enabled_ns INTEGER, -- How long the event has been enabled.
@@ -242,7 +243,7 @@ CREATE TABLE aux_payloads (
 	bytes BLOB NOT NULL -- As recorded.
 );
 
--- Kernel records of types that are newer than this program.
+-- Kernel records of types that are newer than this program, or too short for their type.
 CREATE TABLE unknown_records (
 	id INTEGER PRIMARY KEY,
 	trace_id INTEGER NOT NULL REFERENCES traces, -- The input.

@@ -20,7 +20,8 @@ enum {
 
 struct column {
 	const char *name;
-	bool hex; // JSON spells its integers as hex strings
+	bool hex;     // JSON spells its integers as hex strings
+	bool is_json; // its text is JSON already
 };
 
 struct table {
@@ -28,6 +29,7 @@ struct table {
 	const char *create_sql;
 	uint32_t column_count; // after `id`
 	const struct column *columns;
+	bool without_id; // its first column is its key
 };
 
 extern const struct table schema_tables[TABLE_COUNT];

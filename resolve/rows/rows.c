@@ -1,10 +1,13 @@
 #include "resolve/rows/rows.h"
 
 #include "resolve/rows/question_rows.h"
+#include "resolve/rows/record_rows.h"
+#include "resolve/rows/sample_extra_rows.h"
+#include "resolve/rows/tracepoint_rows.h"
 
 static row_producer_create_fn *const producer_creators[] = {
-	sample_rows_create,  call_rows_create, counter_rows_create,
-	syscall_rows_create, wait_rows_create,
+	sample_rows_create, sample_extra_rows_create, tracepoint_rows_create, record_rows_create,
+	call_rows_create,   counter_rows_create,      syscall_rows_create,    wait_rows_create,
 };
 
 struct rows {
