@@ -10,6 +10,7 @@
 	X(calls) \
 	X(info) \
 	X(sql) \
+	X(dump) \
 	X(check)
 // clang-format on
 

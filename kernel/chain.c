@@ -1,5 +1,7 @@
 #include "kernel/chain.h"
 
+#include "kernel/abi.h"
+
 const char *chain_end_name(enum chain_end end)
 {
 	static const char *const names[CHAIN_END_COUNT] = {
@@ -16,4 +18,20 @@ const char *chain_end_name(enum chain_end end)
 		[CHAIN_UNKNOWN_ARCH] = "unsupported architecture",
 	};
 	return end < CHAIN_END_COUNT ? names[end] : "unknown";
+}
+
+uint8_t chain_marker_cpumode(uint64_t marker)
+{
+	switch (marker) {
+	case PERF_CONTEXT_KERNEL:
+		return PERF_RECORD_MISC_KERNEL;
+	case PERF_CONTEXT_USER:
+		return PERF_RECORD_MISC_USER;
+	case PERF_CONTEXT_HV:
+		return PERF_RECORD_MISC_HYPERVISOR;
+	case PERF_CONTEXT_GUEST_KERNEL:
+		return PERF_RECORD_MISC_GUEST_KERNEL;
+	default: // what we cannot place is, like a guest's, never named from the host
+		return PERF_RECORD_MISC_GUEST_USER;
+	}
 }

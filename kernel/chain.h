@@ -39,3 +39,6 @@ static inline bool chain_is_truncated(enum chain_end end)
 
 /** A few words for people and for SQL, such as "no unwind rule". */
 const char *chain_end_name(enum chain_end end);
+
+/** The PERF_RECORD_MISC_* mode of the addresses that follow a marker. */
+uint8_t chain_marker_cpumode(uint64_t marker);

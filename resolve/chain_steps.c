@@ -1,21 +1,5 @@
 #include "resolve/chain_steps.h"
 
-static uint8_t cpumode_of_marker(uint64_t marker)
-{
-	switch (marker) {
-	case PERF_CONTEXT_KERNEL:
-		return PERF_RECORD_MISC_KERNEL;
-	case PERF_CONTEXT_USER:
-		return PERF_RECORD_MISC_USER;
-	case PERF_CONTEXT_HV:
-		return PERF_RECORD_MISC_HYPERVISOR;
-	case PERF_CONTEXT_GUEST_KERNEL:
-		return PERF_RECORD_MISC_GUEST_KERNEL;
-	default: // what we cannot place is, like a guest's, never named from the host
-		return PERF_RECORD_MISC_GUEST_USER;
-	}
-}
-
 void chain_steps_read(chain_steps *steps, const struct sample_place *place)
 {
 	size_t words = MIN(place->chain.size / 8, MAX_CHAIN_WORDS);
@@ -31,7 +15,7 @@ void chain_steps_read(chain_steps *steps, const struct sample_place *place)
 		if (word == CONTEXT_USER_DEFERRED)
 			break;
 		if (chain_word_is_marker(word)) {
-			cpumode = cpumode_of_marker(word);
+			cpumode = chain_marker_cpumode(word);
 			is_return = false;
 			continue;
 		}

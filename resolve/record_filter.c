@@ -56,6 +56,14 @@ void record_filter_destroy(struct record_filter *f)
 	free(f);
 }
 
+bool record_filter_selects(struct record_filter *f, uint64_t time, int32_t pid, int32_t tid,
+			   int32_t cpu)
+{
+	const struct thread *thread = f->tasks ? tasks_thread(f->tasks, pid, tid) : NULL;
+	return selection_takes_time(f->selection, time, f->trace->first_sample_time ?: time) &&
+	       selection_takes_task(f->selection, pid, tid, thread ? thread->comm : NULL, cpu);
+}
+
 static bool takes(struct record_filter *f, const struct record *record)
 {
 	if (record->type != RECORD_SAMPLE) {
@@ -68,11 +76,7 @@ static bool takes(struct record_filter *f, const struct record *record)
 	trace->first_sample_time = trace->first_sample_time ?: record->time;
 	if (!sample_decode(record, &fields) || !f->takes_event[record->event->index])
 		return false;
-	const struct thread *thread =
-		f->tasks ? tasks_thread(f->tasks, fields.pid, fields.tid) : NULL;
-	return selection_takes_time(f->selection, record->time, trace->first_sample_time) &&
-	       selection_takes_task(f->selection, fields.pid, fields.tid,
-				    thread ? thread->comm : NULL, fields.cpu);
+	return record_filter_selects(f, record->time, fields.pid, fields.tid, fields.cpu);
 }
 
 bool record_filter_next(struct record_filter *f, struct record *record)

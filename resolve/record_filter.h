@@ -17,3 +17,8 @@ DEFINE_CLEANUP(struct record_filter, record_filter_destroy)
 
 /** As trace_next(), less the samples that are not selected. */
 bool record_filter_next(struct record_filter *filter, struct record *record);
+
+/** Whether the selection takes something that happened now to a thread. Its event does not count.
+ */
+bool record_filter_selects(struct record_filter *filter, uint64_t time, int32_t pid, int32_t tid,
+			   int32_t cpu);
