@@ -25,6 +25,13 @@ static const struct output_format formats[] = {
 	  "perf.data, for perf, samply and hotspot",
 	  perf_write,
 	  .kind = FORMAT_TRACE },
+	{ "perf-script", { NULL }, "the text of perf script", perf_script_write },
+	{ "perf-json", { NULL }, "the JSON of perf data convert", perf_json_write },
+	{ "perf-db",
+	  { NULL },
+	  "the tables of perf's export-to-sqlite.py",
+	  perf_db_write,
+	  .kind = FORMAT_BINARY },
 };
 
 static const struct {

@@ -12,3 +12,4 @@ format_writer jsonl_write;
 format_writer perf_write;
 format_writer sqlite_write;
 format_writer xtr_write;
+format_writer perf_script_write, perf_json_write, perf_db_write;

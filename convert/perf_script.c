@@ -1,0 +1,239 @@
+/**
+ * @file
+ * The text of `perf script`, always in the form with call chains, which is the one that other
+ * tools parse.
+ */
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "convert/writers.h"
+#include "format/print_format.h"
+#include "format/tracepoint_values.h"
+#include "schemas/value_text.h"
+
+enum {
+	ADDRESS_WIDTH = 16
+};
+
+struct script_event {
+	struct span label; // such as "  cpu-clock: "
+	const struct tracepoint *tracepoint;
+	const struct print_format *print_format;
+};
+
+struct script {
+	struct observer observer;
+	struct stream *stream;
+	struct reading *reading;
+	const struct profile *profile;
+
+	// Each distinct piece of text is made once, and then copied.
+	struct arena arena;
+	VECTOR(struct script_event) events; // by event id
+	VECTOR(struct span) threads;	    // by comm id
+	VECTOR(struct span) frames;	    // by frame id
+
+	const struct trace *trace;
+	size_t name_width; // of the trace's longest event name, or 0 until its first sample
+	struct buffer text, scratch;
+	struct value values[MAX_TRACEPOINT_FIELDS];
+};
+
+static struct span keep_text(struct script *s)
+{
+	struct span kept = { arena_copy(&s->arena, s->text.data, s->text.size), s->text.size };
+	s->text.size = 0;
+	return kept;
+}
+
+/** The function in the binary that a stack's leaf is in: its own, or that it was inlined into. */
+static const struct symbol_row *real_function(const struct profile *p, uint32_t stack_id)
+{
+	while (p->frames.items[p->stacks.items[stack_id].frame_id].inlined)
+		stack_id = p->stacks.items[stack_id].parent_id;
+	return &p->symbols.items[p->frames.items[p->stacks.items[stack_id].frame_id].symbol_id];
+}
+
+/** Parsers take the last word of a frame's line for its binary. */
+static void add_path(struct buffer *out, const char *path)
+{
+	AUTO_BUFFER printable = { 0 };
+	text_add_printable(&printable, path);
+	for (const char *at = buffer_text(&printable); *at; at++) {
+		if (*at == ' ')
+			buffer_add_text(out, "\\x20");
+		else
+			buffer_add_byte(out, *at);
+	}
+}
+
+static struct span make_frame(struct script *s, uint32_t stack_id)
+{
+	const struct profile *p = s->profile;
+	const struct frame_row *frame = &p->frames.items[p->stacks.items[stack_id].frame_id];
+	struct buffer *out = &s->text;
+	if (frame->is_truncated)
+		return keep_text(s);
+	uint64_t address = frame->address + frame->is_return;
+	buffer_add_byte(out, '\t');
+	buffer_add_padded_hex(out, address, ADDRESS_WIDTH, ' ');
+	buffer_add_byte(out, ' ');
+	text_add_printable(out, p->symbols.items[frame->symbol_id].name ?: "[unknown]");
+	const struct symbol_row *function = real_function(p, stack_id);
+	if (function->has_address && function->address <= address)
+		buffer_printf(out, "+0x%" PRIx64, address - function->address);
+	buffer_add_text(out, " (");
+	add_path(out, frame->inlined ? "inlined" : p->dsos.items[frame->dso_id].path ?: "[unknown]");
+	buffer_add_text(out, ")\n");
+	return keep_text(s);
+}
+
+static void add_stack(struct script *s, uint32_t stack_id, struct buffer *out)
+{
+	if (!stack_id)
+		buffer_printf(out, "\t%*d [unknown] ([unknown])\n", ADDRESS_WIDTH, 0);
+	for (const struct stack_row *stacks = s->profile->stacks.items; stack_id;
+	     stack_id = stacks[stack_id].parent_id) {
+		struct span *line = vector_at(&s->frames, stacks[stack_id].frame_id);
+		if (unlikely(!line->data))
+			*line = make_frame(s, stack_id);
+		buffer_add_span(out, *line);
+	}
+}
+
+static struct span make_thread(struct script *s, const struct sample *sample)
+{
+	const struct task_history *tasks = &s->profile->tasks;
+	const char *comm = sample->comm_id ? tasks->comms.items[sample->comm_id].comm : ":-1";
+	// To a parser, a line that starts with a blank is a frame, and with "#" a comment.
+	if (!*comm || *comm == ' ' || *comm == '#')
+		buffer_add_byte(&s->text, '_');
+	text_add_printable(&s->text, comm);
+	buffer_printf(&s->text, " %5d ",
+		      sample->thread_id ? tasks->threads.items[sample->thread_id].tid : NO_ID);
+	return keep_text(s);
+}
+
+/** Derived events are all there by the first sample, and not yet when the reading begins. */
+static size_t longest_event_name(const struct script *s)
+{
+	size_t longest = 0;
+	vector_for_each(event, &s->profile->events)
+		if (event->trace_id == reading_trace_id(s->reading))
+			longest = MAX(longest, strnlen(event->name, UINT8_MAX));
+	return longest;
+}
+
+static struct script_event make_event(struct script *s, const struct sample *sample)
+{
+	const char *name = s->profile->events.items[sample->event_id].name;
+	if (!s->name_width)
+		s->name_width = longest_event_name(s);
+	buffer_add_repeated(&s->text, ' ', s->name_width - strnlen(name, UINT8_MAX));
+	text_add_printable(&s->text, name);
+	buffer_add_text(&s->text, ": ");
+	struct script_event event = { keep_text(s) };
+	if (sample->event && event_samples(sample->event, PERF_SAMPLE_RAW))
+		event.tracepoint = tracepoints_find(&s->trace->tracepoints, sample->event);
+	if (event.tracepoint)
+		event.print_format = print_format_parse(event.tracepoint, &s->arena);
+	return event;
+}
+
+static bool name_function(void *context, uint64_t address, bool with_offset, struct buffer *out)
+{
+	struct script *s = context;
+	uint32_t stack_id = reading_stack_at(s->reading, NULL, address);
+	const struct symbol_row *function = real_function(s->profile, stack_id);
+	if (!function->name)
+		return false;
+	buffer_add_text(out, function->name);
+	if (with_offset)
+		buffer_printf(out, "+0x%" PRIx64, address - function->address);
+	return true;
+}
+
+static void add_tracepoint(struct script *s, const struct script_event *event, struct span raw,
+			   struct buffer *out)
+{
+	const struct tracepoint *tp = event->tracepoint;
+	if (event->print_format) {
+		print_format_add(event->print_format, raw, name_function, s, &s->text);
+	} else {
+		tracepoint_values(tp, raw, &s->scratch, s->values);
+		for (uint32_t i = 0; i < tp->field_count; i++) {
+			buffer_printf(&s->text, "%s%s=", i ? " " : "", tp->fields[i].name);
+			value_add_text(&s->text, s->values[i], tp->fields[i].is_pointer);
+		}
+	}
+	text_add_printable(out, buffer_text(&s->text));
+	s->text.size = 0;
+}
+
+static void add_heading(struct script *s, const struct sample *sample, struct buffer *out)
+{
+	struct span *thread = vector_at(&s->threads, sample->comm_id);
+	if (unlikely(!thread->data))
+		*thread = make_thread(s, sample);
+	buffer_add_span(out, *thread);
+	if (sample->cpu >= 0) {
+		buffer_add_byte(out, '[');
+		buffer_add_padded_decimal(out, sample->cpu, 3, '0');
+		buffer_add_text(out, "] ");
+	}
+	buffer_add_padded_decimal(out, sample->time / NS_PER_S, 5, ' ');
+	buffer_add_byte(out, '.');
+	buffer_add_padded_decimal(out, sample->time % NS_PER_S / NS_PER_US, 6, '0');
+	buffer_add_text(out, ": ");
+
+	struct script_event *event = vector_at(&s->events, sample->event_id);
+	if (unlikely(!event->label.data))
+		*event = make_event(s, sample);
+	if (!event->tracepoint) {
+		buffer_add_padded_decimal(out, sample->period, 10, ' ');
+		buffer_add_byte(out, ' ');
+	}
+	buffer_add_span(out, event->label);
+	if (event->tracepoint && sample_own_raw(sample).size)
+		add_tracepoint(s, event, sample_own_raw(sample), out);
+	buffer_add_byte(out, '\n');
+}
+
+static void take_sample(struct observer *observer, const struct sample *sample)
+{
+	struct script *s = (struct script *)observer;
+	struct buffer *out = &s->stream->buffer;
+	add_heading(s, sample, out);
+	add_stack(s, sample->stack_id, out);
+	buffer_add_byte(out, '\n');
+	stream_drain(s->stream);
+}
+
+static bool begin(struct observer *observer, struct reading *reading, const struct trace *trace)
+{
+	struct script *s = (struct script *)observer;
+	s->reading = reading;
+	s->trace = trace;
+	s->name_width = 0;
+	return true;
+}
+
+static bool failed(const struct observer *observer)
+{
+	return stream_failed(((const struct script *)observer)->stream);
+}
+
+struct error *perf_script_write(struct conversion *conversion)
+{
+	struct script s = { { .begin = begin, .sample = take_sample, .failed = failed },
+			    &conversion->stream,
+			    .profile = &conversion->profile };
+	struct error *err = conversion_observe(conversion, NAME_AT_ONCE, &s.observer);
+	arena_deinit(&s.arena);
+	vector_deinit(&s.events);
+	vector_deinit(&s.threads);
+	vector_deinit(&s.frames);
+	buffer_deinit(&s.text);
+	buffer_deinit(&s.scratch);
+	return err;
+}
