@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "resolve/symbols/elf_section.h"
+#include "resolve/symbols/go_table.h"
 #include "resolve/symbols/plt.h"
 
 enum {
@@ -177,6 +178,8 @@ struct elf_symbols *elf_symbols_create(const struct elf_image *image,
 		symbols->mini = open_mini_debug_info(symbols->main, &symbols->mini_bytes);
 		add_file(symbols, symbols->mini);
 	}
+	if (!symbols->has_full_table)
+		symbols->has_full_table = go_table_read(symbols->main, &symbols->table);
 	symbol_table_finish(&symbols->table);
 	plt_find_sections(symbols->main, &symbols->stub_sections);
 	return symbols;

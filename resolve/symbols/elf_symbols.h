@@ -1,7 +1,7 @@
 /**
  * @file
  * The functions of a binary, from all its symbol tables: its own, its debug file's, its
- * MiniDebugInfo, and the stubs of its procedure linkage table. One thread at a time.
+ * MiniDebugInfo, Go's, and the stubs of its procedure linkage table. One thread at a time.
  */
 #pragma once
 

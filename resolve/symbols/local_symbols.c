@@ -20,7 +20,7 @@ struct local_symbols {
 	pthread_mutex_t source_lock;
 	bool sought_sources;
 	struct debug_info *debug_info;
-	atomic_bool has_sources;
+	atomic_bool has_sources; // for an address that was hit, and not just for some start-up code
 };
 
 struct local_symbols *local_symbols_create(struct binary *binary, struct kernel_symbols *kernel)
@@ -123,7 +123,6 @@ static void read_sources(struct local_symbols *local)
 	pthread_mutex_unlock(&local->function_lock);
 	if (local->elf)
 		local->debug_info = debug_info_create(local->binary);
-	local->has_sources = local->debug_info;
 	local->sought_sources = true;
 }
 
@@ -136,6 +135,8 @@ const struct source *local_symbols_source(struct local_symbols *local, uint64_t 
 	uint64_t elf_vaddr;
 	if (local->debug_info && to_elf_vaddr(local, address, &elf_vaddr))
 		source = debug_info_find(local->debug_info, elf_vaddr);
+	if (source)
+		local->has_sources = true;
 	pthread_mutex_unlock(&local->source_lock);
 	return source;
 }
@@ -143,7 +144,9 @@ const struct source *local_symbols_source(struct local_symbols *local, uint64_t 
 enum name_quality local_symbols_quality(struct local_symbols *local, struct build_id *build_id)
 {
 	pthread_mutex_lock(&local->function_lock);
-	enum name_quality quality = local->has_sources ? NAMES_LINES : local->quality;
+	enum name_quality quality = local->quality;
+	if (quality == NAMES_FUNCTIONS && local->has_sources)
+		quality = NAMES_LINES;
 	*build_id = local->build_id;
 	pthread_mutex_unlock(&local->function_lock);
 	return quality;

@@ -140,9 +140,11 @@ Dwarf_CU *split_units_open(struct split_units *split, Dwarf_Die *skeleton)
 	if (!unit)
 		unit = open_in_file(split, skeleton, folder, MAX_NAME_SIZE, name);
 
-	// The build may have been moved, with its .dwo files beside the binary.
+	// The whole build may have been moved, or its .dwo files put beside the binary.
 	const char *binary = split->binary->file.path, *slash = strrchr(binary, '/');
 	if (!unit && slash)
+		unit = open_in_file(split, skeleton, binary, slash - binary, name);
+	if (!unit && slash && basename(name) != name)
 		unit = open_in_file(split, skeleton, binary, slash - binary, basename(name));
 	return unit;
 }

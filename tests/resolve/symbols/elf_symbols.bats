@@ -104,3 +104,11 @@ stubs_are_named() {
 	library clang --target=riscv64-linux-gnu -mno-relax -fuse-ld=lld
 	stubs_are_named
 }
+
+@test "a Go program has its names as they were written, even when it is stripped" {
+	needs go
+	go build -o app "$ROOT/tests/workloads/cold.go"
+	strip -o stripped app
+	same "$(function_at app main.cold 1)" main.cold
+	same "$(name stripped "$(address_of app main.cold 1)")" main.cold
+}

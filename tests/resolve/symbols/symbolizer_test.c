@@ -1,6 +1,7 @@
 #include "resolve/symbols/symbolizer.h"
 
 #include <dlfcn.h>
+#include <libgen.h>
 #include <link.h>
 #include <stdio.h>
 
@@ -134,10 +135,31 @@ static void a_bpf_program_is_named_by_its_record(void **state)
 	assert_string_equal(name_at(scene, 70), "bpf_prog_1_f");
 }
 
+static void another_machines_kernel_is_named_from_its_vmlinux(void **state)
+{
+	struct scene *scene = *state;
+	AUTO_FREE char *program = mem_strdup(scene->binary->file.path);
+	vector_push(&scene->search.debug_dirs, dirname(program));
+	struct binary_set *binaries = binary_set_create(&scene->info, &scene->search);
+	const uint64_t moved_to = UINT64_C(0xffffffff81000000);
+	struct binary pattern = { .kind = BINARY_KERNEL,
+				  .file = { "[kernel.kallsyms]", scene->binary->file.build_id },
+				  .reference_symbol = "set_up",
+				  .reference_address = moved_to };
+	scene->binary = binary_set_add(binaries, &pattern);
+	open_trace(scene);
+	assert_string_equal(name_at(scene, moved_to + ((uintptr_t)tear_down - (uintptr_t)set_up)),
+			    "tear_down");
+	symbolizer_destroy(TAKE(scene->symbolizer));
+	binary_set_destroy(binaries);
+	vector_deinit(&scene->search.debug_dirs);
+}
+
 #define IN_SCENE(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 RUN_TESTS(IN_SCENE(stored_names_are_used_alone_and_may_nest),
 	  IN_SCENE(a_file_that_the_recorder_lacked_is_sought_again),
 	  IN_SCENE(better_names_win_when_the_user_says_where_to_look),
+	  IN_SCENE(another_machines_kernel_is_named_from_its_vmlinux),
 	  IN_SCENE(stored_jit_code_is_named_by_time),
 	  IN_SCENE(a_bpf_program_is_named_by_its_record))
