@@ -53,38 +53,19 @@ static const char *text_of(struct frame_maker *maker, const char *text)
 	return string_pool_text(&maker->profile->strings, *id);
 }
 
-/**
- * Inlined copies and clones of a function share its symbol. Namesakes at two addresses, such as
- * static functions of two files, do not. `code` is the function itself, or NULL.
- */
+/** `code` is the function itself, or NULL for an inlined copy or a clone. */
 static uint32_t symbol_of(struct frame_maker *maker, uint32_t dso_id, const char *name,
 			  const char *linkage_name, const struct function *code)
 {
 	if (!name)
 		return 0;
-	struct profile *profile = maker->profile;
 	struct symbol_row row = { dso_id, text_of(maker, name), text_of(maker, linkage_name) };
-	struct hash_key key = hash_key_with((struct hash_key){ (uintptr_t)row.name, dso_id },
-					    (uintptr_t)row.linkage_name);
-	uint32_t *id = hash_map_slot(&profile->symbol_ids, key.wide, key.narrow);
-	if (*id && code && profile->dsos.items[dso_id].kind != BINARY_JIT) {
-		const struct symbol_row *first = &profile->symbols.items[*id];
-		if (first->has_address && first->address != code->start) {
-			key = hash_key_with(key, code->start);
-			id = hash_map_slot(&profile->symbol_ids, key.wide, key.narrow);
-		}
+	if (code) {
+		row.has_address = true;
+		row.address = code->start;
+		row.size = code->size;
 	}
-	if (!*id) {
-		*id = profile->symbols.count;
-		vector_push(&profile->symbols, row);
-	}
-	struct symbol_row *symbol = &profile->symbols.items[*id];
-	if (code && !symbol->has_address) {
-		symbol->has_address = true;
-		symbol->address = code->start;
-		symbol->size = code->size;
-	}
-	return *id;
+	return profile_add_symbol(maker->profile, &row);
 }
 
 static void add_frame(struct frame_maker *maker, struct frame_row frame,

@@ -52,6 +52,26 @@ const char *profile_text(struct profile *profile, const char *text)
 	return string_pool_text(&profile->strings, profile_add_text(profile, text));
 }
 
+uint32_t profile_add_symbol(struct profile *profile, const struct symbol_row *row)
+{
+	struct hash_key key = hash_key_with((struct hash_key){ (uintptr_t)row->name, row->dso_id },
+					    (uintptr_t)row->linkage_name);
+	uint32_t *id = hash_map_slot(&profile->symbol_ids, key.wide, key.narrow);
+	if (*id && row->has_address && profile->dsos.items[row->dso_id].kind != BINARY_JIT) {
+		const struct symbol_row *first = &profile->symbols.items[*id];
+		if (first->has_address && first->address != row->address) {
+			key = hash_key_with(key, row->address);
+			id = hash_map_slot(&profile->symbol_ids, key.wide, key.narrow);
+		}
+	}
+	if (!*id)
+		*id = profile->symbols.count;
+	struct symbol_row *symbol = vector_at(&profile->symbols, *id);
+	if (!symbol->has_address)
+		*symbol = *row;
+	return *id;
+}
+
 static const char *command_text(struct profile *profile, const struct trace_info *info)
 {
 	AUTO_BUFFER line = { 0 };
@@ -86,6 +106,7 @@ static void add_event(struct profile *profile, uint32_t trace_id, const struct e
 		.in_nanoseconds = is_clock,
 		.type = attr->type,
 		.config = attr->config,
+		.frequency = attr->flags & ATTR_FREQ ? attr->period : 0,
 	};
 	vector_push(&profile->events, row);
 }

@@ -32,6 +32,7 @@ struct event_row {
 	bool weighed_by_period; // formats that count samples count its period instead
 	uint32_t type;
 	uint64_t config;
+	uint64_t frequency; // or 0
 	uint64_t samples, period;
 };
 
@@ -140,6 +141,13 @@ const char *profile_text(struct profile *profile, const char *text);
 
 /** The same, as an id in `strings`. */
 uint32_t profile_add_text(struct profile *profile, const char *text);
+
+/**
+ * Finds or adds a symbol, whose text is the profile's. Inlined copies and clones of a function,
+ * which come without an address, share its row. Namesakes at two addresses, such as static
+ * functions of two files, do not.
+ */
+uint32_t profile_add_symbol(struct profile *profile, const struct symbol_row *row);
 
 /** Adds the rows for an open trace and its events, and returns the trace's id. */
 uint32_t profile_add_trace(struct profile *profile, const struct trace *trace,

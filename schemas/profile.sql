@@ -29,7 +29,8 @@ CREATE TABLE events (
 	leader_id INTEGER REFERENCES events, -- Its group's leader, which names itself; NULL outside a group.
 	group_name TEXT, -- Its group's name, if that has one.
 	samples INTEGER NOT NULL, -- Its rows in `samples`.
-	period INTEGER NOT NULL -- The sum of their periods, in `unit`.
+	period INTEGER NOT NULL, -- The sum of their periods, in `unit`.
+	frequency INTEGER -- The samples a second that were asked for; NULL if a period was.
 );
 
 -- A reused pid is a new row; an exec is not.
