@@ -64,7 +64,8 @@ function print_source(    t, c, views) {
 		}
 		print "\t{ " quoted(name[t]) ", " quoted(sql[t]) ", " columns[t] ", (const struct column[]){"
 		for (c = 1; c <= columns[t]; c++)
-			print "\t\t{ " quoted(column[t, c]) ", " (hex[t, c] ? "true" : "false") " },"
+			print "\t\t{ " quoted(column[t, c]) ", " (hex[t, c] ? "true" : "false") \
+				(target[t, c] != "" ? ", .references = " quoted(target[t, c]) : "") " },"
 		print "\t} },"
 	}
 	print "};\n\nconst char schema_views[] = " quoted(views) ";"

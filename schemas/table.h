@@ -20,8 +20,9 @@ enum {
 
 struct column {
 	const char *name;
-	bool hex;     // JSON spells its integers as hex strings
-	bool is_json; // its text is JSON already
+	bool hex;		// JSON spells its integers as hex strings
+	bool is_json;		// its text is JSON already
+	const char *references; // the table whose ids it holds, or NULL
 };
 
 struct table {
@@ -34,6 +35,15 @@ struct table {
 
 extern const struct table schema_tables[TABLE_COUNT];
 extern const char schema_views[];
+
+/** TABLE_COUNT for a name that is not in the schema. */
+static inline enum table_id table_id_named(const char *name)
+{
+	enum table_id id = 0;
+	while (id < TABLE_COUNT && strcmp(schema_tables[id].name, name) != 0)
+		id++;
+	return id;
+}
 
 static inline bool table_is_in_schema(const struct table *table)
 {

@@ -21,7 +21,7 @@ FROM stacks AS leaf
 JOIN stacks AS node ON node.id IN (
 	WITH RECURSIVE path (id) AS (
 		SELECT leaf.id
-		UNION ALL
+		UNION
 		SELECT parent_id FROM stacks JOIN path USING (id) WHERE parent_id IS NOT NULL)
 	SELECT id FROM path)
 LEFT JOIN frames ON frames.id = node.frame_id
