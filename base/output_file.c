@@ -68,6 +68,14 @@ struct error *output_file_open(struct output_file *file, const char *name, mode_
 	return file->fd < 0 ? error_errno("cannot write %s", file->name) : NULL;
 }
 
+mode_t output_mode_within(mode_t mode, const struct stat *input)
+{
+	// The output's group is ours, which may not be the one that could read the input.
+	if (input->st_gid != getegid() && !(input->st_mode & S_IROTH))
+		return mode & 0600;
+	return mode & (input->st_mode | 0600);
+}
+
 struct error *output_file_open_scratch(struct output_file *file)
 {
 	*file = (struct output_file){ .name = file_scratch_folder(), .fd = -1 };

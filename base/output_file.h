@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include <sys/types.h>
+#include <sys/stat.h>
 
 #include "base/error.h"
 
@@ -19,6 +19,9 @@ struct output_file {
 	char *temporary; // where it is now, or NULL
 	mode_t mode;
 };
+
+/** Narrows a mode, so that the output is no more readable than an input. */
+mode_t output_mode_within(mode_t mode, const struct stat *input);
 
 /** The result gets the permissions in `mode` that the umask allows. */
 MUST_CHECK struct error *output_file_open(struct output_file *file, const char *name, mode_t mode);

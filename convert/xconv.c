@@ -68,12 +68,8 @@ static struct error *check_target(const struct conversion *c)
 static mode_t output_mode(const struct conversion *c, const struct output_format *format)
 {
 	mode_t mode = format->kind == FORMAT_TRACE ? 0600 : 0666;
-	vector_for_each(input, &c->inputs) {
-		mode &= input->status.st_mode | 0600;
-		// The output's group is ours, which may not be the one that could read the input.
-		if (input->status.st_gid != getegid() && !(input->status.st_mode & S_IROTH))
-			mode &= 0600;
-	}
+	vector_for_each(input, &c->inputs)
+		mode = output_mode_within(mode, &input->status);
 	return mode;
 }
 

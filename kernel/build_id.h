@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/compiler.h"
@@ -18,6 +19,16 @@ static inline struct build_id build_id_of(const void *bytes, size_t size)
 	struct build_id id = { .size = MIN(size, sizeof(id.bytes)) };
 	if (size)
 		memcpy(id.bytes, bytes, id.size);
+	return id;
+}
+
+/** Takes as many pairs of hex digits as there are. NULL gives no id. */
+static inline struct build_id build_id_from_hex(const char *hex)
+{
+	struct build_id id = { 0 };
+	size_t size = hex ? strspn(hex, "0123456789abcdefABCDEF") / 2 : 0;
+	for (; id.size < MIN(size, sizeof(id.bytes)); hex += 2)
+		id.bytes[id.size++] = strtoul((char[]){ hex[0], hex[1], 0 }, NULL, 16);
 	return id;
 }
 
