@@ -38,10 +38,7 @@ size_t by_event_section_end(const struct result *result, size_t row)
 
 static struct error *find_sections(struct sections *sections, sqlite3 *db)
 {
-	TRY(query_run(db,
-		      "SELECT name, min(id), leader_id, unit, sum(samples) AS samples,"
-		      " total(period) AS period FROM events GROUP BY name",
-		      &sections->events));
+	TRY(query_run(db, SQL_EVENTS_BY_NAME, &sections->events));
 	AUTO_HASH_MAP rows = { 0 };
 	for (size_t i = 0; i < result_rows(&sections->events); i++) {
 		const char *name = event_of(&sections->events, i);

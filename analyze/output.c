@@ -8,19 +8,17 @@
 #include <unistd.h>
 
 #include "analyze/cell.h"
+#include "analyze/choice.h"
 #include "base/json.h"
 #include "base/text.h"
 
 struct error *output_parse_format(const char *text, void *field)
 {
 	static const char *const names[] = { "table", "csv", "json" };
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		if (!strcmp(text, names[i])) {
-			*(enum output_format *)field = i;
-			return NULL;
-		}
-	}
-	return error_new(ERR_USAGE, "'%s' is not table, csv or json", text);
+	size_t index;
+	TRY(PARSE_CHOICE(text, names, &index));
+	*(enum output_format *)field = index;
+	return NULL;
 }
 
 void output_init(struct output *output, enum output_format format)

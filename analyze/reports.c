@@ -3,11 +3,19 @@
 // clang-format off
 #define EACH_REPORT(X) \
 	X(top) \
+	X(tree) \
+	X(callers) \
+	X(callees) \
+	X(annotate) \
+	X(threads) \
+	X(diff) \
 	X(waits) \
 	X(sched) \
 	X(counters) \
 	X(syscalls) \
 	X(calls) \
+	X(mem) \
+	X(branches) \
 	X(info) \
 	X(sql) \
 	X(dump) \

@@ -1,5 +1,7 @@
 #include "analyze/result.h"
 
+#include <math.h>
+
 void result_add_column(struct result *result, const char *name)
 {
 	vector_push(&result->columns, arena_strdup(&result->arena, name));
@@ -19,6 +21,11 @@ size_t result_column(const struct result *result, const char *name)
 		column++;
 	assert(column < result->columns.count);
 	return column;
+}
+
+struct value value_percent(double part, double whole)
+{
+	return whole ? value_real(round(1e6 * part / whole) / 1e4) : value_null();
 }
 
 void result_deinit(struct result *result)

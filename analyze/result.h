@@ -90,6 +90,9 @@ static inline double result_real(const struct result *result, size_t row, const 
 	return value_as_real(result_get(result, row, column));
 }
 
+/** To four decimals, as the reports' SQL has it. NULL if there is no whole. */
+struct value value_percent(double part, double whole);
+
 void result_deinit(struct result *result);
 
 #define AUTO_RESULT CLEANUP(result_deinit) struct result

@@ -3,6 +3,7 @@
  * xrep top: where the samples fell.
  */
 #include "analyze/by_event.h"
+#include "analyze/choice.h"
 
 /** One way to add samples up. */
 struct grouping {
@@ -91,20 +92,13 @@ static const struct grouping lines_with_totals = {
 };
 
 struct top_options {
-	const struct grouping *by;
+	size_t by;
 	bool by_total;
 };
 
 static struct error *parse_grouping(const char *text, void *field)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(groupings); i++) {
-		if (!strcmp(text, groupings[i].name)) {
-			*(const struct grouping **)field = &groupings[i];
-			return NULL;
-		}
-	}
-	return error_new(ERR_USAGE, "'%s' is not symbol, dso, comm, thread, process, line or cpu",
-			 text);
+	return PARSE_CHOICE(text, groupings, field);
 }
 
 static const struct cli_option options[] = {
@@ -117,7 +111,8 @@ static const struct cli_option options[] = {
 
 static const struct grouping *grouping_of(const struct top_options *own)
 {
-	return own->by_total && !strcmp(own->by->name, "line") ? &lines_with_totals : own->by;
+	const struct grouping *by = &groupings[own->by];
+	return own->by_total && !strcmp(by->name, "line") ? &lines_with_totals : by;
 }
 
 static struct error *write_sql(struct analysis *analysis, struct buffer *sql)
@@ -166,7 +161,6 @@ const struct report top_report = {
 		    "  xrep top --by thread        the busiest threads\n",
 	.options = options,
 	.options_size = sizeof(struct top_options),
-	.defaults = &(const struct top_options){ .by = groupings },
 	.write_sql = write_sql,
 	.show = show,
 	.details = "self_period total_samples total_period key",

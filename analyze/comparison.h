@@ -1,0 +1,49 @@
+/**
+ * @file
+ * Two profiles, BEFORE as side 0 and AFTER as side 1, matched by the names of events and functions.
+ */
+#pragma once
+
+#include "analyze/merged_tree.h"
+#include "analyze/report.h"
+
+struct compared_event {
+	const char *name, *unit;
+	uint32_t node_id;
+	struct weight whole[MAX_SIDES];
+	bool is_exact; // every occurrence was recorded, so that there is no sampling noise
+};
+
+struct comparison {
+	struct merged_tree tree;
+	merged_visits visits;
+	VECTOR(struct compared_event) events; // those that both recorded, and either has samples of
+};
+
+/** Reads the analysis's two inputs with a query of SQL_TREE_NODES. Needs a deinit in any case. */
+MUST_CHECK struct error *comparison_init(struct comparison *comparison, struct analysis *analysis,
+					 const char *sql);
+void comparison_deinit(struct comparison *comparison);
+
+/** The visits of an event's functions, up to `*end`. */
+const struct merged_visit *comparison_visits(const struct comparison *comparison,
+					     const struct compared_event *event,
+					     const struct merged_visit **end);
+
+struct change {
+	const struct merged_function *function; // NULL for the event as a whole
+	struct weight sides[MAX_SIDES];
+	double p_value;
+	bool beyond_noise;
+};
+
+typedef VECTOR(struct change) change_list;
+
+static inline double change_difference(const struct change *change)
+{
+	return (double)change->sides[1].period - (double)change->sides[0].period;
+}
+
+/** The whole, and then the functions: those beyond noise first, and each kind by size. */
+void comparison_changes(const struct comparison *comparison, const struct compared_event *event,
+			bool with_callees, change_list *changes);

@@ -1,0 +1,97 @@
+#include "analyze/disassembly.h"
+
+#include <capstone/capstone.h>
+#include <gelf.h>
+#include <stdio.h>
+
+#include "resolve/binaries/binary_file.h"
+
+struct disassembly {
+	struct trace_info info;
+	struct binary_set *binaries;
+	struct binary *binary;
+	struct span bytes;
+	csh decoder;
+	cs_insn *decoded;
+};
+
+/** 32-bit Arm is left out: only symbols tell which of its two instruction sets is in use. */
+static const struct machine {
+	unsigned elf_machine;
+	cs_arch arch;
+	cs_mode mode;
+} machines[] = {
+	{ EM_X86_64, CS_ARCH_X86, CS_MODE_64 },
+	{ EM_386, CS_ARCH_X86, CS_MODE_32 },
+	{ EM_AARCH64, CS_ARCH_ARM64, CS_MODE_ARM },
+	{ EM_PPC64, CS_ARCH_PPC, CS_MODE_64 },
+};
+
+static struct error *open_decoder(struct disassembly *disassembly, const struct elf_image *image)
+{
+	GElf_Ehdr header = { 0 };
+	Elf *elf = elf_image_open(image);
+	gelf_getehdr(elf, &header);
+	elf_end(elf);
+	cs_mode order = header.e_ident[EI_DATA] == ELFDATA2MSB ? CS_MODE_BIG_ENDIAN : 0;
+	for (const struct machine *m = machines; m < machines + ARRAY_SIZE(machines); m++) {
+		if (m->elf_machine != header.e_machine ||
+		    cs_open(m->arch, m->mode | order, &disassembly->decoder))
+			continue;
+		if (m->arch == CS_ARCH_X86) // as objdump and perf have it
+			cs_option(disassembly->decoder, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
+		disassembly->decoded = mem_check(cs_malloc(disassembly->decoder));
+		return NULL;
+	}
+	return error_new(ERR_UNSUPPORTED, "no disassembler for its architecture");
+}
+
+struct error *disassembly_create(const char *path, const char *build_id,
+				 const struct binary_search *search, struct disassembly **result)
+{
+	if (*path != '/')
+		return error_new(ERR_UNSUPPORTED, "not a file");
+	CLEANUP(disassembly_destroy_at) struct disassembly *disassembly = NEW(struct disassembly);
+	disassembly->binaries = binary_set_create(&disassembly->info, search);
+	struct binary pattern = { .kind = BINARY_FILE,
+				  .file = { .path = path,
+					    .build_id = build_id_from_hex(build_id) } };
+	disassembly->binary = binary_set_add(disassembly->binaries, &pattern);
+	const struct elf_image *image = binary_image(disassembly->binary);
+	if (!image)
+		return error_new(ERR_UNSUPPORTED, "%s",
+				 name_quality_text(binary_image_fault(disassembly->binary)));
+	disassembly->bytes = image->bytes;
+	TRY(open_decoder(disassembly, image));
+	*result = TAKE(disassembly);
+	return NULL;
+}
+
+void disassembly_destroy(struct disassembly *disassembly)
+{
+	if (disassembly->decoded) {
+		cs_free(disassembly->decoded, 1);
+		cs_close(&disassembly->decoder);
+	}
+	binary_set_destroy(disassembly->binaries);
+	free(disassembly);
+}
+
+bool disassembly_decode(struct disassembly *disassembly, uint64_t file_offset,
+			struct instruction *instruction)
+{
+	uint64_t vaddr;
+	if (file_offset >= disassembly->bytes.size ||
+	    !binary_offset_to_vaddr(disassembly->binary, file_offset, &vaddr))
+		return false;
+	*instruction = (struct instruction){ file_offset, vaddr };
+	const uint8_t *code = disassembly->bytes.data + file_offset;
+	size_t left = disassembly->bytes.size - file_offset;
+	cs_insn *decoded = disassembly->decoded;
+	if (!cs_disasm_iter(disassembly->decoder, &code, &left, &vaddr, decoded))
+		return false;
+	instruction->size = decoded->size;
+	snprintf(instruction->text, sizeof(instruction->text), *decoded->op_str ? "%-7s %s" : "%s",
+		 decoded->mnemonic, decoded->op_str);
+	return true;
+}

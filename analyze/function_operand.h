@@ -1,0 +1,22 @@
+/**
+ * @file
+ * The FUNCTION that a report is about: a name as reports show it, or a mangled one.
+ *
+ * Overloads, and copies in several binaries, have one name and are taken together.
+ */
+#pragma once
+
+#include "analyze/report.h"
+
+/** For the `show_reads` of a report that calls function_operand_introduce(). */
+#define SQL_FUNCTION_READS "SELECT * FROM functions_view"
+
+/**
+ * Starts a statement with SQL_WHOLE and `wanted`, the list of matches. A match is a symbol's id, or
+ * for a binary's unnamed code minus the binary's id.
+ */
+MUST_CHECK struct error *function_operand_start_sql(const struct analysis *analysis,
+						    struct buffer *sql);
+
+/** Shows the function's own shares, or fails with the nearest names if no sample has it. */
+MUST_CHECK struct error *function_operand_introduce(struct analysis *analysis);

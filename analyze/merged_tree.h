@@ -1,0 +1,74 @@
+/**
+ * @file
+ * The rows of `call_tree` as one tree for each event name, however many inputs they came from.
+ *
+ * Nodes and functions are indexed by id, and a parent's id is less than its child's. Node 0 is
+ * above everything, and its children stand for the events.
+ */
+#pragma once
+
+#include "analyze/query.h"
+#include "base/string_pool.h"
+#include "resolve/profile.h"
+
+/** What merged_tree_load() reads, for a statement that has SQL_WHOLE. A WHERE clause may follow. */
+#define SQL_TREE_NODES                                                  \
+	"SELECT whole.event, node.id, node.parent_id,\n"                \
+	"  coalesce(node.symbol_id, -node.dso_id, 0) AS function_id,\n" \
+	"  " SQL_FUNCTION_LABEL " AS symbol, dsos.name AS dso,\n"       \
+	"  self_samples, self_period, total_samples, total_period\n"    \
+	"FROM call_tree AS node\n"                                      \
+	"CROSS JOIN events ON events.id = node.event_id\n"              \
+	"CROSS JOIN whole ON whole.event = events.name\n"               \
+	"LEFT JOIN symbols ON symbols.id = node.symbol_id\n"            \
+	"LEFT JOIN dsos ON dsos.id = node.dso_id"
+
+struct merged_function {
+	const char *name; // or that of an event
+	const char *dso;  // or NULL
+};
+
+enum {
+	MAX_SIDES = 2
+};
+
+struct merged_node {
+	uint32_t parent_id, function_id;
+	struct merged_weights {
+		struct weight self, total;
+	} sides[MAX_SIDES]; // of the profiles that are compared; a lone one is side 0
+};
+
+struct merged_tree {
+	bool by_name; // functions of one name are one, whatever their binary or parameters
+	VECTOR(struct merged_function) functions;
+	VECTOR(struct merged_node) nodes;
+	struct hash_map function_ids, node_ids;
+	struct string_pool strings;
+};
+
+void merged_tree_init(struct merged_tree *tree, bool by_name);
+void merged_tree_deinit(struct merged_tree *tree);
+
+/** The node of an event, which is made if need be. */
+uint32_t merged_tree_event(struct merged_tree *tree, const char *name);
+
+/** Adds the rows of SQL_TREE_NODES. An event's node gets the total of its outermost functions. */
+MUST_CHECK struct error *merged_tree_load(struct merged_tree *tree, sqlite3 *db, const char *sql,
+					  unsigned side);
+
+/**
+ * Turns side 0 upside down: from the functions that samples end in, out to their callers. It goes
+ * no further along a path once that is below `least_share` of its event.
+ */
+void merged_tree_reverse(struct merged_tree *tree, double least_share);
+
+struct merged_visit {
+	uint32_t node_id;
+	uint32_t depth; // 0 for an event
+};
+
+typedef VECTOR(struct merged_visit) merged_visits;
+
+/** Lists the nodes in preorder: events as they were added, and functions by their side 0 total. */
+void merged_tree_walk(const struct merged_tree *tree, merged_visits *visits);

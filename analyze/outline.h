@@ -1,0 +1,13 @@
+/**
+ * @file
+ * Draws the lines of a tree ahead of the names in a result.
+ */
+#pragma once
+
+#include "analyze/result.h"
+
+/**
+ * The rows are a forest in preorder, with a column `depth` that is 0 for roots. With `flat_chains`,
+ * an only child stands straight below its parent, which keeps deep stacks narrow.
+ */
+void outline_draw(struct result *result, const char *name_column, bool flat_chains);
