@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "base/mapped_file.h"
+#include "convert/short_name.h"
 
 // Made by convert/page/assemble. It ends inside the element that holds the data.
 EMBED(page_start, PAGE_START_FILE);
@@ -34,7 +35,14 @@ void page_add_function(struct page *page, uint32_t number, const char *name, con
 	json_add_string(out, name);
 	buffer_add_byte(out, ',');
 	json_add_string(out, binary ?: "");
-	buffer_printf(out, ",%d]", kind);
+	buffer_printf(out, ",%d", kind);
+	AUTO_BUFFER label = { 0 };
+	short_name_add(&label, name, LABEL_BYTES);
+	if (strcmp(buffer_text(&label), name) != 0) {
+		buffer_add_byte(out, ',');
+		json_add_string(out, buffer_text(&label));
+	}
+	buffer_add_byte(out, ']');
 	stream_drain(&page->data);
 }
 

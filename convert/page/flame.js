@@ -15,6 +15,7 @@ import { hideTooltip, showTooltip } from "./tooltip.js";
 
 /** @typedef {{frame: Frame, x: number, width: number}} Box */
 
+const EVERYTHING = { name: "all", label: "all", binary: "", kind: 0 };
 const FRAME_HEIGHT = 20;
 const NARROWEST_BOX = 0.5;
 const NARROWEST_LABEL = 26;
@@ -139,8 +140,8 @@ export class FlameGraph {
 	}
 
 	/** @param {Frame} frame */
-	nameOf(frame) {
-		return frame.parent ? this.profile.functions[frame.func].name : "all";
+	functionOf(frame) {
+		return frame.parent ? this.profile.functions[frame.func] : EVERYTHING;
 	}
 
 	/** @param {Frame} frame @returns {import("./tooltip.js").Description} */
@@ -168,11 +169,8 @@ export class FlameGraph {
 				isNoise(first, second) ? "within noise" : "",
 			]);
 		else if (!inverted) rows.push(row("Self", sides[0].self.at(frame.nodes[0])));
-		return {
-			title: this.nameOf(frame),
-			subtitle: frame.parent ? this.profile.functions[frame.func].binary : "",
-			rows,
-		};
+		const { name, binary } = this.functionOf(frame);
+		return { title: name, subtitle: binary, rows };
 	}
 
 	layOut() {
@@ -200,7 +198,7 @@ export class FlameGraph {
 		if (this.marked)
 			return frame.parent && this.marked[frame.func] ? matchColour() : plainColour();
 		if (after) return changeColour(before, after);
-		return frame.parent ? functionColour(this.profile.functions[frame.func]) : plainColour();
+		return frame.parent ? functionColour(this.functionOf(frame)) : plainColour();
 	}
 
 	/** @param {CanvasRenderingContext2D} context */
@@ -231,7 +229,8 @@ export class FlameGraph {
 			if (frame === this.hovered || (hasKeyboard && frame === this.cursor)) context.stroke();
 			if (width < NARROWEST_LABEL) continue;
 			context.fillStyle = ink;
-			this.surface.drawText(this.nameOf(frame), x + 5, y + FRAME_HEIGHT / 2, width - 9);
+			const { label } = this.functionOf(frame);
+			this.surface.drawText(label, x + 5, y + FRAME_HEIGHT / 2, width - 9);
 		}
 	}
 }

@@ -39,7 +39,7 @@ export class Lane {
 			const [start, end] = profile.entriesIn(track, view);
 			for (let i = start; i < end; i++) {
 				const bin = Math.floor((profile.slot[i] - view.from) / slotsPerBin);
-				const { kind } = profile.functions[profile.tree.func[profile.node[i]]];
+				const kind = profile.kindOfNode[profile.node[i]];
 				periods[bin * KINDS.length + kind] += profile.period[i];
 				sums[bin] += profile.period[i];
 			}

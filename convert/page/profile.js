@@ -8,7 +8,7 @@
  * @property {{host: ?string, command: ?string, startedMs: number}[]} traces
  * @property {{name: string, unit: string}[]} events
  * @property {TrackHeader[]} tracks
- * @property {[name: string, binary: string, kind: number][]} functions
+ * @property {[name: string, binary: string, kind: number, label?: string][]} functions
  * @property {number} nodeCount
  * @property {number} entryCount
  * @property {number} slotNs
@@ -24,7 +24,7 @@
  * @property {string} processName
  *
  * @typedef {TrackHeader & {start: number, end: number, period: number}} Track With its entries.
- * @typedef {{name: string, binary: string, kind: number}} Func
+ * @typedef {{name: string, binary: string, kind: number, label: string}} Func The label is shorter.
  * @typedef {{from: number, to: number}} SlotRange `to` is not included.
  */
 
@@ -103,13 +103,15 @@ export class Profile {
 		/** @type {Header} */
 		this.header = JSON.parse(new TextDecoder().decode(bytes.subarray(0, headerSize)));
 		/** @type {Func[]} */
-		this.functions = this.header.functions.map(([name, binary, kind]) => ({
+		this.functions = this.header.functions.map(([name, binary, kind, label = name]) => ({
 			name,
 			binary,
 			kind,
+			label,
 		}));
 		const input = new Varints(bytes.subarray(headerSize + 1));
 		this.tree = new CallTree(input, this.header);
+		this.kindOfNode = Uint8Array.from(this.tree.func, (func) => this.functions[func].kind);
 
 		// The entries, as columns.
 		this.slot = new Uint32Array(this.header.entryCount);

@@ -79,14 +79,14 @@ function changeColumn(title, before, after, unit) {
 function nameColumn({ functions, header }) {
 	const { compare } = new Intl.Collator("en");
 	const cell = (/** @type {number} */ func) => {
-		const { name, binary, kind } = functions[func];
+		const { name, label, binary, kind } = functions[func];
 		const dot = make("i", "dot");
 		dot.style.background = solidColour(KINDS[kind]);
 		const element = make(
 			"td",
 			"",
 			header.isDiff ? "" : dot,
-			make("span", "name", name),
+			make("span", "name", label),
 			make("span", "faint binary", binary),
 		);
 		element.title = `${name}\n${binary}`;

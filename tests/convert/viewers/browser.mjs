@@ -1,8 +1,9 @@
 /** @file Drives a headless Chromium over its debugging pipe, with real pointer and key events. */
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, writeFileSync } from "node:fs";
+import { mkdtempSync, realpathSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 
 const FLAGS = [
@@ -15,6 +16,7 @@ const FLAGS = [
 	"--no-first-run",
 	...(process.getuid() === 0 ? ["--no-sandbox"] : []),
 ];
+const PATIENCE_MS = 60000;
 const KEY_CODES = { Backspace: 8, Tab: 9, Enter: 13, Escape: 27, ArrowDown: 40 };
 export const CONTROL = 2;
 export const SHIFT = 8;
@@ -85,8 +87,13 @@ export class Browser {
 
 	/** `isReady` runs in the page. */
 	async open(path, isReady, hash = "") {
-		await this.send("Page.navigate", { url: pathToFileURL(path).href + hash });
-		while (!(await this.call(isReady))) await new Promise((wake) => setTimeout(wake, 10));
+		await this.send("Page.navigate", { url: pathToFileURL(realpathSync(path)).href + hash });
+		for (
+			const deadline = Date.now() + PATIENCE_MS;
+			!(await this.call(isReady));
+			await sleep(10)
+		)
+			if (Date.now() > deadline) throw new Error(`${path} did not load: ${this.complaints}`);
 		await this.settle();
 	}
 

@@ -1,0 +1,205 @@
+/*
+ * The page of a profile. Time is cut into slots, and a track's samples that share a slot and a
+ * node become one entry. A long trace gets wider slots, so its page stays small and its totals
+ * exact.
+ */
+#include <inttypes.h>
+
+#include "base/json.h"
+#include "convert/overview.h"
+#include "convert/page.h"
+#include "convert/tracks.h"
+#include "convert/writers.h"
+#include "resolve/call_tree.h"
+
+enum {
+	MOST_SLOT_BITS = 18,
+	FEWEST_SLOT_BITS = 7,
+	ENTRY_BUDGET = 1500000, // what a browser loads and sums with no wait to speak of
+};
+
+struct html {
+	const struct profile *profile;
+	struct tracks *tracks;
+	struct overview overview;
+	struct call_tree tree;
+	struct page page;
+	unsigned slot_shift; // from nanoseconds to slots
+	uint64_t entry_count;
+
+	struct weight *in_slot; // by node
+	VECTOR(uint32_t) nodes_in_slot;
+};
+
+static unsigned bit_length(uint64_t value)
+{
+	return value ? 64 - __builtin_clzll(value) : 0;
+}
+
+/*
+ * Counts the entries for every slot width in one pass: a sample joins the last one at its node
+ * once a slot spans all the bits in which their times differ.
+ */
+static void choose_slots(struct html *h)
+{
+	AUTO_FREE struct last_visit {
+		const struct track *track;
+		uint64_t time_ns;
+	} *visits = NEW_ARRAY(struct last_visit, h->tree.nodes.count);
+	uint64_t joining_at[65] = { 0 };
+	vector_for_each(track, &h->tracks->all) {
+		h->entry_count += track->samples;
+		track_for_each(sample, h->tracks, track) {
+			struct last_visit *last = &visits[h->tree.node_of_stack[sample->stack_id]];
+			if (last->track == track)
+				joining_at[bit_length(last->time_ns ^ sample->time_ns)]++;
+			*last = (struct last_visit){ track, sample->time_ns };
+		}
+	}
+	for (unsigned time_bits = bit_length(h->tracks->last_ns);; h->slot_shift++) {
+		h->entry_count -= joining_at[h->slot_shift];
+		unsigned slot_bits = time_bits - h->slot_shift;
+		if (slot_bits <=
+		    (h->entry_count > ENTRY_BUDGET ? FEWEST_SLOT_BITS : MOST_SLOT_BITS))
+			return;
+	}
+}
+
+static void add_traces(struct buffer *out, const struct profile *profile)
+{
+	buffer_add_text(out, "\"traces\":[");
+	for (uint32_t id = 1; id < profile->traces.count; id++) {
+		const struct trace_row *trace = &profile->traces.items[id];
+		buffer_add_text(out, id > 1 ? ",{" : "{");
+		json_add_member(out, "host", trace->hostname);
+		json_add_member(out, "command", trace->command);
+		buffer_printf(out, "\"startedMs\":%" PRIu64 "}", trace->started_at_ns / NS_PER_MS);
+	}
+	buffer_add_text(out, "],");
+}
+
+static void add_overview(struct buffer *out, const struct overview *overview)
+{
+	json_add_member(out, "title", overview->title);
+	buffer_add_text(out, "\"caveats\":[");
+	for (size_t i = 0; i < overview->caveats.count; i++) {
+		buffer_add_text(out, i ? "," : "");
+		json_add_string(out, overview->caveats.items[i]);
+	}
+	buffer_add_text(out, "],\"events\":[");
+	for (size_t i = 0; i < overview->events.count; i++) {
+		const struct event_row *event = overview->events.items[i];
+		buffer_add_text(out, i ? ",{" : "{");
+		json_add_member(out, "name", event->name);
+		buffer_add_text(out, "\"unit\":");
+		json_add_string(out, event->unit);
+		buffer_add_byte(out, '}');
+	}
+	buffer_add_text(out, "],");
+}
+
+static void add_track_list(struct html *h)
+{
+	struct buffer *out = &h->page.data.buffer;
+	buffer_add_text(out, "\"tracks\":[");
+	vector_for_each(track, &h->tracks->all) {
+		const struct thread_row *thread =
+			&h->profile->tasks.threads.items[track->thread_id];
+		buffer_add_text(out, track == h->tracks->all.items ? "{" : ",{");
+		json_add_member(out, "name", thread_title(h->profile, track->thread_id));
+		json_add_member(out, "processName",
+				thread_process_title(h->profile, track->thread_id));
+		buffer_printf(out,
+			      "\"event\":%u,\"thread\":%u,\"process\":%u,\"pid\":%d,\"tid\":%d}",
+			      h->overview.event_index[track->event_id], track->thread_id,
+			      thread->process_id, thread->pid, thread->tid);
+		stream_drain(&h->page.data);
+	}
+	buffer_add_text(out, "],");
+}
+
+static void add_functions(struct html *h)
+{
+	AUTO_BUFFER label = { 0 };
+	buffer_add_text(&h->page.data.buffer, "\"functions\":[");
+	for (uint32_t id = 0; id < h->tree.functions.count; id++) {
+		const struct call_function *function = &h->tree.functions.items[id];
+		label.size = 0;
+		call_function_add_label(&label, h->profile, function->dso_id, function->symbol_id);
+		page_add_function(&h->page, id, buffer_text(&label),
+				  h->profile->dsos.items[function->dso_id].name,
+				  code_kind_of(h->profile, function->dso_id, function->in_kernel));
+	}
+	buffer_add_text(&h->page.data.buffer, "],");
+}
+
+static void add_header(struct html *h)
+{
+	struct buffer *out = &h->page.data.buffer;
+	buffer_add_byte(out, '{');
+	add_overview(out, &h->overview);
+	add_traces(out, h->profile);
+	add_track_list(h);
+	add_functions(h);
+	uint64_t last_ns = h->tracks->last_ns;
+	buffer_printf(out,
+		      "\"isDiff\":false,\"nodeCount\":%zu,\"entryCount\":%" PRIu64
+		      ",\"slotNs\":%" PRIu64 ",\"slotCount\":%" PRIu64 "}%c",
+		      h->tree.nodes.count, h->entry_count, BIT(h->slot_shift),
+		      (last_ns >> h->slot_shift) + 1, 0);
+}
+
+static void end_slot(struct html *h, uint32_t slot)
+{
+	vector_for_each(node, &h->nodes_in_slot) {
+		page_add_entry(&h->page, slot, *node, h->in_slot[*node]);
+		h->in_slot[*node] = (struct weight){ 0 };
+	}
+	h->nodes_in_slot.count = 0;
+}
+
+static void add_track(struct html *h, const struct track *track)
+{
+	uint32_t slot = 0;
+	track_for_each(sample, h->tracks, track) {
+		if (sample->time_ns >> h->slot_shift != slot) {
+			end_slot(h, slot);
+			slot = sample->time_ns >> h->slot_shift;
+		}
+		uint32_t node = h->tree.node_of_stack[sample->stack_id];
+		if (!h->in_slot[node].samples++)
+			vector_push(&h->nodes_in_slot, node);
+		h->in_slot[node].period += sample->period;
+	}
+	end_slot(h, slot);
+	page_end_track(&h->page);
+}
+
+static void html_deinit(struct html *h)
+{
+	overview_deinit(&h->overview);
+	call_tree_deinit(&h->tree);
+	page_deinit(&h->page);
+	free(h->in_slot);
+	vector_deinit(&h->nodes_in_slot);
+}
+
+struct error *html_write(struct conversion *conversion)
+{
+	AUTO_TRACKS tracks = { 0 };
+	TRY(tracks_read(&tracks, conversion));
+
+	CLEANUP(html_deinit) struct html h = { .profile = &conversion->profile, .tracks = &tracks };
+	overview_init(&h.overview, h.profile);
+	call_tree_init(&h.tree, h.profile);
+	TRY(page_init(&h.page));
+	choose_slots(&h);
+	add_header(&h);
+	for (uint32_t id = 1; id < h.tree.nodes.count; id++)
+		page_add_node(&h.page, h.tree.nodes.items[id].parent_id,
+			      h.tree.nodes.items[id].function_id);
+	h.in_slot = NEW_ARRAY(struct weight, h.tree.nodes.count);
+	vector_for_each(track, &tracks.all)
+		add_track(&h, track);
+	return TAKE(tracks.err) ?: page_write(&h.page, &conversion->stream);
+}

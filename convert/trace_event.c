@@ -1,0 +1,218 @@
+/*
+ * The Trace Event Format, for Perfetto's UI and speedscope: a flame chart for each thread, in which
+ * a frame that successive samples share is one complete ("X") event.
+ */
+#include <inttypes.h>
+
+#include "base/json.h"
+#include "convert/overview.h"
+#include "convert/short_name.h"
+#include "convert/thread_ids.h"
+#include "convert/tracks.h"
+#include "convert/writers.h"
+#include "resolve/call_tree.h"
+
+/*
+ * Readers add `ts` and `dur` as floating-point microseconds. Eighths are exact there, so a callee
+ * never ends after its caller by a rounding error.
+ */
+enum {
+	TICK_NS = 125,
+	TICKS_PER_US = NS_PER_US / TICK_NS,
+	LONGEST_GUESS_NS = 20 * NS_PER_MS,
+	LONGEST_FULL_NAME = 100, // every slice repeats its name
+	MANY_SLICES = 3000000,
+};
+
+struct open_slice {
+	uint32_t node_id;
+	uint64_t start; // in ticks, as all times here
+};
+
+struct flame_chart {
+	const struct profile *profile;
+	struct stream *stream;
+	struct call_tree tree;
+	uint32_t *depths;	     // by node id; the root's is 0
+	struct buffer names;	     // each function's, as JSON
+	VECTOR(size_t) name_offsets; // by function id, and one more
+	uint64_t slice_count;
+
+	struct buffer head; // how each event of the present thread starts
+	VECTOR(struct open_slice) open;
+	uint64_t now;
+};
+
+static void add_microseconds(struct buffer *out, uint64_t ticks)
+{
+	static const char *const eighths[TICKS_PER_US] = { "",	 ".125", ".25", ".375",
+							   ".5", ".625", ".75", ".875" };
+	buffer_add_decimal(out, ticks / TICKS_PER_US);
+	buffer_add_text(out, eighths[ticks % TICKS_PER_US]);
+}
+
+/* Outermost first: of two slices with the same times, readers take the first for the caller. */
+static void close_slices(struct flame_chart *c, size_t kept)
+{
+	struct buffer *out = &c->stream->buffer;
+	size_t times_at = 0, times_size = 0;
+	for (size_t i = kept; i < c->open.count; i++) {
+		const struct open_slice *slice = &c->open.items[i];
+		if (i == kept || slice->start != slice[-1].start) {
+			times_at = out->size;
+			buffer_add_span(out, buffer_span(&c->head));
+			add_microseconds(out, slice->start);
+			buffer_add_text(out, ",\"dur\":");
+			add_microseconds(out, c->now - slice->start);
+			times_size = out->size - times_at;
+		} else {
+			uint8_t *copy = buffer_extend(out, times_size);
+			memcpy(copy, out->data + times_at, times_size);
+		}
+		const size_t *name =
+			&c->name_offsets.items[c->tree.nodes.items[slice->node_id].function_id];
+		buffer_add(out, c->names.data + name[0], name[1] - name[0]);
+	}
+	c->slice_count += c->open.count - kept;
+	c->open.count = kept;
+	stream_drain(c->stream);
+}
+
+/* Makes the open slices those of the node's stack, in time that follows the difference. */
+static void enter_stack(struct flame_chart *c, uint32_t node_id)
+{
+	const struct call_node *nodes = c->tree.nodes.items;
+	size_t depth = c->depths[node_id], shared = depth;
+	for (uint32_t id = node_id;
+	     shared && (shared > c->open.count || c->open.items[shared - 1].node_id != id);
+	     id = nodes[id].parent_id)
+		shared--;
+	close_slices(c, shared);
+	vector_reserve(&c->open, depth);
+	c->open.count = depth;
+	for (uint32_t id = node_id; depth > shared; id = nodes[id].parent_id)
+		c->open.items[--depth] = (struct open_slice){ id, c->now };
+}
+
+/*
+ * A sample follows straight on from the last if it is within one length of it, so that jitter
+ * neither splits slices nor changes totals. It is never more than one length late.
+ */
+static void add_sample(struct flame_chart *c, const struct track_sample *sample, uint64_t length_ns)
+{
+	uint64_t time = sample->time_ns / TICK_NS,
+		 length = length_ns / TICK_NS + (length_ns % TICK_NS > TICK_NS / 2);
+	if (time >= c->now + length) {
+		close_slices(c, 0);
+		c->now = time;
+	}
+	enter_stack(c, c->tree.node_of_stack[sample->stack_id]);
+	c->now = MAX(c->now + 1, MIN(c->now + length, time + 2 * length));
+}
+
+/* A period that is not a time lasts until the thread's next sample, unless that is long in coming.
+ */
+static void add_samples(struct flame_chart *c, struct tracks *tracks, const struct track *track)
+{
+	bool is_timed = c->profile->events.items[track->event_id].in_nanoseconds;
+	uint64_t usual_ns =
+		MIN((track->last_ns - track->first_ns) / track->samples, LONGEST_GUESS_NS);
+	struct track_sample last;
+	bool has_last = false;
+	c->now = track->first_ns / TICK_NS;
+	track_for_each(sample, tracks, track) {
+		if (has_last)
+			add_sample(c, &last,
+				   is_timed ? last.period
+					    : MIN(sample->time_ns - last.time_ns, 2 * usual_ns));
+		last = *sample;
+		has_last = true;
+	}
+	if (has_last)
+		add_sample(c, &last, is_timed ? last.period : usual_ns);
+	close_slices(c, 0);
+}
+
+static void add_name(struct flame_chart *c, const char *kind, struct thread_ids ids,
+		     const char *name)
+{
+	struct buffer *out = &c->stream->buffer;
+	buffer_printf(
+		out,
+		"{\"ph\":\"M\",\"pid\":%d,\"tid\":%d,\"ts\":0,\"name\":\"%s\",\"args\":{\"name\":",
+		ids.pid, ids.tid, kind);
+	json_add_string(out, name);
+	buffer_add_text(out, "}}");
+}
+
+static void add_thread(struct flame_chart *c, uint32_t thread_id, struct thread_ids ids)
+{
+	add_name(c, "process_name", ids, thread_process_title(c->profile, thread_id));
+	buffer_add_text(&c->stream->buffer, ",\n");
+	add_name(c, "thread_name", ids, thread_title(c->profile, thread_id));
+	c->head.size = 0;
+	buffer_printf(&c->head, ",\n{\"ph\":\"X\",\"pid\":%d,\"tid\":%d,\"ts\":", ids.pid, ids.tid);
+}
+
+static void flame_chart_init(struct flame_chart *c, struct conversion *conversion)
+{
+	*c = (struct flame_chart){ &conversion->profile, &conversion->stream };
+	call_tree_init(&c->tree, c->profile);
+	c->depths = NEW_ARRAY(uint32_t, c->tree.nodes.count);
+	for (uint32_t id = 1; id < c->tree.nodes.count; id++)
+		c->depths[id] = c->depths[c->tree.nodes.items[id].parent_id] + 1;
+
+	AUTO_BUFFER label = { 0 };
+	AUTO_BUFFER name = { 0 };
+	vector_push(&c->name_offsets, 0);
+	vector_for_each(function, &c->tree.functions) {
+		label.size = name.size = 0;
+		call_function_add_label(&label, c->profile, function->dso_id, function->symbol_id);
+		short_name_add(&name, buffer_text(&label), LONGEST_FULL_NAME);
+		buffer_add_text(&c->names, ",\"name\":");
+		json_add_string(&c->names, buffer_text(&name));
+		buffer_add_text(&c->names, function->in_kernel ? ",\"cat\":\"kernel\"}" : "}");
+		vector_push(&c->name_offsets, c->names.size);
+	}
+}
+
+static void flame_chart_deinit(struct flame_chart *c)
+{
+	call_tree_deinit(&c->tree);
+	free(c->depths);
+	buffer_deinit(&c->names);
+	vector_deinit(&c->name_offsets);
+	buffer_deinit(&c->head);
+	vector_deinit(&c->open);
+}
+
+struct error *trace_event_write(struct conversion *conversion)
+{
+	AUTO_TRACKS tracks = { 0 };
+	TRY(tracks_read(&tracks, conversion));
+	conversion_pick_event(conversion);
+	CLEANUP(flame_chart_deinit) struct flame_chart chart;
+	flame_chart_init(&chart, conversion);
+	AUTO_FREE struct thread_ids *ids = thread_ids_make_unique(chart.profile);
+
+	struct buffer *out = &conversion->stream.buffer;
+	const char *separator = "\n";
+	buffer_add_text(out, "{\"traceEvents\":[");
+	vector_for_each(track, &tracks.all) {
+		if (!chart.profile->events.items[track->event_id].selected ||
+		    stream_failed(chart.stream))
+			continue;
+		buffer_add_text(out, separator);
+		separator = ",\n";
+		add_thread(&chart, track->thread_id, ids[track->thread_id]);
+		add_samples(&chart, &tracks, track);
+	}
+	buffer_add_text(out, "\n]}\n");
+	if (chart.slice_count > MANY_SLICES)
+		conversion_note(
+			conversion,
+			"%" PRIu64
+			" slices may be more than a viewer can open; --time or --tid selects fewer",
+			chart.slice_count);
+	return TAKE(tracks.err);
+}
