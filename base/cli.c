@@ -36,6 +36,8 @@ void cli_start(int failure_status)
 	exhaustion_status = failure_status;
 	mem_on_exhaustion(on_exhaustion);
 	mapped_file_guard();
+	// libdw calls exit() when it runs out of memory.
+	atexit(output_file_remove_unfinished);
 }
 
 void cli_note(const char *format, ...)

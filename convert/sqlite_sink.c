@@ -55,6 +55,9 @@ struct error *sqlite_error(sqlite3 *db)
 	int code = sqlite3_errcode(db) & 0xff, number = sqlite3_system_errno(db);
 	if (code == SQLITE_NOMEM)
 		mem_exhausted();
+	// A failed commit leaves its cause only with the file.
+	if (code == SQLITE_IOERR && !number)
+		sqlite3_file_control(db, NULL, SQLITE_FCNTL_LAST_ERRNO, &number);
 	bool is_system = (code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && number;
 	return error_new(code == SQLITE_CORRUPT || code == SQLITE_NOTADB ? ERR_CORRUPT : ERR_SYSTEM,
 			 "%s", is_system ? strerror(number) : sqlite3_errmsg(db));

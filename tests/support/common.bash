@@ -62,3 +62,12 @@ between() {
 	awk -v low="$1" -v n="$2" -v high="$3" 'BEGIN { exit !(n != "" && low <= n + 0 && n + 0 <= high) }' ||
 		{ echo "$2 is not between $1 and $3" >&2 && return 1; }
 }
+
+# known_trace [ROUNDS]: prints the trace that tests/tools/make_trace.c describes.
+known_trace() {
+	"$BUILD/tests/tools/make_trace" known "$@"
+}
+
+is_sanitized() {
+	ldd "$BUILD/bin/xconv" | grep -qE 'lib[at]san'
+}
