@@ -114,11 +114,6 @@ void stream_send(struct stream *stream)
 	queue_push(&w->full, piece);
 }
 
-bool stream_compresses(const struct stream *stream)
-{
-	return stream->writer->compression != COMPRESS_NONE;
-}
-
 void stream_add(struct stream *stream, struct span bytes)
 {
 	for (size_t done = 0; done < bytes.size; done += STREAM_PIECE) {

@@ -38,8 +38,6 @@ static inline void stream_drain(struct stream *stream)
 		stream_send(stream);
 }
 
-bool stream_compresses(const struct stream *stream);
-
 /** Adds bytes of any size, a piece at a time. */
 void stream_add(struct stream *stream, struct span bytes);
 

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "base/file.h"
+#include "base/progress.h"
 #include "convert/writers.h"
 #include "format/perf_data/writer.h"
 #include "resolve/record_filter.h"
@@ -29,7 +30,7 @@ struct error *perf_write(struct conversion *conversion)
 	CLEANUP(record_filter_destroy_at) struct record_filter *filter = NULL;
 	CLEANUP(perf_writer_destroy_at) struct perf_writer *writer = NULL;
 	struct stream *stream = &conversion->stream;
-	bool as_pipe = !conversion->file.path || stream_compresses(stream);
+	bool as_pipe = !conversion->file.path;
 	TRY(conversion_open_only_input(conversion, &trace));
 	TRY(record_filter_create(trace, &conversion->options->profile.selection, &filter));
 	if (!as_pipe)
@@ -39,8 +40,12 @@ struct error *perf_write(struct conversion *conversion)
 	uint64_t left_out = 0;
 	for (struct record record; record_filter_next(filter, &record);) {
 		left_out += !perf_writer_add(writer, &record);
-		if (unlikely(!stream->buffer.size) && stream_failed(stream))
+		if (stream->buffer.size)
+			continue;
+		// A piece has just gone out.
+		if (stream_failed(stream))
 			return NULL; // finishing the stream tells why
+		progress_show("copying", trace->bytes_read, trace->bytes_total);
 	}
 	struct span header = perf_writer_finish(writer);
 	conversion_note_damage(conversion, trace);
