@@ -180,6 +180,19 @@ static void name_the_rest(struct survey *survey)
 	}
 }
 
+/** Stack copies cannot be unwound without it, and perf's choice of registers gives it away. */
+static const char *arch_from_registers(const struct event_list *events)
+{
+	vector_for_each(event, &events->all) {
+		uint64_t mask = (*event)->attr.sample_regs_user;
+		if (mask == 0xff0fff)
+			return "x86_64";
+		if ((mask & ~BIT(46)) == BIT(33) - 1) // with or without SVE's vector granule
+			return "aarch64";
+	}
+	return NULL;
+}
+
 /** simpleperf is told by what it leaves out, since its early versions add nothing to the header. */
 static bool may_be_simpleperf(const struct perf_header *header)
 {
@@ -200,6 +213,7 @@ struct error *perf_descriptors_read(struct trace *trace, struct perf_header *hea
 	perf_features_read(trace, header);
 	if (survey.simpleperf)
 		simpleperf_read_features(survey.simpleperf, header);
+	trace->info.arch = trace->info.arch ?: arch_from_registers(&trace->info.events);
 	name_tracepoints(&trace->info);
 	name_the_rest(&survey);
 	return NULL;

@@ -1,5 +1,7 @@
 #include "format/perf_data/feature_writer.h"
 
+#include <ctype.h>
+#include <inttypes.h>
 #include <limits.h>
 
 enum {
@@ -59,6 +61,60 @@ void perf_build_id_write(struct buffer *out, const struct listed_build_id *liste
 	buffer_add_u32(out, is_short ? id->size : 0, false);
 	add_padded(out, listed->path, length);
 	buffer_add_repeated(out, 0, padding);
+}
+
+/** Adds the identifier that the text starts with. */
+static void add_identifier(struct buffer *out, const char *text)
+{
+	size_t length = 0;
+	while (isalnum((uint8_t)text[length]) || text[length] == '_')
+		length++;
+	buffer_add(out, length ? text : "unknown", length ?: strlen("unknown"));
+}
+
+/** A system that holds this one tracepoint. */
+static void add_bare_format(struct buffer *out, const struct event *event, bool big_endian)
+{
+	const char *colon = strchr(event->name, ':');
+	AUTO_BUFFER format = { 0 };
+	buffer_add_text(&format, "name: ");
+	add_identifier(&format, colon ? colon + 1 : "");
+	buffer_printf(&format,
+		      "\nID: %" PRIu64 "\nformat:\n"
+		      "\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n\n\n"
+		      "print fmt: \"\"\n",
+		      event->attr.config);
+	add_identifier(out, colon ? event->name : "");
+	buffer_add_byte(out, 0);
+	buffer_add_u32(out, 1, big_endian);
+	buffer_add_u64(out, format.size, big_endian);
+	buffer_add_span(out, buffer_span(&format));
+}
+
+void perf_tracing_data_write(struct buffer *out, const struct trace_info *info)
+{
+	bool big_endian = info->events.big_endian;
+	uint32_t count = 0;
+	vector_for_each(event, &info->events.all)
+		count += (*event)->attr.type == PERF_TYPE_TRACEPOINT;
+	if (info->tracing_data.size || !count) {
+		buffer_add_span(out, info->tracing_data);
+		return;
+	}
+	buffer_printf(out, "\x17\x08\x44tracing0.6%c%c%c", 0, big_endian, 8);
+	buffer_add_u32(out, 4096, big_endian); // the size of a page
+	static const char page[] = "\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n"
+				   "\tfield: local_t commit;\toffset:8;\tsize:8;\tsigned:1;\n";
+	buffer_add(out, "header_page", sizeof("header_page"));
+	buffer_add_u64(out, strlen(page), big_endian);
+	buffer_add_text(out, page);
+	buffer_add_text(out, "header_event");
+	buffer_add_repeated(out, 0, 1 + 8 + 4); // and no formats of ftrace's own
+	buffer_add_u32(out, count, big_endian);
+	vector_for_each(event, &info->events.all)
+		if ((*event)->attr.type == PERF_TYPE_TRACEPOINT)
+			add_bare_format(out, *event, big_endian);
+	buffer_add_repeated(out, 0, 4 + 4 + 8); // no kallsyms, printk formats or command names
 }
 
 /** Passes over NULL, and says whether it wrote. */

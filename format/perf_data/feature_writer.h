@@ -19,6 +19,12 @@ void perf_build_id_write(struct buffer *out, const struct listed_build_id *liste
 			 bool big_endian);
 
 /**
+ * Appends the trace's tracing data, if it has any. perf refuses tracepoints that have no format, so
+ * for a trace that has lost them all it is made up, with names but no fields.
+ */
+void perf_tracing_data_write(struct buffer *out, const struct trace_info *info);
+
+/**
  * Appends the body of a feature that follows from the descriptors alone: as it was read, or else
  * made up. Returns false if the trace has nothing for it.
  */

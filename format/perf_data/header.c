@@ -100,7 +100,11 @@ static struct error *locate_records(struct trace *trace, struct section data,
 	if (!cursor_bytes(&c, data.offset))
 		return error_new(ERR_CORRUPT, "cut short before its first record");
 	header->records = (struct span){ c.at, c.left };
-	if (!data.size) {
+	// Without records the feature table comes next. No record's header is as small as an
+	// offset.
+	bool table_follows =
+		c.left >= 8 && load_u64(c.at, c.big_endian) - 1 < MIN(file.size, UINT32_MAX);
+	if (!data.size && !table_follows) {
 		trace_note_damage(trace, "the recording was never finished, so its last moments, "
 					 "event names and build ids are missing");
 	} else if (data.size > c.left) {

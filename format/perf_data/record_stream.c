@@ -15,6 +15,9 @@ enum {
 	LARGEST_INFLATED_RECORD = 64 << 20,
 };
 
+static const char inflates_too_far[] =
+	"compressed records inflate beyond the limit of 4096 times their size";
+
 static struct record_chunk *chunk_create(size_t capacity, struct span start)
 {
 	struct record_chunk *chunk = mem_alloc(sizeof(*chunk) + capacity);
@@ -102,6 +105,8 @@ static const char *inflate_more(struct record_stream *stream)
 	struct cursor *c = &stream->inflated;
 	if (c->left > LARGEST_INFLATED_RECORD)
 		return "a compressed record is larger than the limit of 64 MiB";
+	if ((int64_t)c->left > stream->allowance)
+		return inflates_too_far;
 	size_t used = stream->chunk ? c->at + c->left - stream->chunk->bytes : 0;
 	if (!stream->chunk || stream->chunk->capacity - used < SMALLEST_ROOM) {
 		struct record_chunk *old = stream->chunk;
@@ -167,9 +172,7 @@ static bool next_part(struct record_stream *stream, struct raw_record *record)
 		if (size <= c->left) {
 			if (stream->inflating &&
 			    (stream->allowance -= MAX(size, SMALLEST_CHARGE)) < 0)
-				return give_up(stream,
-					       "compressed records inflate beyond the limit "
-					       "of 4096 times their size");
+				return give_up(stream, inflates_too_far);
 			uint32_t type = load_u32(c->at, c->big_endian);
 			*record = (struct raw_record){ cursor_bytes(c, size), size, type,
 						       stream->inflating ? stream->chunk : NULL };

@@ -8,7 +8,8 @@ enum {
 	LARGEST_RECORD = 65528,
 	// In a pipe, perf up to 6.5 takes every attr to be the size of its own.
 	PIPE_ATTR_SIZE = 128,
-	// perf 6.1 stops at any later feature in a pipe. This number itself marks their end.
+	// perf 6.1 stops at any later feature in a pipe. It marks the end of the features with this
+	// number, which we do not, since later versions take it for a feature.
 	PIPE_FEATURE_COUNT = 32,
 };
 
@@ -131,13 +132,13 @@ static bool is_own_feature(unsigned bit)
 
 static void add_piped_features(const struct perf_writer *w)
 {
-	for (unsigned bit = 1; bit <= PIPE_FEATURE_COUNT; bit++) {
-		if (is_own_feature(bit))
+	for (unsigned bit = 1; bit < PIPE_FEATURE_COUNT; bit++) {
+		// Only its exact size tells which parts the topology has, and a record loses that.
+		if (is_own_feature(bit) || bit == FEATURE_CPU_TOPOLOGY)
 			continue;
 		size_t start = start_record(w, RECORD_HEADER_FEATURE);
 		buffer_add_u64(w->out, bit, w->big_endian);
-		if (bit == PIPE_FEATURE_COUNT ||
-		    perf_feature_write(w->out, &w->trace->info, bit, w->attr_size))
+		if (perf_feature_write(w->out, &w->trace->info, bit, w->attr_size))
 			finish_record(w, start);
 		else
 			w->out->size = start;
@@ -160,12 +161,14 @@ static struct error *start_pipe(struct perf_writer *w)
 					  "write to a file");
 	}
 	add_piped_features(w);
-	if (info->tracing_data.size) {
+	AUTO_BUFFER tracing = { 0 };
+	perf_tracing_data_write(&tracing, info);
+	if (tracing.size) {
 		size_t start = start_record(w, RECORD_HEADER_TRACING_DATA);
-		buffer_add_u32(w->out, ALIGN_UP(info->tracing_data.size, 8), w->big_endian);
+		buffer_add_u32(w->out, ALIGN_UP(tracing.size, 8), w->big_endian);
 		finish_record(w, start);
-		buffer_add_span(w->out, info->tracing_data);
-		buffer_add_repeated(w->out, 0, -info->tracing_data.size % 8);
+		buffer_add_span(w->out, buffer_span(&tracing));
+		buffer_add_repeated(w->out, 0, -tracing.size % 8);
 	}
 	vector_for_each(listed, &info->build_ids)
 		perf_build_id_write(w->out, listed, RECORD_HEADER_BUILD_ID, w->big_endian);
@@ -238,6 +241,13 @@ static bool is_rewritten(const struct record *record)
 	       (record->type == RECORD_EVENT_UPDATE && cursor_u64(&c) < EVENT_UPDATE_CPUS);
 }
 
+/** Old perf left some of its own records unaligned, and the newest stops at them. */
+static void align_user_record(const struct perf_writer *w, const struct record *record)
+{
+	if (record->type >= RECORD_FIRST_USER_TYPE && record->type != RECORD_AUXTRACE)
+		finish_record(w, w->out->size - record->size);
+}
+
 static void end_round(struct perf_writer *w)
 {
 	finish_record(w, start_record(w, RECORD_FINISHED_ROUND));
@@ -262,6 +272,8 @@ bool perf_writer_add(struct perf_writer *w, const struct record *record)
 			vector_push(&w->auxtrace_offsets, position(w));
 	}
 	buffer_add(w->out, record->bytes, record->size);
+	if (unlikely(record->size % 8))
+		align_user_record(w, record);
 	if (unlikely(position(w) - w->round_at >= ROUND_SIZE))
 		end_round(w);
 	return true;
@@ -274,7 +286,7 @@ static bool add_feature(const struct perf_writer *w, struct buffer *out, unsigne
 	if (!is_own_feature(bit))
 		return perf_feature_write(out, info, bit, w->attr_size);
 	if (bit == FEATURE_TRACING_DATA) {
-		buffer_add_span(out, info->tracing_data);
+		perf_tracing_data_write(out, info);
 	} else if (bit == FEATURE_BUILD_ID) {
 		vector_for_each(listed, &info->build_ids)
 			perf_build_id_write(out, listed, 0, w->big_endian);

@@ -175,6 +175,14 @@ TEST(a_killed_recording_gives_every_whole_record)
 	assert_reads(bytes, 9, "a record is cut short");
 }
 
+TEST(a_finished_file_may_have_no_records)
+{
+	AUTO_PERF_FILE file = { 0 };
+	make_usual(&file);
+	file.records.size = 0;
+	assert_reads(perf_file_finish(&file), 0, NULL);
+}
+
 TEST(a_cut_anywhere_is_refused_or_noted)
 {
 	AUTO_PERF_FILE file = { 0 };
@@ -240,6 +248,7 @@ RUN_TESTS(cmocka_unit_test(features_are_read_from_any_kind_of_machine),
 	  cmocka_unit_test(a_pipe_may_add_an_event_late),
 	  cmocka_unit_test(an_aux_payload_is_part_of_its_record),
 	  cmocka_unit_test(a_killed_recording_gives_every_whole_record),
+	  cmocka_unit_test(a_finished_file_may_have_no_records),
 	  cmocka_unit_test(a_cut_anywhere_is_refused_or_noted),
 	  cmocka_unit_test(no_flipped_bit_gives_more_than_there_was),
 	  cmocka_unit_test(damage_among_the_records_keeps_those_before_it),
