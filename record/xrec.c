@@ -2,6 +2,8 @@
 #include <unistd.h>
 
 #include "record/command.h"
+#include "record/dry_run.h"
+#include "record/offers.h"
 #include "record/session.h"
 
 static const char examples[] =
@@ -9,6 +11,23 @@ static const char examples[] =
 	"  xrec -p 1234 --duration 10     record a running process for ten seconds\n"
 	"  xrec -a -F 99                  record the whole machine until Ctrl-C\n"
 	"  xrec -e page-faults -c 1 -g ls every page fault, with its stack\n";
+
+/** What to do in place of recording. */
+struct inquiry {
+	bool list, dry_run;
+};
+
+static const struct cli_option inquiry_options[] = {
+	{ .name = "list",
+	  .parse = cli_parse_flag,
+	  .offset = offsetof(struct inquiry, list),
+	  .help = "show this machine's events; words or globs after it narrow them down" },
+	{ .name = "dry-run",
+	  .parse = cli_parse_flag,
+	  .offset = offsetof(struct inquiry, dry_run),
+	  .help = "show each attr that would be opened, and where" },
+	{ 0 },
+};
 
 /** Else the trace could become descriptor 2, and take our messages. The command's stay closed. */
 static void fill_standard_descriptors(void)
@@ -22,7 +41,7 @@ static void fill_standard_descriptors(void)
 }
 
 static struct error *parse(int argc, char **argv, struct record_options *options,
-			   const struct modes *modes)
+			   const struct modes *modes, struct inquiry *inquiry)
 {
 	AUTO_VECTOR(struct cli_group) groups = { 0 };
 	vector_push(&groups,
@@ -35,6 +54,8 @@ static struct error *parse(int argc, char **argv, struct record_options *options
 	vector_push(&groups, (struct cli_group){ "Output", output_options });
 	vector_push(&groups, (struct cli_group){ "Names", binary_search_options,
 						 offsetof(struct record_options, search) });
+	vector_push(&groups, (struct cli_group){ "Instead of recording", inquiry_options,
+						 .structure = inquiry });
 	vector_push(&groups, (struct cli_group){ 0 });
 
 	struct cli cli = { .name = "xrec",
@@ -59,10 +80,15 @@ int main(int argc, char **argv)
 	CLEANUP(modes_deinit) struct modes modes;
 	modes_init(&modes);
 
-	struct error *err = parse(argc, argv, &options, &modes);
+	struct inquiry inquiry = { 0 };
+	struct error *err = parse(argc, argv, &options, &modes, &inquiry);
+	if (!err && inquiry.list)
+		err = offers_print(&options.command);
+	else if (!err && inquiry.dry_run)
+		err = dry_run_print(&options, &modes);
 	if (err) {
 		cli_report(err);
 		return EXIT_OWN_FAILURE;
 	}
-	return session_run(&options, &modes, argv);
+	return inquiry.list || inquiry.dry_run ? 0 : session_run(&options, &modes, argv);
 }
