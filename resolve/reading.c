@@ -97,29 +97,15 @@ uint32_t reading_add_event(struct reading *r, const struct event_row *event)
 void reading_add_sample(struct reading *r, struct sample *sample)
 {
 	struct profile *profile = r->profile;
-	struct event_row *event = &profile->events.items[sample->event_id];
-	if (!event->selected)
+	if (!profile->events.items[sample->event_id].selected)
 		return;
-	sample->id = ++profile->sample_count;
-	event->samples++;
-	event->period += sample->period;
-	profile->tasks.threads.items[sample->thread_id].samples += !!sample->thread_id;
-	struct trace_row *trace = &profile->traces.items[r->trace_id];
-	if (unlikely(sample->time - 1 < trace->first_time - 1))
-		trace->first_time = sample->time;
-	trace->last_time = MAX(trace->last_time, sample->time);
-
-	uint32_t *id =
-		hash_map_slot(&r->total_ids, (uint64_t)sample->comm_id << 32 | sample->stack_id,
-			      sample->event_id);
-	if (!*id) {
-		*id = profile->stack_totals.count;
-		vector_push(&profile->stack_totals,
-			    (struct stack_total){ sample->event_id, sample->comm_id,
-						  sample->stack_id });
-	}
-	profile->stack_totals.items[*id].weight.samples++;
-	profile->stack_totals.items[*id].weight.period += sample->period;
+	profile_add_total(profile, &r->total_ids,
+			  &(struct stack_total){ sample->event_id,
+						 sample->comm_id,
+						 sample->stack_id,
+						 { 1, sample->period } });
+	sample->id = profile->sample_count;
+	trace_row_add_time(&profile->traces.items[r->trace_id], sample->time);
 
 	vector_for_each(observer, &r->observers)
 		if ((*observer)->sample)
