@@ -155,15 +155,19 @@ static void show_group(struct analysis *analysis, struct sections *sections,
 	output_result(&analysis->output, &table, analysis->options.limit);
 }
 
-static void show_for_programs(struct analysis *analysis, const struct result *result)
+/** `key` is the column to leave out, if it is in range. */
+static void show_for_programs(struct analysis *analysis, const struct result *result, size_t key)
 {
-	size_t limit = analysis->options.limit ?: SIZE_MAX;
+	size_t limit = analysis->options.limit ?: SIZE_MAX, columns = result->columns.count;
 	AUTO_RESULT kept = { 0 };
-	add_columns(&kept, result, 0, result->columns.count);
+	add_columns(&kept, result, 0, key);
+	add_columns(&kept, result, key + 1, columns);
 	for (size_t first = 0, end; first < result_rows(result); first = end) {
 		end = by_event_section_end(result, first);
-		for (size_t row = first; row < end && row - first < limit; row++)
-			add_values(&kept, result_row(result, row), 0, result->columns.count);
+		for (size_t row = first; row < end && row - first < limit; row++) {
+			add_values(&kept, result_row(result, row), 0, key);
+			add_values(&kept, result_row(result, row), key + 1, columns);
+		}
 	}
 	output_result(&analysis->output, &kept, 0);
 }
@@ -172,7 +176,8 @@ struct error *by_event_show_groups(struct analysis *analysis, const struct resul
 				   const char *share)
 {
 	if (analysis->output.format != OUTPUT_TABLE) {
-		show_for_programs(analysis, result);
+		show_for_programs(analysis, result,
+				  share ? result_column(result, "key") : result->columns.count);
 		return NULL;
 	}
 	CLEANUP(sections_deinit) struct sections sections = { .result = result };

@@ -1,7 +1,7 @@
 #include "analyze/database.h"
 
+#include "analyze/import.h"
 #include "analyze/stored.h"
-#include "analyze/used_tables.h"
 #include "convert/sqlite_sink.h"
 #include "resolve/rows/rows.h"
 
@@ -20,10 +20,14 @@ struct loading {
 	struct used_tables used;
 	struct profile profile;
 	struct input input; // the next
+	VECTOR(struct import) imports;
 };
 
 static void loading_deinit(struct loading *loading)
 {
+	vector_for_each(import, &loading->imports)
+		import_deinit(import);
+	vector_deinit(&loading->imports);
 	input_deinit(&loading->input);
 	profile_deinit(&loading->profile);
 	used_tables_deinit(&loading->used);
@@ -32,6 +36,19 @@ static void loading_deinit(struct loading *loading)
 static bool is_used(void *used, const struct table *table)
 {
 	return used_tables_has(used, table->name);
+}
+
+static struct error *start_import(struct loading *loading, struct row_sink *sink)
+{
+	struct import *import =
+		vector_push(&loading->imports, (struct import){ .input = loading->input,
+								.profile = &loading->profile,
+								.options = loading->config->options,
+								.used = &loading->used,
+								.notes = loading->config->notes });
+	loading->input = (struct input){ 0 };
+	return error_prefix(stored_open(&import->input, &import->db) ?: import_profile(import) ?: import_samples(import, sink),
+			    "%s", import->input.name);
 }
 
 static struct error *read_inputs(struct loading *loading, struct row_sink *sink)
@@ -44,6 +61,10 @@ static struct error *read_inputs(struct loading *loading, struct row_sink *sink)
 	for (size_t i = 0; i < config->path_count; i++) {
 		if (i)
 			TRY(input_open(&loading->input, config->paths[i]));
+		if (loading->input.kind == INPUT_DATABASE) {
+			TRY(start_import(loading, sink));
+			continue;
+		}
 		CLEANUP(trace_destroy_at) struct trace *trace = NULL;
 		TRY(trace_from_input(&loading->input, &trace));
 		profile_read(&loading->profile, trace, &reading);
@@ -65,6 +86,8 @@ static struct error *load(struct database *database, struct loading *loading)
 	err = error_first(err, sqlite_sink_finish(sink));
 	progress_clear();
 	TRY(err);
+	vector_for_each(import, &loading->imports)
+		TRY(error_prefix(import_other_tables(import, db), "%s", import->input.name));
 	notes_add_profile_gaps(loading->config->notes, &loading->profile);
 	return NULL;
 }

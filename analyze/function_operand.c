@@ -1,11 +1,26 @@
 #include "analyze/function_operand.h"
 
 #include "analyze/by_event.h"
+#include "analyze/shorten.h"
 #include "base/nearest.h"
+#include "base/text.h"
 
 enum {
 	MOST_INTRODUCED = 5
 };
+
+/** For GLOB. A star stands for any text, and so does the ellipsis of a name that a table cut. */
+static void add_pattern(struct buffer *out, const char *name)
+{
+	for (const char *at = name; *at; at++) {
+		if (text_starts_with(at, ELLIPSIS)) {
+			buffer_add_byte(out, '*');
+			at += strlen(ELLIPSIS) - 1;
+		} else {
+			buffer_printf(out, strchr("[?", *at) ? "[%c]" : "%c", *at);
+		}
+	}
+}
 
 struct error *function_operand_start_sql(const struct analysis *analysis, struct buffer *sql)
 {
@@ -14,11 +29,17 @@ struct error *function_operand_start_sql(const struct analysis *analysis, struct
 		return error_hint(
 			error_new(ERR_USAGE, "%s needs a function", analysis->report->name),
 			"'xrep top' lists them");
+	AUTO_BUFFER pattern = { 0 };
+	add_pattern(&pattern, name);
+	const char *glob = buffer_text(&pattern);
 	query_printf(sql,
 		     "WITH " SQL_WHOLE ",\n"
+		     "exact AS (SELECT id FROM symbols WHERE %Q IN (name, linkage_name)),\n"
 		     "wanted AS (\n"
-		     "  SELECT id FROM symbols WHERE %Q IN (name, linkage_name)",
-		     name);
+		     "  SELECT id FROM exact\n"
+		     "  UNION SELECT id FROM symbols WHERE NOT EXISTS (SELECT * FROM exact)\n"
+		     "    AND ('::' || name GLOB '*::%q' OR '::' || name GLOB '*::%q<*>')",
+		     name, glob, glob);
 	if (*name == '[')
 		query_printf(
 			sql,
@@ -37,8 +58,12 @@ static struct error *no_such_function(sqlite3 *db, const char *name)
 		      " ORDER BY total_samples DESC",
 		      &names));
 	struct nearest nearest = { .wanted = name };
-	for (size_t i = 0; i < result_rows(&names); i++)
-		nearest_offer(&nearest, result_text(&names, i, "symbol") ?: "");
+	AUTO_BUFFER brief = { 0 };
+	for (size_t i = 0; i < result_rows(&names); i++) {
+		brief.size = 0;
+		shorten_add_without_arguments(&brief, result_text(&names, i, "symbol") ?: "");
+		nearest_offer(&nearest, buffer_text(&brief));
+	}
 	struct error *err = error_new(ERR_USAGE, "no sample has a function named '%s'", name);
 	return nearest_hint(&nearest, error_hint(err, "'xrep top' lists the functions"));
 }
@@ -49,33 +74,20 @@ struct error *function_operand_introduce(struct analysis *analysis)
 	TRY(function_operand_start_sql(analysis, &sql));
 	buffer_add_text(
 		&sql,
-		"SELECT event, dsos.name AS dso, sum(total_period) / one_percent AS total,"
-		" sum(self_period) / one_percent AS self, count(*) OVER (PARTITION BY event) > 1"
-		" AS one_of_many, linkage_name FROM function_totals AS t"
+		"SELECT iif((SELECT count(DISTINCT name) FROM events WHERE samples) > 1, event, NULL) AS event,"
+		" sum(total_period) / one_percent AS total_percent,"
+		" sum(self_period) / one_percent AS self_percent,"
+		" " SQL_FUNCTION_LABEL " AS function, dsos.name AS dso FROM function_totals AS t"
 		" JOIN events ON events.id = event_id JOIN whole ON event = events.name"
 		" LEFT JOIN dsos ON dsos.id = t.dso_id LEFT JOIN symbols ON symbols.id = symbol_id"
 		" WHERE coalesce(symbol_id, -t.dso_id, 0) IN wanted"
-		" GROUP BY whole.id, t.dso_id, symbol_id ORDER BY whole.id, total DESC");
+		" GROUP BY whole.id, t.dso_id, symbol_id ORDER BY whole.id, 2 DESC");
 	AUTO_RESULT found = { 0 };
 	TRY(query_run(analysis->database.db, buffer_text(&sql), &found));
-	size_t rows = result_rows(&found);
-	if (!rows)
+	if (!result_rows(&found))
 		return no_such_function(analysis->database.db, analysis->operand);
-
 	struct output *output = &analysis->output;
-	output_title(output, "%s", analysis->operand);
-	for (size_t i = 0; i < MIN(rows, MOST_INTRODUCED); i++) {
-		const char *mangled = result_int(&found, i, "one_of_many")
-					      ? result_text(&found, i, "linkage_name")
-					      : NULL;
-		output_remark(output, "  %.2f%% total and %.2f%% self of %s, in %s%s%s",
-			      result_real(&found, i, "total"), result_real(&found, i, "self"),
-			      result_text(&found, i, "event") ?: "",
-			      result_text(&found, i, "dso") ?: "no binary", mangled ? " as " : "",
-			      mangled ?: "");
-	}
-	if (rows > MOST_INTRODUCED)
-		output_remark(output, "  … and %zu more", rows - MOST_INTRODUCED);
-	output_end_paragraph(output);
+	if (output->format == OUTPUT_TABLE)
+		output_result(output, &found, MIN(analysis->options.limit, MOST_INTRODUCED));
 	return NULL;
 }

@@ -2,7 +2,9 @@
  * @file
  * The FUNCTION that a report is about: a name as reports show it, or a mangled one.
  *
- * Overloads, and copies in several binaries, have one name and are taken together.
+ * If no function has exactly that name, it may lack its scope and template arguments, and a star
+ * stands for any text. Overloads, and copies in several binaries, have one name and are taken
+ * together.
  */
 #pragma once
 

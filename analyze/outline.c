@@ -43,7 +43,8 @@ void outline_draw(struct result *result, const char *name_column, bool flat_chai
 		buffer_add_span(&text, buffer_span(&lines));
 		if (indent.levels == DEEPEST_DRAWN) {
 			buffer_printf(&text, "[%zu] ", place.depth);
-		} else if (place.depth && (!flat_chains || place.has_earlier || place.has_later)) {
+		} else if (place.depth && (!flat_chains || place.depth == 1 || place.has_earlier ||
+					   place.has_later)) {
 			buffer_add_text(&text, place.has_later ? "├ " : "└ ");
 			buffer_add_text(&lines, place.has_later ? "│ " : "  ");
 			indent = (struct indent){ lines.size, indent.levels + 1 };

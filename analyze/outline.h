@@ -8,6 +8,6 @@
 
 /**
  * The rows are a forest in preorder, with a column `depth` that is 0 for roots. With `flat_chains`,
- * an only child stands straight below its parent, which keeps deep stacks narrow.
+ * an only child stands straight below a parent that is no root, which keeps deep stacks narrow.
  */
 void outline_draw(struct result *result, const char *name_column, bool flat_chains);

@@ -4,8 +4,6 @@
 
 #include "base/text.h"
 
-#define ELLIPSIS "…"
-
 /** Steps over one character and returns its width. */
 static size_t take_character(const char **at)
 {
@@ -44,6 +42,15 @@ static bool add_outer_levels(struct buffer *out, const char *text, size_t kept)
 			buffer_add_text(out, ELLIPSIS);
 	}
 	return !depth;
+}
+
+void shorten_add_without_arguments(struct buffer *out, const char *text)
+{
+	size_t start = out->size;
+	if (!add_outer_levels(out, text, 0)) {
+		out->size = start;
+		buffer_add_text(out, text);
+	}
 }
 
 static void add_ends(struct buffer *out, const char *text, size_t width)

@@ -1,5 +1,6 @@
 #include "analyze/stored.h"
 
+#include "base/text.h"
 #include "convert/sqlite_sink.h"
 
 enum {
@@ -35,33 +36,38 @@ static struct error *check_version(sqlite3 *db)
 }
 
 /** A view, a virtual table or a generated column is a program, which could take any time. */
+static struct error *check_table(sqlite3 *db, const char *name, const char *type, const char *key)
+{
+	AUTO_BUFFER sql = { 0 };
+	AUTO_RESULT columns = { 0 };
+	query_printf(&sql, "PRAGMA main.table_xinfo(%Q)", name);
+	if (!strcmp(type, "table"))
+		TRY(query_run(db, buffer_text(&sql), &columns));
+	bool plain = result_rows(&columns) && !strcmp(result_text(&columns, 0, "name"), key) &&
+		     !strcasecmp(result_text(&columns, 0, "type"), "INTEGER");
+	for (size_t i = 0; i < result_rows(&columns); i++)
+		plain &= !result_int(&columns, i, "hidden") && result_int(&columns, i, "pk") == !i;
+	return plain ? NULL
+		     : error_new(ERR_CORRUPT, "'%s' is not the plain table that xconv writes",
+				 name);
+}
+
+/** Not by PRAGMA table_list, which would compile every view in the file. */
 static struct error *check_tables(sqlite3 *db)
 {
 	AUTO_RESULT tables = { 0 };
-	TRY(query_run(db, "PRAGMA main.table_list", &tables));
+	TRY(query_run(
+		db,
+		"SELECT lower(name) AS name, iif(sql GLOB 'CREATE TABLE *', 'table', '') AS type"
+		" FROM sqlite_schema WHERE lower(type) NOT IN ('index', 'trigger') AND name NOT NULL",
+		&tables));
 	for (size_t i = 0; i < result_rows(&tables); i++) {
-		const char *name = result_text(&tables, i, "name");
-		bool ours = !strncasecmp(name, "tp_", 3);
-		const char *key = ours ? "sample_id" : "id";
-		for (size_t t = 0; t < TABLE_COUNT; t++)
-			ours |= !strcasecmp(name, schema_tables[t].name);
-		if (!ours)
-			continue;
-		bool plain = !strcmp(result_text(&tables, i, "type"), "table"), keyed = false;
-		AUTO_BUFFER sql = { 0 };
-		AUTO_RESULT columns = { 0 };
-		query_printf(&sql, "PRAGMA main.table_xinfo(%Q)", name);
-		if (plain)
-			TRY(query_run(db, buffer_text(&sql), &columns));
-		for (size_t c = 0; c < result_rows(&columns); c++) {
-			bool is_id = !strcmp(result_text(&columns, c, "name"), key);
-			keyed |= is_id;
-			plain &= !result_int(&columns, c, "hidden") &&
-				 result_int(&columns, c, "pk") == is_id;
-		}
-		if (!plain || !keyed)
-			return error_new(ERR_CORRUPT,
-					 "'%s' is not the plain table that xconv writes", name);
+		const char *name = result_text(&tables, i, "name"),
+			   *type = result_text(&tables, i, "type");
+		if (text_starts_with(name, "tp_"))
+			TRY(check_table(db, name, type, "sample_id"));
+		else if (table_id_named(name) < TABLE_COUNT)
+			TRY(check_table(db, name, type, "id"));
 	}
 	return NULL;
 }

@@ -17,15 +17,6 @@ static bool mentions(const char *sql, const char *name)
 	return false;
 }
 
-/** TABLE_COUNT for a name that is not in the schema. */
-static enum table_id table_named(const char *name)
-{
-	enum table_id id = 0;
-	while (id < TABLE_COUNT && strcmp(schema_tables[id].name, name) != 0)
-		id++;
-	return id;
-}
-
 /**
  * Goes by the statement's program. An authorizer would miss a table that is only joined with USING,
  * and would list those of a view that the plan leaves out.
@@ -40,7 +31,7 @@ static struct error *add_opened(struct used_tables *used, sqlite3 *db, const str
 		if (strcmp(result_text(&program, step, "opcode"), "OpenRead") != 0)
 			continue;
 		for (size_t i = 0; i < result_rows(objects); i++) {
-			enum table_id id = table_named(result_text(objects, i, "tbl_name"));
+			enum table_id id = table_id_named(result_text(objects, i, "tbl_name"));
 			if (id < TABLE_COUNT &&
 			    result_int(objects, i, "rootpage") == result_int(&program, step, "p2"))
 				used->in_schema[id] = true;
@@ -90,7 +81,7 @@ struct error *used_tables_add(struct used_tables *used, sqlite3 *db, const char 
 
 bool used_tables_has(struct used_tables *used, const char *name)
 {
-	enum table_id id = table_named(name);
+	enum table_id id = table_id_named(name);
 	return id < TABLE_COUNT ? used->in_schema[id] : mentions(buffer_text(&used->sql), name);
 }
 
