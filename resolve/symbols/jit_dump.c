@@ -8,7 +8,8 @@ enum {
 	JIT_HEADER_SIZE = 40,
 	JIT_PREFIX_SIZE = 16,
 	JIT_COUNTER_TIMES = 1, // a flag: times are the processor's counter, not nanoseconds
-	MAX_LINES = 1 << 20,   // of one function
+	MAX_PADDING = 16,
+	MAX_LINES = 1 << 20, // of one function
 };
 
 enum {
@@ -94,6 +95,14 @@ static int compare_lines(const void *left, const void *right)
 	return COMPARE(a->offset, b->offset) ?: COMPARE(a->source.line, b->source.line);
 }
 
+static bool has_control_character(struct span text)
+{
+	for (size_t i = 0; i < text.size; i++)
+		if (text.data[i] < ' ')
+			return true;
+	return false;
+}
+
 static void read_lines(struct jit_dump *dump, struct cursor body, struct jit_table *table)
 {
 	uint64_t start = cursor_u64(&body), count = cursor_u64(&body);
@@ -104,8 +113,8 @@ static void read_lines(struct jit_dump *dump, struct cursor body, struct jit_tab
 		int32_t line = cursor_u32(&body);
 		cursor_u32(&body); // discriminator
 		struct span name = take_text(&body);
-		if (body.overrun)
-			break;
+		if (body.overrun || has_control_character(name))
+			return;
 		if (!name.size)
 			file = NULL;
 		else if (name.size > 1 || name.data[0] != 0xff) // which means "as before"
@@ -116,7 +125,8 @@ static void read_lines(struct jit_dump *dump, struct cursor body, struct jit_tab
 			vector_push(&lines,
 				    (struct jit_line){ offset, { .file = file, .line = line } });
 	}
-	if (!lines.count)
+	// Node.js 20 writes stray memory for the names of scripts, and the entries then fall apart.
+	if (!lines.count || body.left >= MAX_PADDING)
 		return;
 	vector_sort(&lines, compare_lines);
 	struct jit_code code = {

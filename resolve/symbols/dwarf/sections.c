@@ -29,9 +29,9 @@ static enum dwarf_section kind_of(const char *name)
 	name += text_starts_with(name, ".zdebug") ? 2 : *name == '.';
 	enum dwarf_section kind = 0;
 	for (; kind < DEBUG_SECTION_COUNT; kind++) {
-		size_t length = strlen(names[kind] + 1);
-		if (!strncmp(name, names[kind] + 1, length) &&
-		    (!name[length] || !strcmp(name + length, ".dwo")))
+		const char *wanted = names[kind] + 1;
+		const char *rest = text_starts_with(name, wanted) ? name + strlen(wanted) : NULL;
+		if (rest && (!*rest || !strcmp(rest, ".dwo")))
 			break;
 	}
 	return kind;

@@ -151,7 +151,22 @@ TEST(a_jitdump_on_another_clock_names_only_what_never_changed)
 	}
 }
 
-RUN_TESTS(cmocka_unit_test(a_perf_map_may_have_any_line_ends_and_prefixes),
+TEST(garbled_lines_are_dropped_and_their_function_is_kept)
+{
+	AUTO_BUFFER file = make_dump(false, 0);
+	add_record(&file, false, 2, 18, WORDS(40, 0x9000, 1));
+	add_line(&file, false, 0x9000, 7, "\x01");
+	add_record(&file, false, 0, 2, WORDS(40, 0, 0, 0x9000, 0x10, 3));
+	buffer_add(&file, "h", 2);
+	AUTO_TABLE table = { 0 };
+	AUTO_DUMP dump = { .use_times = true };
+	jit_dump_read(&dump, buffer_span(&file), &table);
+	uint64_t until;
+	assert_null(jit_code_source(jit_table_find(&table, 0x9000, 40, &until), 0x9000));
+}
+
+RUN_TESTS(cmocka_unit_test(garbled_lines_are_dropped_and_their_function_is_kept),
+	  cmocka_unit_test(a_perf_map_may_have_any_line_ends_and_prefixes),
 	  cmocka_unit_test(an_address_that_a_perf_map_gives_two_names_has_none),
 	  cmocka_unit_test(a_perf_map_may_grow_or_be_written_anew),
 	  cmocka_unit_test(a_name_cut_by_its_writers_buffer_is_not_taken),
