@@ -37,6 +37,12 @@ static void number_path(sqlite3_context *call, UNUSED int count, sqlite3_value *
 	sqlite3_result_int64(call, *number);
 }
 
+static int note_row(void *seen, UNUSED int count, UNUSED char **values, UNUSED char **names)
+{
+	*(bool *)seen = true;
+	return 0;
+}
+
 static struct error *export(sqlite3 *ours, const char *path)
 {
 	AUTO_HASH_MAP numbers = { 0 };
@@ -51,6 +57,15 @@ static struct error *export(sqlite3 *ours, const char *path)
 	TRY(err);
 	TRY(sqlite_run(ours, perf_db_schema));
 	TRY(sqlite_run(ours, perf_db_rows));
+	// The viewer offers a report wherever its table exists.
+	bool has_switches = false;
+	if (sqlite3_exec(ours, "SELECT 1 FROM perf.context_switches LIMIT 1", note_row,
+			 &has_switches, NULL))
+		return sqlite_error(ours);
+	if (!has_switches)
+		TRY(sqlite_run(
+			ours,
+			"DROP VIEW perf.context_switches_view; DROP TABLE perf.context_switches"));
 	return sqlite_run(ours, "COMMIT");
 }
 

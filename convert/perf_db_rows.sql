@@ -43,19 +43,28 @@ WITH RECURSIVE used (id) AS (
 INSERT INTO used_stacks SELECT id, parent_id, frame_id FROM stacks JOIN used USING (id);
 CREATE INDEX used_stacks_by_parent ON used_stacks (parent_id);
 
--- An address that has a binary but no name gets an empty symbol of its own.
-CREATE TABLE places (frame_id INTEGER PRIMARY KEY, dso_id, symbol_id, address, start, size, name);
+-- Each clone of a function is a symbol. An address in a binary but in no function gets an empty one.
+CREATE TABLE places (frame_id INTEGER PRIMARY KEY, dso_id, symbol_id, address, start, end, name);
 INSERT INTO places
-SELECT frames.id, coalesce(frames.dso_id, 0),
-	CASE WHEN frames.dso_id IS NULL THEN 0
-		ELSE coalesce(symbol_id, (SELECT coalesce(max(id), 0) FROM symbols) + frames.id) END,
-	frames.address, coalesce(symbols.address, frames.address), coalesce(size, 0),
-	coalesce(name, 'unknown')
-FROM frames LEFT JOIN symbols ON symbols.id = symbol_id
-WHERE frames.id IN (SELECT frame_id FROM used_stacks);
-INSERT OR IGNORE INTO perf.symbols SELECT symbol_id, dso_id, start, start + size, NULL, name FROM places;
+SELECT id, coalesce(dso_id, 0),
+	iif(dso_id, dense_rank() OVER (ORDER BY dso_id IS NULL, dso_id, start, name), 0),
+	address, start, end, name
+FROM (
+	SELECT frames.id, frames.dso_id, frames.address, coalesce(name, 'unknown') AS name,
+		frames.address - coalesce(code_offset, 0) AS start,
+		iif(symbols.address = frames.address - code_offset, symbols.address + size,
+			frames.address + (name IS NOT NULL)) AS end
+	FROM frames LEFT JOIN symbols ON symbols.id = symbol_id
+	WHERE frames.id IN (SELECT frame_id FROM used_stacks));
+INSERT INTO perf.symbols
+SELECT symbol_id, dso_id, start, max(end), NULL, name FROM places WHERE symbol_id GROUP BY symbol_id;
+
+CREATE TABLE data_dsos (mapping PRIMARY KEY, dso_id) WITHOUT ROWID;
+INSERT INTO data_dsos
+SELECT path, min(id) FROM dsos WHERE path IN (SELECT mapping FROM memory_accesses) GROUP BY path;
 INSERT INTO perf.dsos
-SELECT id, 1, name, path, coalesce(build_id, '') FROM dsos WHERE id IN (SELECT dso_id FROM places);
+SELECT id, 1, iif(path = '//anon', 'anon', name), path, coalesce(build_id, '') FROM dsos
+WHERE id IN (SELECT dso_id FROM places UNION SELECT dso_id FROM data_dsos);
 
 -- Call paths merge stacks by function, under the empty path 1. [truncated] has no address.
 CREATE TABLE paths (stack_id INTEGER PRIMARY KEY, id, parent_id, symbol_id, ip);
@@ -75,13 +84,14 @@ INSERT OR IGNORE INTO perf.call_paths SELECT id, parent_id, symbol_id, ip FROM p
 CREATE INDEX memory_by_sample ON memory_accesses (sample_id);
 CREATE INDEX details_by_sample ON sample_details (sample_id);
 INSERT INTO perf.samples (evsel_id, machine_id, thread_id, comm_id, dso_id, symbol_id, sym_offset,
-	ip, time, cpu, to_ip, period, weight, transaction_, data_src, call_path_id)
+	ip, time, cpu, to_dso_id, to_ip, period, weight, transaction_, data_src, call_path_id)
 SELECT evsel_id, event.trace_id, coalesce(s.thread_id, 0),
 	coalesce((SELECT comm_id FROM commands
 		WHERE process_id = threads.process_id AND since <= coalesce(s.time, 0)
 		ORDER BY since DESC LIMIT 1), 0),
 	coalesce(places.dso_id, 0), coalesce(places.symbol_id, 0), coalesce(places.address - start, 0),
-	coalesce(s.ip, 0), coalesce(s.time, -1), coalesce(s.cpu, -1), coalesce(memory.address, 0),
+	coalesce(s.ip, 0), coalesce(s.time, -1), coalesce(s.cpu, -1),
+	coalesce(data_dsos.dso_id, 0), coalesce(memory.address, 0),
 	s.period, coalesce(weight, 0), coalesce(transaction_bits, 0),
 	coalesce(data_src, 0x5080021), -- every part "not available"
 	iif(has_chains, coalesce(paths.id, 0), 0)
@@ -92,6 +102,7 @@ LEFT JOIN used_stacks ON used_stacks.id = s.stack_id
 LEFT JOIN places USING (frame_id)
 LEFT JOIN paths ON paths.stack_id = s.stack_id
 LEFT JOIN memory_accesses AS memory ON memory.sample_id = s.id
+LEFT JOIN data_dsos USING (mapping)
 LEFT JOIN sample_details AS details ON details.sample_id = s.id
 ORDER BY s.id;
 

@@ -20,7 +20,7 @@ CREATE TABLE perf.branch_types (id INTEGER NOT NULL PRIMARY KEY, name TEXT);
 CREATE TABLE perf.samples (
 	id INTEGER NOT NULL PRIMARY KEY, evsel_id INTEGER, machine_id INTEGER, thread_id INTEGER,
 	comm_id INTEGER, dso_id INTEGER, symbol_id INTEGER, sym_offset INTEGER, ip INTEGER,
-	time INTEGER, cpu INTEGER, to_dso_id INTEGER DEFAULT 0, to_symbol_id INTEGER DEFAULT 0,
+	time INTEGER, cpu INTEGER, to_dso_id INTEGER, to_symbol_id INTEGER DEFAULT 0,
 	to_sym_offset INTEGER DEFAULT 0, to_ip INTEGER, period INTEGER, weight INTEGER,
 	transaction_ INTEGER, data_src INTEGER, branch_type INTEGER DEFAULT 0,
 	in_tx INTEGER DEFAULT 0, call_path_id INTEGER, insn_count INTEGER DEFAULT 0,

@@ -46,14 +46,6 @@ static struct span keep_text(struct script *s)
 	return kept;
 }
 
-/** The function in the binary that a stack's leaf is in: its own, or that it was inlined into. */
-static const struct symbol_row *real_function(const struct profile *p, uint32_t stack_id)
-{
-	while (p->frames.items[p->stacks.items[stack_id].frame_id].inlined)
-		stack_id = p->stacks.items[stack_id].parent_id;
-	return &p->symbols.items[p->frames.items[p->stacks.items[stack_id].frame_id].symbol_id];
-}
-
 /** Parsers take the last word of a frame's line for its binary. */
 static void add_path(struct buffer *out, const char *path)
 {
@@ -67,21 +59,20 @@ static void add_path(struct buffer *out, const char *path)
 	}
 }
 
-static struct span make_frame(struct script *s, uint32_t stack_id)
+static struct span make_frame(struct script *s, const struct frame_row *frame)
 {
 	const struct profile *p = s->profile;
-	const struct frame_row *frame = &p->frames.items[p->stacks.items[stack_id].frame_id];
+
 	struct buffer *out = &s->text;
 	if (frame->is_truncated)
 		return keep_text(s);
-	uint64_t address = frame->address + frame->is_return;
+
 	buffer_add_byte(out, '\t');
-	buffer_add_padded_hex(out, address, ADDRESS_WIDTH, ' ');
+	buffer_add_padded_hex(out, frame->address + frame->is_return, ADDRESS_WIDTH, ' ');
 	buffer_add_byte(out, ' ');
 	text_add_printable(out, p->symbols.items[frame->symbol_id].name ?: "[unknown]");
-	const struct symbol_row *function = real_function(p, stack_id);
-	if (function->has_address && function->address <= address)
-		buffer_printf(out, "+0x%" PRIx64, address - function->address);
+	if (frame->has_offset)
+		buffer_printf(out, "+0x%" PRIx32, frame->offset + frame->is_return);
 	buffer_add_text(out, " (");
 	add_path(out, frame->inlined ? "inlined" : p->dsos.items[frame->dso_id].path ?: "[unknown]");
 	buffer_add_text(out, ")\n");
@@ -96,7 +87,7 @@ static void add_stack(struct script *s, uint32_t stack_id, struct buffer *out)
 	     stack_id = stacks[stack_id].parent_id) {
 		struct span *line = vector_at(&s->frames, stacks[stack_id].frame_id);
 		if (unlikely(!line->data))
-			*line = make_frame(s, stack_id);
+			*line = make_frame(s, &s->profile->frames.items[stacks[stack_id].frame_id]);
 		buffer_add_span(out, *line);
 	}
 }
@@ -144,12 +135,15 @@ static bool name_function(void *context, uint64_t address, bool with_offset, str
 {
 	struct script *s = context;
 	uint32_t stack_id = reading_stack_at(s->reading, NULL, address);
-	const struct symbol_row *function = real_function(s->profile, stack_id);
-	if (!function->name)
+	const struct profile *p = s->profile;
+	const struct frame_row *frame = &p->frames.items[p->stacks.items[stack_id].frame_id];
+	while (frame->inlined)
+		frame++; // the functions around an address have consecutive rows
+	if (!frame->has_offset)
 		return false;
-	buffer_add_text(out, function->name);
+	buffer_add_text(out, p->symbols.items[frame->symbol_id].name);
 	if (with_offset)
-		buffer_printf(out, "+0x%" PRIx64, address - function->address);
+		buffer_printf(out, "+0x%" PRIx32, frame->offset);
 	return true;
 }
 

@@ -84,6 +84,9 @@ struct frame_range frame_maker_add(struct frame_maker *maker, const struct locat
 	uint32_t first = maker->profile->frames.count;
 	frame.dso_id = frame_maker_dso(maker, location->binary);
 	frame.address = location->address;
+	const struct function *function = location->function;
+	frame.has_offset = function != NULL;
+	frame.offset = function ? location->address - function->start : 0;
 
 	const struct source *source = location->source;
 	for (; source && source->caller; source = source->caller) {
@@ -95,7 +98,6 @@ struct frame_range frame_maker_add(struct frame_maker *maker, const struct locat
 		add_frame(maker, frame, source);
 	}
 
-	const struct function *function = location->function;
 	frame.inlined = false;
 	frame.symbol_id = 0;
 	if (function)

@@ -54,6 +54,8 @@ struct frame_row {
 	uint64_t address;
 	const char *file;
 	uint32_t dso_id, symbol_id, line;
+	uint32_t offset; // from the start of the function or clone that holds the address
+	bool has_offset;
 	bool inlined;
 	bool in_kernel;
 	bool is_return;	   // the chain held `address` + 1

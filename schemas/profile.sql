@@ -103,7 +103,8 @@ CREATE TABLE frames (
 	symbol_id INTEGER REFERENCES symbols, -- NULL if it has no name.
 	file TEXT, -- The source file.
 	line INTEGER, -- The line in it: of the address, or of the call to the inlined function below.
-	inlined INTEGER NOT NULL -- 1 if the function was inlined into its caller, else 0.
+	inlined INTEGER NOT NULL, -- 1 if the function was inlined into its caller, else 0.
+	code_offset INTEGER -- Bytes from the start of the real function, or of its clone, to `address`.
 );
 
 -- All stacks as one prefix tree. A stack is named by its leaf. A parent's id may exceed its child's.

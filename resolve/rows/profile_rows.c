@@ -147,7 +147,8 @@ static void write_frames(struct row_sink *sink, const struct profile *profile)
 		ADD_ROW(table, value_nonzero(row->dso_id),
 			value_int_if(!row->is_truncated, row->address),
 			value_nonzero(row->symbol_id), value_text(row->file),
-			value_nonzero(row->line), value_int(row->inlined));
+			value_nonzero(row->line), value_int(row->inlined),
+			value_int_if(row->has_offset, row->offset));
 }
 
 static void write_stacks(struct row_sink *sink, const struct profile *profile)
