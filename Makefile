@@ -7,7 +7,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototype
 ALL_CPPFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -I$(BUILD)/generated $(CPPFLAGS)
 ALL_CFLAGS := -pthread $(WARNINGS) $(CFLAGS)
 # Each program keeps only the libraries that it uses.
-LIBS := -Wl,--as-needed -lsqlite3 -ljson-c -ltraceevent -lseccomp -lcapstone -ldl -ldw -lelf -liberty \
+LIBS := -Wl,--as-needed -lsqlite3 -ljson-c -lseccomp -lcapstone -ldl -ldw -lelf -liberty \
 	-lzstd -llzma -ldeflate -lz -lxxhash -lm
 JOBS := $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
