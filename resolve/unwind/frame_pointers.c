@@ -20,7 +20,13 @@ static enum stance stance_at(const struct walk *walk, uint64_t address)
 		       : STANCE_UNKNOWN;
 }
 
-bool is_outermost(const struct walk *walk)
+bool is_planted_root(struct walk *walk, uint64_t address)
+{
+	return walk_rule(walk, address, true)->kind == RULE_ROOT ||
+	       stance_at(walk, address) == STANCE_OUTERMOST;
+}
+
+static bool is_outermost(const struct walk *walk)
 {
 	return is_in_file(walk, walk_pc(walk)) &&
 	       stance_at(walk, walk_pc(walk)) == STANCE_OUTERMOST;
@@ -46,7 +52,7 @@ bool can_return_to(struct walk *walk, uint64_t pc, uint64_t address)
 {
 	const struct rule *rule = walk_rule(walk, address, true);
 	if (rule->is_planted)
-		return rule->kind == RULE_ROOT || stance_at(walk, address) == STANCE_OUTERMOST;
+		return is_planted_root(walk, address);
 	if (rule->kind != RULE_TABLE || rule->is_signal_frame)
 		return rule->kind != RULE_UNMAPPED;
 	// If the call went to a function that has a table and the code at `pc` has none, the record
@@ -71,8 +77,10 @@ static enum chain_end read_record(struct walk *walk, struct caller *caller)
 	uint64_t word = arch->word_size, sp = registers->values[arch->sp];
 	bool in_copy;
 	if (arch->link == LINK_BACK_CHAIN) {
-		in_copy = stack_read(stack, sp, &caller->sp) &&
-			  stack_read(stack, caller->sp + 2 * word, &caller->pc);
+		in_copy = stack_read(stack, sp, &caller->sp);
+		if (in_copy && caller->sp <= sp)
+			return caller->sp ? CHAIN_NO_RULE : CHAIN_ROOT;
+		in_copy = in_copy && stack_read(stack, caller->sp + 2 * word, &caller->pc);
 	} else {
 		if (!registers_have(registers, arch->fp))
 			return CHAIN_NO_RULE;

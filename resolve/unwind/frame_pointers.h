@@ -14,5 +14,5 @@ enum chain_end step_without_table(struct walk *walk, const struct rule *rule);
 /** Whether a word that a frame record holds can be the return address of the code at `pc`. */
 bool can_return_to(struct walk *walk, uint64_t pc, uint64_t address);
 
-/** Whether the present frame is one at which a thread starts, though no table says so. */
-bool is_outermost(const struct walk *walk);
+/** Whether a return address that no call precedes is where a coroutine or a goroutine starts. */
+bool is_planted_root(struct walk *walk, uint64_t address);

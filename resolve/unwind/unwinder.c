@@ -57,12 +57,17 @@ static bool add_frame(struct unwinder *unwinder, uint64_t address, bool exact)
 	return true;
 }
 
+/** Such code has made no call, so its address is exact. */
+static bool is_entered_by_return(const struct rule *rule)
+{
+	return rule->is_planted || rule->is_signal_frame;
+}
+
 static enum chain_end step_by_table(struct walk *walk, const struct rule *rule)
 {
 	const struct architecture *arch = walk->arch;
 	uint64_t *values = walk->registers.values, sp = values[arch->sp], pc = values[arch->pc];
-	if (unlikely(rule->is_planted) && is_outermost(walk))
-		return CHAIN_ROOT;
+
 	enum evaluation status = rule_apply(rule, arch, &walk->stack, &walk->registers);
 	if (unlikely(status))
 		return status == OUTSIDE_COPY ? CHAIN_COPY_ENDED : CHAIN_BAD_RULE;
@@ -80,6 +85,8 @@ static enum chain_end step_by_table(struct walk *walk, const struct rule *rule)
 
 static enum chain_end step(struct walk *walk, const struct rule *rule)
 {
+	if (unlikely(rule->is_planted))
+		return CHAIN_ROOT;
 	switch (rule->kind) {
 	case RULE_TABLE:
 		return step_by_table(walk, rule);
@@ -109,8 +116,11 @@ static enum chain_end walk_copy(struct unwinder *unwinder, struct walk *walk)
 				count_before_guess = unwinder->count;
 			if (unlikely(rule->kind == RULE_UNMAPPED))
 				end = CHAIN_UNMAPPED;
+			else if (unlikely(rule->is_planted) &&
+				 !is_planted_root(walk, walk_pc(walk)))
+				end = CHAIN_BAD_RULE;
 			else if (!add_frame(unwinder, walk_pc(walk),
-					    walk->interrupted || rule->is_planted))
+					    walk->interrupted || is_entered_by_return(rule)))
 				end = CHAIN_TOO_DEEP;
 		}
 		// Loaders and programs without a C library start in code that does not say so.
@@ -153,7 +163,7 @@ static enum chain_end join_kernel_chain(struct unwinder *unwinder, struct walk *
 			break;
 		pc = caller;
 		rule = walk_rule(walk, pc, true);
-		if (!add_frame(unwinder, pc, rule->is_planted))
+		if (!add_frame(unwinder, pc, is_entered_by_return(rule)))
 			return CHAIN_TOO_DEEP;
 		if (rule->kind == RULE_ROOT || rule->is_planted)
 			return CHAIN_ROOT;
@@ -245,7 +255,8 @@ void unwinder_unwind(struct unwinder *unwinder, const struct address_space *spac
 		.rules = &unwinder->rules,
 		.interrupted = true,
 	};
-	if (!record->chain.size)
+	// A chain that stands in for the sample's own is the kernel's only if nobody unwound it.
+	if (!record->chain.size || record->chain_end != CHAIN_AS_RECORDED)
 		record->chain = fields->chain;
 	// The registers in a guest's sample are those of the host's thread.
 	if (cpumode == PERF_RECORD_MISC_GUEST_KERNEL || cpumode == PERF_RECORD_MISC_GUEST_USER)
