@@ -1,0 +1,126 @@
+#!/usr/bin/env bats
+# Programs sample themselves where their stacks are known, so no test here needs perf events.
+
+load ../../support/common
+
+# Prints the folded stacks of the trace on standard input.
+folded() {
+	xconv - --symfs / --no-inline --to folded -o - | sed 's/ [0-9]*$//'
+}
+
+# shape NAME PATTERN: the stack of that shape matches. RUNNER is the emulator, if any.
+shape() {
+	local stack
+	stack=$(${RUNNER:-} ./app "$1" | folded)
+	[[ $stack =~ ^app\;$2\;leaf$ ]] || { echo "$1: got $stack" >&2 && return 1; }
+}
+
+# build COMPILER [FLAG...]
+build() {
+	needs "$1" ${RUNNER:+"$RUNNER"}
+	"$@" -O2 -pthread -o app "$ROOT/tests/workloads/stack_shapes.c"
+}
+
+ROOTED='(_start;)?__libc_start_main;([^;]+;)?main'
+FRAME='[^;]+'
+
+common_shapes() {
+	shape variable "$ROOTED;variable_frame"
+	shape noreturn "$ROOTED;ends_in_call;never_returns"
+	shape deep "$ROOTED(;descend){301}"
+	shape cut '\[truncated\](;descend){5,299}'
+	shape callback "$ROOTED(;$FRAME)+;compare"
+	shape thread "[a-z_]$FRAME;$FRAME;in_thread"
+}
+
+needs_x86_64() {
+	[[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
+}
+
+@test "stacks of every shape are whole, or marked where the copy ends" {
+	build gcc
+	common_shapes
+	shape signal "$ROOTED;interrupted;$FRAME;on_signal"
+	shape coroutine "(\[libc.so.6\]|[a-z_]+context);in_coroutine"
+}
+
+@test "a static program has no index of its CFI" {
+	build gcc -static
+	common_shapes
+}
+
+@test "compressed .debug_frame serves in place of .eh_frame, from a separate file too" {
+	build gcc -g -gz -fno-asynchronous-unwind-tables -fno-unwind-tables -fomit-frame-pointer
+	shape deep "$ROOTED(;descend){301}"
+	objcopy --only-keep-debug app app.dbg
+	objcopy --strip-all --add-gnu-debuglink=app.dbg app
+	shape deep "$ROOTED(;descend){301}"
+}
+
+@test "code with neither tables nor frame pointers is marked, and gets no root" {
+	needs_x86_64
+	build gcc -fno-asynchronous-unwind-tables -fomit-frame-pointer
+	shape noreturn '\[truncated\];never_returns'
+}
+
+@test "a signal frame is crossed though the code that it returns to has no CFI" {
+	needs_x86_64
+	build gcc
+	shape restorer "$ROOTED;interrupted;bare_restorer;on_signal"
+}
+
+@test "i386 under a 64-bit kernel, with its own vDSO" {
+	needs_x86_64
+	local flags=(-m32 -idirafter /usr/include/x86_64-linux-gnu)
+	{ gcc "${flags[@]}" -xc -o probe - <<<'int main(void) {}' && ./probe; } || skip "needs gcc -m32"
+	build gcc "${flags[@]}"
+	common_shapes
+	shape signal "$ROOTED;interrupted;__kernel_rt_sigreturn;on_signal"
+}
+
+@test "aarch64, with signed return addresses" {
+	RUNNER=qemu-aarch64
+	build aarch64-linux-gnu-gcc -static -mbranch-protection=standard
+	common_shapes
+	shape restorer "$ROOTED;interrupted;bare_restorer;on_signal"
+}
+
+@test "aarch64, by frame pointers between functions that have CFI" {
+	RUNNER=qemu-aarch64
+	build aarch64-linux-gnu-gcc -static -fno-asynchronous-unwind-tables -fno-unwind-tables
+	common_shapes
+}
+
+@test "arm, by .ARM.exidx" {
+	RUNNER=qemu-arm
+	build arm-linux-gnueabihf-gcc -static -funwind-tables
+	common_shapes
+	shape signal "$ROOTED;interrupted;$FRAME;on_signal"
+}
+
+@test "ppc64le" {
+	RUNNER=qemu-ppc64le
+	build powerpc64le-linux-gnu-gcc -static
+	common_shapes
+}
+
+@test "every instruction of code without CFI has its callers, in prologues and stubs too" {
+	needs_x86_64
+	needs ld.lld
+	local linker
+	for linker in bfd lld; do
+		workload every_instruction.c -fuse-ld=$linker -Wl,-z,lazy
+		./every_instruction | folded >stacks
+		grep -q 'callback;getppid@plt$' stacks
+		grep -q 'bare_outer;bare_leaf$' stacks
+		run -1 grep -vE "^app;$ROOTED;stepped(;bare_outer(;bare_inner|;bare_leaf|;callback.*)?)?$" stacks
+	done
+}
+
+@test "a frame pointer that belongs to a frame further out loses no callers silently" {
+	needs_x86_64
+	workload every_instruction.c
+	./every_instruction misleading | folded >stacks
+	grep -q '^app;\[truncated\];hides_caller;callback$' stacks
+	run -1 grep 'stepped;hides_caller' stacks
+}

@@ -1,0 +1,42 @@
+/* x86-64: samples itself after every instruction of code that no unwind table describes. */
+#include "self_sampler.h"
+
+#include "burn.h"
+
+#define FUNCTION(name, body) \
+	".type " #name ", @function\n" #name ":\n" body "\n.size " #name ", . - " #name "\n"
+
+void bare_outer(void (*callback)(void));
+void hides_caller(void);
+// clang-format off
+__asm__(".text\n"
+	FUNCTION(bare_outer, "push %rbp; mov %rsp, %rbp; sub $32, %rsp; call bare_inner; call bare_leaf;"
+			     "call *%rdi; leave; ret")
+	FUNCTION(bare_inner, "push %rbp; mov %rsp, %rbp; nop; pop %rbp; ret")
+	FUNCTION(bare_leaf, "nop; nop; ret")
+	FUNCTION(hides_caller, "sub $8, %rsp; call callback; add $8, %rsp; ret"));
+// clang-format on
+
+static FRAME __attribute__((used)) void callback(void)
+{
+	getppid(); /* through a stub that has yet to be bound */
+}
+
+static FRAME void without_frame_pointer(void)
+{
+	hides_caller();
+}
+
+static FRAME __attribute__((optimize("no-omit-frame-pointer"))) void stepped(int misleads)
+{
+	__asm__ volatile("pushf; orl $0x100, (%%rsp); popf" ::: "memory");
+	misleads ? without_frame_pointer() : bare_outer(callback);
+	__asm__ volatile("pushf; andl $~0x100, (%%rsp); popf" ::: "memory");
+}
+
+FRAME int main(int argc, char **argv)
+{
+	start_sampling(argv);
+	stepped(argc > 1);
+	return 0;
+}
