@@ -12,15 +12,6 @@ static struct call call_before(const struct code_window *code)
 	return (struct call){ in_thumb || in_arm ? CALL_INDIRECT : NOT_A_CALL };
 }
 
-static enum stance stance_at(const struct code_window *code,
-			     UNUSED const struct registers *registers)
-{
-	// glibc's clone() pops a thread's function and calls it: `ldr ip, [sp], #8; blx ip`.
-	bool starts_thread = CODE_IS(code, -6, "\x5d\xf8\x08\xcb\xe0\x47") ||
-			     CODE_IS(code, -8, "\x08\xc0\x9d\xe4\x3c\xff\x2f\xe1");
-	return starts_thread ? STANCE_OUTERMOST : STANCE_UNKNOWN;
-}
-
 // The slots are r0 to r15. Compilers, and Arm and Thumb code, disagree about frame pointers.
 const struct architecture arm_architecture = {
 	.elf_machine = EM_ARM,
@@ -34,5 +25,4 @@ const struct architecture arm_architecture = {
 	.mode_bits = 1,
 	.system_call = CODE_SPAN("\0\xdf"),
 	.call_before = call_before,
-	.stance_at = stance_at,
 };

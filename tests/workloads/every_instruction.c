@@ -36,7 +36,8 @@ static FRAME __attribute__((optimize("no-omit-frame-pointer"))) void stepped(int
 
 FRAME int main(int argc, char **argv)
 {
-	start_sampling(argv);
+	start_trace(argv);
+	start_sampling("app");
 	stepped(argc > 1);
 	return 0;
 }

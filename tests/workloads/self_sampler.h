@@ -150,7 +150,7 @@ static void announce_feature(uint64_t feature, const char *text)
 	end();
 }
 
-static void start_sampling(char **argv)
+static void start_trace(char **argv)
 {
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_SOFTWARE,
@@ -168,10 +168,13 @@ static void start_sampling(char **argv)
 	announce_feature(3, host.nodename);
 	announce_feature(4, host.release);
 	announce_feature(6, MACHINE);
-	begin(PERF_RECORD_COMM), put_task(), put_text("app"), end();
-	dl_iterate_phdr(announce_object, NULL);
-
 	stack_top = argv[0];
+}
+
+static void start_sampling(const char *comm)
+{
+	begin(PERF_RECORD_COMM), put_task(), put_text(comm), end();
+	dl_iterate_phdr(announce_object, NULL);
 	struct sigaction action = { .sa_sigaction = take_sample, .sa_flags = SA_SIGINFO };
 	sigaction(SIGSEGV, &action, NULL);
 	sigaction(SIGTRAP, &action, NULL);

@@ -1,10 +1,12 @@
-/* Samples itself once, in leaf(), at the end of the kind of stack that its argument names. */
+/* For each kind of stack that its arguments name, a child builds one and samples itself in leaf().
+ */
 #include "self_sampler.h"
 
 #include <alloca.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <ucontext.h>
 
 #include "burn.h"
@@ -78,6 +80,7 @@ static void catch_with_bare_restorer(int number)
 #else
 static void catch_with_bare_restorer(int number)
 {
+	_exit(0);
 }
 #endif
 
@@ -94,10 +97,15 @@ static FRAME void in_coroutine(void)
 
 FRAME int main(int argc, char **argv)
 {
-	const char *shape = argv[1];
+	start_trace(argv);
+	while (*++argv && fork())
+		wait(NULL);
+	const char *shape = *argv;
+	if (!shape)
+		return 0;
 	if (!strcmp(shape, "cut"))
 		copy_limit = 1024;
-	start_sampling(argv);
+	start_sampling(shape);
 
 	if (!strcmp(shape, "variable"))
 		variable_frame(argc * 100);
@@ -107,8 +115,9 @@ FRAME int main(int argc, char **argv)
 		descend(300);
 	if (!strcmp(shape, "callback"))
 		qsort((int[]){ 2, 1 }, 2, sizeof(int), compare);
-	if (!strcmp(shape, "signal")) {
-		struct sigaction action = { .sa_sigaction = on_signal, .sa_flags = SA_SIGINFO };
+	if (strstr(shape, "signal")) {
+		struct sigaction action = { .sa_sigaction = on_signal,
+					    .sa_flags = strstr(shape, "plain") ? 0 : SA_SIGINFO };
 		sigaction(SIGILL, &action, NULL);
 		sigaction(SIGTRAP, &action, NULL);
 		interrupted();

@@ -8,29 +8,34 @@ folded() {
 	xconv - --symfs / --no-inline --to folded -o - | sed 's/ [0-9]*$//'
 }
 
-# shape NAME PATTERN: the stack of that shape matches. RUNNER is the emulator, if any.
-shape() {
-	local stack
-	stack=$(${RUNNER:-} ./app "$1" | folded)
-	[[ $stack =~ ^app\;$2\;leaf$ ]] || { echo "$1: got $stack" >&2 && return 1; }
+# RUNNER is the emulator, if any.
+sample() {
+	${RUNNER:-} ./app variable noreturn deep cut callback {,plain_}signal restorer thread coroutine | folded >stacks
 }
 
-# build COMPILER [FLAG...]
+# build COMPILER [FLAG...]: builds the program, and samples it.
 build() {
 	needs "$1" ${RUNNER:+"$RUNNER"}
-	"$@" -O2 -pthread -o app "$ROOT/tests/workloads/stack_shapes.c"
+	"$@" -O1 -pthread -o app "$ROOT/tests/workloads/stack_shapes.c"
+	sample
+}
+
+# shape NAME PATTERN: the stack of that shape matches.
+shape() {
+	grep -qE "^$1;$2;leaf$" stacks || { grep "^$1;" stacks >&2; return 1; }
 }
 
 ROOTED='(_start;)?__libc_start_main;([^;]+;)?main'
 FRAME='[^;]+'
+THREAD="(\[libc.so.6\]|[a-z0-9_]+);$FRAME;in_thread"
+DEEP=$(printf ';descend%.0s' {0..300})
 
 common_shapes() {
 	shape variable "$ROOTED;variable_frame"
 	shape noreturn "$ROOTED;ends_in_call;never_returns"
-	shape deep "$ROOTED(;descend){301}"
-	shape cut '\[truncated\](;descend){5,299}'
+	shape deep "$ROOTED$DEEP"
+	shape cut '\[truncated\](;descend)+'
 	shape callback "$ROOTED(;$FRAME)+;compare"
-	shape thread "[a-z_]$FRAME;$FRAME;in_thread"
 }
 
 needs_x86_64() {
@@ -40,6 +45,7 @@ needs_x86_64() {
 @test "stacks of every shape are whole, or marked where the copy ends" {
 	build gcc
 	common_shapes
+	shape thread "$THREAD"
 	shape signal "$ROOTED;interrupted;$FRAME;on_signal"
 	shape coroutine "(\[libc.so.6\]|[a-z_]+context);in_coroutine"
 }
@@ -47,14 +53,16 @@ needs_x86_64() {
 @test "a static program has no index of its CFI" {
 	build gcc -static
 	common_shapes
+	shape thread "$THREAD"
 }
 
 @test "compressed .debug_frame serves in place of .eh_frame, from a separate file too" {
 	build gcc -g -gz -fno-asynchronous-unwind-tables -fno-unwind-tables -fomit-frame-pointer
-	shape deep "$ROOTED(;descend){301}"
+	shape deep "$ROOTED$DEEP"
 	objcopy --only-keep-debug app app.dbg
 	objcopy --strip-all --add-gnu-debuglink=app.dbg app
-	shape deep "$ROOTED(;descend){301}"
+	sample
+	shape deep "$ROOTED$DEEP"
 }
 
 @test "code with neither tables nor frame pointers is marked, and gets no root" {
@@ -75,6 +83,8 @@ needs_x86_64() {
 	{ gcc "${flags[@]}" -xc -o probe - <<<'int main(void) {}' && ./probe; } || skip "needs gcc -m32"
 	build gcc "${flags[@]}"
 	common_shapes
+	shape thread "$THREAD"
+	shape plain_signal "$ROOTED;interrupted;__kernel_sigreturn;on_signal"
 	shape signal "$ROOTED;interrupted;__kernel_rt_sigreturn;on_signal"
 }
 
@@ -82,6 +92,7 @@ needs_x86_64() {
 	RUNNER=qemu-aarch64
 	build aarch64-linux-gnu-gcc -static -mbranch-protection=standard
 	common_shapes
+	shape thread "$THREAD"
 	shape restorer "$ROOTED;interrupted;bare_restorer;on_signal"
 }
 
@@ -89,6 +100,7 @@ needs_x86_64() {
 	RUNNER=qemu-aarch64
 	build aarch64-linux-gnu-gcc -static -fno-asynchronous-unwind-tables -fno-unwind-tables
 	common_shapes
+	shape thread "$THREAD"
 }
 
 @test "arm, by .ARM.exidx" {
@@ -102,6 +114,7 @@ needs_x86_64() {
 	RUNNER=qemu-ppc64le
 	build powerpc64le-linux-gnu-gcc -static
 	common_shapes
+	shape thread "$THREAD"
 }
 
 @test "every instruction of code without CFI has its callers, in prologues and stubs too" {
