@@ -168,8 +168,8 @@ static void draft_rule(struct unwind_tables *tables, const struct architecture *
 	    arch->call_before(&code).kind)
 		return;
 
-	// No call precedes it. The kernel plants the start of its signal return code so, and whoever
-	// makes a coroutine plants the start of some function.
+	// No call precedes it. The kernel plants the start of its signal return code so, and
+	// whoever makes a coroutine plants the start of some function.
 	bool starts = draft_from_tables(tables, arch, elf_vaddr + 1, arena, draft) && !described;
 	draft->is_planted = !draft->is_signal_frame;
 	if (draft->is_planted && starts)

@@ -101,7 +101,8 @@ const struct architecture i386_architecture = {
 	.perf_bits = (const uint8_t[]){ 0, 2, 3, 1, 7, 6, 4, 5, 8 },
 	.link = LINK_RECORD_ON_TOP,
 	.system_call = CODE_SPAN("\xcd\x80"),
-.signal_return = { CODE_SPAN("\xb8\xad\0\0\0\xcd\x80"), 160, (const uint8_t[]){ 11, 10, 9, 8, 7, 6, 5, 4, 14 } },
+	.signal_return = { CODE_SPAN("\xb8\xad\0\0\0\xcd\x80"), 160,
+			   (const uint8_t[]){ 11, 10, 9, 8, 7, 6, 5, 4, 14 } },
 	.call_before = call_before,
 	.stance_at = stance_32,
 };
