@@ -4,7 +4,7 @@ SANITIZE := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all
 FUZZ_SECONDS ?= 3
 FUZZERS ?= $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
 
-.PHONY: test-asan test-tsan test-faults fuzz fuzzers
+.PHONY: test-asan test-tsan test-faults fuzz fuzzers bench
 
 test-programs: $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
 
@@ -27,3 +27,9 @@ fuzz:
 fuzzers: $(FUZZERS:%=$(BUILD)/tests/fuzz/%_fuzz)
 
 $(BUILD)/tests/fuzz/%: LDFLAGS += -fsanitize=fuzzer
+
+# Such as `make bench PARTS="record read"`.
+bench:
+	@scripts/install-packages build bench
+	@$(MAKE) -s $(JOBS) all
+	@PATH="$(abspath $(BUILD))/bin:$$PATH" tests/bench/run $(BUILD)/bench $(PARTS)
