@@ -32,10 +32,12 @@ void summary_print(const struct archive_totals *totals, const struct destination
 		cli_note("to lose less, take fewer samples (-F, -c)%s, or use --call-graph fp",
 			 totals->lost ? ", give larger rings (-m)" : "");
 
-	text_add_count(&line, totals->samples);
-	buffer_add_text(&line, totals->samples == 1 ? " sample, " : " samples, ");
-	text_add_count(&line, totals->lost);
-	buffer_add_text(&line, " lost, ");
+	if (totals->samples || totals->lost || strcmp(report, "counters") != 0) {
+		text_add_count(&line, totals->samples);
+		buffer_add_text(&line, totals->samples == 1 ? " sample, " : " samples, ");
+		text_add_count(&line, totals->lost);
+		buffer_add_text(&line, " lost, ");
+	}
 	text_add_size(&line, totals->bytes);
 	buffer_printf(&line, " to %s", destination->name);
 	if (destination->is_file) {

@@ -18,17 +18,18 @@ struct spells {
 	uint32_t off_cpu_id; // or 0
 	const struct event *stacks, *wakeups;
 	const struct tracepoint_field *woken_tid;
+	bool awaits_exec; // where recording starts, with the command already on a CPU
 
 	VECTOR(struct thread_state) states;
 	struct hash_map state_ids; // by tid, from 1
 };
 
-static bool has_switches(const struct trace *trace)
+static const struct event *find_switch_event(const struct trace *trace)
 {
 	vector_for_each(event, &trace->info.events.all)
 		if ((*event)->attr.flags & ATTR_CONTEXT_SWITCH)
-			return true;
-	return false;
+			return *event;
+	return NULL;
 }
 
 static void find_wakeups(struct spells *spells)
@@ -45,12 +46,14 @@ static void find_wakeups(struct spells *spells)
 struct spells *spells_create(struct reading *reading, struct trace *trace,
 			     const struct selection *selection)
 {
-	if (!has_switches(trace))
+	const struct event *switches = find_switch_event(trace);
+	if (!switches)
 		return NULL;
 	struct spells *spells = NEW(struct spells);
 	*spells =
 		(struct spells){ reading, trace, selection,
 				 .stacks = trace_info_named_event(&trace->info, PROPERTY_OFF_CPU) };
+	spells->awaits_exec = switches->attr.flags & ATTR_ENABLE_ON_EXEC;
 	find_wakeups(spells);
 	if (spells->stacks) {
 		spells->off_cpu_id = reading_add_event(
@@ -197,6 +200,10 @@ void spells_take_record(struct spells *spells, const struct record *record)
 		return;
 	if (record->type == RECORD_SWITCH || record->type == RECORD_SWITCH_CPU_WIDE) {
 		take_switch(spells, record);
+	} else if (record->type == RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC &&
+		   spells->awaits_exec) {
+		spells->awaits_exec = false;
+		change(spells, record, record_sample_id(record), SPELL_RUNNING);
 	} else if (record->type == RECORD_EXIT && record_decode_task(record, &task)) {
 		struct thread_state *state = find_state(spells, task.tid);
 		if (state && state->spell.kind == SPELL_RUNNING)

@@ -169,7 +169,7 @@ static void deinit(void *state)
 }
 
 const struct mode calls_mode = {
-	.title = "How long does each call take?",
+	.title = "Function calls",
 	.options = options,
 	.state_size = sizeof(struct calls),
 	.report = "calls",

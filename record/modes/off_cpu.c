@@ -113,7 +113,7 @@ static void paused(UNUSED void *state, struct recording *recording)
 }
 
 const struct mode off_cpu_mode = {
-	.title = "Where do threads wait?",
+	.title = "Time off the CPU",
 	.options = options,
 	.state_size = sizeof(struct off_cpu),
 	.report = "waits",

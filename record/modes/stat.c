@@ -27,7 +27,7 @@ static const struct cli_option options[] = {
 	{ .name = "stat",
 	  .parse = cli_parse_flag,
 	  .offset = offsetof(struct stat_state, wanted),
-	  .help = "count the events of -e, or the usual ones; sample only if -F, -c, -g or :S asks" },
+	  .help = "count the events of -e, or the usual ones" },
 	{ .name = "interval",
 	  .letter = 'I',
 	  .value = "MS",
@@ -193,7 +193,7 @@ static void stopped(void *state, struct recording *recording)
 }
 
 const struct mode stat_mode = {
-	.title = "How many?",
+	.title = "Counting",
 	.options = options,
 	.state_size = sizeof(struct stat_state),
 	.report = "counters",

@@ -32,7 +32,7 @@ static struct error *plan_events(UNUSED void *state, struct plan *plan)
 }
 
 const struct mode syscalls_mode = {
-	.title = "Which system calls, and how slow?",
+	.title = "System calls",
 	.options = options,
 	.state_size = sizeof(bool),
 	.report = "syscalls",

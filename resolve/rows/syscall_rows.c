@@ -54,7 +54,11 @@ static const char *name_of(struct syscall_rows *rows, int64_t number, enum name_
 static bool is_narrow(const struct process *process)
 {
 	const struct mapping_list *list = process->space.list;
-	return list && list->sorted.count > 1 && vector_last(&list->sorted)->end <= BIT(32);
+	// An executable stack is first reported high up, before exec moves it.
+	for (size_t i = list ? list->sorted.count : 0; i--;)
+		if (binary_has_offsets(list->sorted.items[i].binary))
+			return list->sorted.items[i].end <= BIT(32);
+	return false;
 }
 
 /** Writes the call that the thread is in, if any. `exit` is NULL if it was not seen to return. */

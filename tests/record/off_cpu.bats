@@ -1,0 +1,85 @@
+load ../support/common
+load questions
+
+setup_file() {
+	((EUID == 0)) || return 0
+	cd "$BATS_FILE_TMPDIR" || return
+	workload waiter.c
+	xrec --off-cpu -- ./waiter
+}
+
+recorded() {
+	needs_root
+	cp "$BATS_FILE_TMPDIR"/{waiter,trace.xtr} .
+}
+
+teardown() {
+	[[ ! ${stuck-} ]] || kill "$stuck"
+}
+
+# blocked_in FUNCTION: in milliseconds.
+blocked_in() {
+	ask "SELECT sum(duration) / 1e6 FROM waits WHERE NOT preempted
+		AND '$1' IN (SELECT symbol FROM stack_frames_view v WHERE v.stack_id = waits.stack_id)"
+}
+
+@test "a sleep and a wait for a lock both show, with their stacks" {
+	recorded
+	between 295 "$(blocked_in nap)" 3000
+	between 50 "$(blocked_in take_lock)" 3000
+	same "$(report waits "SELECT call, substr(callers, 1, instr(callers, ' < start') - 1) FROM report
+		WHERE comm = 'patient' AND call GLOB '*[pk]' AND callers GLOB '[nt]a* < waiter*' ORDER BY 1 DESC")" \
+		"usleep,nap < waiter pthread_mutex_lock,take_lock < waiter"
+}
+
+@test "off-cpu is an event like any other, weighed in nanoseconds, and samples stay in order" {
+	recorded
+	same "$(ask "SELECT period = (SELECT sum(duration) FROM waits WHERE NOT preempted)
+		FROM events WHERE name = 'off-cpu'")" 1
+	same "$(ask 'SELECT count(*) FROM samples a JOIN samples b ON b.id = a.id + 1 AND b.time < a.time')" 0
+	xconv trace.xtr --event off-cpu -o waits.folded
+	between 295e6 "$(awk '/;nap;/ { sum += $NF } END { print sum }' waits.folded)" 3e9
+}
+
+@test "--time cuts a wait to fit, and keeps its stack" {
+	recorded
+	start=$(ask "SELECT start_time FROM waits JOIN stack_frames_view USING (stack_id)
+		WHERE symbol = 'nap' ORDER BY duration DESC LIMIT 1")
+	seconds() { printf '%d.%09d' $(($1 / 10 ** 9)) $(($1 % 10 ** 9)); }
+	same "$(ask "SELECT total_period FROM functions_view WHERE event = 'off-cpu' AND symbol = 'nap'" \
+		--time "$(seconds $((start + 100000000))),$(seconds $((start + 150000000)))")" 50000000
+}
+
+@test "running, runnable and blocked time add up to a thread's life" {
+	recorded
+	same "$(ask "SELECT running + runnable + blocked - (end_time - start_time)
+		FROM thread_times JOIN threads ON threads.id = thread_id WHERE name = 'patient'")" 0
+	between 345e6 "$(report sched "SELECT blocked_ns FROM report WHERE comm = 'patient'")" 6e9
+}
+
+@test "wakeups tell how much of a wait was for a CPU" {
+	needs_tracefs
+	recorded
+	same "$(ask 'SELECT min(runnable BETWEEN 1 AND duration - 5e7) FROM waits WHERE duration > 29e7 AND NOT preempted')" 1
+}
+
+@test "a deadlock shows, even one that began before the recording" {
+	recorded
+	mkfifo said
+	./waiter for-ever >said 3>&- &
+	stuck=$!
+	read -r <said
+	xrec --off-cpu -p $stuck --duration 0.1
+	between 90e6 "$(report waits "SELECT blocked_ns FROM report WHERE unfinished = 1 AND comm = 'patient'")" 9e9
+	between 90 "$(blocked_in take_lock)" 9000
+}
+
+@test "an ordinary user gets waits without stacks, and is told" {
+	recorded
+	needs setpriv
+	[[ $(cat /proc/sys/kernel/perf_event_paranoid) == 2 ]] || skip "needs kernel.perf_event_paranoid at 2"
+	# No capabilities is as good as another user, and needs no files of that user's.
+	run -0 setpriv --bounding-set=-all --inh-caps=-all xrec --off-cpu -- sleep 0.1
+	holds "$output" "waits will have no stacks"
+	between 95e6 "$(ask "SELECT sum(period) FROM samples_view WHERE event = 'off-cpu' AND stack_id IS NULL")" 9e9
+}
