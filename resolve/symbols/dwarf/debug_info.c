@@ -3,6 +3,7 @@
 #include "resolve/symbols/dwarf/inline_names.h"
 #include "resolve/symbols/dwarf/inline_tree.h"
 #include "resolve/symbols/dwarf/line_table.h"
+#include "resolve/symbols/dwarf/shared_file.h"
 #include "resolve/symbols/dwarf/split_units.h"
 #include "resolve/symbols/elf_section.h"
 
@@ -39,22 +40,6 @@ static uint64_t lowest_code_address(Elf *elf)
 		if (elf_section_is_code(&section.header))
 			lowest = MIN(lowest, section.header.sh_addr);
 	return lowest == UINT64_MAX ? 1 : lowest;
-}
-
-/* .gnu_debugaltlink holds a path and a build id. */
-static const struct elf_image *find_shared_file(struct binary *binary,
-						const struct elf_image *image, Elf *elf)
-{
-	struct elf_section section;
-	if (!elf_section_find(elf, ".gnu_debugaltlink", &section))
-		return NULL;
-	struct span bytes = elf_section_bytes(&section);
-	struct cursor link = cursor_of(bytes.data, bytes.size, false);
-	const char *name = cursor_string(&link), *slash = strrchr(image->path, '/');
-	struct build_id build_id = build_id_of(link.at, link.left);
-	int folder_size = *name != '/' && slash ? slash + 1 - image->path : 0;
-	AUTO_FREE char *path = mem_printf("%.*s%s", folder_size, image->path, name);
-	return build_id.size ? binary_related_image(binary, path, &build_id) : NULL;
 }
 
 static uint32_t add_compilation(struct debug_info *info, Dwarf_Off die_offset)
@@ -115,7 +100,7 @@ static bool open_file(struct debug_info *info, struct binary *binary, const stru
 		return false;
 	}
 	if (dwarf_sections_init(&info->shared_sections,
-				find_shared_file(binary, image, info->sections.elf)) &&
+				shared_file_find(binary, image, info->sections.elf)) &&
 	    dwarf_view_init(&info->shared_view, &info->shared_sections))
 		dwarf_setalt(info->view.dwarf, info->shared_view.dwarf);
 	return true;

@@ -76,10 +76,13 @@ agrees() {
 @test "names that dwz moved to a shared file are found, and left out if it is a FIFO" {
 	needs dwz
 	two_units gcc -gdwarf-4
-	cp app whole
-	cp app twin
-	dwz -m shared.debug app twin
-	agrees app whole
+	mv app whole
+	for option in '' --dwarf-5; do
+		cp whole app
+		cp whole twin
+		dwz ${option:+"$option"} -m shared.debug app twin
+		same "$(names_in app .text)" "$(names_in whole .text)"
+	done
 	rm shared.debug
 	mkfifo shared.debug
 	run -0 names_in app .text
