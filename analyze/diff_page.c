@@ -63,6 +63,7 @@ struct error *diff_page_write(const struct comparison *comparison, struct analys
 		.after.name = keep_text(&arena, analysis->inputs.items[1]),
 		.event = comparison->events.items[0].name,
 		.unit = comparison->events.items[0].unit,
+		.is_exact = comparison->events.items[0].is_exact,
 	};
 	fill_side(comparison, 0, &diff.before);
 	fill_side(comparison, 1, &diff.after);

@@ -56,7 +56,7 @@ static void choose_slots(struct html *h)
 			*last = (struct last_visit){ track, sample->time_ns };
 		}
 	}
-	for (unsigned time_bits = bit_length(h->tracks->last_ns);; h->slot_shift++) {
+	for (unsigned time_bits = bit_length(h->tracks->end_ns);; h->slot_shift++) {
 		h->entry_count -= joining_at[h->slot_shift];
 		unsigned slot_bits = time_bits - h->slot_shift;
 		if (slot_bits <=
@@ -106,6 +106,7 @@ static void add_track_list(struct html *h)
 		const struct thread_row *thread =
 			&h->profile->tasks.threads.items[track->thread_id];
 		buffer_add_text(out, track == h->tracks->all.items ? "{" : ",{");
+		buffer_add_text(out, track->has_waits ? "\"hasWaits\":true," : "");
 		json_add_member(out, "name", thread_title(h->profile, track->thread_id));
 		json_add_member(out, "processName",
 				thread_process_title(h->profile, track->thread_id));
@@ -141,12 +142,12 @@ static void add_header(struct html *h)
 	add_traces(out, h->profile);
 	add_track_list(h);
 	add_functions(h);
-	uint64_t last_ns = h->tracks->last_ns;
+
 	buffer_printf(out,
 		      "\"isDiff\":false,\"nodeCount\":%zu,\"entryCount\":%" PRIu64
 		      ",\"slotNs\":%" PRIu64 ",\"slotCount\":%" PRIu64 "}%c",
 		      h->tree.nodes.count, h->entry_count, BIT(h->slot_shift),
-		      (last_ns >> h->slot_shift) + 1, 0);
+		      (h->tracks->end_ns >> h->slot_shift) + 1, 0);
 }
 
 static void end_slot(struct html *h, uint32_t slot)

@@ -58,7 +58,7 @@ static void add_header(struct merger *m, const struct html_diff *diff,
 		merge_side(m, i, sides[i]);
 	buffer_add_text(out, "],");
 	json_add_member(out, "title", diff->event);
-	buffer_add_text(out, "\"caveats\":[");
+	buffer_printf(out, "\"isExact\":%s,\"caveats\":[", diff->is_exact ? "true" : "false");
 	for (size_t i = 0; i < diff->caveats.count; i++) {
 		buffer_add_text(out, i ? "," : "");
 		json_add_string(out, diff->caveats.items[i]);

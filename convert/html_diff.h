@@ -25,6 +25,7 @@ struct html_diff {
 	struct diff_side before, after;
 	const char *event;
 	const char *unit;	      // of its periods, as in the events table
+	bool is_exact;		      // every occurrence was recorded, so no change is noise
 	VECTOR(const char *) caveats; // sentences on losses and damage
 };
 

@@ -38,6 +38,7 @@ struct flame_chart {
 	VECTOR(size_t) name_offsets; // by function id, and one more
 	uint64_t slice_count;
 
+	bool has_waits;	    // whose times are exact
 	struct buffer head; // how each event of the present thread starts
 	VECTOR(struct open_slice) open;
 	uint64_t now;
@@ -102,7 +103,7 @@ static void add_sample(struct flame_chart *c, const struct track_sample *sample,
 {
 	uint64_t time = sample->time_ns / TICK_NS,
 		 length = length_ns / TICK_NS + (length_ns % TICK_NS > TICK_NS / 2);
-	if (time >= c->now + length) {
+	if (time >= c->now + (c->has_waits ? 1 : length)) {
 		close_slices(c, 0);
 		c->now = time;
 	}
@@ -120,6 +121,7 @@ static void add_samples(struct flame_chart *c, struct tracks *tracks, const stru
 	struct track_sample last;
 	bool has_last = false;
 	c->now = track->first_ns / TICK_NS;
+	c->has_waits = track->has_waits;
 	track_for_each(sample, tracks, track) {
 		if (has_last)
 			add_sample(c, &last,

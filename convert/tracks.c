@@ -36,16 +36,20 @@ static void take_sample(struct observer *observer, const struct sample *sample)
 {
 	struct tracks *t = CONTAINER_OF(observer, struct tracks, observer);
 	uint32_t *id = hash_map_slot(&t->ids, sample->thread_id, sample->event_id);
+	bool is_wait = t->profile->events.items[sample->event_id].weighed_by_period;
+	uint64_t start = sample->time - (is_wait ? MIN(sample->period, sample->time) : 0);
 	if (!*id) {
 		vector_push(&t->all, (struct track){ .event_id = sample->event_id,
 						     .thread_id = sample->thread_id,
-						     .first_ns = sample->time });
+						     .has_waits = is_wait,
+						     .first_ns = start });
 		*id = t->all.count;
 	}
 	uint32_t index = *id - 1;
 	struct track *track = &t->all.items[index];
 	// No viewer takes time that runs backwards, as it can in a damaged trace.
-	track->last_ns = MAX(track->last_ns, sample->time);
+	track->last_ns = MAX(track->last_ns, start);
+	track->end_ns = MAX(track->end_ns, sample->time);
 	track->samples++;
 	if (!track->waiting++)
 		vector_push(&t->in_batch, index);
@@ -60,8 +64,9 @@ static bool has_failed(const struct observer *observer)
 	return CONTAINER_OF(observer, const struct tracks, observer)->err;
 }
 
-static void start_times_at_zero(struct tracks *t, const struct profile *profile)
+static void start_times_at_zero(struct tracks *t)
 {
+	const struct profile *profile = t->profile;
 	AUTO_FREE uint64_t *origins = NEW_ARRAY(uint64_t, profile->traces.count);
 	vector_for_each(track, &t->all) {
 		uint64_t *origin = &origins[profile->events.items[track->event_id].trace_id];
@@ -72,17 +77,18 @@ static void start_times_at_zero(struct tracks *t, const struct profile *profile)
 		track->origin_ns = origins[profile->events.items[track->event_id].trace_id];
 		track->first_ns -= MIN(track->first_ns, track->origin_ns);
 		track->last_ns -= MIN(track->last_ns, track->origin_ns);
-		t->last_ns = MAX(t->last_ns, track->last_ns);
+		t->end_ns = MAX(t->end_ns, track->end_ns - MIN(track->end_ns, track->origin_ns));
 	}
 }
 
 struct error *tracks_read(struct tracks *t, struct conversion *conversion)
 {
 	TRY(file_open_scratch(&t->fd));
+	t->profile = &conversion->profile;
 	t->observer = (struct observer){ .sample = take_sample, .failed = has_failed };
 	TRY(conversion_observe(conversion, NAME_AT_END, &t->observer));
 	spool_batch(t);
-	start_times_at_zero(t, &conversion->profile);
+	start_times_at_zero(t);
 	return TAKE(t->err);
 }
 

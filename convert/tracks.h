@@ -4,7 +4,8 @@
  *
  * Samples wait in a scratch file, each batch sorted by track, so memory follows the number of
  * tracks and not of samples. Times count from the first sample of their own trace, which lines up
- * traces from different clocks; a sample without a time is at 0. One thread uses a set.
+ * traces from different clocks; a sample without a time is at 0. One that stands for a wait
+ * is at the start of it. One thread uses a set.
  */
 #pragma once
 
@@ -19,9 +20,11 @@ struct track_sample {
 struct track {
 	uint32_t event_id;
 	uint32_t thread_id; // 0 if no tid was recorded
+	bool has_waits;	    // each sample lasts for its period
 	uint64_t samples;
 	uint64_t first_ns, last_ns;
 
+	uint64_t end_ns;    // of its last sample or wait, on the trace's clock
 	uint64_t origin_ns; // where time 0 is on the trace's clock
 	uint32_t waiting;   // its samples in the batch
 	VECTOR(struct track_run {
@@ -34,9 +37,10 @@ struct track {
 struct tracks {
 	struct observer observer;
 	VECTOR(struct track) all; // in order of first sample
-	uint64_t last_ns;	  // of them all
+	uint64_t end_ns;	  // of them all
 	struct error *err;	  // the first failure of the scratch file
 
+	const struct profile *profile;
 	struct hash_map ids;
 	int fd;
 	uint64_t spooled;

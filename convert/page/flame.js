@@ -166,7 +166,7 @@ export class FlameGraph {
 				"Change",
 				formatGrowth(first.period, second.period),
 				formatChange(second.period - first.period, this.unit),
-				isNoise(first, second) ? "within noise" : "",
+				isNoise(first, second, this.profile.header) ? "within noise" : "",
 			]);
 		else if (!inverted) rows.push(row("Self", sides[0].self.at(frame.nodes[0])));
 		const { name, binary } = this.functionOf(frame);
@@ -197,7 +197,10 @@ export class FlameGraph {
 		const [before, after] = frame.weights;
 		if (this.marked)
 			return frame.parent && this.marked[frame.func] ? matchColour() : plainColour();
-		if (after) return changeColour(before, after);
+		if (after)
+			return isNoise(before, after, this.profile.header)
+				? plainColour()
+				: changeColour(before, after);
 		return frame.parent ? functionColour(this.functionOf(frame)) : plainColour();
 	}
 

@@ -35,13 +35,23 @@ export class Lane {
 		const bins = Math.ceil((view.to - view.from) / slotsPerBin);
 		const periods = new Float64Array(bins * KINDS.length);
 		const sums = new Float64Array(bins);
+		/** @type {(bin: number, kind: number, period: number) => void} */
+		const add = (bin, kind, period) => {
+			periods[bin * KINDS.length + kind] += period;
+			sums[bin] += period;
+		};
 		for (const track of this.tracks) {
 			const [start, end] = profile.entriesIn(track, view);
 			for (let i = start; i < end; i++) {
-				const bin = Math.floor((profile.slot[i] - view.from) / slotsPerBin);
 				const kind = profile.kindOfNode[profile.node[i]];
-				periods[bin * KINDS.length + kind] += profile.period[i];
-				sums[bin] += profile.period[i];
+				const first = Math.floor(Math.max(0, profile.slot[i] - view.from) / slotsPerBin);
+				if (!track.hasWaits) add(first, kind, profile.period[i]);
+				for (let bin = first; track.hasWaits && bin < bins; bin++) {
+					const from = view.from + bin * slotsPerBin;
+					const part = profile.waitIn(i, { from, to: from + slotsPerBin });
+					if (!part) break;
+					add(bin, kind, part);
+				}
 			}
 		}
 		this.drawn = { key, graph: { periods, slotsPerBin, peak: Math.max(...sums) } };
@@ -58,7 +68,7 @@ export class Lane {
 		let entries = 0;
 		for (const track of this.tracks) {
 			const [start, end] = profile.entriesIn(track, view);
-			entries += end - start;
+			entries += track.hasWaits ? Infinity : end - start;
 		}
 		return Math.ceil(
 			(view.to - view.from) /

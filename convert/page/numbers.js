@@ -63,10 +63,11 @@ export function formatGrowth(before, after) {
  * Whether chance could explain a change, taking each side's samples as a Poisson count.
  * @param {Weight} before
  * @param {Weight} after
+ * @param {{isExact?: boolean}} header
  */
-export function isNoise(before, after) {
+export function isNoise(before, after, { isExact }) {
 	const variance = (/** @type {Weight} */ { period, samples }) =>
-		samples ? period ** 2 / samples : 0;
+		samples && !isExact ? period ** 2 / samples : 0;
 	return (
 		Math.abs(after.period - before.period) <= 3 * Math.sqrt(variance(before) + variance(after))
 	);

@@ -1,5 +1,4 @@
 /** @file The colours of what is drawn on a canvas. The rest are in page.css. */
-import { isNoise } from "./numbers.js";
 
 /** In the order of convert/code_kind.h. */
 export const KINDS = [
@@ -68,7 +67,6 @@ export function functionColour({ name, kind }) {
  * @param {import("./numbers.js").Weight} after
  */
 export function changeColour(before, after) {
-	if (isNoise(before, after)) return plainColour();
 	const change = (after.period - before.period) / Math.max(after.period, before.period);
 	return fill(
 		change > 0 ? CHANGES.grew : CHANGES.shrank,

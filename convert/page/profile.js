@@ -5,6 +5,7 @@
  * @property {string} title
  * @property {string[]} caveats
  * @property {boolean} isDiff Then its events are before and after, and tracks have only `event`.
+ * @property {boolean} [isExact] On such a page: every occurrence of the event was recorded.
  * @property {{host: ?string, command: ?string, startedMs: number}[]} traces
  * @property {{name: string, unit: string}[]} events
  * @property {TrackHeader[]} tracks
@@ -22,6 +23,7 @@
  * @property {number} tid
  * @property {string} name
  * @property {string} processName
+ * @property {boolean} [hasWaits] Each entry lasts for its period, which is in nanoseconds.
  *
  * @typedef {TrackHeader & {start: number, end: number, period: number}} Track With its entries.
  * @typedef {{name: string, binary: string, kind: number, label: string}} Func The label is shorter.
@@ -155,19 +157,37 @@ export class Profile {
 	}
 
 	/**
-	 * The first of a track's entries in a range, and the one after the last.
+	 * The first of a track's entries that can reach into a range, and the one after the last.
 	 * @param {Track} track
 	 * @param {SlotRange} range
 	 */
 	entriesIn(track, { from, to }) {
-		return [from, to].map((slot) => {
-			let { start: low, end: high } = track;
-			while (low < high) {
-				const middle = (low + high) >>> 1;
-				if (this.slot[middle] < slot) low = middle + 1;
-				else high = middle;
-			}
-			return low;
-		});
+		let start = this.firstEntryFrom(track, from);
+		if (track.hasWaits && start > track.start)
+			start = this.firstEntryFrom(track, this.slot[start - 1]);
+		return [start, this.firstEntryFrom(track, to)];
+	}
+
+	/** @param {Track} track @param {number} slot */
+	firstEntryFrom(track, slot) {
+		let { start: low, end: high } = track;
+		while (low < high) {
+			const middle = (low + high) >>> 1;
+			if (this.slot[middle] < slot) low = middle + 1;
+			else high = middle;
+		}
+		return low;
+	}
+
+	/**
+	 * How much of a wait falls in a range.
+	 * @param {number} entry
+	 * @param {SlotRange} range
+	 */
+	waitIn(entry, { from, to }) {
+		const [opens, closes] = [from, to].map(
+			(slot) => (slot - this.slot[entry]) * this.header.slotNs,
+		);
+		return Math.max(0, Math.min(this.period[entry], closes) - Math.max(0, opens));
 	}
 }

@@ -36,7 +36,9 @@ export class Sums {
 		for (const track of tracks) {
 			const [start, end] = profile.entriesIn(track, range);
 			for (let i = start; i < end; i++) {
-				this.self.period[profile.node[i]] += profile.period[i];
+				const period = track.hasWaits ? profile.waitIn(i, range) : profile.period[i];
+				if (track.hasWaits && !period) continue;
+				this.self.period[profile.node[i]] += period;
 				this.self.samples[profile.node[i]] += profile.samples[i];
 			}
 		}

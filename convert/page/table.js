@@ -51,13 +51,14 @@ function shareColumn(title, { period, samples }, whole, unit) {
  * @param {string} title
  * @param {import("./sums.js").Weights} before
  * @param {import("./sums.js").Weights} after
- * @param {string} unit
+ * @param {import("./profile.js").Header} header
  * @returns {Column}
  */
-function changeColumn(title, before, after, unit) {
+function changeColumn(title, before, after, header) {
+	const [{ unit }] = header.events;
 	const change = (/** @type {number} */ func) => after.period[func] - before.period[func];
 	const cell = (/** @type {number} */ func) => {
-		const verdict = isNoise(before.at(func), after.at(func))
+		const verdict = isNoise(before.at(func), after.at(func), header)
 			? "faint"
 			: change(func) > 0
 				? "grew"
@@ -134,10 +135,11 @@ export class FunctionTable {
 	 */
 	show(sides, unit, matches) {
 		const [first, second] = sides;
+		const { header } = this.profile;
 		this.columns = second
 			? [
-					changeColumn("Δ Self", first.functionSelf, second.functionSelf, unit),
-					changeColumn("Δ Total", first.functionTotal, second.functionTotal, unit),
+					changeColumn("Δ Self", first.functionSelf, second.functionSelf, header),
+					changeColumn("Δ Total", first.functionTotal, second.functionTotal, header),
 				]
 			: [
 					shareColumn("Self", first.functionSelf, first.whole.period, unit),

@@ -10,10 +10,6 @@ setup_file() {
 	export SHOP=$PWD/shop.data CROWD=$PWD/crowd.data
 }
 
-# The stacks of the first event, and their samples.
-STACKS=$(jq -nSc --arg odd "main;$HOSTILE" \
-	'{"main;serve;parse;checksum": 600, "main;serve;walk;walk;walk;store": 400, ($odd): 250}')
-
 # stacks_of FORMAT XCONV_ARGUMENT...: reads the output strictly, by the format's published rules.
 stacks_of() {
 	xconv --to "$@" -o out.json 2>/dev/null
@@ -63,7 +59,7 @@ pprof() {
 }
 
 @test "firefox has every sample on its stack" {
-	same "$(stacks_of firefox "$SHOP")" "$STACKS"
+	same "$(stacks_of firefox "$SHOP")" "$(scripted_stacks)"
 	same "$(jq -r '.threads[] | select(.tid == 101).name' out.json)" "$HOSTILE"
 	same "$(jq -c '[.threads[].samples.timeDeltas | add] | sort' out.json)" "[249,999]"
 	same "$(jq '.shared.frameTable.inlineDepth | add' out.json)" 1
@@ -71,7 +67,7 @@ pprof() {
 }
 
 @test "trace-event gives each stack its time, in slices that nest" {
-	same "$(stacks_of trace-event "$SHOP")" "$STACKS"
+	same "$(stacks_of trace-event "$SHOP")" "$(scripted_stacks)"
 	same "$(jq -r '.traceEvents[] | select(.name == "thread_name" and .tid == 101).args.name' out.json)" "$HOSTILE"
 	same "$(jq '[.traceEvents[] | select(.ph == "X")] | length' out.json)" 10
 	same "$(stacks_of trace-event "$SHOP" --event page-faults | jq -c 'map_values(round)')" '{"main;store":40}'
@@ -79,7 +75,7 @@ pprof() {
 
 @test "threads that share a tid stay apart" {
 	for format in firefox trace-event; do
-		same "$(stacks_of $format "$SHOP" "$SHOP")" "$(jq -c 'map_values(2 * .)' <<<"$STACKS")"
+		same "$(stacks_of $format "$SHOP" "$SHOP")" "$(scripted_stacks | jq -c 'map_values(2 * .)')"
 		same "$(jq '[(.threads // .traceEvents)[].tid] | unique | length' out.json)" 4
 	done
 }

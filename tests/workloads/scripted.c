@@ -8,6 +8,7 @@
  * Thread 101, called NAME, has 250 in main > odd, from the same start.
  * Each further process, "extra", has one there too.
  * Thread 100 also has 40 samples of page-faults, of period 5, in main > store. 7 records are lost.
+ * The host is named by $SCRIPTED_HOST.
  */
 #include <execinfo.h>
 #include <linux/perf_event.h>
@@ -25,6 +26,9 @@ enum {
 	FAULTS = 2,
 	MS = 1000000,
 	HEADER_ATTR = 64,
+	HEADER_FEATURE = 80,
+	FEATURE_HOSTNAME = 3,
+	FEATURE_CLOCK_DATA = 29,
 };
 
 extern char __executable_start[], etext[];
@@ -50,7 +54,7 @@ static void set_task(uint32_t pid, uint32_t tid)
 
 static void end_record(uint32_t type)
 {
-	if (type != PERF_RECORD_SAMPLE && type != HEADER_ATTR)
+	if (type != PERF_RECORD_SAMPLE && type < HEADER_ATTR)
 		put_bytes((uint64_t[]){ task, 1, CLOCK }, 24);
 	struct perf_event_header header = { type, PERF_RECORD_MISC_USER, 8 + 8 * count };
 	if (type == PERF_RECORD_MMAP2)
@@ -71,10 +75,29 @@ static void add_event(uint64_t id, uint64_t config)
 		.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
 			       PERF_SAMPLE_TIME | PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN,
 		.sample_id_all = 1,
+		.exclude_guest = 1,
 	};
 	put_bytes(&attr, attr.size);
 	put(id);
 	end_record(HEADER_ATTR);
+}
+
+static void add_host(const char *name)
+{
+	put(FEATURE_HOSTNAME);
+	struct {
+		uint32_t size;
+		char text[60];
+	} host = { sizeof(host.text) };
+	snprintf(host.text, sizeof(host.text), "%s", name);
+	put_bytes(&host, sizeof(host));
+	end_record(HEADER_FEATURE);
+
+	put(FEATURE_CLOCK_DATA);
+	put_bytes((uint32_t[]){ 1, CLOCK_MONOTONIC }, 8);
+	put(UINT64_C(1767225600000) * MS); // the start of 2026, when the clock read 1
+	put(1);
+	end_record(HEADER_FEATURE);
 }
 
 static void add_thread(uint32_t pid, uint32_t tid, const char *name)
@@ -161,6 +184,7 @@ FRAME int main(int argc, char **argv)
 	fwrite((uint64_t[]){ 0x32454c4946524550, 16 }, 8, 2, stdout); // "PERFILE2", as a pipe
 	add_event(CLOCK, PERF_COUNT_SW_CPU_CLOCK);
 	add_event(FAULTS, PERF_COUNT_SW_PAGE_FAULTS);
+	add_host(getenv("SCRIPTED_HOST") ?: "host");
 	add_thread(100, 100, "shop");
 	start(CLOCK, MS);
 	serve(argc > 2 ? atoi(argv[2]) : 600);

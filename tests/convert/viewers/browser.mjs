@@ -17,7 +17,7 @@ const FLAGS = [
 	...(process.getuid() === 0 ? ["--no-sandbox"] : []),
 ];
 const PATIENCE_MS = 60000;
-const KEY_CODES = { Backspace: 8, Tab: 9, Enter: 13, Escape: 27, ArrowDown: 40 };
+const KEY_CODES = { Backspace: 8, Tab: 9, Enter: 13, Escape: 27, ArrowDown: 40, s: 83 };
 export const CONTROL = 2;
 export const SHIFT = 8;
 

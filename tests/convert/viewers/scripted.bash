@@ -12,3 +12,9 @@ scripted_trace() {
 	fi
 	./scripted "$HOSTILE" "${@:2}" >"$1"
 }
+
+# The stacks of the first event and their samples, as `jq -Sc` prints them.
+scripted_stacks() {
+	jq -nSc --arg odd "main;$HOSTILE" \
+		'{"main;serve;parse;checksum": 600, "main;serve;walk;walk;walk;store": 400, ($odd): 250}'
+}
