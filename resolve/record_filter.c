@@ -1,5 +1,6 @@
 #include "resolve/record_filter.h"
 
+#include "format/questions.h"
 #include "kernel/sample.h"
 #include "resolve/tasks/tasks.h"
 
@@ -7,7 +8,8 @@ struct record_filter {
 	struct trace *trace;
 	const struct selection *selection;
 	bool takes_all;
-	bool *takes_event; // by index
+	bool *takes_event;			   // by index
+	const struct event *wait_stacks, *wakeups; // what `off-cpu` is derived from, or NULL
 
 	// Only to know the threads' names.
 	struct binary_search search;
@@ -22,6 +24,9 @@ struct error *record_filter_create(struct trace *trace, const struct selection *
 	AUTO_VECTOR(const char *) names = { 0 };
 	vector_for_each(event, &events->all)
 		vector_push(&names, (*event)->name);
+	const struct event *wait_stacks = trace_info_named_event(&trace->info, PROPERTY_OFF_CPU);
+	if (wait_stacks)
+		vector_push(&names, OFF_CPU_EVENT);
 	TRY(selection_check_events(selection, names.items, names.count));
 
 	struct record_filter *f = *filter = NEW(struct record_filter);
@@ -41,7 +46,13 @@ struct error *record_filter_create(struct trace *trace, const struct selection *
 		f->binaries = binary_set_create(&trace->info, &f->search);
 		f->tasks = tasks_create(f->binaries, NULL, 0);
 	}
-	selection_narrow(selection, trace);
+	if (wait_stacks && selection_takes_event(selection, OFF_CPU_EVENT)) {
+		// The switch records all pass, and so must what explains them.
+		f->wait_stacks = wait_stacks;
+		f->wakeups = trace_info_named_event(&trace->info, PROPERTY_WAKEUPS);
+	} else {
+		selection_narrow(selection, trace);
+	}
 	return NULL;
 }
 
@@ -74,6 +85,8 @@ static bool takes(struct record_filter *f, const struct record *record)
 	struct trace *trace = f->trace;
 	struct sample_fields fields;
 	trace->first_sample_time = trace->first_sample_time ?: record->time;
+	if (record->event && (record->event == f->wait_stacks || record->event == f->wakeups))
+		return true;
 	if (!sample_decode(record, &fields) || !f->takes_event[record->event->index])
 		return false;
 	return record_filter_selects(f, record->time, fields.pid, fields.tid, fields.cpu);

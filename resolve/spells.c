@@ -57,11 +57,11 @@ struct spells *spells_create(struct reading *reading, struct trace *trace,
 	find_wakeups(spells);
 	if (spells->stacks) {
 		spells->off_cpu_id = reading_add_event(
-			reading, &(struct event_row){
-					 .name = profile_text(reading_profile(reading), "off-cpu"),
-					 .unit = "nanoseconds",
-					 .in_nanoseconds = true,
-					 .weighed_by_period = true });
+			reading, &(struct event_row){ .name = profile_text(reading_profile(reading),
+									   OFF_CPU_EVENT),
+						      .unit = "nanoseconds",
+						      .in_nanoseconds = true,
+						      .weighed_by_period = true });
 		trace->wanted_from = 0; // a wait in the chosen time may have begun long before
 	}
 	return spells;

@@ -49,6 +49,13 @@ int32_t proc_parent_of(int32_t pid)
 	return status_field(pid, "\nPPid:");
 }
 
+bool proc_ids_are_global(void)
+{
+	const ino_t first_namespace = 0xeffffffc; // fixed since Linux 3.8
+	struct stat status;
+	return stat("/proc/self/ns/pid", &status) != 0 || status.st_ino == first_namespace;
+}
+
 void proc_build_fork(const struct record_builder *b, int32_t pid, int32_t tid)
 {
 	int32_t parent = tid == pid ? proc_parent_of(pid) : pid;

@@ -18,6 +18,9 @@ void proc_list_threads(int32_t pid, id_list *tids);
 int32_t proc_process_of(int32_t tid);
 int32_t proc_parent_of(int32_t pid);
 
+/** Whether our pids are those in the fields of tracepoints, which ignore pid namespaces. */
+bool proc_ids_are_global(void);
+
 /** A FORK with the mark of a task that was already running. */
 void proc_build_fork(const struct record_builder *b, int32_t pid, int32_t tid);
 

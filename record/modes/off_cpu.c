@@ -2,6 +2,9 @@
  * --off-cpu. Switch records need no privilege, and give the waits. A sample at each switch gives
  * their stacks, and sched_wakeup divides them into time blocked and time in the queue for a CPU.
  */
+#include <limits.h>
+
+#include "base/file.h"
 #include "format/questions.h"
 #include "record/modes/questions.h"
 #include "record/modes/sleepers.h"
@@ -28,14 +31,6 @@ static bool wanted(const void *state)
 	return ((const struct off_cpu *)state)->wanted;
 }
 
-static bool may_sample(const struct event_spec *spec)
-{
-	struct attr trial = spec->attr;
-	trial.flags |= ATTR_DISABLED;
-	trial.sample_type = PERF_SAMPLE_RAW;
-	return perf_event_opens(&trial);
-}
-
 static struct error *plan_stacks(struct plan *plan)
 {
 	struct record_options *own = plan->options;
@@ -56,18 +51,52 @@ static struct error *plan_stacks(struct plan *plan)
 	return NULL;
 }
 
-static struct error *plan_events(void *state, struct plan *plan)
+static bool may_sample_cpus(const struct event_spec *spec, int cpu)
 {
-	struct off_cpu *mode = state;
-	TRY(plan_stacks(plan));
+	struct attr trial = spec->attr;
+	trial.flags |= ATTR_DISABLED;
+	trial.sample_type = PERF_SAMPLE_RAW;
+	AUTO_CLOSE int fd =
+		perf_event_open(&trial, (struct event_place){ .pid = -1, .cpu = cpu }, -1);
+	return fd >= 0;
+}
+
+/** Until ids wrap round, no thread that we record has a lower one. */
+static int lowest_tid(const struct targets *targets)
+{
+	int lowest = INT_MAX;
+	vector_for_each(target, &targets->all)
+		lowest = MIN(lowest, target->pid ?: getpid() + 1);
+	return lowest;
+}
+
+/** A wakeup happens in whatever else is running, so it is seen only by watching whole CPUs. */
+static struct error *plan_wakeups(struct off_cpu *mode, struct plan *plan)
+{
 	struct event_specs *specs = &plan->options->events;
 	size_t first = specs->all.count;
-	error_destroy(event_specs_parse(
-		specs, "sched:sched_wakeup/period=1,call-graph=no,name=" WAKEUP_EVENT "/"));
-	mode->has_wakeups = specs->all.count > first && may_sample(&specs->all.items[first]);
-	if (!mode->has_wakeups)
+	if (proc_ids_are_global())
+		error_destroy(event_specs_parse(
+			specs, "sched:sched_wakeup/period=1,call-graph=no,name=" WAKEUP_EVENT "/"));
+	mode->has_wakeups =
+		specs->all.count > first &&
+		may_sample_cpus(&specs->all.items[first], plan->targets.chosen.items[0]);
+	if (!mode->has_wakeups) {
 		specs->all.count = first;
+		return NULL;
+	}
+	specs->all.items[first].cpu_wide = true;
+	if (plan->targets.scope != SCOPE_CPUS) {
+		AUTO_FREE char *filter = mem_printf("pid >= %d", lowest_tid(&plan->targets));
+		TRY(event_specs_set_filter(specs, filter));
+	}
 	return plan_add_specs(plan, first, ROLE_SAMPLED);
+}
+
+static struct error *plan_events(void *state, struct plan *plan)
+{
+	TRY(plan_stacks(plan));
+	return plan_wakeups(state, plan);
 }
 
 static struct error *opened(void *state, struct recording *recording)
@@ -82,7 +111,7 @@ static struct error *opened(void *state, struct recording *recording)
 			 "kernel.perf_event_paranoid at 1");
 	if (!mode->has_wakeups)
 		cli_note("time from a wakeup to a CPU will count as blocked: telling them apart "
-			 "needs root and tracefs");
+			 "needs root and tracefs, outside any container");
 	return NULL;
 }
 

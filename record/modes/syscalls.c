@@ -22,7 +22,7 @@ static struct error *plan_events(UNUSED void *state, struct plan *plan)
 	TRY(error_prefix(event_specs_parse(specs, "raw_syscalls:sys_enter/period=1/,"
 						  "raw_syscalls:sys_exit/period=1,call-graph=no/"),
 			 "--syscalls"));
-	if (plan->targets.scope == SCOPE_CPUS) {
+	if (plan->targets.scope == SCOPE_CPUS && proc_ids_are_global()) {
 		// Else draining the rings would fill them.
 		AUTO_FREE char *filter = mem_printf("common_pid != %d", getpid());
 		TRY(event_specs_set_filter(specs, filter));

@@ -37,7 +37,8 @@ blocked_in() {
 	same "$(ask "SELECT period = (SELECT sum(duration) FROM waits WHERE NOT preempted)
 		FROM events WHERE name = 'off-cpu'")" 1
 	same "$(ask 'SELECT count(*) FROM samples a JOIN samples b ON b.id = a.id + 1 AND b.time < a.time')" 0
-	xconv trace.xtr --event off-cpu -o waits.folded
+	xconv trace.xtr --event off-cpu -o waits.xtr
+	xconv waits.xtr -o waits.folded
 	between 295e6 "$(awk '/;nap;/ { sum += $NF } END { print sum }' waits.folded)" 3e9
 }
 
@@ -60,7 +61,9 @@ blocked_in() {
 @test "wakeups tell how much of a wait was for a CPU" {
 	needs_tracefs
 	recorded
-	same "$(ask 'SELECT min(runnable BETWEEN 1 AND duration - 5e7) FROM waits WHERE duration > 29e7 AND NOT preempted')" 1
+	[[ $(readlink /proc/self/ns/pid) == 'pid:[4026531836]' ]] || skip "needs the first pid namespace"
+	same "$(ask "SELECT runnable BETWEEN 1 AND duration - 29e7 FROM waits
+		JOIN stack_frames_view USING (stack_id) WHERE symbol = 'nap' ORDER BY duration DESC LIMIT 1")" 1
 }
 
 @test "a deadlock shows, even one that began before the recording" {
