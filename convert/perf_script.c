@@ -152,7 +152,8 @@ static void add_tracepoint(struct script *s, const struct script_event *event, s
 {
 	const struct tracepoint *tp = event->tracepoint;
 	if (event->print_format) {
-		print_format_add(event->print_format, raw, name_function, s, &s->text);
+		struct print_context context = { &s->trace->tracepoints, name_function, s };
+		print_format_add(event->print_format, raw, &context, &s->text);
 	} else {
 		tracepoint_values(tp, raw, &s->scratch, s->values);
 		for (uint32_t i = 0; i < tp->field_count; i++) {

@@ -144,12 +144,16 @@ static const struct expression *parse_names(struct expression_parser *p, enum op
 	while (expression_accept(p, ",") && expression_accept(p, "{")) {
 		if (expression_accept(p, "}"))
 			continue;
-		const struct expression *value = expression_parse(p);
+		// The kernel leaves some enumerators unresolved, and ends some lists in a null
+		// pointer.
+		bool is_unresolved = isupper((uint8_t)*p->at);
+		p->at += is_unresolved ? strcspn(p->at, ",") : 0;
+		const struct expression *value = is_unresolved ? NULL : expression_parse(p);
 		expect(p, ",");
 		const struct expression *name = expression_parse(p);
 		expect(p, "}");
-		if (value->operation != OP_NUMBER || name->operation != OP_STRING)
-			continue; // a null pointer ends the list
+		if (!value || value->operation != OP_NUMBER || name->operation != OP_STRING)
+			continue;
 		struct expression *item = ARENA_NEW(p->arena, struct expression, OP_NAME,
 						    .number = value->number, .text = name->text);
 		*link = item;
@@ -336,12 +340,13 @@ static void add_flags(const struct expression *e, uint64_t value, struct buffer 
 	}
 }
 
-void expression_add_text(const struct expression *e, struct span raw, struct buffer *out)
+void expression_add_text(const struct expression *e, struct span raw, const struct tracepoints *set,
+			 struct buffer *out)
 {
 	if (e->operation == OP_STRING) {
 		buffer_add_text(out, e->text);
 	} else if (e->operation == OP_CHOICE) {
-		expression_add_text(expression_integer(e->a, raw) ? e->b : e->c, raw, out);
+		expression_add_text(expression_integer(e->a, raw) ? e->b : e->c, raw, set, out);
 	} else if (e->operation == OP_FLAGS) {
 		add_flags(e, expression_integer(e->a, raw), out);
 	} else if (e->operation == OP_SYMBOLIC) {
@@ -358,8 +363,12 @@ void expression_add_text(const struct expression *e, struct span raw, struct buf
 		if (bytes.size)
 			buffer_add(out, bytes.data, strnlen((const char *)bytes.data, bytes.size));
 	} else {
-		// A pointer to text that stayed in the kernel.
-		buffer_add_hex(out, expression_integer(e, raw));
+		uint64_t address = expression_integer(e, raw);
+		const char *text = tracepoints_kernel_text(set, address);
+		if (text)
+			buffer_add_text(out, text);
+		else
+			buffer_add_hex(out, address);
 	}
 }
 

@@ -31,8 +31,9 @@ const struct expression *expression_parse(struct expression_parser *parser);
 
 int64_t expression_integer(const struct expression *expression, struct span raw);
 
-/** Adds what `%s` would show. */
-void expression_add_text(const struct expression *expression, struct span raw, struct buffer *out);
+/** Adds what `%s` would show. A pointer is looked up among the set's texts. */
+void expression_add_text(const struct expression *expression, struct span raw,
+			 const struct tracepoints *set, struct buffer *out);
 
 /** The bytes of the field that the expression names. Empty if it is anything else. */
 struct span expression_bytes(const struct expression *expression, struct span raw);

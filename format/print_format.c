@@ -17,7 +17,7 @@ enum {
 struct print_format {
 	struct span literal;
 	// A letter of printf's; 'f' and 'F' for a function without and with an offset; '4' and '6'
-	// for an IP address; or 0 for none.
+	// for an IP address; 'S' for a socket's; or 0 for none.
 	char conversion;
 	char flags[8];
 	int width, precision;
@@ -48,6 +48,8 @@ static char take_pointer_kind(const char **at)
 		return 'f';
 	if (skip(at, "S") || skip(at, "F"))
 		return 'F';
+	if (skip(at, "ISpc"))
+		return 'S';
 	if (skip(at, "I4"))
 		return '4';
 	if (skip(at, "I6c"))
@@ -122,10 +124,11 @@ static void add_integer(const struct print_format *piece, uint64_t value, struct
 	}
 }
 
-static void add_string(const struct print_format *piece, struct span raw, struct buffer *out)
+static void add_string(const struct print_format *piece, struct span raw,
+		       const struct tracepoints *set, struct buffer *out)
 {
 	size_t start = out->size;
-	expression_add_text(piece->argument, raw, out);
+	expression_add_text(piece->argument, raw, set, out);
 	if (piece->precision != NO_PRECISION)
 		out->size = MIN(out->size, start + piece->precision);
 	size_t length = out->size - start;
@@ -146,8 +149,20 @@ static void add_ip_address(struct span bytes, int family, struct buffer *out)
 		buffer_add_text(out, inet_ntop(family, bytes.data, text, sizeof(text)));
 }
 
-void print_format_add(const struct print_format *format, struct span raw, function_namer *name,
-		      void *context, struct buffer *out)
+/** A sockaddr_in or a sockaddr_in6, whose family is in the recorded machine's byte order. */
+static void add_socket_address(struct span bytes, struct buffer *out)
+{
+	struct cursor c = cursor_of(bytes.data, bytes.size, true);
+	uint16_t family = cursor_u16(&c), port = cursor_u16(&c);
+	bool is_v6 = family == AF_INET6 || family == AF_INET6 << 8;
+	cursor_bytes(&c, is_v6 ? 4 : 0); // the flow label
+	buffer_add_text(out, is_v6 ? "[" : "");
+	add_ip_address((struct span){ c.at, c.left }, is_v6 ? AF_INET6 : AF_INET, out);
+	buffer_printf(out, "%s:%u", is_v6 ? "]" : "", port);
+}
+
+void print_format_add(const struct print_format *format, struct span raw,
+		      const struct print_context *context, struct buffer *out)
 {
 	for (const struct print_format *piece = format; piece; piece = piece->next) {
 		buffer_add_span(out, piece->literal);
@@ -156,7 +171,7 @@ void print_format_add(const struct print_format *format, struct span raw, functi
 		uint64_t value = expression_integer(piece->argument, raw);
 		switch (piece->conversion) {
 		case 's':
-			add_string(piece, raw, out);
+			add_string(piece, raw, context->tracepoints, out);
 			break;
 		case 'c':
 			if ((uint8_t)value)
@@ -167,11 +182,15 @@ void print_format_add(const struct print_format *format, struct span raw, functi
 			add_ip_address(expression_bytes(piece->argument, raw),
 				       piece->conversion == '4' ? AF_INET : AF_INET6, out);
 			break;
+		case 'S':
+			add_socket_address(expression_bytes(piece->argument, raw), out);
+			break;
 		case 'f':
 		case 'F':
 		case 'p':
 			if (piece->conversion == 'p' ||
-			    !name(context, value, piece->conversion == 'F', out))
+			    !context->name_function(context->owner, value, piece->conversion == 'F',
+						    out))
 				buffer_printf(out, value ? "0x%llx" : "(nil)",
 					      (unsigned long long)value);
 			break;

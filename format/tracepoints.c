@@ -164,6 +164,20 @@ static void parse_system(struct parser *p, const char *name)
 	}
 }
 
+/** Each line is such as: 0xffffffff827b605d : "Start context switch" */
+static void parse_texts(struct tracepoints *set, struct span lines)
+{
+	char *rest = arena_copy(&set->arena, lines.data, lines.size);
+	for (char *line; (line = strsep(&rest, "\n"));) {
+		uint64_t address = strtoull(line, &line, 16);
+		if (!strsep(&line, "\"") || !line || !text_ends_with(line, "\""))
+			continue;
+		line[strlen(line) - 1] = 0;
+		vector_push(&set->texts, line);
+		hash_map_set(&set->texts_by_address, address, 0, set->texts.count);
+	}
+}
+
 struct error *tracepoints_parse(struct tracepoints *set, struct span tracing_data)
 {
 	static const char magic[10] = "\x17\x08\x44tracing";
@@ -186,6 +200,9 @@ struct error *tracepoints_parse(struct tracepoints *set, struct span tracing_dat
 		parse_system(&p, cursor_string(c));
 	if (c->overrun && !p.failure)
 		return error_new(ERR_CORRUPT, "the tracepoint formats are cut short");
+	// What follows is optional.
+	cursor_bytes(c, cursor_u32(c)); // kallsyms
+	parse_texts(set, cursor_span(c, cursor_u32(c), 1));
 	return p.failure;
 }
 
@@ -193,6 +210,8 @@ void tracepoints_deinit(struct tracepoints *set)
 {
 	vector_deinit(&set->all);
 	hash_map_deinit(&set->by_id);
+	vector_deinit(&set->texts);
+	hash_map_deinit(&set->texts_by_address);
 	arena_deinit(&set->arena);
 }
 
@@ -202,6 +221,12 @@ const struct tracepoint *tracepoints_find(const struct tracepoints *set, const s
 				  ? hash_map_get(&set->by_id, event->attr.config, 0)
 				  : 0;
 	return number ? &set->all.items[number - 1] : NULL;
+}
+
+const char *tracepoints_kernel_text(const struct tracepoints *set, uint64_t address)
+{
+	uint32_t number = hash_map_get(&set->texts_by_address, address, 0);
+	return number ? set->texts.items[number - 1] : NULL;
 }
 
 const struct tracepoint_field *tracepoint_find_field(const struct tracepoint *tracepoint,

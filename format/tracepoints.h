@@ -48,6 +48,8 @@ struct tracepoint {
 struct tracepoints {
 	VECTOR(struct tracepoint) all;
 	struct hash_map by_id;
+	VECTOR(const char *) texts; // constant strings of the kernel, which fields may point to
+	struct hash_map texts_by_address;
 	struct arena arena;
 };
 
@@ -58,6 +60,9 @@ void tracepoints_deinit(struct tracepoints *set);
 
 /** NULL if the event is no tracepoint, or if its format is missing. */
 const struct tracepoint *tracepoints_find(const struct tracepoints *set, const struct event *event);
+
+/** The constant string at an address of the recorded kernel, or NULL. */
+const char *tracepoints_kernel_text(const struct tracepoints *set, uint64_t address);
 
 /** The first field of that name, or NULL. */
 const struct tracepoint_field *tracepoint_find_field(const struct tracepoint *tracepoint,

@@ -48,20 +48,25 @@ struct branch branch_decode(const uint8_t *entry, bool big_endian)
 	};
 }
 
-static void add_word(struct words *words, const char *prefix, const char *word, const char *suffix)
+static void append(struct words *words, const char *text)
 {
 	size_t used = strlen(words->text);
-	snprintf(words->text + used, sizeof(words->text) - used, "%s%s%s%s", used ? ", " : "",
-		 prefix, word, suffix);
+	snprintf(words->text + used, sizeof(words->text) - used, "%s", text);
+}
+
+static void add_word(struct words *words, const char *separator, const char *word)
+{
+	append(words, *words->text ? separator : "");
+	append(words, word);
 }
 
 /** Adds the word of each bit that is set. The list ends in NULL. */
-static void add_flags(struct words *words, uint64_t bits, const char *suffix,
+static void add_flags(struct words *words, uint64_t bits, const char *separator,
 		      const char *const *names)
 {
 	for (; *names; names++, bits >>= 1)
 		if (bits & 1)
-			add_word(words, "", *names, suffix);
+			add_word(words, separator, *names);
 }
 
 #define NAMES(...) ((const char *const[]){ __VA_ARGS__, NULL })
@@ -76,10 +81,12 @@ static void decode_level(uint64_t bits, struct data_source *source)
 	};
 	static const char *const hops[] = { NULL, "core", "node", "socket", "board" };
 	const char *level = WORD_AT(numbered, bits_at(bits, 33, 4));
+	if (level && bits & BIT(37))
+		append(&source->level, "remote ");
 	if (level)
-		add_word(&source->level, bits & BIT(37) ? "remote " : "", level, "");
+		append(&source->level, level);
 	else
-		add_flags(&source->level, bits >> 8, "",
+		add_flags(&source->level, bits >> 8, " or ",
 			  NAMES("L1", "LFB", "L2", "L3", "RAM", "remote RAM", "remote RAM (2 hops)",
 				"remote cache", "remote cache (2 hops)", "I/O", "uncached"));
 	source->hit = bits & BIT(6) ? 1 : bits & BIT(7) ? 0 : -1;
@@ -90,23 +97,23 @@ static void decode_level(uint64_t bits, struct data_source *source)
 void data_source_decode(uint64_t bits, struct data_source *source)
 {
 	*source = (struct data_source){ 0 };
-	add_flags(&source->operation, bits >> 1, "", NAMES("load", "store", "prefetch", "execute"));
+	add_flags(&source->operation, bits >> 1, ", ",
+		  NAMES("load", "store", "prefetch", "execute"));
 	decode_level(bits, source);
-	add_flags(&source->snoop, bits >> 20, "", NAMES("none", "hit", "miss", "hit modified"));
-	add_flags(&source->snoop, bits >> 38, "", NAMES("forward", "peer"));
+	add_flags(&source->snoop, bits >> 20, ", ", NAMES("none", "hit", "miss", "hit modified"));
+	add_flags(&source->snoop, bits >> 38, ", ", NAMES("forward", "peer"));
 	source->locked = bits & BIT(25) ? 1 : bits & BIT(24) || !bits ? -1 : 0;
-	const char *outcome = bits & BIT(27) ? " hit" : bits & BIT(28) ? " miss" : "";
-	add_flags(&source->tlb, bits >> 29, outcome, NAMES("L1", "L2"));
-	if (!*source->tlb.text && *outcome)
-		add_word(&source->tlb, "", outcome + 1, "");
-	add_flags(&source->tlb, bits >> 31, "", NAMES("walker", "fault"));
-	add_flags(&source->blocked, bits >> 41, "", NAMES("data", "address"));
+
+	add_flags(&source->tlb, bits >> 29, " or ", NAMES("L1", "L2"));
+	add_flags(&source->tlb, bits >> 27, " ", NAMES("hit", "miss"));
+	add_flags(&source->tlb, bits >> 31, ", ", NAMES("walker", "fault"));
+	add_flags(&source->blocked, bits >> 41, ", ", NAMES("data", "address"));
 }
 
 struct words transaction_words(uint64_t bits)
 {
 	struct words words = { 0 };
-	add_flags(&words, bits, "",
+	add_flags(&words, bits, ", ",
 		  NAMES("elision", "transaction", "synchronous", "asynchronous", "retry",
 			"conflict", "write capacity", "read capacity"));
 	return words;

@@ -20,7 +20,7 @@ enum {
 
 struct branch branch_decode(const uint8_t *entry, bool big_endian);
 
-/** Words joined by ", ". */
+/** Such as "L1 or L2 miss, walker". */
 struct words {
 	char text[160];
 };

@@ -37,7 +37,7 @@ CREATE TABLE memory_accesses (
 	hit INTEGER, -- 1 if it was found there, 0 if it was not.
 	hops TEXT, -- How far away that is: `core`, `node`, `socket` or `board`.
 	snoop TEXT, -- `none`, `hit`, `miss`, `hit modified`, `forward` or `peer`.
-	tlb TEXT, -- Such as `L1 hit`, `L2 miss`, `walker` or `fault`.
+	tlb TEXT, -- Such as `L1 hit`, `L1 or L2 hit`, `L2 miss, walker` or `fault`.
 	locked INTEGER, -- 1 for a locked access, else 0.
 	blocked TEXT -- What kept a load from being forwarded: `data` or `address`.
 );

@@ -70,7 +70,7 @@ same_script() {
 
 @test "perf-script lists the fields of a tracepoint whose print format it cannot follow" {
 	"$ROOT/tests/support/make-odd-trace" tracepoints big | xconv - --to perf-script -o ours.txt
-	holds "$(<ours.txt)" 'kinds: id=-5 /\x0a\xff at 10.0.0.1 A|B|0x4'
+	holds "$(<ours.txt)" 'kinds: id=-5 /\x0a\xff at 10.0.0.1 A|B|0x4 constant'
 	holds "$(<ours.txt)" 'clashes: sample_id=1 a=2 A=3 a"2=4'
 }
 

@@ -8,9 +8,13 @@ static const struct tracepoint_field fields[] = {
 	{ "zero", FIELD_INTEGER, .offset = 3, .size = 1, .item_size = 1 },
 	{ "word", FIELD_TEXT, .offset = 4, .size = 4, .item_size = 1 },
 	{ "pair", FIELD_ARRAY, .offset = 8, .size = 4, .item_size = 2 },
-	{ "beyond", FIELD_INTEGER, .offset = 12, .size = 8, .item_size = 8 },
+	{ "peer", FIELD_BYTES, .offset = 12, .size = 8, .item_size = 1 },
+	{ "beyond", FIELD_INTEGER, .offset = 20, .size = 8, .item_size = 8 },
 };
-static const uint8_t sample[] = { 0xfe, 0xff, 5, 0, 't', 'e', 'x', 't', 1, 0, 2, 0 };
+static const uint8_t sample[] = { 0xfe, 0xff, 5, 0, 't', 'e', 'x', 't', 1, 0,
+				  2,	0,    2, 0, 1,	 187, 10,  0,	0, 1 };
+
+static const struct tracepoints no_tracepoints;
 
 static bool name_five(UNUSED void *context, uint64_t address, bool with_offset, struct buffer *out)
 {
@@ -29,8 +33,8 @@ static void assert_prints(const char *print_format, const char *wanted)
 	const struct print_format *format = print_format_parse(&tracepoint, &arena);
 	AUTO_BUFFER text = { 0 };
 	if (format)
-		print_format_add(format, (struct span){ sample, sizeof(sample) }, name_five, NULL,
-				 &text);
+		print_format_add(format, (struct span){ sample, sizeof(sample) },
+				 &(struct print_context){ &no_tracepoints, name_five }, &text);
 	assert_string_equal(format ? buffer_text(&text) : "refused", wanted);
 }
 
@@ -40,6 +44,7 @@ TEST(conversions_take_their_width_from_the_recorded_machine)
 		      "-2 254 fffffffe fffffffffffffffe");
 	assert_prints("\"%03d|%-3u|%#x|%c|100%%\", REC->five, 5, 255, 'c'", "005|5  |0xff|c|100%");
 	assert_prints("\"%6s|%-5s|%.2s\", REC->word, REC->word, REC->word", "  text|text |te");
+	assert_prints("\"%pISpc\", REC->peer", "10.0.0.1:443");
 	assert_prints("\"%p %p %ps %pS %ps\", 16, 0, 5, 5, 6", "0x10 (nil) five five+0x0 0x6");
 	assert_prints("\"a\\\"\" \"b\\n\"\n", "a\"b ");
 }
@@ -59,7 +64,7 @@ TEST(flags_and_values_get_their_names)
 		      "{ 4, \"C\" }, { -1, ((void *)0) })",
 		      "A|C|0x8");
 	assert_prints("\"%s %s\", __print_symbolic(REC->five, { 2 + 3, \"V\" }), "
-		      "__print_symbolic(REC->five, { 1, \"I\" })",
+		      "__print_symbolic(REC->five, { 1, \"I\" }, { AN_ENUM, \"E\" }, { })",
 		      "V 0x5");
 }
 

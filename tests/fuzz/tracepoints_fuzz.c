@@ -22,7 +22,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		tracepoint_values(tracepoint, raw, &text, values);
 		const struct print_format *format = print_format_parse(tracepoint, &set.arena);
 		if (format)
-			print_format_add(format, raw, name_nothing, NULL, &text);
+			print_format_add(format, raw, &(struct print_context){ &set, name_nothing },
+					 &text);
 	}
 	return 0;
 }
