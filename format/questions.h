@@ -29,6 +29,7 @@
 enum probe_role {
 	PROBE_ENTRY = 1,
 	PROBE_RETURN = 2,
-	PROBE_JUMP = 4, // it may leave the function: it has, unless the same call is seen again
-	PROBE_LOOP = 8, // it may go back to the first instruction, which is then no new call
+	PROBE_JUMP = 4,	  // it may leave the function: it has, unless the same call is seen again
+	PROBE_LOOP = 8,	  // it may go back to the first instruction, which is then no new call
+	PROBE_CATCH = 16, // an exception was caught: calls from here down are over
 };

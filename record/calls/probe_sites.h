@@ -18,6 +18,6 @@ struct probe_site {
 
 typedef VECTOR(struct probe_site) probe_sites;
 
-/** Appends the function's sites, or says why it cannot be probed. */
+/** Appends the function's sites, its entry first, or says why it cannot be probed. */
 MUST_CHECK struct error *probe_sites_find(struct decoder *decoder, const struct program *program,
 					  const struct code_symbol *function, probe_sites *sites);

@@ -178,6 +178,14 @@ struct error *program_find(const struct program *program, const char *name, code
 						  : "the file is stripped of its own symbols"));
 }
 
+const struct code_symbol *program_symbol(const struct program *program, const char *name)
+{
+	vector_for_each(symbol, &program->symbols)
+		if (!strcmp(symbol->name, name))
+			return symbol;
+	return NULL;
+}
+
 const struct code_symbol *program_cold_part(const struct program *program, uint64_t elf_vaddr)
 {
 	size_t below = BISECT(program->symbols.items, program->symbols.count, item,

@@ -38,6 +38,7 @@ struct prober {
 	struct program *program; // the latest to be named
 	struct hash_map probed;	 // functions, by address and path
 	size_t probe_count;
+	bool has_functions, may_throw;
 };
 
 static void prober_deinit(struct prober *prober)
@@ -60,6 +61,11 @@ static struct error *define_probes(struct prober *prober, const probe_sites *sit
 	return NULL;
 }
 
+static struct hash_key key_of(const struct program *program, uint64_t elf_vaddr)
+{
+	return hash_key_with(hash_key_of(program->path, strlen(program->path)), elf_vaddr);
+}
+
 /** Of the functions that a glob matches, those that cannot be probed are only left out. */
 static struct error *probe_functions(struct prober *prober, const char *name)
 {
@@ -68,8 +74,7 @@ static struct error *probe_functions(struct prober *prober, const char *name)
 	TRY(program_find(program, name, &functions));
 	bool lenient = functions.count > 1 && strpbrk(name, "*?");
 	vector_for_each(function, &functions) {
-		struct hash_key key = hash_key_with(
-			hash_key_of(program->path, strlen(program->path)), (*function)->elf_vaddr);
+		struct hash_key key = key_of(program, (*function)->elf_vaddr);
 		if (hash_map_get(&prober->probed, key.wide, key.narrow))
 			continue;
 		AUTO_FREE probe_sites sites = { 0 };
@@ -84,9 +89,30 @@ static struct error *probe_functions(struct prober *prober, const char *name)
 			continue;
 		}
 		hash_map_set(&prober->probed, key.wide, key.narrow, true);
+		prober->has_functions = true;
 		TRY(define_probes(prober, &sites));
 	}
 	return NULL;
+}
+
+/**
+ * A call that throws passes no probe on its way out, and would seem to be the parent of whatever
+ * is next called deeper in the stack. So we also probe where C++ catches, if the program has that.
+ */
+static struct error *probe_catches(struct prober *prober)
+{
+	const struct program *program = prober->program;
+	struct hash_key key = key_of(program, 0);
+	const struct code_symbol *function = program_symbol(program, "__cxa_begin_catch");
+	AUTO_FREE probe_sites sites = { 0 };
+	if (function && !hash_map_get(&prober->probed, key.wide, key.narrow))
+		error_destroy(probe_sites_find(prober->decoder, program, function, &sites));
+	if (!sites.count)
+		return NULL;
+	hash_map_set(&prober->probed, key.wide, key.narrow, true);
+	sites.count = 1;
+	sites.items[0].role = PROBE_CATCH;
+	return define_probes(prober, &sites);
 }
 
 /** Cuts off the next item of a list. Commas inside a template's arguments do not count. */
@@ -118,6 +144,8 @@ static struct error *probe_list(struct prober *prober, const char *list)
 			*colon = 0;
 			program_destroy(TAKE(prober->program));
 			TRY(program_open(item, &prober->program));
+			prober->may_throw |= prober->program->has_landing_pads;
+			TRY(probe_catches(prober));
 		}
 		if (!prober->program)
 			return error_hint(
@@ -137,7 +165,12 @@ static struct error *define_tracepoint(struct calls *mode)
 	TRY(decoder_create(&prober.decoder));
 	vector_for_each(list, &mode->lists)
 		TRY(probe_list(&prober, *list));
-	return prober.probe_count ? NULL : error_new(ERR_USAGE, "no function can be probed");
+	if (!prober.has_functions)
+		return error_new(ERR_USAGE, "no function can be probed");
+	program_destroy(TAKE(prober.program));
+	if (prober.may_throw)
+		error_destroy(program_open("libstdc++", &prober.program));
+	return prober.program ? probe_catches(&prober) : NULL;
 }
 
 static struct error *plan_events(void *state, struct plan *plan)

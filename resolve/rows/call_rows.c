@@ -28,13 +28,20 @@ struct call_rows {
 	struct hash_map by_sp;	    // and thread: the latest call that has not surely returned
 };
 
+/** Drops the calls that cannot be running if another is made at `sp`. */
+static uint32_t *unwind_to(struct call_rows *rows, uint32_t thread_id, uint64_t sp)
+{
+	uint32_t *innermost = vector_at(&rows->innermost, thread_id);
+	while (*innermost && rows->calls.items[*innermost].sp <= sp)
+		*innermost = rows->calls.items[*innermost].parent_id;
+	return innermost;
+}
+
 static void enter(struct call_rows *rows, const struct sample *sample, uint64_t sp,
 		  uint32_t function)
 {
-	uint32_t *innermost = vector_at(&rows->innermost, sample->thread_id);
+	uint32_t *innermost = unwind_to(rows, sample->thread_id, sp);
 	uint32_t parent_id = *innermost;
-	while (parent_id && rows->calls.items[parent_id].sp <= sp)
-		parent_id = rows->calls.items[parent_id].parent_id;
 	*innermost = rows->calls.count;
 	hash_map_set(&rows->by_sp, sp, sample->thread_id, *innermost);
 	vector_push(&rows->calls, (struct call){ .call_time = sample->time,
@@ -66,6 +73,10 @@ static void take_sample(struct observer *observer, const struct sample *sample)
 	    !tracepoint_field_integer(rows->role, sample->fields->extras.raw, 0, &role))
 		return;
 
+	if (role & PROBE_CATCH) {
+		unwind_to(rows, sample->thread_id, sp);
+		return;
+	}
 	struct call *call = find_call(rows, sample->thread_id, sp, function);
 	if (role & PROBE_ENTRY && !(call && call->looped)) {
 		enter(rows, sample, sp, function);

@@ -30,7 +30,7 @@ has_probes() {
 	mkdir 'a folder'
 	workload callee.cc
 	mv callee 'a folder'
-	run -0 --separate-stderr xrec --calls 'a folder/callee:descend,leaf,tail,choose,risky::*,spawn,slow' -- 'a folder/callee'
+	run -0 --separate-stderr xrec --calls 'a folder/callee:descend,leaf,tail,choose,risky::*[hw]er,spawn,slow' -- 'a folder/callee'
 	same "$output" "$('a folder/callee')"
 
 	same "$(ask 'SELECT count(*), count(child.return_time), sum(child.parent_id IS child.id - 1),
@@ -41,7 +41,8 @@ has_probes() {
 	same "$(calls_of risky::catcher 'count(*), count(return_time), count(parent_id), sum(tail_call)')" 6,6,0,0
 	same "$(calls_of choose 'count(*), count(return_time), sum(tail_call)')" 6,6,0
 	same "$(calls_of tail 'count(return_time), tail_call')" 1,1
-	same "$(calls_of leaf 'count(return_time), count(DISTINCT thread_id), count(parent_id)')" 3,3,0
+	same "$(calls_of leaf 'count(return_time), count(DISTINCT thread_id), count(parent_id)')" 6,3,3
+	same "$(ask 'SELECT count(*) FROM calls WHERE parent_id IN (SELECT id FROM calls WHERE return_time IS NULL)')" 0
 
 	between 3e7 "$(report calls "SELECT p50_ns FROM report WHERE symbol = 'slow'")" 9e9
 	same "$(report calls "SELECT calls, total_ns = max_ns FROM report WHERE symbol = 'descend'")" 200,1

@@ -48,12 +48,19 @@ CALLED int thrower(int x)
 	return x;
 }
 
+CALLED int recover(int x)
+{
+	volatile char room[256] = { 1 };
+	sink = leaf(x + room[0]);
+	return -1;
+}
+
 CALLED int catcher(int x)
 {
 	try {
 		sink = thrower(x);
 	} catch (const std::exception &) {
-		return -1;
+		return recover(x);
 	}
 	return x;
 }
