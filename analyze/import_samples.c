@@ -3,6 +3,7 @@
  * Selects and totals a stored database's samples: import_samples().
  */
 #include "analyze/import.h"
+#include "resolve/totaller.h"
 
 enum sample_column {
 	EVENT_ID,
@@ -21,13 +22,13 @@ struct totalling {
 	struct profile *profile;
 	struct selection without_cpus, only_cpus;
 	VECTOR(int8_t) comm_verdicts; // by id: 1 to take, -1 to leave, 0 if not yet known
-	struct hash_map total_ids;
+	struct totaller totaller;
 };
 
 static void totalling_deinit(struct totalling *t)
 {
 	vector_deinit(&t->comm_verdicts);
-	hash_map_deinit(&t->total_ids);
+	totaller_finish(&t->totaller);
 }
 
 static bool takes_comm(struct totalling *t, uint32_t comm_id)
@@ -66,7 +67,7 @@ static struct error *read_totals(struct totalling *t)
 		if (!take_row(t, row, &total))
 			continue;
 		total.weight.samples = sqlite3_column_int64(row, COUNT);
-		profile_add_total(t->profile, &t->total_ids, &total);
+		totaller_add(&t->totaller, total);
 	}
 	return err;
 }
@@ -125,7 +126,7 @@ static struct error *read_samples(struct totalling *t, struct row_table *table, 
 		if (!take_time(t, event, &time, &total.weight.period) ||
 		    !selection_takes_task(&t->only_cpus, NO_ID, NO_ID, NULL, cpu))
 			continue;
-		profile_add_total(profile, &t->total_ids, &total);
+		totaller_add(&t->totaller, total);
 		trace_row_add_time(&profile->traces.items[event->trace_id], time);
 		ADD_ROW(table, value_nonzero(time), value_not_negative(cpu),
 			value_int(total.event_id),
@@ -144,7 +145,8 @@ struct error *import_samples(struct import *import, struct row_sink *sink)
 	const struct selection *selection = &import->options->selection;
 	CLEANUP(totalling_deinit)
 	struct totalling t = { import, import->profile, *selection,
-			       .only_cpus.cpus = selection->cpus };
+			       .only_cpus.cpus = selection->cpus,
+			       .totaller.profile = import->profile };
 	t.without_cpus.cpus.count = 0;
 	bool narrows = !selection_takes_all_samples(selection) || selection->events.count;
 	if (narrows && import->used->in_schema[TABLE_STACK_ENDS])

@@ -60,6 +60,13 @@ static inline uint32_t hash_map_get(const struct hash_map *map, uint64_t wide, u
 	return map->count ? hash_map_probe(map, wide, narrow)->id : 0;
 }
 
+/** Starts to load the key's slot, for a lookup that will come soon. */
+static inline void hash_map_prefetch(const struct hash_map *map, uint64_t wide, uint32_t narrow)
+{
+	if (map->count)
+		__builtin_prefetch(&map->slots[hash_mix(wide, narrow) & (map->capacity - 1)]);
+}
+
 void hash_map_grow(struct hash_map *map);
 
 /**

@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 
 static void (*exhaustion_handler)(void);
 
@@ -21,6 +22,18 @@ void mem_exhausted(void)
 void *mem_alloc(size_t size)
 {
 	return mem_check(malloc(MAX(size, 1)));
+}
+
+void *mem_alloc_scattered(size_t size)
+{
+	enum {
+		HUGE_PAGE = 2 << 20
+	};
+	if (size % HUGE_PAGE)
+		return mem_alloc(size);
+	void *table = mem_check(aligned_alloc(HUGE_PAGE, size));
+	madvise(table, size, MADV_HUGEPAGE);
+	return table;
 }
 
 void *mem_zalloc(size_t count, size_t size)

@@ -34,6 +34,9 @@ char *mem_strdup(const char *text) __attribute__((returns_nonnull));
 char *mem_strndup(const char *text, size_t size) __attribute__((returns_nonnull));
 char *mem_printf(const char *format, ...) PRINTF(1) __attribute__((returns_nonnull));
 
+/** For a table that is read all over: a large one gets huge pages, which spare the TLB. */
+void *mem_alloc_scattered(size_t size) __attribute__((malloc, returns_nonnull));
+
 /** A zeroed object, or `count` of them. */
 #define NEW(type) ((type *)mem_zalloc(1, sizeof(type)))
 #define NEW_ARRAY(type, count) ((type *)mem_zalloc(count, sizeof(type)))

@@ -151,27 +151,6 @@ uint32_t profile_add_text(struct profile *profile, const char *text);
  */
 uint32_t profile_add_symbol(struct profile *profile, const struct symbol_row *row);
 
-/** Counts samples towards their event, thread and stack. `total_ids` is the caller's, for this. */
-static inline void profile_add_total(struct profile *profile, struct hash_map *total_ids,
-				     const struct stack_total *total)
-{
-	struct event_row *event = &profile->events.items[total->event_id];
-	event->samples += total->weight.samples;
-	event->period += total->weight.period;
-	profile->sample_count += total->weight.samples;
-	uint32_t thread_id = profile->tasks.comms.items[total->comm_id].thread_id;
-	profile->tasks.threads.items[thread_id].samples += thread_id ? total->weight.samples : 0;
-
-	uint32_t *id = hash_map_slot(total_ids, (uint64_t)total->comm_id << 32 | total->stack_id,
-				     total->event_id);
-	if (likely(*id)) {
-		weight_add(&profile->stack_totals.items[*id].weight, total->weight);
-	} else {
-		*id = profile->stack_totals.count;
-		vector_push(&profile->stack_totals, *total);
-	}
-}
-
 /** Widens a trace's times to a sample's, which may be NO_TIME. */
 static inline void trace_row_add_time(struct trace_row *trace, uint64_t time)
 {

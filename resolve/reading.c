@@ -9,6 +9,7 @@
 #include "resolve/sample_unwinding.h"
 #include "resolve/spells.h"
 #include "resolve/stacks.h"
+#include "resolve/totaller.h"
 
 enum {
 	RECORDS_BETWEEN_CHECKS = 1 << 14
@@ -34,7 +35,8 @@ struct reading {
 	uint64_t time; // of the last record that had one
 	uint64_t sample_records, malformed, ownerless;
 	struct loss_counter losses;
-	struct hash_map record_count_ids, total_ids;
+	struct hash_map record_count_ids;
+	struct totaller totaller;
 	struct hash_map counter_ids;
 	VECTOR(uint64_t) counters; // the last value that samples carried, by id - 1
 	uint64_t whole_stacks[CHAIN_FIRST_TRUNCATED];
@@ -99,11 +101,10 @@ void reading_add_sample(struct reading *r, struct sample *sample)
 	struct profile *profile = r->profile;
 	if (!profile->events.items[sample->event_id].selected)
 		return;
-	profile_add_total(profile, &r->total_ids,
-			  &(struct stack_total){ sample->event_id,
-						 sample->comm_id,
-						 sample->stack_id,
-						 { 1, sample->period } });
+	totaller_add(&r->totaller, (struct stack_total){ sample->event_id,
+							 sample->comm_id,
+							 sample->stack_id,
+							 { 1, sample->period } });
 	sample->id = profile->sample_count;
 	trace_row_add_time(&profile->traces.items[r->trace_id], sample->time);
 
@@ -329,6 +330,7 @@ static void reading_init(struct reading *r, struct profile *profile, struct trac
 	*r = (struct reading){
 		.profile = profile,
 		.trace = trace,
+		.totaller.profile = profile,
 		.config = config,
 		.selection = &options->selection,
 		.takes_all = selection_takes_all_samples(&options->selection),
@@ -351,6 +353,7 @@ static void reading_init(struct reading *r, struct profile *profile, struct trac
 static void reading_finish(struct reading *r)
 {
 	struct profile *profile = r->profile;
+	totaller_finish(&r->totaller);
 	stacks_name(r->stacks, r->config->progress);
 	add_stack_ends(r);
 	for (size_t id = r->first_map; id < profile->tasks.maps.count; id++) {
@@ -369,7 +372,6 @@ static void reading_finish(struct reading *r)
 	binary_set_destroy(r->binaries);
 	vector_deinit(&r->observers);
 	hash_map_deinit(&r->record_count_ids);
-	hash_map_deinit(&r->total_ids);
 	hash_map_deinit(&r->counter_ids);
 	vector_deinit(&r->counters);
 	hash_map_deinit(&r->cut_ids);
