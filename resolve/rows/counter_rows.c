@@ -1,6 +1,6 @@
 /*
  * Turns running totals into counts for each interval. xrec stores totals as READ records. perf
- * stores STAT records, which name CPUs and threads by their places in two maps and get their time
+ * stores STAT records, which name threads by their places in a map and get their time
  * from the STAT_ROUND that follows.
  */
 #include "format/questions.h"
@@ -22,7 +22,7 @@ struct counter_rows {
 	VECTOR(struct total) latest;
 	struct hash_map latest_ids; // by id
 
-	VECTOR(int32_t) cpus, tids; // perf's maps
+	VECTOR(int32_t) tids; // perf's map
 	VECTOR(struct total) round;
 };
 
@@ -95,42 +95,13 @@ static void take_thread_map(struct counter_rows *rows, struct cursor c)
 	}
 }
 
-static void take_cpu_map(struct counter_rows *rows, struct cursor c)
-{
-	enum {
-		LIST,
-		MASK,
-		RANGE
-	};
-	rows->cpus.count = 0;
-	uint16_t kind = cursor_u16(&c);
-	if (kind == LIST) {
-		for (uint16_t left = cursor_u16(&c); left && c.left; left--)
-			vector_push(&rows->cpus, (int16_t)cursor_u16(&c));
-	} else if (kind == MASK) {
-		uint16_t words = cursor_u16(&c), bits = cursor_u16(&c) == 8 ? 64 : 32;
-		cursor_bytes(&c, bits == 64 ? 4 : 0);
-		for (int32_t i = 0; i < words && c.left; i++)
-			for (uint64_t word = bits == 64 ? cursor_u64(&c) : cursor_u32(&c); word;
-			     word &= word - 1)
-				vector_push(&rows->cpus, i * bits + __builtin_ctzll(word));
-	} else if (kind == RANGE) {
-		if (cursor_u8(&c))
-			vector_push(&rows->cpus, NO_ID);
-		cursor_u8(&c);
-		int32_t first = (int16_t)cursor_u16(&c), last = (int16_t)cursor_u16(&c);
-		for (int32_t cpu = MAX(first, 0); cpu <= last; cpu++)
-			vector_push(&rows->cpus, cpu);
-	}
-}
-
 static void take_stat(struct counter_rows *rows, struct cursor c)
 {
 	struct total total = { .id = cursor_u64(&c) };
-	uint32_t cpu_index = cursor_u32(&c), thread_index = cursor_u32(&c);
-	total.cpu = cpu_index < rows->cpus.count ? rows->cpus.items[cpu_index] : NO_ID;
+	uint32_t cpu = cursor_u32(&c), thread_index = cursor_u32(&c);
 	total.pid = NO_ID;
 	total.tid = thread_index < rows->tids.count ? rows->tids.items[thread_index] : NO_ID;
+	total.cpu = total.tid == NO_ID ? (int32_t)cpu : NO_ID;
 	total.value = cursor_u64(&c);
 	total.enabled = cursor_u64(&c);
 	total.running = cursor_u64(&c);
@@ -154,8 +125,6 @@ static void take_record(struct observer *observer, const struct record *record)
 		take_read(rows, record);
 	} else if (record->type == RECORD_THREAD_MAP) {
 		take_thread_map(rows, record_body(record));
-	} else if (record->type == RECORD_CPU_MAP) {
-		take_cpu_map(rows, record_body(record));
 	} else if (record->type == RECORD_STAT) {
 		take_stat(rows, record_body(record));
 	} else if (record->type == RECORD_STAT_ROUND) {
@@ -171,7 +140,7 @@ static bool begin(struct observer *observer, struct reading *reading, const stru
 	rows->reading = reading;
 	rows->events = &trace->info.events;
 	rows->takes_reads = trace_info_property(&trace->info, PROPERTY_COUNTERS);
-	rows->latest.count = rows->cpus.count = rows->tids.count = 0;
+	rows->latest.count = rows->tids.count = 0;
 	hash_map_clear(&rows->latest_ids);
 	return true;
 }
@@ -186,7 +155,6 @@ static void destroy(struct row_producer *producer)
 	struct counter_rows *rows = (struct counter_rows *)producer;
 	vector_deinit(&rows->latest);
 	hash_map_deinit(&rows->latest_ids);
-	vector_deinit(&rows->cpus);
 	vector_deinit(&rows->tids);
 	vector_deinit(&rows->round);
 	free(rows);

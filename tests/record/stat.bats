@@ -41,10 +41,18 @@ load questions
 	needs_perf
 	for interval in "" "-I 20"; do
 		# shellcheck disable=SC2086
-		perf stat -x, -o counts $interval -e page-faults:u record -o stat.data -- sh -c 'sleep 0.05; ls /'
+		perf stat $interval -e page-faults:u record -o stat.data -- sh -c 'sleep 0.05; ls /'
 		same "$(report counters 'SELECT count FROM report' stat.data)" \
 			"$(perf stat report -i stat.data 2>&1 | awk '/page-faults/ { gsub(/,/, ""); sum += $(/^ *[0-9]+\.[0-9]+ / ? 2 : 1) } END { print sum }')"
 	done
+}
+
+@test "perf stat's files say which CPU was counted" {
+	needs_root
+	needs_perf
+	cpu=$(sed 's/.*[-,]//' /sys/devices/system/cpu/online)
+	perf stat -C "$cpu" -e cpu-clock record -o stat.data -- true
+	same "$(report counters 'SELECT cpu, event FROM report' --by cpu stat.data)" "$cpu,cpu-clock"
 }
 
 @test "the report scales for multiplexing and gives ratios" {
