@@ -116,25 +116,17 @@ const struct function *local_symbols_function(struct local_symbols *local, uint6
 	return function;
 }
 
-static void read_sources(struct local_symbols *local)
-{
-	pthread_mutex_lock(&local->function_lock);
-	read_functions(local);
-	pthread_mutex_unlock(&local->function_lock);
-	if (local->elf)
-		local->debug_info = debug_info_create(local->binary);
-	local->sought_sources = true;
-}
-
 const struct source *local_symbols_source(struct local_symbols *local, uint64_t address)
 {
+	bool has_symbol = local_symbols_function(local, address);
 	pthread_mutex_lock(&local->source_lock);
-	if (!local->sought_sources)
-		read_sources(local);
+	if (!local->sought_sources && local->elf)
+		local->debug_info = debug_info_create(local->binary);
+	local->sought_sources = true;
 	const struct source *source = NULL;
 	uint64_t elf_vaddr;
 	if (local->debug_info && to_elf_vaddr(local, address, &elf_vaddr))
-		source = debug_info_find(local->debug_info, elf_vaddr);
+		source = debug_info_find(local->debug_info, elf_vaddr, !has_symbol);
 	if (source)
 		local->has_sources = true;
 	pthread_mutex_unlock(&local->source_lock);

@@ -1,5 +1,6 @@
 #include "resolve/symbols/symbol_table.h"
 
+#include "base/text.h"
 #include "resolve/symbols/demangle.h"
 
 /* The symbols that start at one address. */
@@ -98,9 +99,11 @@ static const struct symbol *best_alias(const struct symbol_table *table,
 static void name_function(struct symbol_table *table, const struct symbol *symbol,
 			  struct function *function)
 {
-	int size = MIN(unversioned_size(symbol->name), MAX_NAME_SIZE);
-	AUTO_FREE char *name =
-		mem_printf("%.*s%s", size, symbol->name, symbol->is_stub ? "@plt" : "");
+	// Within the GNU C library a function goes by this prefix, and its parts by no other name.
+	const char *text =
+		symbol->name + (text_starts_with(symbol->name, "__GI_") ? strlen("__GI_") : 0);
+	int size = MIN(unversioned_size(text), MAX_NAME_SIZE);
+	AUTO_FREE char *name = mem_printf("%.*s%s", size, text, symbol->is_stub ? "@plt" : "");
 	if (!table->verbatim) {
 		demangle_function(&table->arena, name, function);
 		return;

@@ -176,12 +176,17 @@ static struct compilation *find_compilation(struct debug_info *info, uint64_t ad
 	return compilation;
 }
 
-static struct inline_tree *find_tree(struct debug_info *info, const struct unit *unit,
-				     uint64_t address)
+/* What is known while one address is looked up. */
+struct lookup {
+	struct debug_info *info;
+	struct compilation *compilation;
+	struct source real; // the names of the real function, if they are wanted
+	struct inline_call *calls;
+};
+
+static struct inline_tree *tree_of(struct debug_info *info, const struct unit *unit,
+				   Dwarf_Die function)
 {
-	Dwarf_Die function;
-	if (!unit || !unit_find_function(unit, address, &function))
-		return NULL;
 	uint32_t *id = hash_map_slot(&info->tree_ids, (uintptr_t)function.addr, 0);
 	if (!*id) {
 		*id = info->trees.count + 1;
@@ -190,55 +195,65 @@ static struct inline_tree *find_tree(struct debug_info *info, const struct unit 
 	return &info->trees.items[*id - 1];
 }
 
-/* A line in an inlined call whose site is known, or in the real function if `call` is NULL. */
-static const struct source *make_source(struct debug_info *info, struct compilation *compilation,
-					const struct inline_call *call, uint64_t file,
-					uint32_t line)
+static Dwarf_Die entry_of(const struct lookup *lookup, uint32_t call_id)
 {
-	struct source source = { 0 };
-	if (call) {
-		Dwarf_Die die = { .addr = call->die, .cu = compilation->unit->handle };
-		source = inline_names_get(&info->names, &info->units, &die);
+	return (Dwarf_Die){ .addr = lookup->calls[call_id - 1].die,
+			    .cu = lookup->compilation->unit->handle };
+}
+
+/* A line in an inlined call whose site is known, or in the real function for an id of 0. */
+static const struct source *make_source(const struct lookup *lookup, uint32_t call_id,
+					uint64_t file, uint32_t line)
+{
+	struct debug_info *info = lookup->info;
+	struct source source = lookup->real;
+	if (call_id) {
+		source = inline_names_get(&info->names, &info->units, entry_of(lookup, call_id));
+		source.caller = lookup->calls[call_id - 1].site;
 		// Without a name its lines would pass for its caller's.
 		if (!source.name)
-			return call->site;
-		source.caller = call->site;
+			return source.caller;
 	}
-	source.file = line_table_path(&compilation->lines, file, &info->paths);
+	source.file = line_table_path(&lookup->compilation->lines, file, &info->paths);
 	source.line = line;
 	return arena_copy(&info->sources, &source, sizeof(source));
 }
 
 /* Finds the sites of a call and of those that it is in, outermost first, where they are new. */
-static void find_sites(struct debug_info *info, struct compilation *compilation,
-		       struct inline_call *calls, uint32_t id)
+static void find_sites(const struct lookup *lookup, uint32_t id)
 {
 	uint32_t pending[MAX_INLINE_DEPTH];
 	size_t count = 0;
-	for (; id && !calls[id - 1].site; id = calls[id - 1].caller)
+	for (; id && !lookup->calls[id - 1].site; id = lookup->calls[id - 1].caller)
 		pending[count++] = id;
 	while (count--) {
-		struct inline_call *call = &calls[pending[count] - 1];
-		Dwarf_Die die = { .addr = call->die, .cu = compilation->unit->handle };
-		call->site = make_source(info, compilation,
-					 call->caller ? &calls[call->caller - 1] : NULL,
+		struct inline_call *call = &lookup->calls[pending[count] - 1];
+		Dwarf_Die die = entry_of(lookup, pending[count]);
+		call->site = make_source(lookup, call->caller,
 					 die_number(&die, DW_AT_call_file, UINT64_MAX),
 					 die_number(&die, DW_AT_call_line, 0));
 	}
 }
 
-const struct source *debug_info_find(struct debug_info *info, uint64_t elf_vaddr)
+const struct source *debug_info_find(struct debug_info *info, uint64_t elf_vaddr,
+				     bool name_real_function)
 {
-	struct compilation *compilation = find_compilation(info, elf_vaddr);
-	if (!compilation)
+	struct lookup lookup = { info, find_compilation(info, elf_vaddr) };
+	if (!lookup.compilation)
 		return NULL;
-	const struct line_row *row = line_table_find(&compilation->lines, elf_vaddr);
-	struct inline_tree *tree = find_tree(info, compilation->unit, elf_vaddr);
-	uint32_t id = tree ? range_map_find(&tree->extents, elf_vaddr) : 0;
-	if (!row && !id)
-		return NULL;
-	if (id)
-		find_sites(info, compilation, tree->calls.items, id);
-	return make_source(info, compilation, id ? &tree->calls.items[id - 1] : NULL,
-			   row ? row->file : UINT64_MAX, row ? row->line : 0);
+	const struct unit *unit = lookup.compilation->unit;
+	uint32_t id = 0;
+	Dwarf_Die function;
+	if (unit && unit_find_function(unit, elf_vaddr, &function)) {
+		if (name_real_function)
+			lookup.real = inline_names_get(&info->names, &info->units, function);
+		struct inline_tree *tree = tree_of(info, unit, function);
+		lookup.calls = tree->calls.items;
+		id = range_map_find(&tree->extents, elf_vaddr);
+		find_sites(&lookup, id);
+	}
+	const struct line_row *row = line_table_find(&lookup.compilation->lines, elf_vaddr);
+	if (row)
+		return make_source(&lookup, id, row->file, row->line);
+	return id || lookup.real.name ? make_source(&lookup, id, UINT64_MAX, 0) : NULL;
 }

@@ -13,5 +13,6 @@
 struct debug_info *debug_info_create(struct binary *binary);
 void debug_info_destroy(struct debug_info *info);
 
-/** Or NULL. The last entry, which is in the real function, has no name. */
-const struct source *debug_info_find(struct debug_info *info, uint64_t elf_vaddr);
+/** Or NULL. The last entry has a name only on request, since a symbol usually gives it. */
+const struct source *debug_info_find(struct debug_info *info, uint64_t elf_vaddr,
+				     bool name_real_function);

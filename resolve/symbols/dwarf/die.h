@@ -22,6 +22,9 @@ struct die_walk {
  */
 bool die_walk_next(struct die_walk *walk, bool descend);
 
+/** Replaces the entry by that to which its attribute refers, if there is one. */
+bool die_follow(Dwarf_Die *die, unsigned reference);
+
 /** The entry's own attribute, or NULL. */
 static inline const char *die_text(Dwarf_Die *die, unsigned name)
 {

@@ -16,21 +16,6 @@ struct declaration {
 	const char *name, *linkage_name;
 };
 
-static bool follow(Dwarf_Die *die, unsigned reference)
-{
-	Dwarf_Attribute attribute;
-	Dwarf_Die target;
-	if (!dwarf_attr(die, reference, &attribute))
-		return false;
-	// libdw 0.188 looks in the shared file only for the GNU form, whose encoding is the same.
-	if (attribute.form == DW_FORM_ref_sup4)
-		attribute.form = DW_FORM_GNU_ref_alt;
-	if (attribute.form == DW_FORM_ref_sup8 || !dwarf_formref_die(&attribute, &target))
-		return false;
-	*die = target;
-	return true;
-}
-
 static struct declaration declaration_of(Dwarf_Die die)
 {
 	struct declaration found = { die };
@@ -41,9 +26,9 @@ static struct declaration declaration_of(Dwarf_Die die)
 			found.linkage_name =
 				die_text(&found.die, DW_AT_linkage_name)
 					?: die_text(&found.die, DW_AT_MIPS_linkage_name);
-		if (!follow(&found.die, DW_AT_abstract_origin) &&
-		    !follow(&found.die, DW_AT_specification) &&
-		    !follow(&found.die, DW_AT_signature))
+		if (!die_follow(&found.die, DW_AT_abstract_origin) &&
+		    !die_follow(&found.die, DW_AT_specification) &&
+		    !die_follow(&found.die, DW_AT_signature))
 			break;
 	}
 	return found;
@@ -91,10 +76,10 @@ static struct source name_function(struct arena *arena, struct unit_set *units, 
 	return (struct source){ function.name, function.linkage_name };
 }
 
-struct source inline_names_get(struct inline_names *names, struct unit_set *units, Dwarf_Die *call)
+struct source inline_names_get(struct inline_names *names, struct unit_set *units, Dwarf_Die die)
 {
-	Dwarf_Die origin = *call;
-	follow(&origin, DW_AT_abstract_origin);
+	Dwarf_Die origin = die;
+	die_follow(&origin, DW_AT_abstract_origin);
 	uint32_t *id = hash_map_slot(&names->ids, (uintptr_t)origin.addr, 0);
 	if (!*id) {
 		vector_push(&names->names, name_function(&names->arena, units, origin));

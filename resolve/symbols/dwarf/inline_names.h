@@ -14,7 +14,7 @@ struct inline_names {
 	struct arena arena;
 };
 
-/** A source with only the two names of an inlined call's function. Both are NULL if unknown. */
-struct source inline_names_get(struct inline_names *names, struct unit_set *units, Dwarf_Die *call);
+/** A source with only the two names of a function or an inlined call. Both are NULL if unknown. */
+struct source inline_names_get(struct inline_names *names, struct unit_set *units, Dwarf_Die die);
 
 void inline_names_deinit(struct inline_names *names);

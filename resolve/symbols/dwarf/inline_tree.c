@@ -5,6 +5,32 @@ static bool is_block(int tag)
 	return tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block;
 }
 
+static Dwarf_Die origin_of(Dwarf_Die die)
+{
+	die_follow(&die, DW_AT_abstract_origin);
+	return die;
+}
+
+/* A completing entry leaves out what is the same as in the declaration. */
+static uint64_t declared_at(Dwarf_Die origin, unsigned coordinate)
+{
+	if (!dwarf_hasattr(&origin, coordinate))
+		die_follow(&origin, DW_AT_specification);
+	return die_number(&origin, coordinate, 0);
+}
+
+/*
+ * GCC splits a function in two and often inlines one part back into the other. That shows as a call
+ * of the function by itself, placed at its own name, where no real recursion can be.
+ */
+static bool is_part_of_caller(Dwarf_Die *call, Dwarf_Die caller)
+{
+	Dwarf_Die origin = origin_of(*call);
+	return origin.addr == origin_of(caller).addr &&
+	       die_number(call, DW_AT_call_line, 0) == declared_at(origin, DW_AT_decl_line) &&
+	       die_number(call, DW_AT_call_column, 0) == declared_at(origin, DW_AT_decl_column);
+}
+
 void inline_tree_read(struct inline_tree *tree, struct unit_set *units, const struct unit *unit,
 		      Dwarf_Die function)
 {
@@ -15,7 +41,10 @@ void inline_tree_read(struct inline_tree *tree, struct unit_set *units, const st
 		if (!descend)
 			continue;
 		uint32_t id = *vector_at(&callers, walk.depth - 1);
-		if (walk.tag == DW_TAG_inlined_subroutine) {
+		Dwarf_Die caller = { .addr = id ? tree->calls.items[id - 1].die : function.addr,
+				     .cu = function.cu };
+		if (walk.tag == DW_TAG_inlined_subroutine &&
+		    !is_part_of_caller(&walk.die, caller)) {
 			uint32_t depth = id ? tree->calls.items[id - 1].depth + 1 : 1;
 			vector_push(&tree->calls, (struct inline_call){ walk.die.addr, id, depth });
 			id = tree->calls.count;

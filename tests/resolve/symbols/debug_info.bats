@@ -103,6 +103,18 @@ agrees() {
 	has_line "$(names_in inlining .text)" inlining::numbers::total '<inlining::numbers::Sieve>::keeps'
 }
 
+@test "a function without a symbol is named from its debug information" {
+	two_units gcc -g
+	objcopy --strip-symbol=first_entry app less
+	[[ $(name less "$(address_of app first_entry)") == $'?\t'*first_entry* ]]
+}
+
+@test "a part that GCC inlined back into its function is no frame, but inlined recursion is" {
+	workload self_inlining.c -shared -fPIC -fno-semantic-interposition
+	holds "$(readelf -wi self_inlining)" DW_TAG_inlined_subroutine
+	same "$(inlined_in self_inlining)" recurse
+}
+
 @test "the C library agrees with llvm-symbolizer" {
 	libc=$(realpath "$(gcc -print-file-name=libc.so.6)")
 	id=$(readelf -n "$libc" | awk '/Build ID/ { print $3 }')

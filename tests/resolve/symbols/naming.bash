@@ -25,12 +25,22 @@ function_at() {
 	name "$1" "$(address_of "$@")" | cut -f 1
 }
 
-# names_in FILE SECTION_REGEX: every function and inlined function in the sections, one a line.
-names_in() {
+# name_all FILE SECTION_REGEX: what the symbolizer says of every address in the sections.
+name_all() {
 	local addresses
 	mapfile -t addresses < <(readelf -SW "$1" | sed 's/.*\] //' | awk -v re="^($2)\$" '$1 ~ re { print $3, $5 }' |
 		while read -r start size; do seq $((0x$start)) $((0x$start + 0x$size - 1)); done | xargs printf '%x\n')
-	name "$1" "${addresses[@]}" | awk -F '\t' '{ print $1; for (i = 2; i < NF - 1; i += 2) print $i }' | sort -u
+	name "$1" "${addresses[@]}"
+}
+
+# names_in FILE SECTION_REGEX: every function and inlined function in the sections, one a line.
+names_in() {
+	name_all "$@" | awk -F '\t' '{ print $1; for (i = 2; i < NF - 1; i += 2) print $i }' | sort -u
+}
+
+# inlined_in FILE: every inlined function, one a line.
+inlined_in() {
+	name_all "$1" .text | awk -F '\t' '{ for (i = 2; i < NF - 1; i += 2) print $i }' | sort -u
 }
 
 # has_line TEXT LINE...
