@@ -174,3 +174,14 @@ assert_copied() {
 	holds "$(perf script -i copy.data --no-inline -F ip,sym | awk '{ print $2 }' | xargs)" "heavy main"
 	holds "$(perf report -i copy.data --header-only)" "hostname : $(uname -n)"
 }
+
+@test "a folder's saved kallsyms name the kernel" {
+	needs_root
+	mkdir -p folder/kcore_dir
+	perf record -q -N --no-bpf-event -e cpu-clock:k -F 5000 -o folder/data -- \
+		dd if=/dev/zero of=/dev/null count=50000 status=none
+	sed -E 's/ ([tT]) / \1 saved_/; s/saved_(_s?text)$/\1/' /proc/kallsyms >folder/kcore_dir/kallsyms
+	xconv folder -o copy.xtr
+	xconv copy.xtr -o out.folded
+	holds "$(cat out.folded)" ";saved_"
+}
