@@ -73,11 +73,12 @@ void event_list_add_id(struct event_list *list, struct event *event, uint64_t id
 void event_list_join_group(struct event_list *list, struct event *event, struct event *leader)
 {
 	event->leader = leader;
+	event->has_branch_counters |= leader->has_branch_counters;
 	if (event->has_branch_counters == leader->has_branch_counters)
 		return;
-	vector_for_each(member, &list->all)
-		if ((*member)->leader == leader)
-			(*member)->has_branch_counters = true;
+	for (size_t i = leader->index; i < event->index; i++)
+		if (list->all.items[i]->leader == leader)
+			list->all.items[i]->has_branch_counters = true;
 }
 
 void event_list_deinit(struct event_list *list)

@@ -52,7 +52,7 @@ MUST_CHECK struct error *event_list_add_attr(struct event_list *list, const stru
 
 void event_list_add_id(struct event_list *list, struct event *event, uint64_t id);
 
-/** Puts a member, or the leader itself, in a group. */
+/** Puts a member, or the leader itself, in a group. They join in the order of the list. */
 void event_list_join_group(struct event_list *list, struct event *event, struct event *leader);
 
 /** The event that has the id, or NULL. */
