@@ -67,13 +67,11 @@ static void read_event_update(struct event_list *events, struct cursor *c)
 	}
 }
 
-/** A compressed record does not last, and perf writes none of these inside one. */
-static void read_piped_feature(struct survey *survey, const struct raw_record *raw, uint64_t bit,
-			       struct span body)
+static void read_piped_feature(struct survey *survey, uint64_t bit, struct span body)
 {
 	// A feature without a body marks the end of the features, whatever its number.
 	bool is_flag = bit == FEATURE_BRANCH_STACK || bit == FEATURE_STAT;
-	if (!raw->chunk && bit < FEATURE_COUNT && (body.size || is_flag))
+	if (bit < FEATURE_COUNT && (body.size || is_flag))
 		survey->header->features[bit] = body;
 }
 
@@ -83,7 +81,8 @@ static struct error *see_record(struct survey *survey, const struct raw_record *
 	bool big_endian = info->events.big_endian;
 	struct cursor c = cursor_of(raw->bytes + RECORD_HEADER_SIZE, raw->size - RECORD_HEADER_SIZE,
 				    big_endian);
-	switch (raw->type) {
+	// perf compresses no descriptor, and those of a forged file could fill any memory.
+	switch (raw->chunk ? 0 : raw->type) {
 	case RECORD_HEADER_ATTR:
 		return survey->header->is_pipe ? read_attr(&info->events, &c) : NULL;
 	case RECORD_HEADER_EVENT_TYPE:
@@ -94,7 +93,7 @@ static struct error *see_record(struct survey *survey, const struct raw_record *
 		// The data follows perf's record, and is inside simpleperf's.
 		if (raw->size - load_u16(raw->bytes + 6, big_endian) == size)
 			cursor_bytes(&c, c.left - size);
-		read_piped_feature(survey, raw, FEATURE_TRACING_DATA, cursor_span(&c, size, 1));
+		read_piped_feature(survey, FEATURE_TRACING_DATA, cursor_span(&c, size, 1));
 		break;
 	}
 	case RECORD_HEADER_BUILD_ID:
@@ -102,7 +101,7 @@ static struct error *see_record(struct survey *survey, const struct raw_record *
 		break;
 	case RECORD_HEADER_FEATURE: {
 		uint64_t bit = cursor_u64(&c);
-		read_piped_feature(survey, raw, bit, (struct span){ c.at, c.left });
+		read_piped_feature(survey, bit, (struct span){ c.at, c.left });
 		break;
 	}
 	case RECORD_EVENT_UPDATE:

@@ -118,7 +118,7 @@ static void see_event_ids(struct event_list *events, struct cursor *c)
 		uint64_t index = cursor_u64(c), id = cursor_u64(c);
 		if (index >= events->all.count)
 			cursor_fail(c);
-		if (!c->overrun)
+		if (!c->overrun && !event_list_find(events, id))
 			event_list_add_id(events, events->all.items[index], id);
 	}
 }
@@ -162,10 +162,13 @@ bool simpleperf_see_record(struct simpleperf *s, const struct raw_record *raw)
 		see_event_ids(&info->events, &c);
 		break;
 	case SIMPLEPERF_DSO:
-		see_file(s, &c);
+		// These two went out of use before compression came, which could multiply them.
+		if (!raw->chunk)
+			see_file(s, &c);
 		break;
 	case SIMPLEPERF_SYMBOL:
-		see_symbol(s, &c);
+		if (!raw->chunk)
+			see_symbol(s, &c);
 		break;
 	default:
 		break;
