@@ -12,12 +12,12 @@ setup() {
 	needs_perf
 	cd "$BATS_TEST_TMPDIR" || return
 	export HOME=$PWD
-	# A little work in each of two processes, so that several rings fill at once.
-	WORK=(sh -c "timeout 0.03 '$BATS_FILE_TMPDIR/split' & timeout 0.03 '$BATS_FILE_TMPDIR/split'; wait")
+	# Two processes at once, so that several rings fill. The first process itself does the most.
+	WORK=(sh -c "ls -lR /usr/include/linux >/dev/null & exec '$BATS_FILE_TMPDIR/split' 1")
 }
 
 record() {
-	perf record -q -N --no-bpf-event --user-callchains -F 5000 "$@" -- "${WORK[@]}"
+	perf record -q -N --no-bpf-event --user-callchains -F 2000 "$@" -- "${WORK[@]}"
 }
 
 # Lines of "TID SECONDS PERIOD EVENT IP".
@@ -119,7 +119,7 @@ assert_copied() {
 @test "tracepoints" {
 	needs_tracefs
 	perf record -q -N --no-bpf-event -e sched:sched_switch,sched:sched_process_exec -o in.data \
-		-- "${WORK[@]}"
+		sleep 0.01
 	assert_read in.data
 	assert_copied in.data
 	xconv copy.xtr --to perf -o - | script -i - | diff original -
@@ -164,6 +164,15 @@ assert_copied() {
 	xconv in.data --comm split -o part.data
 	same "$(perf script -i part.data -F comm | sort -u | xargs)" split
 	holds "$(perf script -i part.data -F ip,sym)" heavy
+}
+
+@test "a full disk is an error" {
+	perf record -q -N --no-bpf-event -e cpu-clock:u -o in.data true
+	run -1 xconv in.data --to perf -o /dev/full
+	holds "$output" "No space left"
+	run -1 bash -c 'ulimit -f 1 && xconv in.data -o copy.data'
+	holds "$output" "File too large"
+	same "$(ls -A)" in.data
 }
 
 @test "perf reads a recording by xrec" {
