@@ -96,16 +96,19 @@ static uint64_t read_ring(struct drain *drain, struct record_ring *ring)
 
 /**
  * The kernel announces a loss only with the next record that fits, which may be long in coming and
- * is too late to keep samples from a stale map. So a ring that was ever nearly full counts as one.
+ * is too late to keep samples from a stale map. So a ring that was nearly full counts as a gap.
  */
-static void drain_side_band_ring(struct drain *drain, struct record_ring *side_band)
+static void drain_ring(struct drain *drain, struct record_ring *ring)
 {
-	struct ring *ring = &side_band->ring;
-	uint64_t old_tail = ring->tail;
-	uint64_t time = read_ring(drain, side_band);
-	ring_end(ring);
-	ring_begin(ring);
-	if (ring->head - old_tail + LARGEST_SIDE_BAND_RECORD > ring->size)
+	uint64_t old_tail = ring->ring.tail;
+	uint64_t time = read_ring(drain, ring);
+	ring_end(&ring->ring);
+	ring_begin(&ring->ring);
+	size_t largest = ring->is_side_band ? LARGEST_SIDE_BAND_RECORD : LARGEST_RECORD;
+	if (ring->ring.head - old_tail + largest <= ring->ring.size)
+		return;
+	ring->was_full = true;
+	if (ring->is_side_band)
 		note_gap(drain, time ?: now(drain));
 }
 
@@ -113,7 +116,7 @@ void drain_side_band(struct drain *drain)
 {
 	vector_for_each(ring, drain->rings)
 		if (ring->is_side_band)
-			drain_side_band_ring(drain, ring);
+			drain_ring(drain, ring);
 }
 
 static void pass_on(struct drain *drain, uint64_t complete_until)
@@ -149,10 +152,8 @@ static void take_all(struct drain *drain)
 	drain_side_band(drain);
 	mend_gap(drain);
 	vector_for_each(ring, drain->rings)
-		if (!ring->is_side_band) {
-			read_ring(drain, ring);
-			ring_end(&ring->ring);
-		}
+		if (!ring->is_side_band)
+			drain_ring(drain, ring);
 }
 
 void drain_all(struct drain *drain)
@@ -173,8 +174,11 @@ void drain_finish(struct drain *drain, const struct counters *counters)
 			continue;
 		uint64_t announced = MIN(reading.own.lost, counter->ring->announced_losses);
 		counter->ring->announced_losses -= announced;
-		if (reading.own.lost > announced)
-			add_loss(drain, counter->ring, counter->id, reading.own.lost - announced);
+		uint64_t untold = reading.own.lost - announced;
+		if (untold)
+			add_loss(drain, counter->ring, counter->id, untold);
+		if (!counter->ring->was_full)
+			drain->kernel_drops += untold;
 	}
 	pass_on(drain, UINT64_MAX);
 }

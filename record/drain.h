@@ -26,9 +26,10 @@ struct drain {
 	struct census census;
 	struct buffer made_up;
 	uint8_t *scratch;
-	bool dropping;	   // samples
-	bool overwhelmed;  // dropping side-band records too
-	uint64_t gap_time; // when side-band records began to go missing, or NO_TIME
+	bool dropping;	       // samples
+	bool overwhelmed;      // dropping side-band records too
+	uint64_t kernel_drops; // losses that were not for want of room; set by drain_finish()
+	uint64_t gap_time;     // when side-band records began to go missing, or NO_TIME
 };
 
 /** The first four fields must be set. Describes what is already running. */

@@ -11,6 +11,7 @@
 struct record_ring {
 	struct ring ring;
 	bool is_side_band;
+	bool was_full;		   // at some time, or so nearly that a record may not have fitted
 	uint64_t announced_losses; // the sum of the LOST records that it has given
 };
 

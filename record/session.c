@@ -9,11 +9,11 @@
 #include "record/host.h"
 #include "record/signals.h"
 #include "record/summary.h"
+#include "record/urgency.h"
 #include "record/watch.h"
 
 enum {
 	DRAIN_EVERY_MS = 250,
-	DRAIN_NICENESS = -10,
 	PATIENCE_MS = 1000,
 };
 
@@ -228,12 +228,9 @@ int session_run(struct record_options *options, struct modes *modes, char *const
 	// Only a command that could not be run has a status by now.
 	int failure_status = s.command.status ?: EXIT_OWN_FAILURE;
 	if (!err) {
-		// Where it is allowed, and for this thread alone: it does little, but cannot be
-		// late.
-		int niceness = getpriority(PRIO_PROCESS, 0);
-		setpriority(PRIO_PROCESS, 0, MIN(niceness, DRAIN_NICENESS));
+		struct scheduling usual = urgency_raise();
 		record_until_stopped(&s);
-		setpriority(PRIO_PROCESS, 0, niceness);
+		urgency_restore(&usual);
 		err = stop(&s, &totals);
 	}
 	close_events(&s);
@@ -244,6 +241,6 @@ int session_run(struct record_options *options, struct modes *modes, char *const
 		return failure_status;
 	}
 	wait_for_command(&s);
-	summary_print(&totals, &s.destination, modes_report(modes));
+	summary_print(&totals, s.drain.kernel_drops, &s.destination, modes_report(modes));
 	return s.ended_command && s.command.status == 128 + SIGTERM ? 0 : s.command.status;
 }

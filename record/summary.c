@@ -19,19 +19,29 @@ static void add_argument(struct buffer *out, const char *path)
 	buffer_add_text(out, plain ? "" : "'");
 }
 
-void summary_print(const struct archive_totals *totals, const struct destination *destination,
-		   const char *report)
+static void note_count(uint64_t count, const char *what)
 {
-	AUTO_BUFFER line = { 0 };
-	if (totals->shortened) {
-		text_add_count(&line, totals->shortened);
-		cli_note("%s stacks were cut short to keep up", buffer_text(&line));
-		line.size = 0;
-	}
-	if (totals->lost || totals->shortened)
-		cli_note("to lose less, take fewer samples (-F, -c)%s, or use --call-graph fp",
-			 totals->lost ? ", give larger rings (-m)" : "");
+	AUTO_BUFFER number = { 0 };
+	text_add_count(&number, count);
+	if (count)
+		cli_note("%s: %s", what, buffer_text(&number));
+}
 
+static void explain_losses(const struct archive_totals *totals, uint64_t kernel_drops)
+{
+	note_count(kernel_drops, "samples that the kernel dropped although the rings had room");
+	note_count(totals->shortened, "stacks that were cut short to keep up");
+	bool overflowed = totals->lost > kernel_drops;
+	if (overflowed || totals->shortened)
+		cli_note("to lose less, take fewer samples (-F, -c)%s, or use --call-graph fp",
+			 overflowed ? ", give larger rings (-m)" : "");
+}
+
+void summary_print(const struct archive_totals *totals, uint64_t kernel_drops,
+		   const struct destination *destination, const char *report)
+{
+	explain_losses(totals, kernel_drops);
+	AUTO_BUFFER line = { 0 };
 	if (totals->samples || totals->lost || strcmp(report, "counters") != 0) {
 		text_add_count(&line, totals->samples);
 		buffer_add_text(&line, totals->samples == 1 ? " sample, " : " samples, ");

@@ -127,7 +127,7 @@ stalled() {
 	tail -c +$((filler + 1)) <&8 >trace.xtr
 	ends_with 0 $!
 	! grep -q 'can be locked' messages || skip "needs 8 MB of locked memory for each CPU"
-	holds "$(cat messages)" "stacks were cut short to keep up"
+	holds "$(cat messages)" "stacks that were cut short to keep up"
 	load_trace
 	same "$(samples_in touch_pages)|$(losses)" "2000|0"
 }
