@@ -117,11 +117,16 @@ struct error *counters_open(struct counters *counters, struct plan *plan, const 
 	return error_new(ERR_SYSTEM, "what was to be recorded has already ended");
 }
 
-void counters_deinit(struct counters *counters)
+void counters_close(struct counters *counters)
 {
 	// Members go first. Left without its leader, each would start to run alone.
 	while (counters->all.count)
 		close(counters->all.items[--counters->all.count].fd);
+}
+
+void counters_deinit(struct counters *counters)
+{
+	counters_close(counters);
 	vector_deinit(&counters->all);
 	echoes_deinit(&counters->echoes);
 }

@@ -29,6 +29,9 @@ struct counters {
  */
 MUST_CHECK struct error *counters_open(struct counters *counters, struct plan *plan,
 				       const ring_list *rings);
+
+/** Leaves only the echoes. */
+void counters_close(struct counters *counters);
 void counters_deinit(struct counters *counters);
 
 /** Adds the events as they were opened, with their names, groups and ids. */

@@ -243,6 +243,12 @@ struct error *plan_finish(struct plan *plan)
 		TRY(plan_add_specs(plan, first_spec, ROLE_SAMPLED));
 		move_to_front(plan, first);
 	}
+	bool runs_somewhere = !plan->events.count;
+	vector_for_each(event, &plan->events)
+		runs_somewhere |= event->cpus.count > 0;
+	if (!runs_somewhere)
+		return error_new(ERR_USAGE, "%s does not exist on any of the chosen CPUs",
+				 plan->events.items[0].spec.name);
 	// Switches can come in floods, so they stay out of the side-band rings.
 	if (plan->wants_switches)
 		add_dummy(plan, "dummy/switches/", ROLE_SAMPLED, ATTR_CONTEXT_SWITCH);

@@ -184,6 +184,9 @@ static struct error *stop(struct session *s, struct archive_totals *totals)
 	drain_finish(&s->drain, &s->counters);
 	if (s->ended_command)
 		kill(s->command.pid, SIGTERM);
+	// Closing a tracepoint waits for the kernel, and the worker can use that time.
+	counters_close(&s->counters);
+	rings_deinit(&s->rings);
 	struct error *err = worker_finish(TAKE(s->drain.worker), totals);
 	return error_first(err, destination_close(&s->destination));
 }
@@ -201,14 +204,9 @@ static void wait_for_command(struct session *s)
 	}
 }
 
-static void close_events(struct session *s)
-{
-	counters_deinit(&s->counters);
-	rings_deinit(&s->rings);
-}
-
 static void session_deinit(struct session *s)
 {
+	rings_deinit(&s->rings);
 	watch_deinit(&s->watch);
 	drain_deinit(&s->drain);
 	if (s->drain.binaries)
@@ -233,7 +231,7 @@ int session_run(struct record_options *options, struct modes *modes, char *const
 		urgency_restore(&usual);
 		err = stop(&s, &totals);
 	}
-	close_events(&s);
+	counters_deinit(&s.counters);
 	command_deinit(&s.command);
 	if (err) {
 		cli_report(err);

@@ -114,11 +114,11 @@ stalled() {
 	local filler
 	filler=$(LC_ALL=C dd if=/dev/zero of=pipe bs=4096 oflag=nonblock 2>&1 | awk '/bytes/ { print $1 }')
 	local steps=() round
-	for round in {1..10}; do
-		steps+=(touch-deep:200 "say:did$round" "await:do$round")
+	for round in {1..12}; do
+		steps+=(touch-deep:150 "say:did$round" "await:do$round")
 	done
 	in_background xrec "${FAULTS[@]}" -g -m 8M -o pipe -- ./puppet "${steps[@]}" 2>messages 7>&-
-	for round in {1..10}; do
+	for round in {1..12}; do
 		reached "did$round"
 		tell USR2 $!
 		touch "do$round"
@@ -129,7 +129,7 @@ stalled() {
 	! grep -q 'can be locked' messages || skip "needs 8 MB of locked memory for each CPU"
 	holds "$(cat messages)" "stacks that were cut short to keep up"
 	load_trace
-	same "$(samples_in touch_pages)|$(losses)" "2000|0"
+	same "$(samples_in touch_pages)|$(losses)" "1800|0"
 }
 
 @test "root does not hang on a FIFO in place of a binary or a perf map" {

@@ -66,11 +66,12 @@ load recording
 }
 
 @test "-d, -W, --switch-events and -k are recorded" {
-	xrec "${FAULTS[@]}" -d -W --switch-events -k boottime -- sh -c './puppet touch:7; sleep 0.01'
+	xrec "${FAULTS[@]}" -d -W --switch-events -k realtime -- sh -c './puppet touch:7; sleep 0.01'
 	load_trace
 	between 2 "$(records SWITCH)" 10000
-	same "$(xrep dump | grep -w SAMPLE | grep weight | grep -oE '\baddr(ess)?[=: ]+\S+' | sort | uniq -c |
-		sort -rn | awk '{ print $1; exit }')" 7
+	between 0 $(($(date +%s) - $(ask "SELECT min(time) / 1000000000 FROM samples"))) 300
+	same "$(ask "SELECT count(weight), count(DISTINCT address) FROM memory_accesses
+		JOIN samples_view s ON s.id = sample_id WHERE s.symbol = 'touch_pages'")" "7|1"
 }
 
 @test "--namespaces records those of tasks old and new" {

@@ -76,6 +76,26 @@ load recording
 	same "$(samples_in touch_pages)|$(ask "SELECT max(cpu) FROM samples")" "20|0"
 }
 
+@test "on a hybrid CPU each kind of core gets its own event" {
+	taskset -c 0 true && taskset -c 1 true || skip "needs CPUs 0 and 1"
+	local cpu kinds=(cpu_core cpu_atom) pmu
+	mkdir -p sys/devices/system/cpu
+	echo 0-1 >sys/devices/system/cpu/online
+	for cpu in 0 1; do
+		# Type 1 is the software PMU, and its config 2 is page faults.
+		pmu=sys/bus/event_source/devices/${kinds[cpu]}
+		mkdir -p "$pmu"
+		echo 1 >"$pmu/type"
+		echo $cpu >"$pmu/cpus"
+	done
+	SYSFS_PATH=$PWD/sys xrec -c 1 -e cpu_core/config=2/,cpu_atom/config=2/ -- ./puppet pin:0 touch:20 pin:1 touch:30
+	load_trace
+	same "$(samples_in touch_pages "event LIKE 'cpu_core%'")" 20
+	same "$(samples_in touch_pages "event LIKE 'cpu_atom%'")" 30
+	SYSFS_PATH=$PWD/sys run -125 xrec -C 0 -e cpu_atom/config=2/ -- true
+	holds "$output" "on any of the chosen CPUs"
+}
+
 @test "-G records a cgroup, and --all-cgroups names it" {
 	needs_root
 	local root group=xtr-test-$$
