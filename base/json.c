@@ -15,7 +15,17 @@ static void add_quoted(struct buffer *out, const char *text, size_t size)
 	// json-c drops what it cannot allocate room for, and reports nothing.
 	if (!quoted || length < size + 2)
 		mem_exhausted();
-	buffer_add(out, quoted, length);
+	// JSON allows the control characters U+0080 to U+009F as they are, but a terminal obeys
+	// them.
+	const uint8_t *done = (const uint8_t *)quoted, *end = done + length;
+	for (const uint8_t *at = done; (at = memchr(at, 0xc2, end - at)); at++) {
+		if (at[1] < 0x80 || at[1] >= 0xa0)
+			continue;
+		buffer_add(out, done, at - done);
+		buffer_printf(out, "\\u%04x", at[1]);
+		done = at + 2;
+	}
+	buffer_add(out, done, end - done);
 	json_object_put(string);
 }
 
