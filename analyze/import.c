@@ -62,11 +62,11 @@ static uint32_t add_trace(struct row_reader *r)
 	row.wall_offset_ns = take_int(r);
 	row.first_time = take_int(r);
 	row.last_time = take_int(r);
+	row.origin = take_int(r);
 	const struct time_range *range = &r->import->options->selection.time;
-	vector_push(
-		&r->import->wanted_times,
-		(struct time_span){ time_bound_resolve(range->from, row.first_time, 0),
-				    time_bound_resolve(range->to, row.first_time, UINT64_MAX) });
+	vector_push(&r->import->wanted_times,
+		    (struct time_span){ time_bound_resolve(range->from, row.origin, 0),
+					time_bound_resolve(range->to, row.origin, UINT64_MAX) });
 	return ADD(r->profile->traces, row);
 }
 
@@ -218,7 +218,7 @@ static const struct table_reader {
 	{ TABLE_TRACES, add_trace,
 	  "path, hostname, arch, kernel, command, recorder, damage, cpu_count,"
 	  " strftime('%s', started_at) * 1000 + substr(strftime('%f', started_at), 4),"
-	  " wall_offset, first_time, last_time" },
+	  " wall_offset, first_time, last_time, origin" },
 	{ TABLE_EVENTS, add_event,
 	  "trace_id, leader_id = id, leader_id, name, unit, group_name, type, config, frequency" },
 	{ TABLE_PROCESSES, add_process, "trace_id, parent_id, pid, name, start_time, end_time" },

@@ -20,6 +20,7 @@ struct trace_row {
 	uint64_t started_at_ns;		// since the Unix epoch, or 0
 	int64_t wall_offset_ns;		// from the trace's clock to the epoch's, or 0
 	uint64_t first_time, last_time; // of the selected samples
+	uint64_t origin;		// of relative times
 	uint32_t first_event_id;	// plus an event's index, that event's id
 };
 

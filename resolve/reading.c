@@ -361,6 +361,7 @@ static void reading_finish(struct reading *r)
 		map->dso_id = frame_maker_dso(&r->frames, TAKE(map->mapping.binary));
 	}
 	AUTO_FREE char *damage = trace_describe_damage(r->trace);
+	profile->traces.items[r->trace_id].origin = r->trace->first_sample_time;
 	profile->traces.items[r->trace_id].damage = profile_text(profile, damage);
 
 	spells_destroy(r->spells);

@@ -15,7 +15,8 @@ CREATE TABLE traces (
 	cpu_count INTEGER, -- CPUs of the recorded machine.
 	first_time INTEGER, -- Time of the first selected sample, in ns.
 	last_time INTEGER, -- Time of the last selected sample, in ns.
-	wall_offset INTEGER -- Add it to a time to get ns since the Unix epoch.
+	wall_offset INTEGER, -- Add it to a time to get ns since the Unix epoch.
+	origin INTEGER -- Time of the first sample record, selected or not, in ns. `--time +N` counts from it.
 );
 
 -- What was sampled or counted, in file order.

@@ -71,7 +71,8 @@ static void write_traces(struct row_sink *sink, const struct profile *profile)
 			value_text(row->started_at_ns ? started_at : NULL), value_int(!row->damage),
 			value_text(row->damage), value_text(row->recorder),
 			value_nonzero(row->cpu_count), value_nonzero(row->first_time),
-			value_nonzero(row->last_time), value_nonzero(row->wall_offset_ns));
+			value_nonzero(row->last_time), value_nonzero(row->wall_offset_ns),
+			value_nonzero(row->origin));
 	}
 }
 
