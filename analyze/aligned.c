@@ -99,7 +99,7 @@ static void fit(struct layout *layout)
 static void plan(struct layout *layout, const struct result *result, size_t rows)
 {
 	const struct aligned_style *style = layout->style;
-	bool may_have_bar = style->width >= NARROWEST_WITH_BAR;
+	bool may_have_bar = style->width >= NARROWEST_WITH_BAR && rows > 1;
 	for (size_t i = 0; i < result->columns.count; i++) {
 		if (is_listed(style->details, result->columns.items[i]))
 			continue;

@@ -53,9 +53,18 @@ static void match_events(struct comparison *comparison, const struct result *bef
 	}
 }
 
-static const char *first_event(const struct result *events)
+static void note_unmatched(const struct comparison *comparison, struct analysis *analysis,
+			   unsigned side, const struct result *events)
 {
-	return (result_rows(events) ? result_text(events, 0, "name") : NULL) ?: "none";
+	for (size_t row = 0; row < result_rows(events); row++) {
+		const char *name = result_text(events, row, "name") ?: "";
+		bool matched = !whole_of(events, row).samples;
+		vector_for_each(event, &comparison->events)
+			matched |= !strcmp(event->name, name);
+		if (!matched)
+			notes_add(&analysis->notes, "only %s recorded %s",
+				  analysis->inputs.items[side], name);
+	}
 }
 
 struct error *comparison_init(struct comparison *comparison, struct analysis *analysis,
@@ -68,11 +77,10 @@ struct error *comparison_init(struct comparison *comparison, struct analysis *an
 	TRY(load_side(comparison, analysis, sql, 0, &before));
 	TRY(load_side(comparison, analysis, sql, 1, &after));
 	match_events(comparison, &before, &after);
+	note_unmatched(comparison, analysis, 0, &before);
+	note_unmatched(comparison, analysis, 1, &after);
 	if (!comparison->events.count)
-		return error_hint(
-			error_new(ERR_UNSUPPORTED, "the two have no sampled event in common"),
-			"their first events are %s and %s", first_event(&before),
-			first_event(&after));
+		return error_new(ERR_UNSUPPORTED, "the two have no sampled event in common");
 	merged_tree_walk(&comparison->tree, &comparison->visits);
 	return NULL;
 }

@@ -66,7 +66,7 @@ static void show_table(struct analysis *analysis, const struct compared_event *e
 	RESULT_ADD_COLUMNS(&table, is_time(event) ? "before_ns" : "before",
 			   is_time(event) ? "after_ns" : "after",
 			   is_time(event) ? "difference_ns" : "difference", "change",
-			   "overall_change", "verdict", "symbol", "dso");
+			   "overall_change", "verdict", "symbol");
 	for (size_t i = 1; i < changes->count; i++) {
 		const struct change *change = &changes->items[i];
 		double growth = change_difference(change);
@@ -77,7 +77,7 @@ static void show_table(struct analysis *analysis, const struct compared_event *e
 		RESULT_ADD(&table, value_int(change->sides[0].period),
 			   value_int(change->sides[1].period), difference_of(change),
 			   relative_change(change), effect_of(event, change), value_text(verdict),
-			   value_text(change->function->name), value_text(change->function->dso));
+			   value_text(change->function->name));
 	}
 	output_result(&analysis->output, &table, analysis->options.limit);
 }

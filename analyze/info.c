@@ -36,6 +36,7 @@ static const char sql[] =
 	"SELECT events.name AS event, sum(events.samples) AS samples, sum(events.period) AS period,\n"
 	"  events.unit, leader.name AS group_leader\n"
 	"FROM events LEFT JOIN events AS leader ON leader.id = events.leader_id\n"
+	"WHERE events.samples OR (events.type, events.config) IS NOT (1, 9) -- not the dummy event\n"
 	"GROUP BY events.name ORDER BY min(events.id);\n"
 	"\n"
 	"SELECT * FROM (\n"

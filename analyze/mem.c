@@ -57,6 +57,7 @@ static struct error *write_sql(struct analysis *analysis, struct buffer *sql)
 		"LEFT JOIN frames ON frames.id = stacks.frame_id\n"
 		"LEFT JOIN symbols ON symbols.id = frames.symbol_id\n"
 		"LEFT JOIN dsos ON dsos.id = frames.dso_id\n"
+		"WHERE coalesce(access.address, nullif(weight, 0), level) NOT NULL\n"
 		"GROUP BY whole.id, %s\n"
 		"ORDER BY whole.id, 4 DESC, %s",
 		by->columns, by->key, by->key);

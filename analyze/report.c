@@ -1,5 +1,9 @@
 #include "analyze/report.h"
 
+#include <unistd.h>
+
+#define DEFAULT_INPUT "trace.xtr"
+
 struct error *analysis_open(struct analysis *analysis, struct database *database,
 			    char *const *paths, size_t count, const char *sql)
 {
@@ -72,6 +76,12 @@ struct error *analysis_run(struct analysis *analysis)
 			return error_new(ERR_USAGE, "%s runs no query to show", report->name);
 		show_sql(analysis, &sql);
 		return NULL;
+	}
+	if (!analysis->inputs.count) {
+		if (!report->inputs && access(DEFAULT_INPUT, F_OK))
+			return error_hint(error_errno(DEFAULT_INPUT),
+					  "name an input, or record one with 'xrec -- COMMAND'");
+		vector_push(&analysis->inputs, DEFAULT_INPUT);
 	}
 	analysis->output.style.details = report->details;
 	return report->run ? report->run(analysis, has_sql ? buffer_text(&sql) : NULL)

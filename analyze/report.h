@@ -23,7 +23,7 @@ struct analysis {
 	struct report_options options;
 	const void *own_options; // the structure that the report's own options fill
 	const char *operand;
-	cli_words inputs; // at least one
+	cli_words inputs; // at least one, once the SQL is written
 
 	struct output output;
 	struct database database;

@@ -62,7 +62,9 @@ static void add_ends(struct buffer *out, const char *text, size_t width)
 		lead += take_character(&at);
 	lead = MIN(lead, width / 2);
 
-	size_t head = lead + (width - 1 - lead) / 3, left = shorten_width_of(text), used = 1;
+	bool is_path = strchr(text, '/') && !strchr(text, ' ');
+	size_t head = is_path ? 0 : lead + (width - 1 - lead) / 3, left = shorten_width_of(text),
+	       used = 1;
 	for (const char *next = at = text; *at; at = next) {
 		size_t taken = take_character(&next);
 		if (used - 1 + taken > head)

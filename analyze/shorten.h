@@ -15,6 +15,6 @@ void shorten_add_without_arguments(struct buffer *out, const char *text);
 
 /**
  * Adds the text in at most `width` columns, which is not 0. Template arguments go first, from the
- * innermost out, and then the middle: a name or a path says most at its ends.
+ * innermost out, and then the middle of a name or the start of a path.
  */
 void shorten_add(struct buffer *out, const char *text, size_t width);

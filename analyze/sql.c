@@ -27,16 +27,31 @@ static struct error *read_query(const struct analysis *analysis, const char *pat
 		return error_errno("%s: cannot read", name);
 	// SQLite would stop at the NUL. It takes a byte order mark and CRLF as white space.
 	if (strlen(buffer_text(sql)) != sql->size)
-		return error_hint(
-			error_new(ERR_UNSUPPORTED, "%s: not SQL in UTF-8", name),
-			"the query comes ahead of the inputs; save a UTF-16 file as UTF-8");
+		return error_hint(error_new(ERR_UNSUPPORTED, "%s: not SQL in UTF-8", name),
+				  "save a UTF-16 file as UTF-8");
 	return NULL;
+}
+
+static bool is_input(const char *path)
+{
+	struct stat status;
+	if (stat(path, &status) || S_ISFIFO(status.st_mode))
+		return false;
+	CLEANUP(input_deinit) struct input input = { 0 };
+	CLEANUP(error_destroy_at) struct error *err = input_open(&input, path);
+	return !err;
 }
 
 /** No query is also the name of a file, so the operand may be either. */
 static struct error *write_sql(struct analysis *analysis, struct buffer *sql)
 {
 	const char *operand = analysis->operand;
+	if (operand && is_input(operand)) {
+		cli_words *inputs = &analysis->inputs;
+		vector_push(inputs, NULL);
+		memmove(inputs->items + 1, inputs->items, (inputs->count - 1) * sizeof(char *));
+		inputs->items[0] = (char *)TAKE(operand);
+	}
 	if (!operand && isatty(STDIN_FILENO))
 		return error_hint(error_new(ERR_USAGE, "sql needs a query"),
 				  "try xrep sql 'SELECT * FROM functions_view LIMIT 10'");
@@ -63,6 +78,9 @@ static struct error *explain(sqlite3 *db, struct error *err)
 	static const char no_table[] = "no such table: ", no_column[] = "no such column: ";
 	if (sqlite3_errcode(db) == SQLITE_AUTH)
 		return error_hint(err, "inputs are read-only, but CREATE TEMP TABLE works");
+	if (strstr(err->message, "access to view"))
+		return error_hint(err,
+				  "xrep runs no view that a file defines; the sqlite3 shell does");
 	const char *table = strstr(err->message, no_table),
 		   *column = strstr(err->message, no_column);
 	if (!table && !column)
@@ -78,7 +96,9 @@ static struct error *explain(sqlite3 *db, struct error *err)
 		for (size_t i = 0; i < schema_tables[t].column_count; i++)
 			if (strcmp(schema_tables[t].columns[i].name, nearest.wanted) != 0)
 				nearest_offer(&nearest, schema_tables[t].columns[i].name);
-	error_hint(err, "xrep sql 'SELECT sql FROM sqlite_schema' lists the tables and columns");
+	error_hint(
+		err,
+		"xrep sql 'PRAGMA table_list' lists the tables, and 'PRAGMA table_info(NAME)' their columns");
 	return nearest_hint(&nearest, err);
 }
 
@@ -123,7 +143,7 @@ const struct report sql_report = {
 	.operand = "QUERY",
 	.examples = "  xrep sql 'SELECT comm, count(*) FROM samples_view GROUP BY 1'\n"
 		    "  xrep sql hot.sql perf.data      the query is in a file\n"
-		    "  xrep sql - trace.db <hot.sql    or on standard input\n",
+		    "  xrep sql trace.db <hot.sql      or on standard input\n",
 	.write_sql = write_sql,
 	.run = run,
 };

@@ -1,11 +1,17 @@
 #include "analyze/stored.h"
 
+#include <inttypes.h>
+
 #include "base/text.h"
 #include "convert/sqlite_sink.h"
 
+/* In SQLite's header. */
 enum {
-	WRITE_VERSION_AT = 18, // in SQLite's header
+	PAGE_SIZE_AT = 16,
+	WRITE_VERSION_AT = 18,
 	WRITE_VERSION_WAL = 2,
+	PAGE_COUNT_AT = 28,
+	HEADER_SIZE = 100,
 };
 
 sqlite3 *stored_connect(void)
@@ -84,14 +90,28 @@ static struct error *add_our_views(sqlite3 *db)
 	return sqlite_run(db, buffer_text(&sql));
 }
 
-struct error *stored_open(const struct input *input, sqlite3 **result)
+/** For two faults that SQLite has only vague words for. */
+static struct error *check_header(struct span bytes)
 {
-	struct span bytes = input->file.bytes;
-	if (bytes.size > WRITE_VERSION_AT && bytes.data[WRITE_VERSION_AT] == WRITE_VERSION_WAL)
+	if (bytes.size < HEADER_SIZE)
+		return error_new(ERR_CORRUPT, "cut short inside its header");
+	if (bytes.data[WRITE_VERSION_AT] == WRITE_VERSION_WAL)
 		return error_hint(error_new(ERR_UNSUPPORTED,
 					    "in WAL mode, so part of it may be in another file"),
 				  "run 'PRAGMA journal_mode = DELETE' on it in sqlite3");
+	uint64_t page_size = load_u16(bytes.data + PAGE_SIZE_AT, true);
+	uint64_t size =
+		(page_size == 1 ? 65536 : page_size) * load_u32(bytes.data + PAGE_COUNT_AT, true);
+	if (size > bytes.size)
+		return error_new(ERR_CORRUPT, "cut short at offset %zu, of %" PRIu64 " bytes",
+				 bytes.size, size);
+	return NULL;
+}
 
+struct error *stored_open(const struct input *input, sqlite3 **result)
+{
+	struct span bytes = input->file.bytes;
+	TRY(check_header(bytes));
 	CLEANUP(sqlite3_close_at) sqlite3 *db = stored_connect();
 	if (sqlite3_deserialize(db, "main", (uint8_t *)bytes.data, bytes.size, bytes.size,
 				SQLITE_DESERIALIZE_READONLY))

@@ -8,15 +8,20 @@
 /** One way to add samples up. */
 struct grouping {
 	const char *name;
-	const char *with;  // further tables for the WITH clause, or ""
+	const char *with;  // further tables for the WITH clause
 	const char *from;  // a table `t` with event_id and the four sums, and what it joins
 	const char *key;   // tells its rows apart
 	const char *names; // the columns that say what a row is
 	bool has_totals;   // or else it has only `samples` and `period`
 };
 
+#define BY_COMM_ID                                                                     \
+	",\n"                                                                          \
+	"t AS (\n"                                                                     \
+	"  SELECT event_id, comm_id, sum(samples) AS samples, sum(period) AS period\n" \
+	"  FROM stack_totals GROUP BY comm_id, event_id)"
 #define BY_TASK                                     \
-	"stack_totals AS t\n"                       \
+	"t\n"                                       \
 	"LEFT JOIN comms ON comms.id = t.comm_id\n" \
 	"LEFT JOIN threads ON threads.id = comms.thread_id"
 
@@ -27,8 +32,14 @@ struct grouping {
 	"LEFT JOIN dsos ON dsos.id = t.dso_id"
 
 static const struct grouping groupings[] = {
-	{ "symbol", "", "function_totals AS t\n" JOIN_FUNCTION,
-	  "printf('%d:%d', t.dso_id, t.symbol_id)",
+	{ "symbol",
+	  ",\n"
+	  "t AS (\n"
+	  "  SELECT event_id, dso_id, symbol_id,\n"
+	  "    sum(self_samples) AS self_samples, sum(self_period) AS self_period,\n"
+	  "    sum(total_samples) AS total_samples, sum(total_period) AS total_period\n"
+	  "  FROM function_totals GROUP BY symbol_id, dso_id, event_id)",
+	  "t\n" JOIN_FUNCTION, "printf('%d:%d', t.dso_id, t.symbol_id)",
 	  SQL_FUNCTION_LABEL " AS symbol, dsos.name AS dso", true },
 	{ "dso",
 	  ",\n"
@@ -46,10 +57,11 @@ static const struct grouping groupings[] = {
 	  "  FROM walk JOIN call_tree USING (id))",
 	  "t\nLEFT JOIN dsos ON dsos.id = t.dso_id", "printf('%d', t.dso_id)",
 	  "coalesce(dsos.name, '[unknown]') AS dso", true },
-	{ "comm", "", BY_TASK, "comms.comm", "comms.comm" },
-	{ "thread", "", BY_TASK, "printf('%d', threads.id)",
+	{ "comm", BY_COMM_ID, BY_TASK, "comms.comm", "comms.comm" },
+	{ "thread", BY_COMM_ID, BY_TASK, "printf('%d', threads.id)",
 	  "threads.pid, threads.tid, threads.name AS comm" },
-	{ "process", "", BY_TASK "\nLEFT JOIN processes ON processes.id = threads.process_id",
+	{ "process", BY_COMM_ID,
+	  BY_TASK "\nLEFT JOIN processes ON processes.id = threads.process_id",
 	  "printf('%d', processes.id)", "processes.pid, processes.name AS comm" },
 	{ "line",
 	  ",\n"

@@ -103,8 +103,6 @@ static struct error *parse(struct analysis *analysis, const cli_words *words, st
 		else
 			vector_push(&analysis->inputs, *operand);
 	}
-	if (!analysis->inputs.count)
-		vector_push(&analysis->inputs, "trace.xtr");
 	return NULL;
 }
 
