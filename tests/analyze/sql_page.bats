@@ -1,0 +1,21 @@
+#!/usr/bin/env bats
+# The queries that docs/sql.md shows.
+
+load ../support/common
+
+@test "every query in docs/sql.md gives rows, from a trace and in the sqlite3 shell" {
+	needs sqlite3
+	needs_recording
+	workload questions.c
+	xrec -e cpu-clock:u,page-faults:u -d --off-cpu -F 2000 -- sh -c './questions; :'
+	xconv trace.xtr -o trace.db
+	awk '/^```sql/ { file = "query" ++n ".sql"; next } /^```/ { file = "" } file { print >file }' "$ROOT/docs/sql.md"
+	queries=(query*.sql)
+	between 15 ${#queries[@]} 99
+	for query in "${queries[@]}"; do
+		cat "$query"
+		rows=$(sqlite3 -bail -json trace.db <"$query" | jq length)
+		between 1 "$rows" 1e9
+		same "$(xrep sql "$query" --format json | jq length)" "$rows"
+	done
+}
