@@ -89,6 +89,7 @@ static void add_stack(struct script *s, uint32_t stack_id, struct buffer *out)
 		if (unlikely(!line->data))
 			*line = make_frame(s, &s->profile->frames.items[stacks[stack_id].frame_id]);
 		buffer_add_span(out, *line);
+		stream_drain(s->stream); // a deep stack of long names is large
 	}
 }
 
