@@ -9,6 +9,7 @@
 
 enum {
 	MAX_MINI_DEBUG_INFO_SIZE = 256 << 20,
+	MAX_TABLE_SIZE = 1 << 30, // some 40 million symbols; a file with holes may claim any size
 	VERSION_HIDDEN = 0x8000,
 };
 
@@ -93,6 +94,8 @@ static bool lists_every_function(const struct table_reader *reader)
 static void add_table(struct elf_symbols *symbols, struct table_reader *reader,
 		      const struct elf_section *section, Elf_Data *versions)
 {
+	if (section->header.sh_size > MAX_TABLE_SIZE)
+		return;
 	bool is_full = section->header.sh_type == SHT_SYMTAB;
 	struct elf_section names = { .handle = elf_getscn(reader->elf, section->header.sh_link) };
 	reader->entries = elf_getdata(section->handle, NULL);

@@ -1,16 +1,22 @@
 #include "resolve/symbols/dwarf/unit.h"
 
-/* For a unit or a function. Entries may share a list, so a file's size sets no limit by itself. */
+/*
+ * Entries may share a list of ranges, so a small file could ask for the product of their numbers.
+ * Real ones have a few for each entry.
+ */
 enum {
-	MAX_RANGES = 1 << 22
+	FREE_RANGES = 1 << 23,
+	RANGES_PER_ENTRY = 32,
 };
 
-void unit_set_add_ranges(const struct unit_set *set, Dwarf_Die *die, uint64_t base_address,
+void unit_set_add_ranges(struct unit_set *set, Dwarf_Die *die, uint64_t base_address,
 			 struct range_map *map, uint32_t id)
 {
+	set->ranges_allowed += RANGES_PER_ENTRY;
 	Dwarf_Addr base = 0, start, end;
-	for (ptrdiff_t next = 0; map->ranges.count < MAX_RANGES &&
-				 (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;) {
+	for (ptrdiff_t next = 0; set->ranges_read < FREE_RANGES + set->ranges_allowed &&
+				 (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;
+	     set->ranges_read++) {
 		// libdw gives 1 for a single range. A list without a base counts from the unit's.
 		uint64_t shift = next != 1 && !base ? base_address : 0;
 		if (start + shift >= set->code_start)

@@ -25,6 +25,7 @@ struct unit {
 struct unit_set {
 	// Code that the linker discarded keeps its entries, with addresses below this one.
 	uint64_t code_start;
+	uint64_t ranges_read, ranges_allowed;
 	struct hash_map ids;
 	VECTOR(struct unit *) units;
 };
@@ -33,7 +34,7 @@ struct unit_set {
 const struct unit *unit_set_get(struct unit_set *set, Dwarf_CU *handle, uint64_t base_address);
 
 /** Adds the addresses of an entry's code to a map. */
-void unit_set_add_ranges(const struct unit_set *set, Dwarf_Die *die, uint64_t base_address,
+void unit_set_add_ranges(struct unit_set *set, Dwarf_Die *die, uint64_t base_address,
 			 struct range_map *map, uint32_t id);
 
 void unit_set_deinit(struct unit_set *set);
