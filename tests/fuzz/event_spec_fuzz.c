@@ -7,7 +7,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	AUTO_FREE char *text = mem_strndup((const char *)data, size);
-	// Listing a real tracefs for each misspelling would take all the time.
+	// Comparing each misspelling with every tracepoint and vendor's name would take all the
+	// time.
+	setenv("LIBPFM_FORCE_PMU", "none", 0);
 	struct event_specs specs = { .tracefs = "/nonexistent" };
 	error_destroy(event_specs_parse(&specs, text));
 	for (size_t i = 0; i < specs.all.count; i++)

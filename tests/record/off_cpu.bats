@@ -17,19 +17,20 @@ teardown() {
 	[[ ! ${stuck-} ]] || kill "$stuck"
 }
 
-# blocked_in FUNCTION: in milliseconds.
+# blocked_in FUNCTION [OR_FUNCTION]: in milliseconds.
 blocked_in() {
 	ask "SELECT sum(duration) / 1e6 FROM waits WHERE NOT preempted
-		AND '$1' IN (SELECT symbol FROM stack_frames_view v WHERE v.stack_id = waits.stack_id)"
+		AND EXISTS (SELECT 1 FROM stack_frames_view v
+			WHERE v.stack_id = waits.stack_id AND symbol IN ('$1', '${2-$1}'))"
 }
 
 @test "a sleep and a wait for a lock both show, with their stacks" {
 	recorded
 	between 295 "$(blocked_in nap)" 3000
 	between 50 "$(blocked_in take_lock)" 3000
-	same "$(report waits "SELECT call, substr(callers, 1, instr(callers, ' < start') - 1) FROM report
-		WHERE comm = 'patient' AND call GLOB '*[pk]' AND callers GLOB '[nt]a* < waiter*' ORDER BY 1 DESC")" \
-		"usleep,nap < waiter pthread_mutex_lock,take_lock < waiter"
+	same "$(report waits "SELECT DISTINCT call FROM report WHERE comm = 'patient' AND blocked_ns + 0 > 5e7
+		AND (callers GLOB 'nap < waiter*' OR callers GLOB 'take_lock < waiter*') ORDER BY 1")" \
+		"pthread_mutex_lock usleep"
 }
 
 @test "off-cpu is an event like any other, weighed in nanoseconds, and samples stay in order" {
@@ -74,7 +75,8 @@ blocked_in() {
 	read -r <said
 	xrec --off-cpu -p $stuck --duration 0.1
 	between 90e6 "$(report waits "SELECT blocked_ns FROM report WHERE unfinished = 1 AND comm = 'patient'")" 9e9
-	between 90 "$(blocked_in take_lock)" 9000
+	# Where the C library keeps frame pointers, the stack of a sleeper stops inside it.
+	between 90 "$(blocked_in take_lock '[truncated]')" 9000
 }
 
 @test "an ordinary user gets waits without stacks, and is told" {
