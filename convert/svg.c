@@ -111,6 +111,16 @@ static void lay_out(struct flame_graph *g)
 	}
 }
 
+/* Drops namespaces and classes, from the left, until a name fits or has none. */
+static const char *drop_scopes(const char *name, size_t room)
+{
+	const char *end = name + strlen(name);
+	for (const char *scope_end;
+	     (size_t)(end - name) > room && (scope_end = strstr(name, "::"));)
+		name = scope_end + 2;
+	return name;
+}
+
 static void add_box(struct buffer *out, struct flame_graph *g, const struct box *box, size_t y)
 {
 	const struct call_sum *sum = &g->sums.touched.items[box->sum];
@@ -141,7 +151,7 @@ static void add_box(struct buffer *out, struct flame_graph *g, const struct box 
 			      y + TEXT_BASELINE - 1);
 		g->label.size = 0;
 		short_name_add(&g->label, name, room);
-		add_xml(out, buffer_text(&g->label), room);
+		add_xml(out, drop_scopes(buffer_text(&g->label), room), room);
 		buffer_add_text(out, "</text>");
 	}
 	buffer_add_text(out, "</g>\n");

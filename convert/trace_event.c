@@ -1,6 +1,10 @@
 /*
  * The Trace Event Format, for Perfetto's UI and speedscope: a flame chart for each thread, in which
  * a frame that successive samples share is one complete ("X") event.
+ *
+ * Of slices that start together, Perfetto takes the first in the file for the outermost. So a
+ * thread is written from its end to its start: a slice's length is then known as soon as its start
+ * is.
  */
 #include <inttypes.h>
 
@@ -26,7 +30,7 @@ enum {
 
 struct open_slice {
 	uint32_t node_id;
-	uint64_t start; // in ticks, as all times here
+	uint64_t end; // in ticks, as all times here
 };
 
 struct flame_chart {
@@ -38,7 +42,6 @@ struct flame_chart {
 	VECTOR(size_t) name_offsets; // by function id, and one more
 	uint64_t slice_count;
 
-	bool has_waits;	    // whose times are exact
 	struct buffer head; // how each event of the present thread starts
 	VECTOR(struct open_slice) open;
 	uint64_t now;
@@ -52,19 +55,19 @@ static void add_microseconds(struct buffer *out, uint64_t ticks)
 	buffer_add_text(out, eighths[ticks % TICKS_PER_US]);
 }
 
-/* Outermost first: of two slices with the same times, readers take the first for the caller. */
+/* Slices that end together too share the text of their times. */
 static void close_slices(struct flame_chart *c, size_t kept)
 {
 	struct buffer *out = &c->stream->buffer;
 	size_t times_at = 0, times_size = 0;
 	for (size_t i = kept; i < c->open.count; i++) {
 		const struct open_slice *slice = &c->open.items[i];
-		if (i == kept || slice->start != slice[-1].start) {
+		if (i == kept || slice->end != slice[-1].end) {
 			times_at = out->size;
 			buffer_add_span(out, buffer_span(&c->head));
-			add_microseconds(out, slice->start);
+			add_microseconds(out, c->now);
 			buffer_add_text(out, ",\"dur\":");
-			add_microseconds(out, c->now - slice->start);
+			add_microseconds(out, slice->end - c->now);
 			times_size = out->size - times_at;
 		} else {
 			uint8_t *copy = buffer_extend(out, times_size);
@@ -96,42 +99,37 @@ static void enter_stack(struct flame_chart *c, uint32_t node_id)
 }
 
 /*
- * A sample follows straight on from the last if it is within one length of it, so that jitter
- * neither splits slices nor changes totals. It is never more than one length late.
+ * A sample leads straight into the next if it ends within one length of it, so that jitter neither
+ * splits slices nor changes totals. A wait's times are exact, and it is not moved.
  */
-static void add_sample(struct flame_chart *c, const struct track_sample *sample, uint64_t length_ns)
+static void add_sample(struct flame_chart *c, const struct track *track,
+		       const struct track_sample *sample, uint64_t length_ns)
 {
-	uint64_t time = sample->time_ns / TICK_NS,
-		 length = length_ns / TICK_NS + (length_ns % TICK_NS > TICK_NS / 2);
-	if (time >= c->now + (c->has_waits ? 1 : length)) {
+	uint64_t time = sample->time_ns / TICK_NS;
+	uint64_t length = MAX(length_ns / TICK_NS + (length_ns % TICK_NS > TICK_NS / 2), 1);
+	if (time + length + (track->has_waits ? 1 : length) <= c->now) {
 		close_slices(c, 0);
-		c->now = time;
+		c->now = time + length;
 	}
 	enter_stack(c, c->tree.node_of_stack[sample->stack_id]);
-	c->now = MAX(c->now + 1, MIN(c->now + length, time + 2 * length));
+	// Samples that crowd each other are squeezed, lest they drift from their times.
+	uint64_t room = c->now + length > time ? c->now + length - time : 1;
+	c->now -= MIN(c->now, MIN(length, room));
 }
 
-/* A period that is not a time lasts until the thread's next sample, unless that is long in coming.
- */
+/* A period that is no time lasts until the thread's next sample, if that comes soon enough. */
 static void add_samples(struct flame_chart *c, struct tracks *tracks, const struct track *track)
 {
 	bool is_timed = c->profile->events.items[track->event_id].in_nanoseconds;
-	uint64_t usual_ns =
-		MIN((track->last_ns - track->first_ns) / track->samples, LONGEST_GUESS_NS);
-	struct track_sample last;
-	bool has_last = false;
-	c->now = track->first_ns / TICK_NS;
-	c->has_waits = track->has_waits;
-	track_for_each(sample, tracks, track) {
-		if (has_last)
-			add_sample(c, &last,
-				   is_timed ? last.period
-					    : MIN(sample->time_ns - last.time_ns, 2 * usual_ns));
-		last = *sample;
-		has_last = true;
+	uint64_t mean_gap_ns = (track->last_ns - track->first_ns) / MAX(track->samples - 1, 1);
+	uint64_t usual_ns = MIN(mean_gap_ns, LONGEST_GUESS_NS), next_ns = track->last_ns + usual_ns;
+	c->now = UINT64_MAX;
+	track_for_each_backwards(sample, tracks, track) {
+		add_sample(c, track, sample,
+			   is_timed ? sample->period
+				    : MIN(next_ns - sample->time_ns, 2 * usual_ns));
+		next_ns = sample->time_ns;
 	}
-	if (has_last)
-		add_sample(c, &last, is_timed ? last.period : usual_ns);
 	close_slices(c, 0);
 }
 

@@ -95,9 +95,12 @@ struct error *tracks_read(struct tracks *t, struct conversion *conversion)
 bool track_pass_refill(struct track_pass *pass)
 {
 	struct tracks *t = pass->tracks;
-	if (t->err || pass->next_run == pass->track->runs.count)
+	size_t left = pass->track->runs.count - pass->runs_done;
+	if (t->err || !left)
 		return false;
-	struct track_run run = pass->track->runs.items[pass->next_run++];
+	struct track_run run =
+		pass->track->runs.items[pass->backwards ? left - 1 : pass->runs_done];
+	pass->runs_done++;
 	struct track_sample *samples = t->sorted.items;
 	ssize_t size = run.count * sizeof(*samples);
 	errno = EIO; // for a short read
@@ -107,7 +110,7 @@ bool track_pass_refill(struct track_pass *pass)
 	}
 	for (uint32_t i = 0; i < run.count; i++)
 		samples[i].time_ns -= MIN(samples[i].time_ns, pass->track->origin_ns);
-	pass->at = samples;
+	pass->start = samples;
 	pass->end = samples + run.count;
 	return true;
 }

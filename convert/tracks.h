@@ -59,8 +59,9 @@ void tracks_deinit(struct tracks *tracks);
 struct track_pass {
 	struct tracks *tracks;
 	const struct track *track;
-	size_t next_run;
-	const struct track_sample *at, *end;
+	bool backwards;
+	size_t runs_done;
+	const struct track_sample *start, *end;
 };
 
 /** Loads the next run. Returns false at the end, or after a failure, which is left in `err`. */
@@ -68,4 +69,9 @@ bool track_pass_refill(struct track_pass *pass);
 
 #define track_for_each(sample, tracks_, track_)                                         \
 	for (struct track_pass pass_ = { tracks_, track_ }; track_pass_refill(&pass_);) \
-		for (const struct track_sample *sample = pass_.at; sample < pass_.end; sample++)
+		for (const struct track_sample *sample = pass_.start; sample < pass_.end; sample++)
+
+#define track_for_each_backwards(sample, tracks_, track_)                                     \
+	for (struct track_pass pass_ = { tracks_, track_, true }; track_pass_refill(&pass_);) \
+		for (const struct track_sample *sample = pass_.end;                           \
+		     sample > pass_.start && sample--;)

@@ -14,4 +14,4 @@ $(call object,convert/page.c): $(PAGE_START)
 # Only Debian's own build of node looks for modules where Debian puts them.
 lint-page:
 	tsc -p convert/page
-	NODE_PATH=/usr/share/nodejs eslint --format unix --ext .js,.mjs convert/page tests
+	NODE_PATH=/usr/share/nodejs eslint --format unix --ext .js,.mjs convert/page tests/convert tests/consumers

@@ -9,7 +9,14 @@ import {
 	formatShare,
 	isNoise,
 } from "./numbers.js";
-import { changeColour, functionColour, matchColour, plainColour, themeColour } from "./palette.js";
+import {
+	INK_ON_COLOUR,
+	changeColour,
+	functionColour,
+	matchColour,
+	plainColour,
+	themeColour,
+} from "./palette.js";
 import { Surface } from "./surface.js";
 import { hideTooltip, showTooltip } from "./tooltip.js";
 
@@ -19,8 +26,25 @@ const EVERYTHING = { name: "all", label: "all", binary: "", kind: 0 };
 const FRAME_HEIGHT = 20;
 const NARROWEST_BOX = 0.5;
 const NARROWEST_LABEL = 26;
+const MOST_SCOPES = 6;
 /** How many callers stay in view above a frame that is zoomed into. */
 const CALLERS_IN_VIEW = 3;
+
+/**
+ * Drops namespaces and classes, from the left, until a label fits or has none.
+ * @param {CanvasRenderingContext2D} context
+ * @param {string} label
+ * @param {number} room
+ */
+function fitLabel(context, label, room) {
+	const parts = label.split("::");
+	let fitted = label;
+	for (let i = Math.max(1, parts.length - MOST_SCOPES); i < parts.length; i++) {
+		if (context.measureText(fitted).width <= room) break;
+		fitted = parts.slice(i).join("::");
+	}
+	return fitted;
+}
 
 export class FlameGraph {
 	/** @param {import("./profile.js").Profile} profile */
@@ -219,7 +243,8 @@ export class FlameGraph {
 		for (const { frame, x, width } of visible.flat()) {
 			const y = frame.depth * FRAME_HEIGHT - top;
 			context.globalAlpha = frame.depth < this.zoomed.depth ? 0.55 : 1;
-			context.fillStyle = this.colourOf(frame);
+			const colour = this.colourOf(frame);
+			context.fillStyle = colour;
 			context.beginPath();
 			context.roundRect(
 				x,
@@ -231,8 +256,8 @@ export class FlameGraph {
 			context.fill();
 			if (frame === this.hovered || (hasKeyboard && frame === this.cursor)) context.stroke();
 			if (width < NARROWEST_LABEL) continue;
-			context.fillStyle = ink;
-			const { label } = this.functionOf(frame);
+			context.fillStyle = colour === plainColour() ? ink : INK_ON_COLOUR;
+			const label = fitLabel(context, this.functionOf(frame).label, width - 9);
 			this.surface.drawText(label, x + 5, y + FRAME_HEIGHT / 2, width - 9);
 		}
 	}

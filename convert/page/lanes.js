@@ -5,12 +5,12 @@ import { KINDS } from "./palette.js";
 /**
  * @typedef {import("./profile.js").Track} Track
  * @typedef {"thread" | "process" | "name"} Grouping
- * @typedef {{periods: Float64Array, slotsPerBin: number, peak: number}} Graph By bin, then by kind.
+ * @typedef {{periods: Float64Array, peak: number}} Graph By bin, then by kind.
  */
 
 /** Fewer samples than this in a bin would draw chance more than load. */
-const SAMPLES_PER_BIN = 6;
-const FEWEST_BINS = 24;
+const SAMPLES_PER_BIN = 24;
+const FEWEST_BINS = 48;
 
 export class Lane {
 	/** @param {string} name @param {string} detail @param {Track[]} tracks */
@@ -54,7 +54,7 @@ export class Lane {
 				}
 			}
 		}
-		this.drawn = { key, graph: { periods, slotsPerBin, peak: Math.max(...sums) } };
+		this.drawn = { key, graph: { periods, peak: Math.max(...sums) } };
 		return this.drawn.graph;
 	}
 

@@ -17,6 +17,7 @@ export const CHANGES = {
 
 /** @typedef {{hue: number, saturation: number}} Tint */
 
+export const INK_ON_COLOUR = "#15181e";
 const MATCH = { hue: 292, saturation: 80 };
 
 export function isDark() {
@@ -29,13 +30,13 @@ export function themeColour(name) {
 }
 
 /**
- * A fill that text in the theme's colour can be read on.
+ * A fill that INK_ON_COLOUR can be read on.
  * @param {Tint} tint
- * @param {number} strength From 0, close to the background, to 1.
+ * @param {number} strength From 0, the palest, to 1.
  */
 function fill({ hue, saturation }, strength) {
 	return isDark()
-		? `hsl(${hue} ${saturation * 0.72}% ${21 + 20 * strength}%)`
+		? `hsl(${hue} ${saturation * 0.85}% ${78 - 19 * strength}%)`
 		: `hsl(${hue} ${saturation}% ${91 - 23 * strength}%)`;
 }
 
@@ -74,8 +75,9 @@ export function changeColour(before, after) {
 	);
 }
 
+/** A fill close to the background, for text in the theme's colour. */
 export function plainColour() {
-	return fill(CHANGES.noise, 0.1);
+	return isDark() ? "#343a46" : "#e0e2e6";
 }
 
 export function matchColour() {

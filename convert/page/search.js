@@ -2,6 +2,8 @@
 
 /**
  * Plain text is sought in names and binaries, in any case. `/text/` is a pattern for names.
+ * Plain text finds template arguments that a label hides only if it has a `<`: else `alloc` would
+ * find every container.
  * @param {import("./profile.js").Func[]} functions
  * @param {string} query
  * @returns {?Uint8Array} By function; null if there is no query.
@@ -10,11 +12,11 @@ export function searchFunctions(functions, query) {
 	if (!query) return null;
 	const pattern = parsePattern(query);
 	const text = query.toLowerCase();
-	return Uint8Array.from(functions, ({ name, binary }) =>
+	return Uint8Array.from(functions, ({ name, label, binary }) =>
 		Number(
 			pattern
 				? pattern.test(name)
-				: name.toLowerCase().includes(text) || binary.toLowerCase().includes(text),
+				: `${text.includes("<") ? name : label}\0${binary}`.toLowerCase().includes(text),
 		),
 	);
 }

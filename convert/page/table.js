@@ -83,11 +83,13 @@ function nameColumn({ functions, header }) {
 		const { name, label, binary, kind } = functions[func];
 		const dot = make("i", "dot");
 		dot.style.background = solidColour(KINDS[kind]);
+		const scopeEnd = label.includes("::") ? label.lastIndexOf("::") + 2 : 0;
 		const element = make(
 			"td",
-			"",
+			"function",
 			header.isDiff ? "" : dot,
-			make("span", "name", label),
+			make("span", "faint scope", label.slice(0, scopeEnd)),
+			make("span", "name", label.slice(scopeEnd)),
 			make("span", "faint binary", binary),
 		);
 		element.title = `${name}\n${binary}`;

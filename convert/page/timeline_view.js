@@ -109,29 +109,24 @@ export class TimelineView {
 	 */
 	paintGraph(context, lane, bottom) {
 		const { profile, view, unit, lanes } = this.timeline;
-		const binSlots = lanes[0].slotsPerBin(profile, view, this.graphWidth / NARROWEST_BIN);
-		const { periods, slotsPerBin, peak } = lane.graph(profile, view, binSlots);
-		// Where periods are time, a lane is full only if it kept at least one CPU busy.
-		const full = Math.max(
-			peak,
-			unit === "nanoseconds" ? slotsPerBin * profile.header.slotNs : 1,
-		);
+		const slotsPerBin = lanes[0].slotsPerBin(profile, view, this.graphWidth / NARROWEST_BIN);
+		const { periods, peak } = lane.graph(profile, view, slotsPerBin);
+		// Lanes share the scale of the busiest, unless that would flatten one that fills a CPU.
+		const oneCpu = unit === "nanoseconds" ? slotsPerBin * profile.header.slotNs : Infinity;
+		const busiest = lanes[1].graph(profile, view, slotsPerBin).peak;
+		const full = Math.max(1, peak, Math.min(oneCpu, busiest));
 		const colours = KINDS.map(solidColour);
 		for (let at = 0, slot = view.from; at < periods.length; slot += slotsPerBin) {
 			const x = this.xOf(slot);
 			const width = this.xOf(slot + slotsPerBin) - x;
 			let y = bottom;
 			for (const colour of colours) {
-				const height = (periods[at++] / full) * (LANE_HEIGHT - 4);
-				if (!height) continue;
+				const period = periods[at++];
+				if (!period) continue;
+				const height = Math.max((period / full) * (LANE_HEIGHT - 4), y === bottom ? 1 : 0);
 				y -= height;
 				context.fillStyle = colour;
-				context.fillRect(
-					x,
-					Math.min(y, bottom - 1),
-					width,
-					Math.max(height, y > bottom - 1 ? 1 : 0),
-				);
+				context.fillRect(x, y, width, height);
 			}
 		}
 	}

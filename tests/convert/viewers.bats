@@ -73,6 +73,16 @@ pprof() {
 	same "$(stacks_of trace-event "$SHOP" --event page-faults | jq -c 'map_values(round)')" '{"main;store":40}'
 }
 
+@test "waits off the CPU weigh their length" {
+	needs_recording
+	xrec --off-cpu -- sleep 0.05
+	local ms
+	ms=$(xconv trace.xtr --event off-cpu --to jsonl -o - | jq -s '[.[].period / 1e6] | add')
+	between 10 "$ms" 1e6
+	xconv trace.xtr --event off-cpu --to firefox -o firefox.json
+	between -0.01 "$(jq "[.threads[].samples.weight[]] | add - $ms" firefox.json)" 0.01
+}
+
 @test "threads that share a tid stay apart" {
 	for format in firefox trace-event; do
 		same "$(stacks_of $format "$SHOP" "$SHOP")" "$(scripted_stacks | jq -c 'map_values(2 * .)')"

@@ -1,4 +1,5 @@
-# The milliseconds that end in each stack of a trace of complete events. Fails unless slices nest.
+# The milliseconds that end in each stack of a trace of complete events. Fails unless slices nest,
+# with callers first among those that start together.
 
 def enter($slice):
 	.open |= map(select(.ts + .dur > $slice.ts))
@@ -9,6 +10,6 @@ def enter($slice):
 
 [.traceEvents[] | select(.ph == "X")]
 | reduce group_by([.pid, .tid])[] as $thread ({time: {}};
-	reduce ($thread | sort_by([.ts, -.dur]))[] as $slice (.open = []; enter($slice)))
+	reduce ($thread | sort_by(.ts))[] as $slice (.open = []; enter($slice)))
 | .time
 | map_values(select(. > 0) / 1000)
