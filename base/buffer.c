@@ -16,19 +16,28 @@ static unsigned decimal_length(uint64_t value)
 	return guess + (value >= powers[guess]);
 }
 
+/** The eight digits of a number below 10^8, a byte each from the lowest, split in parallel. */
+static uint64_t eight_digits(uint32_t value)
+{
+	uint64_t fours = value / 10000 | (uint64_t)(value % 10000) << 32;
+	uint64_t hundreds = fours * 10486 >> 20 & UINT64_C(0x0000007f0000007f);
+	uint64_t twos = hundreds | (fours - hundreds * 100) << 16;
+	uint64_t tens = twos * 103 >> 10 & UINT64_C(0x000f000f000f000f);
+	return tens | (twos - tens * 10) << 8;
+}
+
 void buffer_add_decimal(struct buffer *b, uint64_t value)
 {
-#define TENS(d) d "0" d "1" d "2" d "3" d "4" d "5" d "6" d "7" d "8" d "9"
-	static const char pairs[] = TENS("0") TENS("1") TENS("2") TENS("3") TENS("4") TENS("5")
-		TENS("6") TENS("7") TENS("8") TENS("9");
-	unsigned length = decimal_length(value);
-	uint8_t *digits = buffer_extend(b, length);
-	for (; length >= 2; value /= 100) {
-		length -= 2;
-		memcpy(digits + length, pairs + value % 100 * 2, 2);
-	}
-	if (length)
-		*digits = '0' + value;
+	const uint32_t eight = 100000000;
+	uint64_t digits = eight_digits(value % eight);
+	unsigned skipped = 0;
+	if (value >= eight)
+		buffer_add_decimal(b, value / eight);
+	else
+		skipped = __builtin_ctzll(digits | BIT(56)) / 8;
+	store_u64(buffer_reserve(b, 8), (digits | UINT64_C(0x3030303030303030)) >> 8 * skipped,
+		  false);
+	b->size += 8 - skipped;
 }
 
 void buffer_add_signed(struct buffer *b, int64_t value)
