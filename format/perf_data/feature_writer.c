@@ -101,7 +101,7 @@ void perf_tracing_data_write(struct buffer *out, const struct trace_info *info)
 		buffer_add_span(out, info->tracing_data);
 		return;
 	}
-	buffer_printf(out, "\x17\x08\x44tracing0.6%c%c%c", 0, big_endian, 8);
+	buffer_printf(out, "\x17\x08\x44tracing0.6%c%c%c", 0, (int)big_endian, 8);
 	buffer_add_u32(out, 4096, big_endian); // the size of a page
 	static const char page[] = "\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n"
 				   "\tfield: local_t commit;\toffset:8;\tsize:8;\tsigned:1;\n";
