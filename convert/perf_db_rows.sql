@@ -1,5 +1,6 @@
 -- Fills the attached database `perf` from our own tables, which are a scratch copy and may be
 -- changed. As in perf's export, a row exists only if a sample or a context switch needs it.
+-- Keys are declared with their type, without which a join cannot use their index.
 
 -- perf exports no tracepoints. Its viewer needs event ids without gaps.
 CREATE TABLE exported_events (id INTEGER PRIMARY KEY, evsel_id, trace_id, name, has_chains);
@@ -24,7 +25,8 @@ SELECT process_id, min(id) FROM threads WHERE tid = coalesce(pid, -1) GROUP BY p
 
 -- A process goes by the name that its main thread got in its last exec, or else by its first one.
 -- A name from before the recording gives way to the next.
-CREATE TABLE commands (process_id, since, comm_id, PRIMARY KEY (process_id, since)) WITHOUT ROWID;
+CREATE TABLE commands (
+	process_id INTEGER, since INTEGER, comm_id, PRIMARY KEY (process_id, since)) WITHOUT ROWID;
 INSERT OR REPLACE INTO commands
 SELECT process_id, CASE rank WHEN 1 THEN 0 ELSE coalesce(time, 0) END, id
 FROM (
@@ -36,7 +38,7 @@ WHERE exec OR rank = 1 OR (rank = 2 AND first_time IS NULL)
 ORDER BY id;
 
 -- Each stack that an exported sample has, and those of its callers.
-CREATE TABLE used_stacks (id INTEGER PRIMARY KEY, parent_id, frame_id);
+CREATE TABLE used_stacks (id INTEGER PRIMARY KEY, parent_id INTEGER, frame_id);
 WITH RECURSIVE used (id) AS (
 	SELECT stack_id FROM stack_totals WHERE event_id IN (SELECT id FROM exported_events)
 	UNION SELECT parent_id FROM stacks JOIN used USING (id))
@@ -59,7 +61,7 @@ FROM (
 INSERT INTO perf.symbols
 SELECT symbol_id, dso_id, start, max(end), NULL, name FROM places WHERE symbol_id GROUP BY symbol_id;
 
-CREATE TABLE data_dsos (mapping PRIMARY KEY, dso_id) WITHOUT ROWID;
+CREATE TABLE data_dsos (mapping TEXT PRIMARY KEY, dso_id) WITHOUT ROWID;
 INSERT INTO data_dsos
 SELECT path, min(id) FROM dsos WHERE path IN (SELECT mapping FROM memory_accesses) GROUP BY path;
 INSERT INTO perf.dsos
@@ -107,7 +109,8 @@ LEFT JOIN sample_details AS details ON details.sample_id = s.id
 ORDER BY s.id;
 
 -- Both sides of each switch. A thread that never had a name counts as unknown.
-CREATE TABLE switch_sides (switch_id, leaves, thread_id, tid, comm_id, PRIMARY KEY (switch_id, leaves))
+CREATE TABLE switch_sides (
+	switch_id INTEGER, leaves INTEGER, thread_id, tid, comm_id, PRIMARY KEY (switch_id, leaves))
 WITHOUT ROWID;
 WITH side (switch_id, leaves, time, thread_id) AS (
 	SELECT id, out, time, thread_id FROM context_switches
