@@ -24,6 +24,11 @@ static inline bool registers_have(const struct registers *registers, uint64_t sl
 	return slot < MAX_SLOTS && (registers->known >> slot & 1);
 }
 
+static inline bool registers_hold(const struct registers *registers, unsigned slot, uint64_t value)
+{
+	return registers_have(registers, slot) && registers->values[slot] == value;
+}
+
 static inline void registers_set(struct registers *registers, unsigned slot, uint64_t value)
 {
 	registers->values[slot] = value;

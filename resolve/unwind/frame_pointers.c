@@ -32,14 +32,11 @@ static bool is_outermost(const struct walk *walk)
 	       stance_at(walk, walk_pc(walk)) == STANCE_OUTERMOST;
 }
 
-/** The target of the direct call that returns to the address, or 0. */
-static uint64_t callee_of(const struct walk *walk, uint64_t address)
+/** Go ends a chain with a null, or in a function that only calls and returns, with no frame. */
+static bool is_outermost_in_go(const struct walk *walk)
 {
-	struct code_window code;
-	if (!walk->arch->call_before || !walk_read_code(walk, address, &code))
-		return 0;
-	struct call call = walk->arch->call_before(&code);
-	return call.kind == CALL_DIRECT ? address + call.distance : 0;
+	return !walk->interrupted && (registers_hold(&walk->registers, walk->arch->fp, 0) ||
+				      stance_at(walk, walk_pc(walk)) == STANCE_FRAMELESS);
 }
 
 static bool may_follow_call(struct walk *walk, uint64_t address)
@@ -60,7 +57,7 @@ bool can_return_to(struct walk *walk, uint64_t pc, uint64_t address)
 	// Generated code is exempt, since it is often entered by a jump.
 	if (!is_in_file(walk, pc) || walk_rule(walk, pc, true)->kind == RULE_TABLE)
 		return true;
-	const struct rule *callee = walk_rule(walk, callee_of(walk, address), false);
+	const struct rule *callee = walk_rule(walk, walk_callee(walk, address), false);
 	return callee->kind != RULE_TABLE || callee->is_stub;
 }
 
@@ -152,9 +149,9 @@ static bool has_just_pushed_fp(struct walk *walk, struct caller *caller)
 	const struct registers *registers = &walk->registers;
 	uint64_t top;
 	struct code_window code;
-	return arch->link == LINK_RECORD_ON_TOP && registers_have(registers, arch->fp) &&
+	return arch->link == LINK_RECORD_ON_TOP &&
 	       stack_read(&walk->stack, registers->values[arch->sp], &top) &&
-	       top == registers->values[arch->fp] && read_entry_state(walk, 1, caller) &&
+	       registers_hold(registers, arch->fp, top) && read_entry_state(walk, 1, caller) &&
 	       (!walk_read_code(walk, walk_pc(walk), &code) ||
 		arch->stance_at(&code, registers) == STANCE_PUSHED_FP);
 }
@@ -165,7 +162,7 @@ static bool is_frameless(const struct walk *walk, uint64_t return_address)
 	uint64_t pc = walk_pc(walk);
 	if (stance_at(walk, pc) == STANCE_FRAMELESS)
 		return true;
-	uint64_t callee = callee_of(walk, return_address);
+	uint64_t callee = walk_callee(walk, return_address);
 	return callee && pc - callee < MAX_LEAF_SIZE && return_address - callee > pc - callee;
 }
 
@@ -192,7 +189,7 @@ static enum chain_end step_from_interrupted(struct walk *walk)
 
 enum chain_end step_without_table(struct walk *walk, const struct rule *rule)
 {
-	if (is_outermost(walk))
+	if (is_outermost(walk) || (rule->is_go && is_outermost_in_go(walk)))
 		return CHAIN_ROOT;
 	if (walk->interrupted)
 		return rule->kind == RULE_STUB ? step_from_stub(walk) : step_from_interrupted(walk);

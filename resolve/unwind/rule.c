@@ -59,9 +59,9 @@ static inline void restore(struct registers *registers, unsigned slot,
 		registers->known &= ~BIT(slot);
 }
 
-static enum evaluation apply_any(const struct rule *rule, const struct architecture *arch,
-				 const struct stack_copy *stack, uint64_t cfa,
-				 struct registers *registers)
+enum evaluation rule_apply_at(const struct rule *rule, const struct architecture *arch,
+			      const struct stack_copy *stack, uint64_t cfa,
+			      struct registers *registers)
 {
 	struct registers caller = *registers;
 	registers_set(&caller, arch->sp, cfa);
@@ -95,7 +95,7 @@ enum evaluation rule_apply(const struct rule *rule, const struct architecture *a
 	if (unlikely(status))
 		return status;
 	if (unlikely(!rule->is_plain))
-		return apply_any(rule, arch, stack, cfa, registers);
+		return rule_apply_at(rule, arch, stack, cfa, registers);
 
 	if (!stack_read(stack, cfa + rule->saved[0].offset, &registers->values[arch->pc]))
 		return OUTSIDE_COPY;

@@ -40,6 +40,7 @@ struct rule {
 	bool is_stub;
 	bool near_entry;   // the address may be in the code at which its program starts
 	bool keeps_record; // the frame pointer points to this frame's record
+	bool is_go;	   // Go keeps frame pointers, but its tables do not mention them
 	bool is_plain;	   // every location is in memory, at an offset from the CFA
 	uint8_t count;
 	struct location cfa;
@@ -64,3 +65,8 @@ void rule_finish(struct rule *rule, const struct architecture *arch);
  */
 enum evaluation rule_apply(const struct rule *rule, const struct architecture *arch,
 			   const struct stack_copy *stack, struct registers *registers);
+
+/** The same, with a CFA that was found in some other way. */
+enum evaluation rule_apply_at(const struct rule *rule, const struct architecture *arch,
+			      const struct stack_copy *stack, uint64_t cfa,
+			      struct registers *registers);

@@ -22,6 +22,7 @@ struct unwind_tables {
 	GElf_Ehdr header;
 	Dwarf_CFI *eh_frame;
 	struct arm_index arm_index;
+	bool has_go;
 	VECTOR(struct address_range) stubs;
 
 	// Few binaries need .debug_frame, and it may take a search to find.
@@ -39,6 +40,8 @@ static void note_sections(struct unwind_tables *tables, const struct elf_image *
 		if (gelf_getshdr(elf_section_named(tables->elf, stub_sections[i]), &header))
 			vector_push(&tables->stubs,
 				    (struct address_range){ header.sh_addr, header.sh_size });
+	tables->has_go = elf_section_named(tables->elf, ".note.go.buildid") ||
+			 elf_section_named(tables->elf, ".gopclntab");
 	if (tables->header.e_machine == EM_ARM &&
 	    gelf_getshdr(elf_section_named(tables->elf, ".ARM.exidx"), &header))
 		tables->arm_index = (struct arm_index){ image, header.sh_addr, header.sh_size };
@@ -106,10 +109,16 @@ static Dwarf_CFI *debug_frame_of(struct unwind_tables *tables)
 }
 
 static bool draft_from_tables(struct unwind_tables *tables, const struct architecture *arch,
-			      uint64_t elf_vaddr, struct arena *arena, struct rule *draft)
+			      uint64_t elf_vaddr, bool is_return, struct arena *arena,
+			      struct rule *draft)
 {
-	return cfi_draft_rule(tables->eh_frame, elf_vaddr, arch, arena, draft) ||
-	       cfi_draft_rule(debug_frame_of(tables), elf_vaddr, arch, arena, draft) ||
+	if (cfi_draft_rule(tables->eh_frame, elf_vaddr, arch, arena, draft))
+		return true;
+	// Go's runtime switches stacks in ways that its frame pointers show and its tables do not.
+	draft->is_go = tables->has_go && arch->link == LINK_RECORD_ON_TOP && arch->word_size == 8;
+	if (draft->is_go && is_return)
+		return false;
+	return cfi_draft_rule(debug_frame_of(tables), elf_vaddr, arch, arena, draft) ||
 	       arm_index_draft_rule(&tables->arm_index, elf_vaddr, draft);
 }
 
@@ -143,6 +152,24 @@ static bool is_stub(const struct unwind_tables *tables, uint64_t elf_vaddr)
 	return false;
 }
 
+/** Whether the address is near the entry point, and the CFI there does not mark a root itself. */
+static bool is_near_silent_entry(const struct unwind_tables *tables,
+				 const struct architecture *arch, uint64_t elf_vaddr,
+				 struct arena *arena)
+{
+	uint64_t entry = tables->header.e_entry & ~(uint64_t)arch->mode_bits;
+	if (!entry || elf_vaddr - entry >= ENTRY_CODE_SIZE)
+		return false;
+	// Older linkers give a library the start of its text as an entry point.
+	GElf_Shdr text;
+	if (tables->header.e_type == ET_DYN && !elf_section_named(tables->elf, ".interp") &&
+	    gelf_getshdr(elf_section_named(tables->elf, ".text"), &text) && text.sh_addr == entry)
+		return false;
+	union rule_draft draft;
+	return !cfi_draft_rule(tables->eh_frame, entry, arch, arena, &draft.rule) ||
+	       draft.rule.kind != RULE_ROOT;
+}
+
 static void draft_rule(struct unwind_tables *tables, const struct architecture *arch,
 		       uint64_t file_offset, bool is_return, struct arena *arena,
 		       struct rule *draft)
@@ -153,15 +180,14 @@ static void draft_rule(struct unwind_tables *tables, const struct architecture *
 	if (!binary_offset_to_vaddr(tables->binary, file_offset - is_return, &elf_vaddr) ||
 	    (tables->elf && tables->header.e_machine != arch->elf_machine))
 		return;
-	uint64_t entry = tables->header.e_entry & ~(uint64_t)arch->mode_bits;
-	draft->near_entry = entry && elf_vaddr - entry < ENTRY_CODE_SIZE;
+	draft->near_entry = is_near_silent_entry(tables, arch, elf_vaddr, arena);
 	draft->is_stub = is_stub(tables, elf_vaddr);
 
 	struct code_window code;
 	bool has_code = code_window_read(tables->binary, file_offset, &code);
 	if (has_code && draft_signal_return(arch, &code, is_return, draft))
 		return;
-	bool described = draft_from_tables(tables, arch, elf_vaddr, arena, draft);
+	bool described = draft_from_tables(tables, arch, elf_vaddr, is_return, arena, draft);
 	if (draft->is_stub && (!described || arch->elf_machine == EM_ARM))
 		draft->kind = RULE_STUB;
 	if (!is_return || !has_code || !arch->call_before || draft->is_signal_frame ||
@@ -170,7 +196,8 @@ static void draft_rule(struct unwind_tables *tables, const struct architecture *
 
 	// No call precedes it. The kernel plants the start of its signal return code so, and
 	// whoever makes a coroutine plants the start of some function.
-	bool starts = draft_from_tables(tables, arch, elf_vaddr + 1, arena, draft) && !described;
+	bool starts =
+		draft_from_tables(tables, arch, elf_vaddr + 1, true, arena, draft) && !described;
 	draft->is_planted = !draft->is_signal_frame;
 	if (draft->is_planted && starts)
 		draft->kind = RULE_ROOT;

@@ -3,6 +3,7 @@
 #include <sys/utsname.h>
 
 #include "resolve/unwind/frame_pointers.h"
+#include "resolve/unwind/table_step.h"
 
 struct unwinder {
 	const struct architecture *narrow, *wide; // for 32-bit and 64-bit programs, or NULL
@@ -63,26 +64,6 @@ static bool is_entered_by_return(const struct rule *rule)
 	return rule->is_planted || rule->is_signal_frame;
 }
 
-static enum chain_end step_by_table(struct walk *walk, const struct rule *rule)
-{
-	const struct architecture *arch = walk->arch;
-	uint64_t *values = walk->registers.values, sp = values[arch->sp], pc = values[arch->pc];
-
-	enum evaluation status = rule_apply(rule, arch, &walk->stack, &walk->registers);
-	if (unlikely(status))
-		return status == OUTSIDE_COPY ? CHAIN_COPY_ENDED : CHAIN_BAD_RULE;
-	values[arch->pc] &= walk->address_mask;
-
-	// A null return address ends a stack by convention. But hand-written code often has rules
-	// that ignore its pushes, and then a zero is only data.
-	if (unlikely(!values[arch->pc]))
-		return walk->interrupted && arch->lr == NO_SLOT ? CHAIN_BAD_RULE : CHAIN_ROOT;
-	if (likely(values[arch->sp] > sp) || rule->is_signal_frame)
-		return STEPPED;
-	bool stays = walk->interrupted && values[arch->sp] == sp && values[arch->pc] != pc;
-	return stays ? STEPPED : CHAIN_BAD_RULE;
-}
-
 static enum chain_end step(struct walk *walk, const struct rule *rule)
 {
 	if (unlikely(rule->is_planted))
@@ -130,6 +111,7 @@ static enum chain_end walk_copy(struct unwinder *unwinder, struct walk *walk)
 	}
 	if (count_before_guess && end != CHAIN_ROOT) {
 		unwinder->count = count_before_guess;
+		walk->registers.known = 0;
 		return CHAIN_NO_RULE;
 	}
 	return end;
@@ -141,17 +123,17 @@ static enum chain_end walk_copy(struct unwinder *unwinder, struct walk *walk)
  * stopped, its next address is that frame's caller. It stays right while each frame has a record.
  */
 static enum chain_end join_kernel_chain(struct unwinder *unwinder, struct walk *walk, uint64_t fp,
-					struct cursor chain)
+					struct cursor chain, enum chain_end end)
 {
 	const struct architecture *arch = walk->arch;
 	if (!registers_have(&walk->registers, arch->fp) || cursor_u64(&chain) != PERF_CONTEXT_USER)
-		return CHAIN_COPY_ENDED;
+		return end;
 	cursor_u64(&chain); // the program counter
 	while (fp != walk->registers.values[arch->fp]) {
 		uint64_t stored;
 		if (!stack_read(&walk->stack, fp + arch->word_size, &stored) ||
 		    ((stored ^ cursor_u64(&chain)) & walk->address_mask) || chain.overrun)
-			return CHAIN_COPY_ENDED;
+			return end;
 		stack_read(&walk->stack, fp, &fp);
 	}
 
@@ -162,13 +144,14 @@ static enum chain_end join_kernel_chain(struct unwinder *unwinder, struct walk *
 		if (!can_return_to(walk, pc, caller))
 			break;
 		pc = caller;
+		end = CHAIN_COPY_ENDED;
 		rule = walk_rule(walk, pc, true);
 		if (!add_frame(unwinder, pc, is_entered_by_return(rule)))
 			return CHAIN_TOO_DEEP;
 		if (rule->kind == RULE_ROOT || rule->is_planted)
 			return CHAIN_ROOT;
 	}
-	return CHAIN_COPY_ENDED;
+	return end;
 }
 
 static bool load_registers(struct walk *walk, uint64_t mask, struct span values)
@@ -233,8 +216,8 @@ static enum chain_end add_user_part(struct unwinder *unwinder, struct walk *walk
 	bool has_fp = registers_have(&walk->registers, arch->fp);
 	uint64_t first_fp = has_fp ? walk->registers.values[arch->fp] : 0;
 	enum chain_end end = walk_copy(unwinder, walk);
-	if (end == CHAIN_COPY_ENDED && has_fp)
-		return join_kernel_chain(unwinder, walk, first_fp, kernel_chain);
+	if ((end == CHAIN_COPY_ENDED || end == CHAIN_NO_RULE) && has_fp)
+		return join_kernel_chain(unwinder, walk, first_fp, kernel_chain, end);
 	if (in_kernel && in_exec && (end == CHAIN_UNMAPPED || end == CHAIN_BAD_RULE)) {
 		unwinder->count = kernel_count; // those were the old program's registers
 		return CHAIN_NO_USER_STACK;

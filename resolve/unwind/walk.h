@@ -39,3 +39,13 @@ static inline bool walk_read_code(const struct walk *walk, uint64_t address,
 	return mapping &&
 	       code_window_read(mapping->binary, mapping_translate(mapping, address), code);
 }
+
+/** The target of the direct call that returns to the address, or 0. */
+static inline uint64_t walk_callee(const struct walk *walk, uint64_t address)
+{
+	struct code_window code;
+	if (!walk->arch->call_before || !walk_read_code(walk, address, &code))
+		return 0;
+	struct call call = walk->arch->call_before(&code);
+	return call.kind == CALL_DIRECT ? address + call.distance : 0;
+}

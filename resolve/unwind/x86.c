@@ -32,11 +32,6 @@ static struct call call_before(const struct code_window *code)
 	return (struct call){ NOT_A_CALL };
 }
 
-static bool is_zero(const struct registers *registers, unsigned slot)
-{
-	return registers_have(registers, slot) && !registers->values[slot];
-}
-
 static enum stance stance_at(const struct code_window *code, const struct registers *registers,
 			     unsigned fp)
 {
@@ -44,12 +39,12 @@ static enum stance stance_at(const struct code_window *code, const struct regist
 	if (CODE_IS(code, -1, "\x90\xe8") && CODE_IS(code, 5, "\x90"))
 		return STANCE_OUTERMOST;
 	// A thread's first code does `xor %ebp, %ebp` shortly before its call.
-	if (is_zero(registers, fp) && call_before(code).kind &&
+	if (registers_hold(registers, fp, 0) && call_before(code).kind &&
 	    memmem(code->bytes, CODE_BEFORE, "\x31\xed", 2))
 		return STANCE_OUTERMOST;
 	// clone() has no CFI from its system call to its test of the result, which a child finds 0.
 	if (CODE_IS(code, -2, "\x0f\x05\x48\x85\xc0"))
-		return is_zero(registers, AX) ? STANCE_OUTERMOST : STANCE_FRAMELESS;
+		return registers_hold(registers, AX, 0) ? STANCE_OUTERMOST : STANCE_FRAMELESS;
 
 	int prefix = CODE_IS(code, 0, "\x48");
 	if (CODE_IS(code, -1, "\x55") &&
