@@ -39,7 +39,7 @@ enum jit_file {
 /** A descriptor that stays the binary's, for pread(), or -1 while there is no such file. */
 int binary_jit_file(struct binary *binary, enum jit_file which);
 
-/** Reads a BINARY_JIT's memory as it is now. That works only while recording a process of ours. */
+/** Reads a BINARY_JIT's memory as last seen. It works only while recording a process of ours. */
 bool binary_read_jit_code(struct binary *binary, uint64_t address, void *bytes, size_t size);
 
 /** Tells a BINARY_JIT that its process mapped `file`, which is named like a jitdump. */

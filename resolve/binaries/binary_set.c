@@ -7,6 +7,10 @@
 #include "resolve/binaries/folder_index.h"
 #include "resolve/binaries/set_state.h"
 
+enum {
+	MAX_DESCRIPTORS = 8192
+};
+
 static struct error *check_folder(const char *path)
 {
 	struct stat status;
@@ -69,6 +73,7 @@ struct binary_set *binary_set_create(const struct trace_info *info,
 	set->search = search;
 	set->origin = origin_of(info);
 	set->debug_dirs = folder_index_create(&search->debug_dirs);
+	set->descriptors_left = MIN(getdtablesize() / 2, MAX_DESCRIPTORS);
 	pthread_mutex_init(&set->lock, NULL);
 	for (size_t i = 0; i < info->build_ids.count; i++) {
 		const struct listed_build_id *listed = &info->build_ids.items[i];
@@ -98,6 +103,8 @@ static void files_deinit(struct binary_files *files)
 	file_close_at(&(int){ files->held_dump });
 	for (size_t i = 0; i < ARRAY_SIZE(files->jit_files); i++)
 		file_close_at(&files->jit_files[i]);
+	string_pool_deinit(&files->code_read);
+	hash_map_deinit(&files->code_read_ids);
 	pthread_mutex_destroy(&files->lock);
 }
 
@@ -114,6 +121,7 @@ void binary_set_destroy(struct binary_set *set)
 	hash_map_deinit(&set->jit_process_ids);
 	hash_map_deinit(&set->ids);
 	hash_map_deinit(&set->parents);
+	hash_map_deinit(&set->older_parents);
 	hash_map_deinit(&set->listed_ids);
 	folder_index_destroy(set->debug_dirs);
 	arena_deinit(&set->arena);

@@ -15,6 +15,7 @@ enum {
 	MAX_HELD = 20000,  // well below the 65,530 mappings that a process may have
 	MAX_ATTEMPTS = 16, // for one binary; it may be one that we are not allowed to read
 	MAX_ANCESTORS = 16,
+	RECENT_FORKS = 8192,
 };
 
 /** The root of the process or, if that is gone, of its nearest living ancestor. Updates `pid`. */
@@ -24,9 +25,21 @@ static int open_inherited_root(const struct binary_set *set, int32_t *pid)
 		int root = process_open_root(*pid);
 		if (root >= 0)
 			return root;
-		*pid = hash_map_get(&set->parents, *pid, 0);
+		*pid = hash_map_get(&set->parents, *pid, 0)
+			       ?: hash_map_get(&set->older_parents, *pid, 0);
 	}
 	return -1;
+}
+
+/** Entries go by age and not on exit, which may leave its ring before a mapping leaves another. */
+static void note_parent(struct binary_set *set, int32_t pid, int32_t parent)
+{
+	if (set->parents.count == RECENT_FORKS) {
+		hash_map_deinit(&set->older_parents);
+		set->older_parents = set->parents;
+		set->parents = (struct hash_map){ 0 };
+	}
+	hash_map_set(&set->parents, pid, 0, parent);
 }
 
 static struct elf_image *within_limits(struct binary_set *set, struct elf_image *image)
@@ -149,11 +162,9 @@ void binary_set_hold(struct binary_set *set, const struct record *record)
 			hold_mapping(set, &mmap);
 		break;
 	case RECORD_FORK:
-		// An exit removes nothing, since it may leave its ring before a mapping leaves
-		// another. The table is bounded by the number of pids.
 		if (record_decode_task(record, &task) && task.pid != task.parent_pid &&
 		    task.parent_pid > 0) {
-			hash_map_set(&set->parents, task.pid, 0, task.parent_pid);
+			note_parent(set, task.pid, task.parent_pid);
 			outdate_jit_process(set, task.pid);
 		}
 		break;

@@ -9,6 +9,10 @@
 /** File times come from a clock that lags by up to a timer tick. */
 #define FILE_CLOCK_LAG_NS (20 * NS_PER_MS)
 
+enum {
+	MAX_CODE_PIECES = 2048
+};
+
 void binary_note_jit_dump(struct binary *binary, const struct file_identity *file)
 {
 	struct binary_files *files = binary->files;
@@ -136,5 +140,19 @@ bool binary_read_jit_code(struct binary *binary, uint64_t address, void *bytes, 
 	    process.status.user != geteuid())
 		return false;
 	struct iovec ours = { bytes, size }, theirs = { (void *)(uintptr_t)address, size };
-	return process_vm_readv(pid, &ours, 1, &theirs, 1, 0) == (ssize_t)size;
+	bool is_read = process_vm_readv(pid, &ours, 1, &theirs, 1, 0) == (ssize_t)size;
+
+	// A process's last samples are unwound after its end, and are mostly where earlier ones
+	// were.
+	struct binary_files *files = binary->files;
+	pthread_mutex_lock(&files->lock);
+	if (is_read &&
+	    files->code_read_ids.count + files->code_read.strings.count < MAX_CODE_PIECES)
+		hash_map_set(&files->code_read_ids, address, size,
+			     string_pool_add_bytes(&files->code_read, bytes, size));
+	uint32_t id = is_read ? 0 : hash_map_get(&files->code_read_ids, address, size);
+	if (id)
+		memcpy(bytes, string_pool_text(&files->code_read, id), size);
+	pthread_mutex_unlock(&files->lock);
+	return is_read || id;
 }

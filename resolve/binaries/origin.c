@@ -22,7 +22,6 @@ struct origin origin_of(const struct trace_info *info)
 					  same_text(info->arch, host.machine));
 	bool same_release = this_machine && same_text(info->kernel, host.release);
 	return (struct origin){ .this_machine = this_machine,
-				.untold = !info->hostname && !info->boot_id,
 				.this_kernel = this_boot || same_release,
 				.written_ns = info->written_ns ?: UINT64_MAX };
 }
@@ -45,10 +44,14 @@ bool file_has_inode(int fd, const struct file_identity *file)
 bool origin_had_file(const struct origin *origin, int fd, const struct file_identity *file)
 {
 	struct statx status = { 0 };
-	// A generation is random, so with the inode it tells the file without the machine's name.
-	bool may_be_here = origin->this_machine || (origin->untold && file->generation);
-	return may_be_here && (!file->inode || file_has_inode(fd, file)) &&
-	       !statx(fd, "", AT_EMPTY_PATH, STATX_MTIME | STATX_BTIME, &status) &&
+	if (statx(fd, "", AT_EMPTY_PATH, STATX_MTIME | STATX_BTIME, &status))
+		return false;
+	// A host name may be missing, as when perf was killed, or be a container's. A generation is
+	// random, so with the device and the inode it tells the file without that.
+	bool same_device = file->inode && file->major == status.stx_dev_major &&
+			   file->minor == status.stx_dev_minor;
+	return (origin->this_machine || (same_device && file->generation)) &&
+	       (!file->inode || file_has_inode(fd, file)) &&
 	       file_time_ns(status.stx_mtime) <= origin->written_ns &&
 	       file_time_ns(status.stx_btime) <= origin->written_ns;
 }

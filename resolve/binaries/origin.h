@@ -10,7 +10,6 @@
 
 struct origin {
 	bool this_machine;
-	bool untold;	     // the trace does not say which machine, as when perf was killed
 	bool this_kernel;    // the same build of it, though perhaps another boot
 	uint64_t written_ns; // since the epoch: what was recorded is no newer. Or UINT64_MAX.
 };

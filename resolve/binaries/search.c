@@ -219,6 +219,8 @@ static void visit_debug(struct search *search, struct tree tree, const char *pat
 		try_path(search, tree, BUILD_ID_ONLY, "/usr/lib/debug%.*s/%s", folder, path, link);
 	}
 	if (search->build_id.size) {
+		if (*tree.prefix)
+			try_path(search, tree, BUILD_ID_ONLY, "%s", path);
 		try_path(search, tree, BUILD_ID_ONLY, "%s.debug", path);
 		try_path(search, tree, BUILD_ID_ONLY, "/usr/lib/debug%s.debug", path);
 		try_path(search, tree, BUILD_ID_ONLY, "/usr/lib/debug%s", path);

@@ -42,6 +42,8 @@ struct binary_files {
 	VECTOR(struct elf_image *) related;
 	struct binary *dump; // the file that a BINARY_JIT's process mapped as its jitdump
 	int jit_files[JIT_DUMP + 1];
+	struct string_pool code_read;  // pieces of a BINARY_JIT's memory
+	struct hash_map code_read_ids; // by address and size
 };
 
 /** What a recorder learnt about a process that makes code, while it was alive. */
@@ -58,10 +60,10 @@ struct binary_set {
 	struct folder_index *debug_dirs;
 	struct hash_map listed_ids; // from a path and a machine to the index in `info`, plus 1
 	atomic_bool recording;
-	atomic_int descriptors; // that are kept open
+	atomic_int descriptors_left;
 
 	// Only for the thread that calls binary_set_hold().
-	struct hash_map parents;
+	struct hash_map parents, older_parents; // by pid, for recent forks
 	unsigned held_count;
 
 	pthread_mutex_t lock; // for the rest
@@ -72,11 +74,8 @@ struct binary_set {
 	struct arena arena;
 };
 
-/** Whether one more descriptor may be kept open. The usual limit of 1024 must leave room. */
+/** Takes one from the number of descriptors that may be kept open, if any is left. */
 static inline bool binary_set_may_keep_descriptor(struct binary_set *set)
 {
-	enum {
-		MAX_DESCRIPTORS = 512
-	};
-	return set->descriptors < MAX_DESCRIPTORS && ++set->descriptors;
+	return set->descriptors_left > 0 && set->descriptors_left-- > 0;
 }

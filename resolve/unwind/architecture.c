@@ -16,7 +16,7 @@ static const struct {
 
 const struct architecture *architecture_find(const char *machine, bool is_64_bit)
 {
-	for (size_t i = 0; machine && i < ARRAY_SIZE(machines); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(machines); i++)
 		if (!fnmatch(machines[i].machine, machine, 0))
 			return is_64_bit ? machines[i].wide : machines[i].narrow;
 	return NULL;

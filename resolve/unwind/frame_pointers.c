@@ -3,7 +3,8 @@
 enum {
 	MAX_FRAME_SIZE = 1 << 20, // a frame pointer further up is some other value
 	MAX_LEAF_SIZE = 4096,	  // of a function that builds no frame
-	MAX_STUB_PUSHES = 2,	  // the words that lazy binding puts above the return address
+	MAX_LEAF_PUSHES = 8,
+	MAX_STUB_PUSHES = 2, // the words that lazy binding puts above the return address
 };
 
 static bool is_in_file(const struct walk *walk, uint64_t address)
@@ -133,13 +134,13 @@ static enum chain_end leave_frameless(struct walk *walk, struct caller caller)
 	return STEPPED;
 }
 
-static enum chain_end step_from_stub(struct walk *walk)
+/** Takes the first word that can be a return address, beyond at most `max_pushed` others. */
+static bool find_entry_state(struct walk *walk, unsigned max_pushed, struct caller *caller)
 {
-	struct caller caller;
-	for (unsigned pushed = 0; pushed <= MAX_STUB_PUSHES; pushed++)
-		if (read_entry_state(walk, pushed, &caller))
-			return leave_frameless(walk, caller);
-	return CHAIN_NO_RULE;
+	for (unsigned pushed = 0; pushed <= max_pushed; pushed++)
+		if (read_entry_state(walk, pushed, caller))
+			return true;
+	return false;
 }
 
 /** The stack shows this even where the code cannot be read: the top word is the frame pointer. */
@@ -173,16 +174,18 @@ static enum chain_end step_from_interrupted(struct walk *walk)
 	if (has_just_pushed_fp(walk, &entered))
 		return leave_frameless(walk, entered);
 	enum chain_end end = read_record(walk, &recorded);
-	if (read_entry_state(walk, 0, &entered)) {
-		// A link register keeps its value after it has been saved in the record.
-		bool is_saved =
-			walk->arch->lr != NO_SLOT && end == STEPPED && recorded.pc == entered.pc;
-		if (!is_saved && is_frameless(walk, entered.pc))
-			return leave_frameless(walk, entered);
-		if (end == CHAIN_NO_RULE && is_in_file(walk, entered.pc)) {
-			walk->guessed = true;
-			return leave_frameless(walk, entered);
-		}
+	// A link register keeps its value after it has been saved in the record.
+	if (read_entry_state(walk, 0, &entered) &&
+	    !(walk->arch->lr != NO_SLOT && end == STEPPED && recorded.pc == entered.pc) &&
+	    is_frameless(walk, entered.pc))
+		return leave_frameless(walk, entered);
+	// Hand-written routines push a few registers and set no frame pointer.
+	if (end == CHAIN_NO_RULE &&
+	    find_entry_state(walk, is_in_file(walk, walk_pc(walk)) ? MAX_LEAF_PUSHES : 0,
+			     &entered) &&
+	    is_in_file(walk, entered.pc)) {
+		walk->guessed = true;
+		return leave_frameless(walk, entered);
 	}
 	return end ?: leave_by_record(walk, recorded);
 }
@@ -191,8 +194,12 @@ enum chain_end step_without_table(struct walk *walk, const struct rule *rule)
 {
 	if (is_outermost(walk) || (rule->is_go && is_outermost_in_go(walk)))
 		return CHAIN_ROOT;
-	if (walk->interrupted)
-		return rule->kind == RULE_STUB ? step_from_stub(walk) : step_from_interrupted(walk);
 	struct caller caller = { 0 };
+	if (walk->interrupted && rule->kind == RULE_STUB)
+		return find_entry_state(walk, MAX_STUB_PUSHES, &caller)
+			       ? leave_frameless(walk, caller)
+			       : CHAIN_NO_RULE;
+	if (walk->interrupted)
+		return step_from_interrupted(walk);
 	return read_record(walk, &caller) ?: leave_by_record(walk, caller);
 }

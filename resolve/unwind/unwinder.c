@@ -15,9 +15,13 @@ struct unwinder {
 struct unwinder *unwinder_create(const struct trace_info *info)
 {
 	struct unwinder *unwinder = NEW(struct unwinder);
+	// The file of a killed perf does not say. Its binaries are found only on its own machine.
+	struct utsname host = { 0 };
+	uname(&host);
+	const char *machine = info->arch ?: host.machine;
 	if (!info->events.big_endian) {
-		unwinder->narrow = architecture_find(info->arch, false);
-		unwinder->wide = architecture_find(info->arch, true);
+		unwinder->narrow = architecture_find(machine, false);
+		unwinder->wide = architecture_find(machine, true);
 	}
 	return unwinder;
 }

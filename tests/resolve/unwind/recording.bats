@@ -1,0 +1,44 @@
+#!/usr/bin/env bats
+# What the unwinder does with the help of the kernel, or of a living process.
+
+load ../../support/common
+
+# share PATTERN: the percentage of t.xtr's samples whose folded stack matches.
+share() {
+	xconv t.xtr --no-inline --to folded -o - |
+		PATTERN=$1 awk '{ all += $NF } $0 ~ ENVIRON["PATTERN"] { n += $NF } END { print 100 * n / all }'
+}
+
+@test "the kernel's chain continues a stack beyond the copy, where frame pointers prove it" {
+	needs_recording
+	local descents
+	descents=$(printf 'descend;%.0s' {0..60})
+	workload brief_work.c -DDEPTH=60 -fno-omit-frame-pointer
+	xrec -o t.xtr -- ./brief_work 60 2>/dev/null
+	between 80 "$(share ";main;${descents}work")" 100
+}
+
+@test "without frame pointers such a stack is marked, with its reason" {
+	needs_recording
+	[[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
+	workload brief_work.c -DDEPTH=60 -fomit-frame-pointer
+	xrec -o t.xtr -- ./brief_work 60 2>/dev/null
+	between 80 "$(share '^brief_work;\[truncated\];(descend;)+work')" 100
+	same "$(share ';main;.*work')" 0
+	xconv t.xtr -o t.db
+	same "$(sqlite3 t.db 'SELECT reason FROM stack_ends ORDER BY samples DESC LIMIT 1')" "end of stack copy"
+}
+
+@test "generated code keeps its callers in prologues and epilogues" {
+	needs_recording
+	[[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
+	workload generated_calls.c
+	rm "$(xrec -o t.xtr -- ./generated_calls 700 2>/dev/null)"
+	between 95 "$(share '^[^;]+;_start;.*;main;outer[; ]')" 100
+}
+
+@test "samples in exec and exit are not taken for broken stacks" {
+	needs_root
+	xrec -F 10000 -o t.xtr -- sh -c 'for i in $(seq 100); do /bin/true; done' 2>/dev/null
+	between 0 "$(share 'truncated')" 5
+}
