@@ -7,7 +7,7 @@
  */
 #include <inttypes.h>
 
-#include "analyze/report.h"
+#include "analyze/dump_database.h"
 #include "base/text.h"
 #include "format/tracepoint_values.h"
 #include "kernel/record_fields.h"
@@ -69,14 +69,7 @@ static void start_record(struct dump *d, int32_t pid, int32_t tid, int32_t cpu)
 {
 	const struct record *record = &d->record;
 	d->shown = true;
-	if (record->time) {
-		buffer_add_decimal(d->out, record->time / NS_PER_S);
-		buffer_add_byte(d->out, '.');
-		buffer_add_padded_decimal(d->out, record->time % NS_PER_S, 9, '0');
-	} else {
-		buffer_add_byte(d->out, '-');
-	}
-	buffer_add_byte(d->out, ' ');
+	dump_add_time(d->out, record->time);
 	buffer_add_text(d->out, record_type_name(record->type) ?: "UNKNOWN");
 	add_field(d, "cpu", value_not_negative(cpu), false);
 	add_field(d, "pid", value_not_negative(pid), false);
@@ -232,22 +225,32 @@ static struct error *dump_trace(struct trace *trace, const struct selection *sel
 	return NULL;
 }
 
+static struct error *dump_input(struct analysis *analysis, char *path)
+{
+	CLEANUP(input_deinit) struct input input = { 0 };
+	TRY(input_open(&input, path));
+	if (analysis->inputs.count > 1)
+		output_title(&analysis->output, "%s", input.name);
+	// A database is opened again by its name, which a pipe would not survive.
+	if (input.kind == INPUT_DATABASE && S_ISREG(input.status.st_mode))
+		return dump_database(analysis, path);
+	CLEANUP(trace_destroy_at) struct trace *trace = NULL;
+	TRY(trace_from_input(&input, &trace));
+	TRY(dump_trace(trace, &analysis->options.profile.selection, analysis->options.limit,
+		       &analysis->output.stream));
+	AUTO_FREE char *damage = trace_describe_damage(trace);
+	if (damage)
+		notes_add_damage(&analysis->notes, trace->input.name, damage);
+	return NULL;
+}
+
 static struct error *run(struct analysis *analysis, UNUSED const char *sql)
 {
 	if (analysis->output.format != OUTPUT_TABLE)
 		return error_hint(error_new(ERR_USAGE, "dump has only its own format"),
 				  "'xconv TRACE -o NAME.json' gives the same fields as JSON");
-	vector_for_each(path, &analysis->inputs) {
-		CLEANUP(trace_destroy_at) struct trace *trace = NULL;
-		TRY(trace_open(*path, &trace));
-		if (analysis->inputs.count > 1)
-			output_title(&analysis->output, "%s", trace->input.name);
-		TRY(dump_trace(trace, &analysis->options.profile.selection, analysis->options.limit,
-			       &analysis->output.stream));
-		AUTO_FREE char *damage = trace_describe_damage(trace);
-		if (damage)
-			notes_add_damage(&analysis->notes, trace->input.name, damage);
-	}
+	vector_for_each(path, &analysis->inputs)
+		TRY(dump_input(analysis, *path));
 	return NULL;
 }
 

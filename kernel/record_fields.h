@@ -10,6 +10,10 @@
 #include "kernel/record.h"
 #include "schemas/table.h"
 
+enum {
+	RECORD_LEADING_COLUMNS = 4 // of each such table: trace_id, time, cpu, thread_id
+};
+
 struct record_field {
 	const char *name;
 	enum record_field_style {

@@ -2,10 +2,6 @@
 
 #include "kernel/record_fields.h"
 
-enum {
-	LEADING_COLUMNS = 4 // trace_id, time, cpu, thread_id
-};
-
 struct record_rows {
 	struct row_producer producer;
 	struct row_table *tables[TABLE_COUNT + 1]; // the last, for records without one, stays NULL
@@ -46,14 +42,14 @@ static void add_entry(void *context, const struct record_entry *entry)
 		tasks_thread(reading_tasks(rows->reading), entry->pid, entry->tid);
 	if (!entry->is_machine_wide && !reading_selects(rows->reading, time, entry->cpu, thread))
 		return;
-	struct value values[LEADING_COLUMNS + ARRAY_SIZE(entry->fields)] = {
+	struct value values[RECORD_LEADING_COLUMNS + ARRAY_SIZE(entry->fields)] = {
 		value_int(reading_trace_id(rows->reading)),
 		value_nonzero(time),
 		value_not_negative(entry->cpu),
 		value_nonzero(thread ? thread->id : 0),
 	};
-	assert(LEADING_COLUMNS + entry->field_count == table->column_count);
-	if (fill_fields(rows, entry, values + LEADING_COLUMNS))
+	assert(RECORD_LEADING_COLUMNS + entry->field_count == table->column_count);
+	if (fill_fields(rows, entry, values + RECORD_LEADING_COLUMNS))
 		table->add(table, values);
 }
 

@@ -42,12 +42,21 @@ dump() {
 	same "$(xrep dump -n 3 records.data | wc -l)" 3
 }
 
-@test "a cut trace is dumped as far as it goes, and a database is refused" {
+@test "a cut trace is dumped as far as it goes" {
 	"$ROOT/tests/support/make-odd-trace" records >records.data
 	head -c -8 records.data >cut.data
 	run -3 xrep dump cut.data
 	holds "$output" LOST
-	xconv records.data -o records.db
-	run -1 xrep dump records.db
-	holds "$output" 'a database, not a trace'
+}
+
+@test "a database gives the rows that came of the records, in time order" {
+	"$ROOT/tests/support/make-odd-trace" records | xconv - -o records.db
+	run -0 --separate-stderr xrep dump records.db
+	holds "$output" 'UNKNOWN cpu=1 pid=100 tid=100 type=60 '
+	holds "$output" '1.000000000 COMM pid=200 tid=200 comm=other exec=0'
+	holds "$output" 'path=/a \x1b[31m\xff'
+	holds "$output" '2.000000000 SAMPLE cpu=1 pid=100 tid=100 event=first ip=0x401000 period=1 dso=app'
+	holds "$output" 'TEXT_POKE cpu=1 pid=100 tid=100 address=0xffffffffc0001000 old_bytes=90 new_bytes=ebfe'
+	sort -c -s -n -k1,1 <<<"$output"
+	same "$(xrep dump --pid 200 records.db | grep SAMPLE | cut -d' ' -f1)" 16.000000000
 }
