@@ -20,8 +20,9 @@ struct opener {
 	struct plan *plan;
 	const ring_list *rings;
 	struct fallbacks fallbacks;
-	bool *settled;	   // by event: it was opened once, so its attr must not change
-	size_t first_here; // the first counter of the present target
+	bool *settled;	       // by event: it was opened once, so its attr must not change
+	struct hash_map heirs; // threads that were seen to start with our events
+	size_t first_here;     // the first counter of the present target
 };
 
 static int find_leader_fd(const struct opener *o, const struct planned_event *event, int cpu)
@@ -80,12 +81,34 @@ static struct error *open_event(struct opener *o, struct planned_event *event,
 	return NULL;
 }
 
+/** Looks at the side-band records so far, and leaves them in their rings. */
+static void find_heirs(struct opener *o)
+{
+	const struct event_list no_events = { .big_endian = HOST_BIG_ENDIAN };
+	AUTO_FREE uint8_t *scratch = mem_alloc(LARGEST_RECORD);
+	vector_for_each(ring, o->rings) {
+		struct ring view = ring->ring;
+		ring_begin(&view);
+		for (struct span bytes; ring_next(&view, scratch, &bytes);) {
+			struct record record;
+			struct task_record task;
+			record_parse(&no_events, bytes.data, bytes.size, &record);
+			if (record.type == RECORD_FORK && record_decode_task(&record, &task))
+				hash_map_set(&o->heirs, task.tid, 0, true);
+		}
+	}
+}
+
 static struct error *open_target(struct opener *o, const struct target *target)
 {
 	struct counters *counters = o->counters;
 	o->first_here = counters->all.count;
+	// A count has no echoes to tell apart, so it is left to inheritance. That fails only if the
+	// thread was being made during the very microseconds in which its parent got the events.
+	bool is_heir = hash_map_get(&o->heirs, target->pid, 0);
 	vector_for_each(event, &o->plan->events)
-		TRY(open_event(o, event, target));
+		if (!is_heir || event->role != ROLE_COUNTED)
+			TRY(open_event(o, event, target));
 	if (!target->round || counters->all.count == o->first_here)
 		return NULL;
 	echoes_add_thread(&counters->echoes, target->pid, target->round,
@@ -95,21 +118,34 @@ static struct error *open_target(struct opener *o, const struct target *target)
 	return NULL;
 }
 
+static bool find_more_targets(struct opener *o)
+{
+	struct targets *targets = &o->plan->targets;
+	if (targets->scope != SCOPE_TASKS || targets->rounds == MOST_ROUNDS)
+		return false;
+	// A thread that is being made may be past the point of inheriting, yet not listed.
+	usleep(CLONE_IN_PROGRESS_US);
+	if (!targets_find_new_threads(targets))
+		return false;
+	usleep(CLONE_IN_PROGRESS_US); // it is listed a little ahead of its FORK record
+	find_heirs(o);
+	return true;
+}
+
+static void opener_deinit(struct opener *o)
+{
+	free(o->settled);
+	hash_map_deinit(&o->heirs);
+}
+
 struct error *counters_open(struct counters *counters, struct plan *plan, const ring_list *rings)
 {
-	AUTO_FREE bool *settled = NEW_ARRAY(bool, plan->events.count);
-	struct opener opener = { counters, plan, rings, .settled = settled };
-	struct targets *targets = &plan->targets;
-	size_t done = 0;
-	do {
-		for (; done < targets->all.count; done++)
-			TRY(open_target(&opener, &targets->all.items[done]));
-		if (targets->scope != SCOPE_TASKS)
-			break;
-		// A thread that is being made has passed the point of inheriting, yet is not
-		// listed.
-		usleep(CLONE_IN_PROGRESS_US);
-	} while (targets->rounds < MOST_ROUNDS && targets_find_new_threads(targets));
+	CLEANUP(opener_deinit)
+	struct opener opener = { counters, plan, rings,
+				 .settled = NEW_ARRAY(bool, plan->events.count) };
+	const struct targets *targets = &plan->targets;
+	for (size_t i = 0; i < targets->all.count || find_more_targets(&opener); i++)
+		TRY(open_target(&opener, &targets->all.items[i]));
 
 	vector_for_each(counter, &counters->all)
 		if (targets->all.items[counter->target].measured)
