@@ -23,6 +23,14 @@ load recording
 		WHERE symbol = 'touch_pages' AND comm GLOB 'worker-*' GROUP BY tid)")" "$(cat threads)|3|3"
 }
 
+@test "they are also counted just once" {
+	needs_tracefs
+	in_background ./puppet threads:100 say:ready spawn await:go release >threads
+	reached ready
+	attach xrec --stat -e syscalls:sys_enter_exit -p $!
+	same "$(ask "SELECT sum(value) FROM counters")" $(($(cat threads) + 1))
+}
+
 @test "-t records the named thread alone" {
 	in_background ./puppet threads:3 say:ready await:go touch:50 release
 	reached ready
