@@ -4,6 +4,7 @@
 #include "kernel/live/tracefs.h"
 #include "kernel/live/uprobes.h"
 #include "record/calls/probe_sites.h"
+#include "record/modes.h"
 #include "record/modes/questions.h"
 
 #define EVENT "calls"

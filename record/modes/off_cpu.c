@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "format/questions.h"
+#include "record/modes.h"
 #include "record/modes/questions.h"
 #include "record/modes/sleepers.h"
 #include "resolve/unwind/unwinder.h"

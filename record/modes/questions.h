@@ -4,6 +4,4 @@
  */
 #pragma once
 
-#include "record/modes.h"
-
 extern const struct mode off_cpu_mode, stat_mode, syscalls_mode, calls_mode;

@@ -1,5 +1,6 @@
 /* --stat: reads counters at the start, at intervals and at the end, into READ records. */
 #include "format/questions.h"
+#include "record/modes.h"
 #include "record/modes/questions.h"
 
 /* Few enough that most CPUs count them all at once. */

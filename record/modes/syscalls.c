@@ -1,6 +1,7 @@
 /* --syscalls: two tracepoints see every call, where the `syscalls` system would take hundreds. */
 #include <unistd.h>
 
+#include "record/modes.h"
 #include "record/modes/questions.h"
 
 static const struct cli_option options[] = {
