@@ -1,13 +1,23 @@
 #include "resolve/binaries/debuginfod.h"
 
-#include <dlfcn.h>
-
 #include "base/file.h"
+#include "base/library.h"
+
+typedef int find_function(void *client, const unsigned char *id, int size, char **path);
+
+struct client_library {
+	void *(*begin)(void);
+	void (*end)(void *client);
+	find_function *find_executable, *find_debuginfo;
+};
 
 // It brings libcurl and thirty more libraries, which would slow every start if we linked it.
-static void *load_library(void)
+static struct error *load(struct client_library *library)
 {
-	return dlopen("libdebuginfod.so.1", RTLD_LAZY);
+	return library_load("libdebuginfod.so.1",
+			    "debuginfod_begin debuginfod_end "
+			    "debuginfod_find_executable debuginfod_find_debuginfo",
+			    library);
 }
 
 struct error *debuginfod_check(void)
@@ -16,27 +26,20 @@ struct error *debuginfod_check(void)
 	if (!servers || !*servers)
 		return error_hint(error_new(ERR_USAGE, "no debuginfod server is set"),
 				  "list the servers' addresses in DEBUGINFOD_URLS");
-	if (!load_library())
-		return error_hint(error_new(ERR_UNSUPPORTED, "%s", dlerror()),
-				  "install elfutils' debuginfod client library");
-	return NULL;
+	return error_hint(load(&(struct client_library){ 0 }),
+			  "install elfutils' debuginfod client library");
 }
 
 char *debuginfod_fetch(const struct build_id *build_id, bool debug_file)
 {
-	void *library = load_library();
-	if (!library)
-		return NULL;
-	void *(*begin)(void) = dlsym(library, "debuginfod_begin");
-	void (*end)(void *client) = dlsym(library, "debuginfod_end");
-	int (*find)(void *client, const unsigned char *id, int size, char **path) = dlsym(
-		library, debug_file ? "debuginfod_find_debuginfo" : "debuginfod_find_executable");
-
-	void *client = begin();
+	struct client_library library;
+	CLEANUP(error_destroy_at) struct error *err = load(&library);
+	void *client = err ? NULL : library.begin();
 	if (!client)
 		return NULL;
+	find_function *find = debug_file ? library.find_debuginfo : library.find_executable;
 	char *path = NULL;
 	AUTO_CLOSE int fd = find(client, build_id->bytes, build_id->size, &path);
-	end(client);
+	library.end(client);
 	return fd < 0 ? NULL : path;
 }

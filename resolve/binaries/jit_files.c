@@ -78,7 +78,10 @@ static uint64_t earliest_start_ns(const struct binary *binary)
 	if (binary->file.generation && set->info->wall_ns && set->info->clock_ns)
 		return set->info->wall_ns + binary->file.generation - set->info->clock_ns;
 	uint64_t booted_ns = clock_now_ns(CLOCK_REALTIME) - clock_now_ns(CLOCK_BOOTTIME);
-	return booted_ns <= set->origin.written_ns ? booted_ns : 0;
+	// perf's own clock also counts from the boot, but nothing corrects its drift.
+	uint64_t uptime_ns = binary->file.generation, drift_ns = uptime_ns / 1000 + 10 * NS_PER_S;
+	uint64_t started_ns = booted_ns + (uptime_ns > drift_ns ? uptime_ns - drift_ns : 0);
+	return started_ns <= set->origin.written_ns ? started_ns : 0;
 }
 
 static int open_perf_map(const struct binary *binary)

@@ -190,10 +190,42 @@ static enum chain_end step_from_interrupted(struct walk *walk)
 	return end ?: leave_by_record(walk, recorded);
 }
 
+/** Code can do what the inference does not foresee, so the result must look like a return. */
+static enum chain_end step_by_inference(struct walk *walk, const struct rule *rule)
+{
+	struct registers caller = walk->registers;
+	if (rule_apply(rule, walk->arch, &walk->stack, &caller))
+		return CHAIN_COPY_ENDED;
+	if (!may_follow_call(walk, caller.values[walk->arch->pc]) &&
+	    !is_planted_root(walk, caller.values[walk->arch->pc]))
+		return CHAIN_NO_RULE;
+	walk->registers = caller;
+	return STEPPED;
+}
+
+/** The function that a thread's first code calls never returns, and so has no epilogue to read. */
+static enum chain_end step_to_outermost(struct walk *walk)
+{
+	struct caller caller;
+	if (!is_in_file(walk, walk_pc(walk)) || !find_entry_state(walk, MAX_LEAF_PUSHES, &caller))
+		return CHAIN_NO_RULE;
+	struct walk next = *walk;
+	leave_frameless(&next, caller);
+	registers_set(&next.registers, walk->arch->fp, 0);
+	if (!is_outermost(&next))
+		return CHAIN_NO_RULE;
+	*walk = next;
+	return STEPPED;
+}
+
 enum chain_end step_without_table(struct walk *walk, const struct rule *rule)
 {
 	if (is_outermost(walk) || (rule->is_go && is_outermost_in_go(walk)))
 		return CHAIN_ROOT;
+	enum chain_end end = rule->count ? step_by_inference(walk, rule) : CHAIN_NO_RULE;
+	if (end != CHAIN_NO_RULE)
+		return end;
+
 	struct caller caller = { 0 };
 	if (walk->interrupted && rule->kind == RULE_STUB)
 		return find_entry_state(walk, MAX_STUB_PUSHES, &caller)
@@ -201,5 +233,8 @@ enum chain_end step_without_table(struct walk *walk, const struct rule *rule)
 			       : CHAIN_NO_RULE;
 	if (walk->interrupted)
 		return step_from_interrupted(walk);
-	return read_record(walk, &caller) ?: leave_by_record(walk, caller);
+	end = read_record(walk, &caller);
+	if (end == CHAIN_NO_RULE && walk->arch->link == LINK_RECORD_ON_TOP)
+		return step_to_outermost(walk);
+	return end ?: leave_by_record(walk, caller);
 }

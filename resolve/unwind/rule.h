@@ -28,7 +28,7 @@ enum rule_kind {
 	RULE_TABLE,	// the locations say it all
 	RULE_ROOT,	// there is no caller
 	RULE_STUB,	// a linker's stub that no table describes
-	RULE_NONE,	// other code that no table describes
+	RULE_NONE,	// other code that no table describes; any locations were inferred
 	RULE_NO_BINARY, // the file was not found
 	RULE_UNMAPPED,
 };
@@ -57,11 +57,21 @@ union rule_draft {
 /** The rule's location for the register, or NULL. */
 const struct location *rule_location(const struct rule *rule, unsigned slot);
 
+/** Code without a table is given the benefit of the doubt, unless its epilogue shows otherwise. */
+static inline bool rule_may_keep_record(const struct rule *rule, const struct architecture *arch)
+{
+	if (rule->kind != RULE_NONE || !rule->count)
+		return rule->keeps_record || rule->kind == RULE_NONE;
+	const struct location *fp = rule_location(rule, arch->fp);
+	return fp && fp->offset == -2 * arch->word_size;
+}
+
 /** Works out `keeps_record` and `is_plain`, once the locations are in place. */
 void rule_finish(struct rule *rule, const struct architecture *arch);
 
 /**
- * Turns a frame's registers into its caller's, by a RULE_TABLE. On failure they stay as they were.
+ * Turns a frame's registers into its caller's, by a rule that has locations. On failure they stay
+ * as they were.
  */
 enum evaluation rule_apply(const struct rule *rule, const struct architecture *arch,
 			   const struct stack_copy *stack, struct registers *registers);

@@ -6,6 +6,7 @@
 #include "resolve/binaries/binary_file.h"
 #include "resolve/unwind/arm_index.h"
 #include "resolve/unwind/cfi.h"
+#include "resolve/unwind/epilogue.h"
 
 /** The code at which a program or its loader starts is no longer than this. */
 enum {
@@ -30,6 +31,9 @@ struct unwind_tables {
 	Elf *debug_elf;
 	Dwarf *dwarf;
 	Dwarf_CFI *debug_frame;
+
+	bool epilogues_sought;
+	struct epilogue_finder *epilogues; // or NULL
 };
 
 static void note_sections(struct unwind_tables *tables, const struct elf_image *image)
@@ -64,6 +68,7 @@ void unwind_tables_destroy(struct unwind_tables *tables)
 {
 	if (!tables)
 		return;
+	epilogue_finder_destroy(tables->epilogues);
 	dwarf_end(tables->dwarf);
 	elf_end(tables->debug_elf);
 	dwarf_cfi_end(tables->eh_frame);
@@ -203,6 +208,17 @@ static void draft_rule(struct unwind_tables *tables, const struct architecture *
 		draft->kind = RULE_ROOT;
 }
 
+static void infer_rule(struct unwind_tables *tables, uint64_t file_offset, bool is_return,
+		       struct rule *draft)
+{
+	if (!tables->epilogues_sought)
+		tables->epilogues = epilogue_finder_create();
+	tables->epilogues_sought = true;
+	if (tables->epilogues)
+		epilogue_draft_rule(tables->epilogues, binary_image(tables->binary)->bytes,
+				    file_offset, is_return, draft);
+}
+
 const struct rule *unwind_tables_rule(struct unwind_tables *tables, const struct architecture *arch,
 				      uint64_t file_offset, bool is_return, struct arena *arena)
 {
@@ -210,6 +226,9 @@ const struct rule *unwind_tables_rule(struct unwind_tables *tables, const struct
 	struct rule *rule = &draft.rule;
 	memset(rule, 0, sizeof(*rule));
 	draft_rule(tables, arch, file_offset, is_return, arena, rule);
+	if (rule->kind == RULE_NONE && !rule->is_go && !rule->is_planted &&
+	    arch == &x86_64_architecture && tables->header.e_machine == EM_X86_64)
+		infer_rule(tables, file_offset, is_return, rule);
 	rule_finish(rule, arch);
 	size_t size = sizeof(*rule) + rule->count * sizeof(*rule->saved);
 	return memcpy(arena_alloc(arena, size), rule, size);

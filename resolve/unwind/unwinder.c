@@ -143,7 +143,7 @@ static enum chain_end join_kernel_chain(struct unwinder *unwinder, struct walk *
 
 	uint64_t pc = walk_pc(walk);
 	const struct rule *rule = walk_rule(walk, pc, !walk->interrupted);
-	while (rule->keeps_record || rule->kind == RULE_NONE) {
+	while (rule_may_keep_record(rule, arch)) {
 		uint64_t caller = cursor_u64(&chain) & walk->address_mask;
 		if (!can_return_to(walk, pc, caller))
 			break;

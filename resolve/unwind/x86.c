@@ -32,15 +32,23 @@ static struct call call_before(const struct code_window *code)
 	return (struct call){ NOT_A_CALL };
 }
 
+/** A thread's first code clears ebp, and then aligns the stack and calls, or calls and exits. */
+static bool starts_thread(const struct code_window *code)
+{
+	const uint8_t *after = code_at(code, 0);
+	return call_before(code).kind && memmem(code->bytes, CODE_BEFORE, "\x31\xed", 2) &&
+	       (memmem(code->bytes, CODE_BEFORE, "\x83\xe4\xf0", 3) ||
+		memmem(after, CODE_AFTER, "\x0f\x05", 2) ||
+		memmem(after, CODE_AFTER, "\xcd\x80", 2));
+}
+
 static enum stance stance_at(const struct code_window *code, const struct registers *registers,
 			     unsigned fp)
 {
 	// Go's goexit is nop, call, nop, and a goroutine starts as if called from the first nop.
 	if (CODE_IS(code, -1, "\x90\xe8") && CODE_IS(code, 5, "\x90"))
 		return STANCE_OUTERMOST;
-	// A thread's first code does `xor %ebp, %ebp` shortly before its call.
-	if (registers_hold(registers, fp, 0) && call_before(code).kind &&
-	    memmem(code->bytes, CODE_BEFORE, "\x31\xed", 2))
+	if (registers_hold(registers, fp, 0) && starts_thread(code))
 		return STANCE_OUTERMOST;
 	// clone() has no CFI from its system call to its test of the result, which a child finds 0.
 	if (CODE_IS(code, -2, "\x0f\x05\x48\x85\xc0"))

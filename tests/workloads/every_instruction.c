@@ -14,7 +14,7 @@ __asm__(".text\n"
 			     "call *%rdi; leave; ret")
 	FUNCTION(bare_inner, "push %rbp; mov %rsp, %rbp; nop; pop %rbp; ret")
 	FUNCTION(bare_leaf, "nop; nop; ret")
-	FUNCTION(hides_caller, "sub $8, %rsp; call callback; add $8, %rsp; ret"));
+	FUNCTION(hides_caller, "sub $8, %rsp; call callback; add $8, %rsp; lea 1f(%rip), %rax; jmp *%rax; 1: ret"));
 // clang-format on
 
 static FRAME __attribute__((used)) void callback(void)

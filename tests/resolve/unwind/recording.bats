@@ -39,6 +39,6 @@ share() {
 
 @test "samples in exec and exit are not taken for broken stacks" {
 	needs_root
-	xrec -F 10000 -o t.xtr -- sh -c 'for i in $(seq 100); do /bin/true; done' 2>/dev/null
+	xrec -F 10000 -o t.xtr -- bash -c 'for i in {1..100}; do /bin/true; done' 2>/dev/null
 	between 0 "$(share 'truncated')" 5
 }

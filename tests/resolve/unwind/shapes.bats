@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Programs sample themselves where their stacks are known, so no test here needs perf events.
+# Most programs here sample themselves where their stacks are known, and need no perf events.
 
 load ../../support/common
 
@@ -65,10 +65,20 @@ needs_x86_64() {
 	shape deep "$ROOTED$DEEP"
 }
 
-@test "code with neither tables nor frame pointers is marked, and gets no root" {
+@test "code with neither tables nor frame pointers is read up to its return, if it has one" {
 	needs_x86_64
 	build gcc -fno-asynchronous-unwind-tables -fomit-frame-pointer
+	shape callback "$ROOTED(;$FRAME)+;compare"
 	shape noreturn '\[truncated\];never_returns'
+}
+
+@test "musl has no tables" {
+	needs_x86_64
+	needs musl-gcc
+	needs_recording
+	musl-gcc -O2 -static -o app "$ROOT/tests/workloads/brief_work.c"
+	xrec -o t.xtr -- ./app 30 2>/dev/null
+	folded <t.xtr | grep -E '^app;_start;libc_start_main_stage2;main;descend;work$'
 }
 
 @test "a signal frame is crossed though the code that it returns to has no CFI" {

@@ -1,0 +1,17 @@
+/**
+ * @file
+ * Infers a rule for x86-64 code that has neither a table nor a frame pointer, as in musl and in
+ * hand-written routines: it follows the instructions from an address to a `ret`, and notes what
+ * they pop. One thread per finder. Capstone is loaded on first use.
+ */
+#pragma once
+
+#include "resolve/unwind/rule.h"
+
+/** NULL if capstone cannot be loaded. */
+struct epilogue_finder *epilogue_finder_create(void);
+void epilogue_finder_destroy(struct epilogue_finder *finder);
+
+/** Fills in the draft's locations, or leaves it alone if no path leads to a plain return. */
+void epilogue_draft_rule(struct epilogue_finder *finder, struct span file, uint64_t file_offset,
+			 bool is_return, struct rule *draft);

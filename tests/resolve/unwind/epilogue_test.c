@@ -1,0 +1,69 @@
+/* Infers rules for the C library as if it had no CFI, and compares them with its CFI. */
+#include "resolve/unwind/epilogue.h"
+
+#include <capstone/capstone.h>
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <gelf.h>
+
+#include "base/file.h"
+#include "resolve/binaries/elf_image.h"
+#include "resolve/unwind/cfi.h"
+#include "tests/support/unit.h"
+
+enum {
+	CODE_SIZE = 300000,
+	STRIDE = 13, // of instructions
+};
+
+TEST(inferred_frame_sizes_are_those_of_the_compiler)
+{
+	Dl_info library;
+	assert_true(dladdr(dlsym(RTLD_DEFAULT, "gnu_get_libc_version"), &library));
+	AUTO_CLOSE int fd = file_open_regular(AT_FDCWD, library.dli_fname, 0);
+	CLEANUP(elf_image_destroy_at) struct elf_image *image = elf_image_create(fd, "libc");
+	CLEANUP(elf_end_at) Elf *elf = elf_image_open(image);
+	GElf_Ehdr header;
+	GElf_Shdr text;
+	assert_non_null(gelf_getshdr(elf_section_named(elf, ".text"), &text));
+	if (gelf_getehdr(elf, &header)->e_machine != EM_X86_64) {
+		skip();
+		return;
+	}
+
+	csh decoder;
+	cs_insn *code;
+	assert_int_equal(cs_open(CS_ARCH_X86, CS_MODE_64, &decoder), CS_ERR_OK);
+	size_t count = cs_disasm(decoder, image->bytes.data + text.sh_offset, CODE_SIZE,
+				 text.sh_offset, 0, &code);
+	Dwarf_CFI *cfi = dwarf_getcfi_elf(elf);
+	struct epilogue_finder *finder = epilogue_finder_create();
+	struct arena arena = { 0 };
+	size_t described = 0, inferred = 0, different = 0;
+	for (size_t i = 1; i < count; i += STRIDE) {
+		bool is_return = code[i - 1].id == X86_INS_CALL;
+		uint64_t elf_vaddr = code[i].address - text.sh_offset + text.sh_addr - is_return;
+		union rule_draft truth = { 0 }, ours = { 0 };
+		if ((code[i].id == X86_INS_NOP && !is_return) ||
+		    !cfi_draft_rule(cfi, elf_vaddr, &x86_64_architecture, &arena, &truth.rule) ||
+		    truth.rule.cfa.base != x86_64_architecture.sp)
+			continue;
+		epilogue_draft_rule(finder, image->bytes, code[i].address, is_return, &ours.rule);
+		described++;
+		inferred += ours.rule.count != 0;
+		different += ours.rule.count && ours.rule.cfa.offset != truth.rule.cfa.offset;
+	}
+	print_message("%zu addresses, %zu inferred, %zu differently\n", described, inferred,
+		      different);
+	assert_true(inferred > 1000 && inferred > described * 8 / 10);
+	// Some of glibc's own assembly pushes registers without saying so.
+	assert_true(different < inferred / 100);
+
+	arena_deinit(&arena);
+	epilogue_finder_destroy(finder);
+	dwarf_cfi_end(cfi);
+	cs_free(code, count);
+	cs_close(&decoder);
+}
+
+RUN_TESTS(cmocka_unit_test(inferred_frame_sizes_are_those_of_the_compiler))
