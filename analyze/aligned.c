@@ -54,12 +54,14 @@ static const char *cell_text(struct layout *layout, struct value value, enum cel
 static struct aligned_column measure(struct layout *layout, const struct result *result,
 				     size_t rows, size_t index)
 {
-	struct aligned_column column = { .index = index, .style = CELL_EXACT };
+	const char *name = result->columns.items[index];
+	struct aligned_column column = { index,
+					 layout->style->exact ? CELL_EXACT : cell_style_of(name) };
 	struct buffer heading = { 0 };
 	if (layout->style->exact)
-		text_add_printable(&heading, result->columns.items[index]);
+		text_add_printable(&heading, name);
 	else
-		column.style = cell_add_heading(&heading, result->columns.items[index]);
+		cell_add_heading(&heading, name);
 	column.heading = buffer_take_text(&heading);
 	column.width = shorten_width_of(column.heading);
 	for (size_t row = 0; row < rows; row++) {

@@ -4,11 +4,15 @@
 #include "base/string_pool.h"
 #include "base/text.h"
 
+enum {
+	MOST_SIDE_BY_SIDE = 8 // events; a larger group takes several tables
+};
+
 struct section {
 	const char *event;
 	size_t first, end; // rows of the result
 	size_t about;	   // the row in `events`
-	bool shown;
+	int64_t leader_id; // or 0
 };
 
 struct sections {
@@ -51,7 +55,10 @@ static struct error *find_sections(struct sections *sections, sqlite3 *db)
 		uint32_t about = hash_map_get(&rows, key.wide, key.narrow);
 		end = by_event_section_end(sections->result, row);
 		if (about)
-			vector_push(&sections->all, (struct section){ name, row, end, about - 1 });
+			vector_push(&sections->all,
+				    (struct section){ name, row, end, about - 1,
+						      result_int(&sections->events, about - 1,
+								 "leader_id") });
 	}
 	return NULL;
 }
@@ -71,7 +78,7 @@ void by_event_add_amount(struct buffer *out, uint64_t samples, double period, co
 }
 
 static void show_title(struct output *output, const struct sections *sections,
-		       struct section *section)
+		       const struct section *section)
 {
 	const struct result *events = &sections->events;
 	AUTO_BUFFER amount = { 0 };
@@ -79,7 +86,6 @@ static void show_title(struct output *output, const struct sections *sections,
 			    result_real(events, section->about, "period"),
 			    result_text(events, section->about, "unit"));
 	output_title(output, "%s: %s", section->event, buffer_text(&amount));
-	section->shown = true;
 }
 
 static void add_columns(struct result *to, const struct result *from, size_t first, size_t end)
@@ -94,8 +100,8 @@ static void add_values(struct result *to, const struct value *values, size_t fir
 		result_add(to, values[i]);
 }
 
-static void show_alone(struct analysis *analysis, struct sections *sections,
-		       struct section *section)
+static void show_alone(struct analysis *analysis, const struct sections *sections,
+		       const struct section *section)
 {
 	const struct result *result = sections->result;
 	AUTO_RESULT table = { 0 };
@@ -120,8 +126,8 @@ static int compare_lines(const void *left, const void *right)
 }
 
 /** One column of shares for each event, and then what they are shares of. */
-static void show_group(struct analysis *analysis, struct sections *sections,
-		       struct section *const *members, size_t count, const char *share)
+static void show_group(struct analysis *analysis, const struct sections *sections,
+		       const struct section *members, size_t count, const char *share)
 {
 	const struct result *result = sections->result;
 	size_t names = result_column(result, "key") + 1, columns = result->columns.count;
@@ -130,10 +136,10 @@ static void show_group(struct analysis *analysis, struct sections *sections,
 	AUTO_VECTOR(double) shares = { 0 };
 	struct string_pool keys = { 0 };
 	for (size_t m = 0; m < count; m++) {
-		show_title(&analysis->output, sections, members[m]);
-		AUTO_FREE char *heading = mem_printf("%s_percent", members[m]->event);
+		show_title(&analysis->output, sections, &members[m]);
+		AUTO_FREE char *heading = mem_printf("%s_percent", members[m].event);
 		result_add_column(&table, heading);
-		for (size_t row = members[m]->first; row < members[m]->end; row++) {
+		for (size_t row = members[m].first; row < members[m].end; row++) {
 			size_t i =
 				string_pool_add(&keys, result_text(result, row, "key") ?: "") - 1;
 			if (i == lines.count)
@@ -182,20 +188,17 @@ struct error *by_event_show_groups(struct analysis *analysis, const struct resul
 	}
 	CLEANUP(sections_deinit) struct sections sections = { .result = result };
 	TRY(find_sections(&sections, analysis->database.db));
-	const struct section *end = sections.all.items + sections.all.count;
-	vector_for_each(section, &sections.all) {
-		if (section->shown)
-			continue;
-		int64_t leader =
-			share ? result_int(&sections.events, section->about, "leader_id") : 0;
-		AUTO_VECTOR(struct section *) members = { 0 };
-		for (struct section *other = section; leader && other < end; other++)
-			if (result_int(&sections.events, other->about, "leader_id") == leader)
-				vector_push(&members, other);
-		if (members.count > 1)
-			show_group(analysis, &sections, members.items, members.count, share);
+	for (size_t first = 0, count; first < sections.all.count; first += count) {
+		const struct section *members = &sections.all.items[first];
+		size_t most = share && members->leader_id
+				      ? MIN(sections.all.count - first, MOST_SIDE_BY_SIDE)
+				      : 1;
+		for (count = 1; count < most && members[count].leader_id == members->leader_id;)
+			count++;
+		if (count > 1)
+			show_group(analysis, &sections, members, count, share);
 		else
-			show_alone(analysis, &sections, section);
+			show_alone(analysis, &sections, members);
 	}
 	return NULL;
 }

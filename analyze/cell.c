@@ -4,39 +4,34 @@
 
 #include "base/text.h"
 
-enum cell_style cell_add_heading(struct buffer *out, const char *column)
+enum cell_style cell_style_of(const char *column)
 {
 	static const struct {
 		const char *last_word;
 		enum cell_style style;
-		bool is_unit;
 	} styles[] = {
-		{ "percent", CELL_PERCENT, true },
-		{ "change", CELL_CHANGE },
-		{ "ns", CELL_DURATION, true },
-		{ "bytes", CELL_SIZE, true },
-		{ "address", CELL_ADDRESS },
-		{ "pid", CELL_EXACT },
-		{ "tid", CELL_EXACT },
-		{ "cpu", CELL_EXACT },
-		{ "line", CELL_EXACT },
+		{ "percent", CELL_PERCENT }, { "change", CELL_CHANGE },	  { "ns", CELL_DURATION },
+		{ "bytes", CELL_SIZE },	     { "address", CELL_ADDRESS }, { "pid", CELL_EXACT },
+		{ "tid", CELL_EXACT },	     { "cpu", CELL_EXACT },	  { "line", CELL_EXACT },
 		{ "id", CELL_EXACT },
 	};
+	const char *last_break = strrchr(column, '_');
+	for (size_t i = 0; i < ARRAY_SIZE(styles); i++)
+		if (!strcmp(last_break ? last_break + 1 : column, styles[i].last_word))
+			return styles[i].style;
+	return CELL_NUMBER;
+}
+
+void cell_add_heading(struct buffer *out, const char *column)
+{
+	enum cell_style style = cell_style_of(column);
 	AUTO_FREE char *heading = mem_strdup(column);
 	char *last_break = strrchr(heading, '_');
-	const char *last_word = last_break ? last_break + 1 : heading;
-	enum cell_style style = CELL_NUMBER;
-	for (size_t i = 0; i < ARRAY_SIZE(styles); i++) {
-		if (strcmp(last_word, styles[i].last_word) != 0)
-			continue;
-		style = styles[i].style;
-		if (styles[i].is_unit && last_break)
-			*last_break = 0;
-	}
+	if (last_break && (style == CELL_PERCENT || style == CELL_DURATION || style == CELL_SIZE))
+		*last_break = 0;
 	for (char *at = heading; (at = strchr(at, '_'));)
 		*at = ' ';
 	text_add_printable(out, heading);
-	return style;
 }
 
 static void add_duration(struct buffer *out, double ns)

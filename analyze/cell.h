@@ -3,7 +3,7 @@
  * Values as people read them.
  *
  * A column's name says how, so that a report's SQL is its whole definition. The ending is left out
- * of the heading, and CSV and JSON keep the plain number.
+ * of the heading, and CSV and JSON keep the plain number of all but an address.
  *
  *	NAME_percent	12.34%, with a bar beside a table's first such column
  *	NAME_change	+12.34%
@@ -28,8 +28,9 @@ enum cell_style {
 	CELL_ADDRESS,
 };
 
-/** Adds the column's heading, and returns its style. */
-enum cell_style cell_add_heading(struct buffer *out, const char *column);
+enum cell_style cell_style_of(const char *column);
+
+void cell_add_heading(struct buffer *out, const char *column);
 
 /** Adds text that is safe for a terminal, and nothing for NULL. */
 void cell_add(struct buffer *out, struct value value, enum cell_style style);

@@ -56,14 +56,33 @@ static void match_events(struct comparison *comparison, const struct result *bef
 static void note_unmatched(const struct comparison *comparison, struct analysis *analysis,
 			   unsigned side, const struct result *events)
 {
+	struct string_pool matched = { 0 };
+	vector_for_each(event, &comparison->events)
+		string_pool_add(&matched, event->name);
 	for (size_t row = 0; row < result_rows(events); row++) {
 		const char *name = result_text(events, row, "name") ?: "";
-		bool matched = !whole_of(events, row).samples;
-		vector_for_each(event, &comparison->events)
-			matched |= !strcmp(event->name, name);
-		if (!matched)
+		if (whole_of(events, row).samples && !string_pool_find(&matched, name))
 			notes_add(&analysis->notes, "only %s recorded %s",
 				  analysis->inputs.items[side], name);
+	}
+	string_pool_deinit(&matched);
+}
+
+static void walk(struct comparison *comparison)
+{
+	merged_tree_walk(&comparison->tree, &comparison->visits);
+	AUTO_HASH_MAP numbers = { 0 };
+	for (size_t i = 0; i < comparison->events.count; i++)
+		hash_map_set(&numbers, comparison->events.items[i].node_id, 0, i + 1);
+	uint32_t number = 0;
+	vector_for_each(visit, &comparison->visits) {
+		if (!visit->depth)
+			number = hash_map_get(&numbers, visit->node_id, 0);
+		if (!number)
+			continue;
+		struct compared_event *event = &comparison->events.items[number - 1];
+		event->first = event->first ?: visit + 1;
+		event->end = visit + 1;
 	}
 }
 
@@ -81,7 +100,7 @@ struct error *comparison_init(struct comparison *comparison, struct analysis *an
 	note_unmatched(comparison, analysis, 1, &after);
 	if (!comparison->events.count)
 		return error_new(ERR_UNSUPPORTED, "the two have no sampled event in common");
-	merged_tree_walk(&comparison->tree, &comparison->visits);
+	walk(comparison);
 	return NULL;
 }
 
@@ -90,19 +109,6 @@ void comparison_deinit(struct comparison *comparison)
 	merged_tree_deinit(&comparison->tree);
 	vector_deinit(&comparison->visits);
 	vector_deinit(&comparison->events);
-}
-
-const struct merged_visit *comparison_visits(const struct comparison *comparison,
-					     const struct compared_event *event,
-					     const struct merged_visit **end)
-{
-	const struct merged_visit *first = comparison->visits.items;
-	const struct merged_visit *last = first + comparison->visits.count;
-	while (first->node_id != event->node_id)
-		first++;
-	for (*end = ++first; *end < last && (*end)->depth;)
-		++*end;
-	return first;
 }
 
 static void sum_functions(const struct comparison *comparison, const struct compared_event *event,
@@ -114,8 +120,7 @@ static void sum_functions(const struct comparison *comparison, const struct comp
 		uint32_t calls; // on the path to the present node
 	} *functions = mem_zalloc(tree->functions.count, sizeof(*functions));
 	AUTO_VECTOR(uint32_t) path = { 0 };
-	const struct merged_visit *end, *visit = comparison_visits(comparison, event, &end);
-	for (; visit < end; visit++) {
+	for (const struct merged_visit *visit = event->first; visit < event->end; visit++) {
 		const struct merged_node *node = &tree->nodes.items[visit->node_id];
 		while (path.count >= visit->depth)
 			functions[path.items[--path.count]].calls--;

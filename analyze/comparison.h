@@ -10,6 +10,7 @@
 struct compared_event {
 	const char *name, *unit;
 	uint32_t node_id;
+	const struct merged_visit *first, *end; // of the nodes below that one
 	struct weight whole[MAX_SIDES];
 	bool is_exact; // every occurrence was recorded, so that there is no sampling noise
 };
@@ -24,11 +25,6 @@ struct comparison {
 MUST_CHECK struct error *comparison_init(struct comparison *comparison, struct analysis *analysis,
 					 const char *sql);
 void comparison_deinit(struct comparison *comparison);
-
-/** The visits of an event's functions, up to `*end`. */
-const struct merged_visit *comparison_visits(const struct comparison *comparison,
-					     const struct compared_event *event,
-					     const struct merged_visit **end);
 
 struct change {
 	const struct merged_function *function; // NULL for the event as a whole

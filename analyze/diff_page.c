@@ -17,10 +17,8 @@ static void fill_side(const struct comparison *comparison, unsigned side, struct
 {
 	const struct merged_tree *tree = &comparison->tree;
 	AUTO_FREE uint32_t *positions = NEW_ARRAY(uint32_t, tree->nodes.count);
-	const struct merged_visit *end;
-	const struct merged_visit *visit =
-		comparison_visits(comparison, comparison->events.items, &end);
-	for (; visit < end; visit++) {
+	const struct compared_event *event = comparison->events.items;
+	for (const struct merged_visit *visit = event->first; visit < event->end; visit++) {
 		const struct merged_node *node = &tree->nodes.items[visit->node_id];
 		const struct merged_function *function = &tree->functions.items[node->function_id];
 		struct merged_weights weights = node->sides[side];

@@ -95,13 +95,12 @@ static void show_fact(struct output *output, const struct result *result, size_t
 		      const char *label, const char *const *columns_and_words)
 {
 	AUTO_BUFFER text = { 0 };
-	AUTO_BUFFER heading = { 0 };
 	for (const char *const *at = columns_and_words; *at; at += 2) {
 		struct value value = result_get(result, row, at[0]);
 		if (value.kind == VALUE_NULL || (value.kind == VALUE_REAL && !value.real))
 			continue;
 		buffer_add_text(&text, text.size ? ", " : "");
-		cell_add(&text, value, cell_add_heading(&heading, at[0]));
+		cell_add(&text, value, cell_style_of(at[0]));
 		buffer_add_text(&text, at[1]);
 	}
 	if (text.size)

@@ -41,6 +41,15 @@ struct error *output_finish(struct output *output)
 	return stream_finish(&output->stream);
 }
 
+/** An address is in hex, as in xconv's JSON: a double could not hold it. */
+static enum cell_style plain_style(const struct output *output, const struct result *result,
+				   size_t column)
+{
+	return !output->style.exact && cell_style_of(result->columns.items[column]) == CELL_ADDRESS
+		       ? CELL_ADDRESS
+		       : CELL_EXACT;
+}
+
 static void add_csv_text(struct buffer *out, const char *raw, struct buffer *scratch)
 {
 	scratch->size = 0;
@@ -57,8 +66,9 @@ static void add_csv_text(struct buffer *out, const char *raw, struct buffer *scr
 	buffer_add_repeated(out, '"', quoted);
 }
 
-static void add_csv(struct buffer *out, const struct result *result, size_t rows)
+static void add_csv(struct output *output, const struct result *result, size_t rows)
 {
+	struct buffer *out = &output->stream.buffer;
 	AUTO_BUFFER scratch = { 0 };
 	size_t columns = result->columns.count;
 	for (size_t i = 0; i < columns && !result->rows_before; i++) {
@@ -70,26 +80,28 @@ static void add_csv(struct buffer *out, const struct result *result, size_t rows
 		if (value.kind == VALUE_TEXT)
 			add_csv_text(out, value.bytes, &scratch);
 		else
-			cell_add(out, value, CELL_EXACT);
+			cell_add(out, value, plain_style(output, result, i % columns));
 		buffer_add_byte(out, (i + 1) % columns ? ',' : '\n');
 	}
 }
 
-static void add_json_value(struct buffer *out, struct value value)
+static void add_json_value(struct buffer *out, struct value value, enum cell_style style)
 {
 	if (value.kind == VALUE_TEXT) {
 		json_add_string(out, value.bytes);
 	} else if (value.kind == VALUE_NULL || !isfinite(value_as_real(value))) {
 		buffer_add_text(out, "null");
 	} else {
-		buffer_add_repeated(out, '"', value.kind == VALUE_BLOB);
-		cell_add(out, value, CELL_EXACT);
-		buffer_add_repeated(out, '"', value.kind == VALUE_BLOB);
+		bool in_hex = value.kind == VALUE_BLOB || style == CELL_ADDRESS;
+		buffer_add_repeated(out, '"', in_hex);
+		cell_add(out, value, style);
+		buffer_add_repeated(out, '"', in_hex);
 	}
 }
 
-static void add_json(struct buffer *out, const struct result *result, size_t rows, bool ends)
+static void add_json(struct output *output, const struct result *result, size_t rows)
 {
+	struct buffer *out = &output->stream.buffer;
 	struct json_strings keys = { 0 };
 	buffer_add_repeated(out, '[', !result->rows_before);
 	for (size_t row = 0; row < rows; row++) {
@@ -99,11 +111,12 @@ static void add_json(struct buffer *out, const struct result *result, size_t row
 			buffer_add_repeated(out, ',', i > 0);
 			json_strings_add(&keys, out, key, strlen(key));
 			buffer_add_byte(out, ':');
-			add_json_value(out, result_row(result, row)[i]);
+			add_json_value(out, result_row(result, row)[i],
+				       plain_style(output, result, i));
 		}
 		buffer_add_byte(out, '}');
 	}
-	buffer_add_text(out, ends ? "\n]\n" : "");
+	buffer_add_text(out, result->continues ? "" : "\n]\n");
 	json_strings_deinit(&keys);
 }
 
@@ -116,16 +129,15 @@ static void leave_gap(struct output *output)
 
 void output_result(struct output *output, const struct result *result, size_t limit)
 {
-	struct buffer *out = &output->stream.buffer;
 	size_t all = result_rows(result), rows = limit ? MIN(all, limit) : all;
 	if (!result->rows_before)
 		leave_gap(output);
 	if (output->format == OUTPUT_CSV)
-		add_csv(out, result, rows);
+		add_csv(output, result, rows);
 	else if (output->format == OUTPUT_JSON)
-		add_json(out, result, rows, !result->continues);
+		add_json(output, result, rows);
 	else
-		aligned_add(out, result, rows, &output->style);
+		aligned_add(&output->stream.buffer, result, rows, &output->style);
 	if (rows < all && output->style.width)
 		output_remark(output, "… and %zu more, which -n 0 shows", all - rows);
 	output->needs_gap = true;

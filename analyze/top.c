@@ -66,9 +66,10 @@ static const struct grouping groupings[] = {
 	{ "line",
 	  ",\n"
 	  "t AS (\n"
-	  "  SELECT event_id, samples, period, frames.* FROM stack_totals\n"
-	  "  LEFT JOIN stacks ON stacks.id = stack_totals.stack_id\n"
-	  "  LEFT JOIN frames ON frames.id = stacks.frame_id)",
+	  "  SELECT event_id, samples, period, frames.* FROM (\n"
+	  "    SELECT event_id, frame_id, sum(samples) AS samples, sum(period) AS period\n"
+	  "    FROM stack_totals LEFT JOIN stacks ON stacks.id = stack_id GROUP BY frame_id, event_id)\n"
+	  "  LEFT JOIN frames ON frames.id = frame_id)",
 	  "t\n" JOIN_FUNCTION, LINE_KEY, LINE_NAMES },
 	{ "cpu",
 	  ",\n"

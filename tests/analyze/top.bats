@@ -71,9 +71,9 @@ load reports
 	needs python3
 	"$ROOT/tests/support/make-odd-trace" fields >odd.data
 	same "$(pick operation,level,samples mem --by level odd.data)" "load L1 1, store remote RAM 1"
-	same "$(pick address mem --by cacheline odd.data)" "0, 6291456"
+	same "$(pick address mem --by cacheline odd.data)" "0x0, 0x600000"
 	same "$(pick from_address,branches,mispredicted_percent branches --by address --mispredicted odd.data)" \
-		"4198416 1 100, 16 1 0"
+		"0x401010 1 100, 0x10 1 0"
 	trace trace.xtr '1 main'
 	run -0 xrep branches
 	holds "$output" "record with -b"
