@@ -1,8 +1,7 @@
 # shellcheck shell=bash
 # Traces whose every sample is known: tests/workloads/scripted.c lists them.
 
-HOSTILE=$'</script><b>"x\';\n=1+1'
-export HOSTILE
+export HOSTILE=$'</script><b>"x\';\n=1+1'
 
 # scripted_trace FILE [PARSE_MS [MORE_THREADS]]: a thread and a function have the hostile name.
 scripted_trace() {
