@@ -85,8 +85,13 @@ uint32_t conversion_pick_event(struct conversion *c)
 		    (!picked || (!events[picked].samples && events[id].samples)))
 			picked = id;
 	bool had_choice = false;
+	uint32_t last_trace_id = 0; // a trace that recorded the event twice counts once
 	for (uint32_t id = 1; id < c->profile.events.count; id++) {
-		events[id].selected = picked && !strcmp(events[id].name, events[picked].name);
+		events[id].selected = picked && id >= picked &&
+				      events[id].trace_id != last_trace_id &&
+				      !strcmp(events[id].name, events[picked].name);
+		if (events[id].selected)
+			last_trace_id = events[id].trace_id;
 		had_choice |= events[id].samples && !events[id].selected;
 	}
 	if (had_choice)

@@ -82,7 +82,7 @@ export class Timeline {
 		const [start, end] = [from, to].map((slot) =>
 			formatTime(slot * slotNs, ((to - from) * slotNs) / 100),
 		);
-		const length = formatTime((to - from) * slotNs);
+		const length = slotCount > 1 ? formatTime((to - from) * slotNs) : "no span of time";
 		const isWhole = to - from === slotCount;
 		const threads = formatCounted(this.chosenTracks().length, "thread");
 		byId("selection").textContent =

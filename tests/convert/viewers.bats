@@ -90,6 +90,14 @@ pprof() {
 	done
 }
 
+@test "an event that was recorded twice gives each thread once" {
+	needs_recording
+	workload split.c
+	xrec -e cpu-clock -e cpu-clock -- ./split 1
+	xconv trace.xtr --to firefox -o firefox.json
+	same "$(jq '.threads | length' firefox.json)" 1
+}
+
 @test "samples are regrouped across batches and thousands of threads" {
 	for format in firefox trace-event; do
 		same "$(stacks_of $format "$CROWD" | jq -c '[.[]] | sort')" "[400,3250,70000]"
