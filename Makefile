@@ -5,14 +5,15 @@ CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 \
 	-Wno-format-nonliteral -Wno-missing-field-initializers $(if $(WERROR),-Werror)
 ALL_CPPFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -I$(BUILD)/generated $(CPPFLAGS)
-ALL_CFLAGS := -pthread $(WARNINGS) $(CFLAGS)
+# The same objects go into the shared library, which exports only what xtr.h declares.
+ALL_CFLAGS := -pthread -fPIC -fvisibility=hidden $(WARNINGS) $(CFLAGS)
 # Each program keeps only the libraries that it uses.
-LIBS := -Wl,--as-needed -lsqlite3 -ljson-c -lseccomp -lcapstone -ldl -ldw -lelf -liberty \
+LIBS := -Wl,--as-needed -lsqlite3 -ljson-c -lseccomp -ldl -ldw -lelf -liberty \
 	-lzstd -llzma -ldeflate -lz -lxxhash -lm
 JOBS := $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 # A folder includes only those before it.
-LAYERS := base schemas kernel format resolve record convert analyze
+LAYERS := base schemas kernel format resolve record convert analyze lib
 MAINS := $(wildcard record/xrec.c convert/xconv.c analyze/xrep.c)
 SOURCES := $(filter-out $(MAINS),$(sort $(shell find $(wildcard $(LAYERS)) -name '*.c')))
 PROGRAMS := $(addprefix $(BUILD)/bin/,$(basename $(notdir $(MAINS))))
@@ -38,7 +39,7 @@ generate = awk -v to=$(1) -f schemas/generate.awk $(SCHEMA)
 
 all: $(PROGRAMS)
 
-$(BUILD)/obj/%.o: %.c | $(TABLE_IDS)
+$(BUILD)/obj/%.o: %.c Makefile | $(TABLE_IDS)
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 	@sed -n 's|^EMBED(.*"\(.*\)");$$|$@: \1\n\1:|p' $< >>$(@:.o=.d)

@@ -1,9 +1,9 @@
 #include "analyze/disassembly.h"
 
-#include <capstone/capstone.h>
 #include <gelf.h>
 #include <stdio.h>
 
+#include "base/disassembler.h"
 #include "resolve/binaries/binary_file.h"
 
 struct disassembly {
@@ -11,8 +11,7 @@ struct disassembly {
 	struct binary_set *binaries;
 	struct binary *binary;
 	struct span bytes;
-	csh decoder;
-	cs_insn *decoded;
+	struct disassembler decoder;
 };
 
 /** 32-bit Arm is left out: only symbols tell which of its two instruction sets is in use. */
@@ -34,15 +33,10 @@ static struct error *open_decoder(struct disassembly *disassembly, const struct 
 	gelf_getehdr(elf, &header);
 	elf_end(elf);
 	cs_mode order = header.e_ident[EI_DATA] == ELFDATA2MSB ? CS_MODE_BIG_ENDIAN : 0;
-	for (const struct machine *m = machines; m < machines + ARRAY_SIZE(machines); m++) {
-		if (m->elf_machine != header.e_machine ||
-		    cs_open(m->arch, m->mode | order, &disassembly->decoder))
-			continue;
-		if (m->arch == CS_ARCH_X86) // as objdump and perf have it
-			cs_option(disassembly->decoder, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
-		disassembly->decoded = mem_check(cs_malloc(disassembly->decoder));
-		return NULL;
-	}
+	for (const struct machine *m = machines; m < machines + ARRAY_SIZE(machines); m++)
+		if (m->elf_machine == header.e_machine)
+			return disassembler_init(&disassembly->decoder, m->arch, m->mode | order,
+						 false);
 	return error_new(ERR_UNSUPPORTED, "no disassembler for its architecture");
 }
 
@@ -69,10 +63,7 @@ struct error *disassembly_create(const char *path, const char *build_id,
 
 void disassembly_destroy(struct disassembly *disassembly)
 {
-	if (disassembly->decoded) {
-		cs_free(disassembly->decoded, 1);
-		cs_close(&disassembly->decoder);
-	}
+	disassembler_deinit(&disassembly->decoder);
 	binary_set_destroy(disassembly->binaries);
 	free(disassembly);
 }
@@ -85,10 +76,10 @@ bool disassembly_decode(struct disassembly *disassembly, uint64_t file_offset,
 	    !binary_offset_to_vaddr(disassembly->binary, file_offset, &vaddr))
 		return false;
 	*instruction = (struct instruction){ file_offset, vaddr };
-	const uint8_t *code = disassembly->bytes.data + file_offset;
-	size_t left = disassembly->bytes.size - file_offset;
-	cs_insn *decoded = disassembly->decoded;
-	if (!cs_disasm_iter(disassembly->decoder, &code, &left, &vaddr, decoded))
+	struct span code = { disassembly->bytes.data + file_offset,
+			     disassembly->bytes.size - file_offset };
+	const cs_insn *decoded = disassembler_next(&disassembly->decoder, &code, vaddr);
+	if (!decoded)
 		return false;
 	instruction->size = decoded->size;
 	snprintf(instruction->text, sizeof(instruction->text), *decoded->op_str ? "%-7s %s" : "%s",

@@ -238,6 +238,13 @@ struct reading_config {
 void profile_read(struct profile *profile, struct trace *trace,
 		  const struct reading_config *config);
 
+/* The same in steps, for a caller that pulls. A step reads one record, or returns false. */
+
+struct reading *reading_start(struct profile *profile, struct trace *trace,
+			      const struct reading_config *config);
+bool reading_step(struct reading *reading);
+void reading_finish(struct reading *reading);
+
 /* For observers. */
 
 struct profile *reading_profile(struct reading *reading);

@@ -32,7 +32,8 @@ struct reading {
 	struct spells *spells;		     // or NULL
 	VECTOR(struct observer *) observers; // those that want this trace
 
-	uint64_t time; // of the last record that had one
+	struct record record; // the last that was read
+	uint64_t time;	      // of the last record that had one
 	uint64_t sample_records, malformed, ownerless;
 	struct loss_counter losses;
 	struct hash_map record_count_ids;
@@ -270,18 +271,21 @@ static bool should_go_on(const struct reading *r)
 	return true;
 }
 
-static void take_records(struct reading *r)
+bool reading_step(struct reading *r)
 {
-	struct record record;
-	for (uint32_t count = 1; trace_next(r->trace, &record); count++) {
-		r->time = record.time ?: r->time;
-		if (record.type == RECORD_SAMPLE)
-			take_sample(r, &record);
-		else
-			take_sideband(r, &record);
-		if (unlikely(count % RECORDS_BETWEEN_CHECKS == 0) && !should_go_on(r))
-			break;
-	}
+	struct record *record = &r->record;
+	if (unlikely(!trace_next(r->trace, record)))
+		return false;
+	r->time = record->time ?: r->time;
+	if (record->type == RECORD_SAMPLE)
+		take_sample(r, record);
+	else
+		take_sideband(r, record);
+	return true;
+}
+
+static void end_records(struct reading *r)
+{
 	if (r->spells)
 		spells_cut(r->spells, r->time);
 	if (r->sample_records)
@@ -323,9 +327,10 @@ static void add_stack_ends(struct reading *r)
 	}
 }
 
-static void reading_init(struct reading *r, struct profile *profile, struct trace *trace,
-			 const struct reading_config *config)
+struct reading *reading_start(struct profile *profile, struct trace *trace,
+			      const struct reading_config *config)
 {
+	struct reading *r = NEW(struct reading);
 	const struct profile_options *options = config->options;
 	*r = (struct reading){
 		.profile = profile,
@@ -347,11 +352,22 @@ static void reading_init(struct reading *r, struct profile *profile, struct trac
 	r->stacks = stacks_create(&r->frames, r->tasks, config->naming);
 	selection_narrow(r->selection, trace);
 	r->spells = spells_create(r, trace, r->selection);
+	for (size_t i = 0; i < config->observer_count; i++) {
+		struct observer *observer = config->observers[i];
+		if (!observer->begin || observer->begin(observer, r, trace))
+			vector_push(&r->observers, observer);
+	}
+	return r;
 }
 
-/** Completes the rows that refer to the trace's binaries, which are gone afterwards. */
-static void reading_finish(struct reading *r)
+void reading_finish(struct reading *r)
 {
+	end_records(r);
+	vector_for_each(observer, &r->observers)
+		if ((*observer)->end)
+			(*observer)->end(*observer);
+
+	// Rows that refer to the trace's binaries are completed while those are still there.
 	struct profile *profile = r->profile;
 	totaller_finish(&r->totaller);
 	stacks_name(r->stacks, r->config->progress);
@@ -377,20 +393,14 @@ static void reading_finish(struct reading *r)
 	vector_deinit(&r->counters);
 	hash_map_deinit(&r->cut_ids);
 	vector_deinit(&r->cut_stacks);
+	free(r);
 }
 
 void profile_read(struct profile *profile, struct trace *trace, const struct reading_config *config)
 {
-	struct reading r;
-	reading_init(&r, profile, trace, config);
-	for (size_t i = 0; i < config->observer_count; i++) {
-		struct observer *observer = config->observers[i];
-		if (!observer->begin || observer->begin(observer, &r, trace))
-			vector_push(&r.observers, observer);
-	}
-	take_records(&r);
-	vector_for_each(observer, &r.observers)
-		if ((*observer)->end)
-			(*observer)->end(*observer);
-	reading_finish(&r);
+	struct reading *r = reading_start(profile, trace, config);
+	for (uint32_t count = 1; reading_step(r); count++)
+		if (unlikely(count % RECORDS_BETWEEN_CHECKS == 0) && !should_go_on(r))
+			break;
+	reading_finish(r);
 }

@@ -1,35 +1,19 @@
 #include "record/calls/instructions.h"
 
-#include <capstone/capstone.h>
 #include <string.h>
 
-#include "base/library.h"
+#include "base/disassembler.h"
 #include "base/memory.h"
 
 struct decoder {
-	struct {
-		LIBRARY_FUNCTION(cs_open);
-		LIBRARY_FUNCTION(cs_option);
-		LIBRARY_FUNCTION(cs_malloc);
-		LIBRARY_FUNCTION(cs_disasm_iter);
-		LIBRARY_FUNCTION(cs_free);
-		LIBRARY_FUNCTION(cs_close);
-	} capstone;
-	csh handle;
-	cs_insn *current;
+	struct disassembler disassembler;
 	x86_reg sum; // the register that the previous instruction added another to
 };
 
 struct error *decoder_create(struct decoder **decoder)
 {
 	AUTO_FREE struct decoder *made = NEW(struct decoder);
-	AUTO_FREE char *soname = mem_printf("libcapstone.so.%d", CS_API_MAJOR);
-	TRY(library_load(soname, "cs_open cs_option cs_malloc cs_disasm_iter cs_free cs_close",
-			 &made->capstone));
-	if (made->capstone.cs_open(CS_ARCH_X86, CS_MODE_64, &made->handle) != CS_ERR_OK)
-		return error_new(ERR_UNSUPPORTED, "%s cannot decode x86-64 code", soname);
-	made->capstone.cs_option(made->handle, CS_OPT_DETAIL, CS_OPT_ON);
-	made->current = mem_check(made->capstone.cs_malloc(made->handle));
+	TRY(disassembler_init(&made->disassembler, CS_ARCH_X86, CS_MODE_64, true));
 	*decoder = TAKE(made);
 	return NULL;
 }
@@ -38,8 +22,7 @@ void decoder_destroy(struct decoder *decoder)
 {
 	if (!decoder)
 		return;
-	decoder->capstone.cs_free(decoder->current, 1);
-	decoder->capstone.cs_close(&decoder->handle);
+	disassembler_deinit(&decoder->disassembler);
 	free(decoder);
 }
 
@@ -95,10 +78,8 @@ static bool is_probeable(const cs_insn *insn)
 bool decoder_next(struct decoder *decoder, struct span *code, uint64_t elf_vaddr,
 		  struct instruction *instruction)
 {
-	cs_insn *insn = decoder->current;
-	uint64_t next = elf_vaddr;
-	if (!decoder->capstone.cs_disasm_iter(decoder->handle, &code->data, &code->size, &next,
-					      insn))
+	const cs_insn *insn = disassembler_next(&decoder->disassembler, code, elf_vaddr);
+	if (!insn)
 		return false;
 	*instruction = (struct instruction){ .elf_vaddr = elf_vaddr,
 					     .size = insn->size,
@@ -111,7 +92,7 @@ bool decoder_next(struct decoder *decoder, struct span *code, uint64_t elf_vaddr
 		if (operand->type == X86_OP_IMM && transfers)
 			instruction->target = operand->imm;
 		else if (operand->type == X86_OP_MEM && operand->mem.base == X86_REG_RIP)
-			instruction->data = next + operand->mem.disp;
+			instruction->data = elf_vaddr + insn->size + operand->mem.disp;
 	}
 	bool adds_registers = insn->id == X86_INS_ADD && x86->operands[0].type == X86_OP_REG &&
 			      x86->operands[1].type == X86_OP_REG;
