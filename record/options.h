@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "kernel/live/event_spec.h"
+#include "kernel/live/event_syntax.h"
 #include "kernel/live/proc.h"
 #include "resolve/binaries/binary.h"
 

@@ -1,10 +1,6 @@
 /**
  * @file
- * Events as people write them, in perf's syntax.
- *
- *	struct event_specs specs = { 0 };
- *	TRY(event_specs_parse(&specs, "{cycles,instructions}:uS,sched:*"));
- *	TRY(event_specs_set_filter(&specs, "prev_pid != 0"));
+ * Events as they were asked for. event_syntax.h makes them from text.
  *
  * A spec says what to count and what its text asked for. How to sample it is left to the caller.
  * One piece of text may give several specs: a glob gives one for each tracepoint, and on a hybrid
@@ -62,9 +58,6 @@ struct event_specs {
 	struct pmus *pmus;
 	struct arena arena;
 };
-
-/** Appends the events of one `-e`. On failure it appends none. */
-MUST_CHECK struct error *event_specs_parse(struct event_specs *specs, const char *text);
 
 /** Filters the tracepoints that the latest text gave. Several filters must all hold. */
 MUST_CHECK struct error *event_specs_set_filter(struct event_specs *specs, const char *filter);

@@ -1,6 +1,6 @@
 #include <assert.h>
 
-#include "kernel/live/event_spec.h"
+#include "kernel/live/event_syntax.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,4 +1,4 @@
-#include "kernel/live/event_spec.h"
+#include "kernel/live/event_syntax.h"
 
 #include <inttypes.h>
 #include <stdio.h>
