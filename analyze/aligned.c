@@ -13,7 +13,8 @@
 
 enum {
 	GAP = 2,
-	BAR_WIDTH = 10,
+	WIDEST_BAR = 10,
+	COLUMNS_PER_BAR_CELL = 12,
 	NARROWEST_WITH_BAR = 72, // terminal
 	NARROWEST_CUT = 8,	 // column
 	WIDEST_PADDED = 64,	 // column, away from a terminal: a longer cell pushes its row aside
@@ -24,13 +25,14 @@ struct aligned_column {
 	enum cell_style style;
 	char *heading;
 	size_t width;
-	bool has_text, has_value;
+	bool has_text, has_value, is_minor;
 	double bar_scale; // the value of a full bar; 0 for no bar
 };
 
 struct layout {
 	const struct aligned_style *style;
 	VECTOR(struct aligned_column) columns;
+	size_t bar_width;
 	struct buffer cell, cut;
 	size_t owed_spaces; // written only if something follows them
 };
@@ -63,6 +65,7 @@ static struct aligned_column measure(struct layout *layout, const struct result 
 	else
 		cell_add_heading(&heading, name);
 	column.heading = buffer_take_text(&heading);
+	column.is_minor = !strcmp(name, "dso");
 	column.width = shorten_width_of(column.heading);
 	for (size_t row = 0; row < rows; row++) {
 		struct value value = result_row(result, row)[index];
@@ -78,24 +81,32 @@ static struct aligned_column measure(struct layout *layout, const struct result 
 	return column;
 }
 
+/** A binary's name gives way to the function's. */
+static size_t capped_width(const struct aligned_column *column, size_t cap)
+{
+	if (column->is_minor)
+		cap = MAX(cap * 2 / 5, NARROWEST_CUT);
+	return column->has_text ? MIN(column->width, cap) : column->width;
+}
+
 static size_t width_with_cap(const struct layout *layout, size_t cap)
 {
 	size_t total = 0;
 	vector_for_each(column, &layout->columns)
-		total += (total ? GAP : 0) + (column->bar_scale ? 1 + BAR_WIDTH : 0) +
-			 (column->has_text ? MIN(column->width, cap) : column->width);
+		total += (total ? GAP : 0) + (column->bar_scale ? 1 + layout->bar_width : 0) +
+			 capped_width(column, cap);
 	return total;
 }
 
 /** Narrows the widest columns of text until the table fits. Numbers are never cut. */
 static void fit(struct layout *layout)
 {
-	size_t cap = layout->style->width;
-	while (cap > NARROWEST_CUT && width_with_cap(layout, cap) > layout->style->width)
+	size_t width = layout->style->width, cap = 3 * width;
+	layout->bar_width = MIN(width / COLUMNS_PER_BAR_CELL, WIDEST_BAR);
+	while (cap > NARROWEST_CUT && width_with_cap(layout, cap) > width)
 		cap--;
 	vector_for_each(column, &layout->columns)
-		if (column->has_text)
-			column->width = MIN(column->width, cap);
+		column->width = capped_width(column, cap);
 }
 
 static void plan(struct layout *layout, const struct result *result, size_t rows)
@@ -151,13 +162,13 @@ static void add_cell(struct buffer *out, struct layout *layout, const struct ali
 static void add_bar(struct buffer *out, struct layout *layout, double fraction)
 {
 	static const char *const blocks[] = { "", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█" };
-	size_t eighths = lround(fmin(fmax(fraction, 0), 1) * BAR_WIDTH * 8);
+	size_t eighths = lround(fmin(fmax(fraction, 0), 1) * layout->bar_width * 8);
 	layout->cell.size = 0;
 	for (size_t left = eighths; left; left -= MIN(left, 8))
 		buffer_add_text(&layout->cell, blocks[MIN(left, 8)]);
 	layout->owed_spaces++;
 	add_painted(out, layout, buffer_text(&layout->cell), SGR_CYAN);
-	layout->owed_spaces += BAR_WIDTH - (eighths + 7) / 8;
+	layout->owed_spaces += layout->bar_width - (eighths + 7) / 8;
 }
 
 static const char *colour_of(const struct aligned_column *column, struct value value)
@@ -165,7 +176,7 @@ static const char *colour_of(const struct aligned_column *column, struct value v
 	double number = value_as_real(value);
 	if (column->style == CELL_CHANGE)
 		return number > 0 ? SGR_RED : number < 0 ? SGR_GREEN : NULL;
-	if ((column->style == CELL_PERCENT && number < 0.005) || !strcmp(column->heading, "dso"))
+	if ((column->style == CELL_PERCENT && number < 0.005) || column->is_minor)
 		return SGR_DIM;
 	return NULL;
 }

@@ -7,6 +7,8 @@
 #include "analyze/function_operand.h"
 #include "analyze/source_text.h"
 
+#define LEAST_SHOWN_PERCENT 0.25 // of a function's samples, for an instruction in a table
+
 enum {
 	CONTEXT = 3,		   // instructions shown ahead of each that was hit
 	LARGEST_DECODED = 1 << 20, // function, in bytes
@@ -50,7 +52,9 @@ static struct error *write_sql(struct analysis *analysis, struct buffer *sql)
 		"  WHERE frame_id IN (\n"
 		"    SELECT id FROM frames WHERE (dso_id, address) IN (SELECT dso_id, address FROM code))\n"
 		"  GROUP BY 1, 2)\n"
-		"SELECT whole.event, round(sum(hits.period) / one_percent, 4) AS self_percent,\n"
+		"SELECT whole.event,\n"
+		"  round(100.0 * sum(hits.period) / sum(sum(hits.period)) OVER (PARTITION BY whole.id), 4)\n"
+		"    AS share_percent,\n"
 		"  sum(hits.samples) AS samples, code.address AS file_offset, file, line,\n"
 		"  dsos.path, dsos.build_id, symbols.address AS function_start, symbols.size AS function_size\n"
 		"FROM hits CROSS JOIN frames ON frames.id = frame_id\n"
@@ -168,10 +172,12 @@ static void add_context(struct listing *listing, const struct result *hits, size
 static struct error *show_instructions(struct analysis *analysis, const struct result *hits)
 {
 	CLEANUP(listing_deinit) struct listing listing = { analysis };
-	RESULT_ADD_COLUMNS(&listing.rows, "event", "self_percent", "samples", "address",
+	RESULT_ADD_COLUMNS(&listing.rows, "event", "share_percent", "samples", "address",
 			   "instruction", "file", "line", "path");
 	bool as_table = analysis->output.format == OUTPUT_TABLE;
 	for (size_t row = 0; row < result_rows(hits); row++) {
+		if (as_table && result_real(hits, row, "share_percent") < LEAST_SHOWN_PERCENT)
+			continue;
 		open_binary(&listing, hits, row);
 		struct instruction hit = { .file_offset = result_int(hits, row, "file_offset") };
 		hit.elf_vaddr = hit.file_offset;
@@ -181,7 +187,7 @@ static struct error *show_instructions(struct analysis *analysis, const struct r
 			listing.binary && disassembly_decode(listing.binary, hit.file_offset, &hit);
 		listing.next_offset = known ? hit.file_offset + hit.size : 0;
 		RESULT_ADD(&listing.rows, result_get(hits, row, "event"),
-			   result_get(hits, row, "self_percent"), result_get(hits, row, "samples"),
+			   result_get(hits, row, "share_percent"), result_get(hits, row, "samples"),
 			   value_int(hit.elf_vaddr), value_text(known ? hit.text : NULL),
 			   file_of(analysis, hits, row), result_get(hits, row, "line"),
 			   value_text(listing.path));

@@ -25,7 +25,8 @@ enum cell_style cell_style_of(const char *column)
 void cell_add_heading(struct buffer *out, const char *column)
 {
 	enum cell_style style = cell_style_of(column);
-	AUTO_FREE char *heading = mem_strdup(column);
+	// It stands beside the share that says "self".
+	AUTO_FREE char *heading = mem_strdup(!strcmp(column, "self_samples") ? "samples" : column);
 	char *last_break = strrchr(heading, '_');
 	if (last_break && (style == CELL_PERCENT || style == CELL_DURATION || style == CELL_SIZE))
 		*last_break = 0;

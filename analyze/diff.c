@@ -17,7 +17,7 @@ static const struct cli_option options[] = {
 	{ "total", 0, NULL, cli_parse_flag, offsetof(struct diff_options, with_callees),
 	  "compare functions with their callees included" },
 	{ "fail-over", 0, "PERCENT", cli_parse_number, offsetof(struct diff_options, fail_over),
-	  "fail if anything grew, beyond noise, by over PERCENT of all BEFORE" },
+	  "fail on real growth of over PERCENT of all BEFORE" },
 	{ "output", 'o', "FILE.html", cli_parse_text, offsetof(struct diff_options, page),
 	  "write a differential flame graph instead" },
 	{ 0 },

@@ -33,7 +33,7 @@ static struct error *parse_grouping(const char *text, void *field)
 
 static const struct cli_option options[] = {
 	{ "by", 0, "WHAT", parse_grouping, offsetof(struct mem_options, by),
-	  "access (the default), level, symbol, mapping, page or cacheline" },
+	  "access, level, symbol, mapping, page or cacheline" },
 	{ 0 },
 };
 

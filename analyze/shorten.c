@@ -53,6 +53,16 @@ void shorten_add_without_arguments(struct buffer *out, const char *text)
 	}
 }
 
+/** How much of the room goes to the start of the text, in thirds. */
+static size_t head_thirds(const char *text)
+{
+	if (strstr(text, "→"))
+		return 0; // the last of a thread's names
+	if (strchr(text, ' '))
+		return 3; // a line of code
+	return strchr(text, '/') || strstr(text, "::") ? 0 : 2;
+}
+
 static void add_ends(struct buffer *out, const char *text, size_t width)
 {
 	// The lines that lead to a node of a tree are not part of its name.
@@ -60,11 +70,10 @@ static void add_ends(struct buffer *out, const char *text, size_t width)
 	size_t lead = 0;
 	while (*at == ' ' || text_starts_with(at, "\xe2\x94"))
 		lead += take_character(&at);
-	lead = MIN(lead, width / 2);
+	lead = MIN(lead, width * 2 / 3);
 
-	bool is_path = strchr(text, '/') && !strchr(text, ' ');
-	size_t head = is_path ? 0 : lead + (width - 1 - lead) / 3, left = shorten_width_of(text),
-	       used = 1;
+	size_t head = lead + (width - 1 - lead) * head_thirds(at) / 3;
+	size_t left = shorten_width_of(text), used = 1;
 	for (const char *next = at = text; *at; at = next) {
 		size_t taken = take_character(&next);
 		if (used - 1 + taken > head)

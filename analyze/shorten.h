@@ -15,6 +15,7 @@ void shorten_add_without_arguments(struct buffer *out, const char *text);
 
 /**
  * Adds the text in at most `width` columns, which is not 0. Template arguments go first, from the
- * innermost out, and then the middle of a name or the start of a path.
+ * innermost out, and then scopes and folders, the middle of a plain name, or the end of a line of
+ * code.
  */
 void shorten_add(struct buffer *out, const char *text, size_t width);

@@ -116,8 +116,24 @@ static struct error *show_rows(struct analysis *analysis, sqlite3_stmt *statemen
 	return NULL;
 }
 
+/** Text copied from a web page has them. SQLite takes one for a letter, and may find no fault. */
+static struct error *refuse_no_break_spaces(const char *sql)
+{
+	unsigned line = 1;
+	for (const char *at = sql; *at; line += *at++ == '\n') {
+		if (!text_starts_with(at, "\xc2\xa0"))
+			continue;
+		AUTO_FREE char *so_far = mem_printf("%.*s;", (int)(at - sql), sql);
+		if (sqlite3_complete(so_far)) // so it is in no string or comment
+			return error_new(ERR_USAGE, "line %u of the query has a no-break space",
+					 line);
+	}
+	return NULL;
+}
+
 static struct error *run_statements(struct analysis *analysis, const char *sql)
 {
+	TRY(refuse_no_break_spaces(sql));
 	TRY(analysis_open(analysis, &analysis->database, analysis->inputs.items,
 			  analysis->inputs.count, sql));
 	sqlite3_set_authorizer(analysis->database.db, refuse_changes, NULL);

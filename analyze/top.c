@@ -116,7 +116,7 @@ static struct error *parse_grouping(const char *text, void *field)
 
 static const struct cli_option options[] = {
 	{ "by", 0, "WHAT", parse_grouping, offsetof(struct top_options, by),
-	  "symbol (the default), dso, comm, thread, process, line or cpu" },
+	  "symbol, dso, comm, thread, process, line or cpu" },
 	{ "total", 0, NULL, cli_parse_flag, offsetof(struct top_options, by_total),
 	  "sort by total share, which includes callees" },
 	{ 0 },

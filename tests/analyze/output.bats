@@ -30,7 +30,7 @@ HOSTILE=$'</script><b>"x\';\n=1+1'
 	trace trace.xtr "5 main|$long" '2 main|日本語の関数' "1 f"{1..30}
 	NO_COLOR=1 on_terminal 80 top >plain
 	between 70 "$(LC_ALL=C.UTF-8 wc -L <plain)" 80
-	holds "$(<plain)" "13.51% ██████████"
+	holds "$(<plain)" "13.51% ██████ "
 	holds "$(<plain)" "<…>::run"
 	holds "$(<plain)" "… and 8 more"
 	same "$(grep 'app$' plain | while read -r line; do LC_ALL=C.UTF-8 wc -L <<<"${line#*%}"; done | sort -u | wc -l)" 1
@@ -97,6 +97,8 @@ HOSTILE=$'</script><b>"x\';\n=1+1'
 	holds "$output" "did you mean 'samples'"
 	run -1 xrep sql 'SELECT perod FROM samples'
 	holds "$output" "did you mean 'period'"
+	run -2 xrep sql $'SELECT \'\xc2\xa0\' FROM samples\nLIMIT\xc2\xa01'
+	holds "$output" "line 2 of the query has a no-break space"
 	run -1 xrep sql 'DELETE FROM samples'
 	holds "$output" "read-only"
 }

@@ -17,12 +17,15 @@ TEST(template_arguments_go_first)
 	assert_shortened(name, 40, name);
 	assert_shortened(name, 30, "map<string, vector<…> >::find");
 	assert_shortened(name, 20, "map<…>::find");
-	assert_shortened(name, 8, "ma…:find");
+	assert_shortened(name, 8, "…>::find");
 	assert_shortened("ostream<char>::operator<<", 22, "ostream<…>::operator<<");
 }
 
-TEST(a_path_keeps_its_end)
+TEST(what_says_most_is_kept)
 {
+	assert_shortened("│ ├ a::b::c::name", 12, "│ ├ …c::name");
+	assert_shortened("__memcmp_avx2_movbe", 13, "__memcmp…ovbe");
+	assert_shortened("total += f(x);", 10, "total += …");
 	assert_shortened("/usr/include/stdio.h", 10, "…e/stdio.h");
 }
 
@@ -45,7 +48,7 @@ int main(void)
 	setlocale(LC_CTYPE, "C.UTF-8");
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(template_arguments_go_first),
-		cmocka_unit_test(a_path_keeps_its_end),
+		cmocka_unit_test(what_says_most_is_kept),
 		cmocka_unit_test(nothing_is_wider_than_asked),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
