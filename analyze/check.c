@@ -5,6 +5,7 @@
 #include "analyze/report.h"
 #include "analyze/stored.h"
 #include "base/text.h"
+#include "format/open.h"
 
 static void add_finding(struct result *findings, const char *input, const char *state,
 			const char *detail)

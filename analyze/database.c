@@ -3,6 +3,7 @@
 #include "analyze/import.h"
 #include "analyze/stored.h"
 #include "convert/sqlite_sink.h"
+#include "format/open.h"
 #include "resolve/rows/rows.h"
 
 static struct error *open_in_place(struct database *database, struct input *input,

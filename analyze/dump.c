@@ -9,6 +9,7 @@
 
 #include "analyze/dump_database.h"
 #include "base/text.h"
+#include "format/open.h"
 #include "format/tracepoint_values.h"
 #include "kernel/record_fields.h"
 #include "resolve/record_filter.h"

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "format/open.h"
 #include "resolve/rows/rows.h"
 
 void conversion_note(struct conversion *c, const char *format, ...)

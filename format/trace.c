@@ -3,63 +3,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "format/deferred_chains.h"
-#include "format/perf_data/reader.h"
-#include "format/xtr/reader.h"
-
 enum {
 	MAX_DAMAGE_NOTES = 8
 };
-
-static struct error *open_source(struct trace *trace)
-{
-	switch (trace->input.kind) {
-	case INPUT_XTR:
-		return xtr_reader_open(trace);
-	case INPUT_PERF_DATA:
-		return perf_reader_open(trace);
-	default:
-		return error_hint(
-			error_new(ERR_UNSUPPORTED, "a database, not a trace"),
-			"xrep reads our databases; to convert, give the trace that it came from");
-	}
-}
-
-/** Samples are worth having without their formats, so a fault here is only damage. */
-static void parse_tracepoints(struct trace *trace)
-{
-	if (!trace->info.tracing_data.size)
-		return;
-	struct error *err = tracepoints_parse(&trace->tracepoints, trace->info.tracing_data);
-	if (err)
-		trace_note_damage(trace, "%s", err->message);
-	error_destroy(err);
-}
-
-struct error *trace_from_input(struct input *input, struct trace **result)
-{
-	CLEANUP(trace_destroy_at) struct trace *trace = NEW(struct trace);
-	trace->input = *input;
-	*input = (struct input){ 0 };
-	trace->wanted_to = UINT64_MAX;
-	trace->bytes_total = trace->input.file.bytes.size;
-	const struct stat *status = &trace->input.status;
-	if (S_ISREG(status->st_mode))
-		trace->info.written_ns =
-			status->st_mtim.tv_sec * NS_PER_S + status->st_mtim.tv_nsec;
-	TRY(error_prefix(open_source(trace), "%s", trace->input.name));
-	name_store_sort(&trace->names);
-	parse_tracepoints(trace);
-	deferred_chains_attach(trace);
-	*result = TAKE(trace);
-	return NULL;
-}
-
-struct error *trace_open(const char *path, struct trace **trace)
-{
-	struct input input;
-	return input_open(&input, path) ?: trace_from_input(&input, trace);
-}
 
 void trace_destroy(struct trace *trace)
 {

@@ -37,11 +37,6 @@ struct trace {
 	size_t damage_untold;  // how many more there were
 };
 
-/** Takes over an input that is a trace, even on failure. Errors name the file. */
-MUST_CHECK struct error *trace_from_input(struct input *input, struct trace **trace);
-
-MUST_CHECK struct error *trace_open(const char *path, struct trace **trace);
-
 void trace_destroy(struct trace *trace);
 DEFINE_CLEANUP(struct trace, trace_destroy)
 

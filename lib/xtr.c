@@ -1,6 +1,7 @@
 #include "lib/xtr.h"
 
 #include "base/version.h"
+#include "format/open.h"
 #include "resolve/call_tree.h"
 
 struct waiting_sample {

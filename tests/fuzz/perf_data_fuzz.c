@@ -1,4 +1,4 @@
-#include "format/trace.h"
+#include "format/open.h"
 #include "kernel/sample.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

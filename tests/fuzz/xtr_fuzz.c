@@ -5,6 +5,7 @@
  *
  *	u8 type, flags; u16 count; u8 planes; for each plane: u16 size, bytes
  */
+#include "format/open.h"
 #include "format/xtr/columns.h"
 #include "resolve/call_tree.h"
 

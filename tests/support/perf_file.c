@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "base/file.h"
+#include "format/open.h"
 #include "kernel/record_builder.h"
 #include "tests/support/unit.h"
 

@@ -1,0 +1,12 @@
+/**
+ * @file
+ * Opens a trace with the reader that its content calls for. The caller owns the trace.
+ */
+#pragma once
+
+#include "format/trace.h"
+
+/** Takes over an input that is a trace, even on failure. Errors name the file. */
+MUST_CHECK struct error *trace_from_input(struct input *input, struct trace **trace);
+
+MUST_CHECK struct error *trace_open(const char *path, struct trace **trace);
