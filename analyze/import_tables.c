@@ -127,6 +127,25 @@ static bool clip_wait(const struct copy *copy, uint32_t trace_id, struct value *
 	return true;
 }
 
+/** A trace does not show a return that comes after the wanted times. */
+static void forget_late_return(const struct copy *copy, uint32_t trace_id, struct value *values)
+{
+	const struct table *table = &copy->definition;
+	uint64_t last = import_wanted_times(copy->import, trace_id).to;
+	if (copy->id == TABLE_CALLS &&
+	    integer_at(values, column_named(table, "return_time")) > last) {
+		values[column_named(table, "return_time")] = value_null();
+		values[column_named(table, "tail_call")] = value_int(0);
+	} else if (copy->id == TABLE_SYSCALLS &&
+		   integer_at(values, copy->time) +
+				   integer_at(values, column_named(table, "duration")) >
+			   last) {
+		values[column_named(table, "duration")] = value_null();
+		values[column_named(table, "result")] = value_null();
+		values[column_named(table, "error")] = value_null();
+	}
+}
+
 /** For a row that belongs to no sample, and whose ids are the imported ones. */
 static bool selects(const struct copy *copy, struct value *values)
 {
@@ -153,6 +172,7 @@ static bool selects(const struct copy *copy, struct value *values)
 		return false;
 	if (copy->id == TABLE_WAITS)
 		return clip_wait(copy, trace_id, values);
+	forget_late_return(copy, trace_id, values);
 	return copy->time == NONE || import_takes_time(copy->import, trace_id, time);
 }
 
