@@ -38,17 +38,6 @@ static inline struct sample_place sample_place_of(const struct record *record,
 				      .big_endian = record->big_endian };
 }
 
-/** Equal for places that mean the same: the state of the maps, then the words themselves. */
-static inline struct hash_key sample_place_key(const struct sample_place *place,
-					       uint64_t kernel_version)
-{
-	struct hash_key key = hash_key_of(place->chain.data, place->chain.size);
-	key.narrow ^= place->cpumode << 1 | place->has_ip;
-	key = hash_key_with(key, place->ip);
-	return hash_key_with(key, (place->process ? place->process->space.version : 0) ^
-					  kernel_version << 32);
-}
-
 /** Replaces the contents of `steps`. */
 void chain_steps_read(chain_steps *steps, const struct sample_place *place);
 

@@ -8,6 +8,7 @@
 #include "resolve/profile.h"
 #include "resolve/sample_unwinding.h"
 #include "resolve/spells.h"
+#include "resolve/stack_ends.h"
 #include "resolve/stacks.h"
 #include "resolve/totaller.h"
 
@@ -40,13 +41,7 @@ struct reading {
 	struct totaller totaller;
 	struct hash_map counter_ids;
 	VECTOR(uint64_t) counters; // the last value that samples carried, by id - 1
-	uint64_t whole_stacks[CHAIN_FIRST_TRUNCATED];
-	struct hash_map cut_ids;
-	VECTOR(struct cut_stack {
-		uint32_t stack_id;
-		enum chain_end reason;
-		uint64_t samples;
-	}) cut_stacks;
+	struct stack_ends ends;
 };
 
 struct profile *reading_profile(struct reading *r)
@@ -121,20 +116,6 @@ void reading_add_spell(struct reading *r, const struct spell *spell)
 			(*observer)->spell(*observer, spell);
 }
 
-static void count_stack_end(struct reading *r, uint32_t stack_id, enum chain_end end)
-{
-	if (likely(!chain_is_truncated(end))) {
-		r->whole_stacks[end]++;
-		return;
-	}
-	uint32_t *id = hash_map_slot(&r->cut_ids, stack_id, end);
-	if (!*id) {
-		vector_push(&r->cut_stacks, (struct cut_stack){ stack_id, end });
-		*id = r->cut_stacks.count;
-	}
-	r->cut_stacks.items[*id - 1].samples++;
-}
-
 static inline void find_stack(struct reading *r, struct sample *sample, struct record *record)
 {
 	sample_unwind(r->unwinder, sample->thread, sample->fields, record);
@@ -154,7 +135,7 @@ static void add_sample_of(struct reading *r, struct sample *sample, struct recor
 		return;
 	if (!sample->event)
 		find_stack(r, sample, record);
-	count_stack_end(r, sample->stack_id, record->chain_end);
+	stack_ends_count(&r->ends, sample->stack_id, record->chain_end);
 	sample->event = event;
 	sample->period = period;
 	reading_add_sample(r, sample);
@@ -302,31 +283,6 @@ static void end_records(struct reading *r)
 				  r->ownerless);
 }
 
-static void add_stack_ends(struct reading *r)
-{
-	struct profile *profile = r->profile;
-	for (enum chain_end end = 0; end < CHAIN_FIRST_TRUNCATED; end++)
-		if (r->whole_stacks[end])
-			vector_push(&profile->stack_ends,
-				    (struct stack_end_row){ r->trace_id, 0, end,
-							    r->whole_stacks[end] });
-
-	AUTO_HASH_MAP row_ids = { 0 };
-	vector_for_each(cut, &r->cut_stacks) {
-		const struct stack_row *node = &profile->stacks.items[cut->stack_id];
-		while (node->depth > 1)
-			node = &profile->stacks.items[node->parent_id];
-		uint32_t dso_id = profile->frames.items[node->frame_id].dso_id;
-		uint32_t *id = hash_map_slot(&row_ids, dso_id, cut->reason);
-		if (!*id) {
-			*id = profile->stack_ends.count;
-			vector_push(&profile->stack_ends,
-				    (struct stack_end_row){ r->trace_id, dso_id, cut->reason });
-		}
-		profile->stack_ends.items[*id].samples += cut->samples;
-	}
-}
-
 struct reading *reading_start(struct profile *profile, struct trace *trace,
 			      const struct reading_config *config)
 {
@@ -371,7 +327,7 @@ void reading_finish(struct reading *r)
 	struct profile *profile = r->profile;
 	totaller_finish(&r->totaller);
 	stacks_name(r->stacks, r->config->progress);
-	add_stack_ends(r);
+	stack_ends_finish(&r->ends, profile, r->trace_id);
 	for (size_t id = r->first_map; id < profile->tasks.maps.count; id++) {
 		struct map_row *map = &profile->tasks.maps.items[id];
 		map->dso_id = frame_maker_dso(&r->frames, TAKE(map->mapping.binary));
@@ -391,8 +347,6 @@ void reading_finish(struct reading *r)
 	hash_map_deinit(&r->record_count_ids);
 	hash_map_deinit(&r->counter_ids);
 	vector_deinit(&r->counters);
-	hash_map_deinit(&r->cut_ids);
-	vector_deinit(&r->cut_stacks);
 	free(r);
 }
 

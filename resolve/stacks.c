@@ -5,6 +5,15 @@ enum {
 	MAX_CACHED = 1 << 20
 };
 
+enum {
+	LIKELY_NEW_NODES = 6
+};
+
+struct path_entry {
+	struct hash_key key; // of the sites from the root to here
+	uint32_t site_id;
+};
+
 struct site {
 	struct location location;
 	bool in_kernel, is_return, is_truncated;
@@ -22,16 +31,15 @@ struct stacks {
 	struct arena arena;
 	VECTOR(struct site *) sites; // by id - 1
 	struct hash_map site_ids;
-	struct hash_map node_ids; // by site and parent
+	struct hash_map node_ids; // by the key of the path
 	size_t named_sites;
 	size_t named_nodes; // in later rows of the profile's stacks, frame_id is still a site's id
 
-	// From a whole place, or from the outer part of its steps, to a node.
-	struct hash_map cache;
+	struct hash_map cache; // from a place to its node
 	uint64_t jit_epoch, jit_epoch_end;
 
-	chain_steps steps;		  // scratch
-	VECTOR(struct hash_key) prefixes; // scratch
+	chain_steps steps;		// scratch
+	VECTOR(struct path_entry) path; // scratch
 };
 
 struct stacks *stacks_create(struct frame_maker *frames, struct tasks *tasks, enum naming naming)
@@ -60,7 +68,7 @@ void stacks_destroy(struct stacks *s)
 	hash_map_deinit(&s->node_ids);
 	hash_map_deinit(&s->cache);
 	vector_deinit(&s->steps);
-	vector_deinit(&s->prefixes);
+	vector_deinit(&s->path);
 	free(s);
 }
 
@@ -85,69 +93,68 @@ static uint32_t site_of(struct stacks *s, const struct process *process,
 			const struct chain_step *step, uint64_t time)
 {
 	struct code_address code = chain_step_locate(s->tasks, process, step);
-	struct site site = { .location = { code.binary, code.address },
-			     .in_kernel = code.in_kernel,
-			     .is_return = step->is_return };
 	struct hash_key key = { code.address,
 				(code.binary ? code.binary->id << 1 : 0) | code.in_kernel };
+	const struct function *function = NULL;
 	// Which JIT code is at an address depends on the time, so that cannot wait for the namer.
 	if (code.binary && code.binary->kind == BINARY_JIT) {
 		uint64_t until;
-		site.location.function = symbolizer_jit_function(s->frames->symbolizer, code.binary,
-								 code.address, time, &until);
+		function = symbolizer_jit_function(s->frames->symbolizer, code.binary, code.address,
+						   time, &until);
 		s->jit_epoch_end = MIN(s->jit_epoch_end, until);
-		key = hash_key_with(key, (uintptr_t)site.location.function);
+		key = hash_key_with(key, (uintptr_t)function);
 	}
-	return intern_site(s, key, &site);
+	return hash_map_get(&s->site_ids, key.wide, key.narrow)
+		       ?: intern_site(s, key,
+				      &(struct site){ { code.binary, code.address, function },
+						      code.in_kernel,
+						      step->is_return });
 }
 
-static uint32_t node_of(struct stacks *s, uint32_t parent_id, uint32_t site_id)
+static void extend_path(struct stacks *s, uint32_t site_id)
 {
-	uint32_t *id = hash_map_slot(&s->node_ids, site_id, parent_id);
-	if (!*id) {
-		*id = s->profile->stacks.count;
-		vector_push(&s->profile->stacks, (struct stack_row){ parent_id, site_id });
-	}
-	return *id;
-}
-
-static uint32_t truncated_root(struct stacks *s)
-{
-	struct hash_key key = { 0, UINT32_MAX };
-	return node_of(s, 0, intern_site(s, key, &(struct site){ .is_truncated = true }));
+	struct hash_key key = s->path.count ? vector_last(&s->path)->key : (struct hash_key){ 0 };
+	key = hash_key_with(key, site_id);
+	vector_push(&s->path, (struct path_entry){ key, site_id });
 }
 
 /** Most new stacks differ from a known one only near the leaf, so the search starts there. */
 static uint32_t add_new(struct stacks *s, const struct sample_place *place, uint64_t time,
-			uint64_t state)
+			bool truncated)
 {
 	chain_steps_read(&s->steps, place);
-	size_t count = s->steps.count, known = count;
-	const struct chain_step *outermost = s->steps.items + count - !!count;
-	vector_reserve(&s->prefixes, count + 1);
-	struct hash_key *prefixes = s->prefixes.items;
-	prefixes[0] = hash_key_with((struct hash_key){ s->kernel->version }, state);
-	prefixes[0] =
-		hash_key_with(prefixes[0], place->process ? place->process->space.version : 0);
-	for (size_t i = 0; i < count; i++) {
-		prefixes[i + 1] = hash_key_with(prefixes[i], (outermost - i)->address);
-		prefixes[i + 1].narrow ^= (outermost - i)->cpumode;
-	}
+	s->path.count = 0;
+	if (truncated && s->steps.count)
+		extend_path(s, intern_site(s, (struct hash_key){ 0, UINT32_MAX },
+					   &(struct site){ .is_truncated = true }));
+	for (size_t i = s->steps.count; i--;)
+		extend_path(s, site_of(s, place->process, &s->steps.items[i], time));
 
+	const struct path_entry *path = s->path.items;
+	size_t count = s->path.count, known = count;
+	for (size_t i = count - MIN(count, LIKELY_NEW_NODES); i < count; i++)
+		hash_map_prefetch(&s->node_ids, path[i].key.wide, path[i].key.narrow);
 	uint32_t node = 0;
-	// The leaf's own entry is the whole place's, which the caller adds.
-	for (known -= !!known; known; known--)
-		if ((node = hash_map_get(&s->cache, prefixes[known].wide, prefixes[known].narrow)))
-			break;
-	if (!known && count && state & 1)
-		node = truncated_root(s);
+	while (known && !(node = hash_map_get(&s->node_ids, path[known - 1].key.wide,
+					      path[known - 1].key.narrow)))
+		known--;
 	for (; known < count; known++) {
-		node = node_of(s, node, site_of(s, place->process, outermost - known, time));
-		if (known + 1 < count)
-			hash_map_set(&s->cache, prefixes[known + 1].wide,
-				     prefixes[known + 1].narrow, node);
+		vector_push(&s->profile->stacks, (struct stack_row){ node, path[known].site_id });
+		node = s->profile->stacks.count - 1;
+		hash_map_set(&s->node_ids, path[known].key.wide, path[known].key.narrow, node);
 	}
 	return node;
+}
+
+/** The same words mean the same only while the maps and the JIT code stay as they are. */
+static struct hash_key cache_key(const struct stacks *s, const struct sample_place *place,
+				 bool truncated)
+{
+	struct hash_key key =
+		hash_key_with(hash_key_of(place->chain.data, place->chain.size), place->ip);
+	key.wide ^= (place->process ? place->process->space.version : 0) ^ s->kernel->version << 32;
+	key.narrow ^= s->jit_epoch << 5 | place->cpumode << 2 | place->has_ip << 1 | truncated;
+	return key;
 }
 
 uint32_t stacks_add(struct stacks *s, const struct sample_place *place, uint64_t time,
@@ -157,16 +164,14 @@ uint32_t stacks_add(struct stacks *s, const struct sample_place *place, uint64_t
 		s->jit_epoch++;
 		s->jit_epoch_end = UINT64_MAX;
 	}
-	uint64_t state = s->jit_epoch << 1 | truncated;
-	struct hash_key key = sample_place_key(place, s->kernel->version);
-	key.narrow ^= state << 4;
+	struct hash_key key = cache_key(s, place, truncated);
 	uint32_t id = hash_map_get(&s->cache, key.wide, key.narrow);
 	if (likely(id))
 		return id;
 
 	if (s->cache.count >= MAX_CACHED)
 		hash_map_clear(&s->cache);
-	id = add_new(s, place, time, state);
+	id = add_new(s, place, time, truncated);
 	if (id)
 		hash_map_set(&s->cache, key.wide, key.narrow, id);
 	if (s->naming == NAME_AT_ONCE)

@@ -18,7 +18,14 @@ bool sample_decoder_load(struct sample_decoder *d, const struct block *block)
 	if (block->starts_segment)
 		forget_segment(d);
 	buffer_reserve(&d->remembered, 0);
-	return columns_unpack(&d->columns, block);
+	if (!columns_unpack(&d->columns, block))
+		return false;
+	d->stack_ids.count = d->next_stack = 0;
+	while (d->columns.planes[SAMPLE_STACK].left && d->stack_ids.count < block->count) {
+		uint64_t id = columns_get(&d->columns, SAMPLE_STACK);
+		vector_push(&d->stack_ids, MIN(id, UINT32_MAX));
+	}
+	return true;
 }
 
 static bool charge(struct sample_decoder *d, size_t size)
@@ -108,6 +115,30 @@ static bool define_stack(struct sample_decoder *d)
 	return charge(d, ENTRY_COST + stack.chain.size);
 }
 
+/** The stack that the sample so far ahead will have, if it is defined yet. */
+static const struct decoded_stack *coming_stack(const struct sample_decoder *d, size_t ahead)
+{
+	size_t at = d->next_stack + ahead;
+	uint32_t index = at < d->stack_ids.count ? d->stack_ids.items[at] - 1 : UINT32_MAX;
+	return index < d->stacks.count ? &d->stacks.items[index] : NULL;
+}
+
+/** NULL on failure. */
+static const struct decoded_stack *get_stack(struct sample_decoder *d)
+{
+	__builtin_prefetch(coming_stack(d, 8));
+	const struct decoded_stack *soon = coming_stack(d, 4);
+	if (soon)
+		__builtin_prefetch(d->remembered.data + soon->chain.start);
+
+	const struct decoded_stack *stack = coming_stack(d, 0);
+	if (!stack && d->next_stack < d->stack_ids.count && !d->stack_ids.items[d->next_stack] &&
+	    define_stack(d))
+		stack = vector_last(&d->stacks);
+	d->next_stack++;
+	return stack;
+}
+
 static struct span get_bytes(struct sample_decoder *d)
 {
 	return cursor_span(&d->columns.planes[SAMPLE_BYTES], columns_get(&d->columns, SAMPLE_SIZE),
@@ -187,10 +218,10 @@ bool sample_decoder_next(struct sample_decoder *d, struct record *record)
 	if (event_samples(context->event, PERF_SAMPLE_READ) && !get_counters(d, &context->last))
 		return false;
 
-	id = columns_get(&d->columns, SAMPLE_STACK);
-	if (id ? id > d->stacks.count : !define_stack(d))
+	const struct decoded_stack *found = get_stack(d);
+	if (!found)
 		return false;
-	struct decoded_stack stack = d->stacks.items[(id ?: d->stacks.count) - 1];
+	struct decoded_stack stack = *found;
 	if (!beside && event_samples(context->event, PERF_SAMPLE_CALLCHAIN)) {
 		buffer_add_u64(&d->record, stack.chain.size / 8, big_endian);
 		buffer_add_span(&d->record, recall(d, stack.chain));
@@ -224,6 +255,7 @@ void sample_decoder_deinit(struct sample_decoder *d)
 	vector_deinit(&d->contexts);
 	vector_deinit(&d->lane_times);
 	vector_deinit(&d->stacks);
+	vector_deinit(&d->stack_ids);
 	vector_deinit(&d->words);
 	vector_deinit(&d->tails);
 	buffer_deinit(&d->remembered);

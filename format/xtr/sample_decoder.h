@@ -30,6 +30,9 @@ struct sample_decoder {
 	const struct event_list *events;
 	struct column_reader columns;
 	struct buffer record;
+	// The block's `stack` column, taken whole so that coming stacks can be fetched early.
+	VECTOR(uint32_t) stack_ids;
+	size_t next_stack;
 
 	// The rest lasts for a segment.
 	VECTOR(struct decoded_context) contexts;

@@ -117,15 +117,32 @@ static void define_stack(struct sample_encoder *e, uint64_t ip, struct span chai
 	e->dictionary_size += ENTRY_COST + chain.size;
 }
 
+void sample_encoder_flush(struct sample_encoder *e)
+{
+	struct span chain = { e->waiting_chains.data };
+	for (size_t i = 0; i < e->waiting_count; i++, chain.data += chain.size) {
+		const struct waiting_stack *stack = &e->waiting[i];
+		chain.size = stack->size;
+		uint32_t *id = hash_map_slot(&e->stack_ids, stack->key.wide, stack->key.narrow);
+		columns_put(&e->columns, SAMPLE_STACK, *id);
+		if (*id)
+			continue;
+		*id = e->stack_ids.count;
+		define_stack(e, stack->ip, chain, e->big_endian);
+	}
+	e->waiting_count = e->waiting_chains.size = 0;
+}
+
 static void put_stack(struct sample_encoder *e, uint64_t ip, struct span chain, bool big_endian)
 {
 	struct hash_key key = hash_key_with(hash_key_of(chain.data, chain.size), ip);
-	uint32_t *id = hash_map_slot(&e->stack_ids, key.wide, key.narrow);
-	columns_put(&e->columns, SAMPLE_STACK, *id);
-	if (*id)
-		return;
-	*id = e->stack_ids.count;
-	define_stack(e, ip, chain, big_endian);
+	hash_map_prefetch(&e->stack_ids, key.wide, key.narrow);
+	e->big_endian = big_endian;
+	e->waiting[e->waiting_count++] = (struct waiting_stack){ key, ip, chain.size };
+	buffer_reserve(&e->waiting_chains, 0);
+	buffer_add_span(&e->waiting_chains, chain);
+	if (e->waiting_count == ARRAY_SIZE(e->waiting))
+		sample_encoder_flush(e);
 }
 
 static void put_bytes(struct sample_encoder *e, struct span bytes)
@@ -202,6 +219,7 @@ void sample_encoder_deinit(struct sample_encoder *e)
 {
 	sample_encoder_end_segment(e);
 	vector_deinit(&e->heads);
+	buffer_deinit(&e->waiting_chains);
 	vector_deinit(&e->prefixes);
 	column_writer_deinit(&e->columns);
 }

@@ -145,6 +145,7 @@ void xtr_writer_flush(struct xtr_writer *w)
 	if (w->sideband.columns.segment_size >= SEGMENT_OTHER_BYTES)
 		columns_end_segment(&w->sideband.columns);
 
+	sample_encoder_flush(&w->samples);
 	add_block(w, &w->sample_block, &w->samples.columns);
 	if (sample_segment_is_full(w)) {
 		sample_encoder_end_segment(&w->samples);
