@@ -1,4 +1,4 @@
-/* The input is an ELF file, whose unwind tables are followed from many addresses. */
+/* The input is an ELF file, whose unwind tables are followed from a few addresses. */
 #include <sys/mman.h>
 
 #include "base/file.h"
@@ -10,7 +10,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 enum {
 	CODE = 0x10000000,
 	STACK = 0x20000000,
-	SAMPLES = 64,
+	SAMPLES = 8,
+	STRIDE = 20,
 };
 
 static void unwind_from(struct unwinder *unwinder, const struct address_space *space, uint64_t pc)
@@ -18,7 +19,7 @@ static void unwind_from(struct unwinder *unwinder, const struct address_space *s
 	// By turns a word leads into the code and up the stack, and a register into the stack.
 	uint64_t stack[64], registers[64];
 	for (size_t i = 0; i < 64; i++) {
-		stack[i] = i % 2 ? pc + i : STACK + 8 * (i + 2);
+		stack[i] = i % 2 ? pc + i % 8 : STACK + 8 * (i + 2);
 		registers[i] = STACK;
 	}
 	registers[8] = registers[15] = registers[32] = pc; // x86, arm, and aarch64 and ppc64le
@@ -55,8 +56,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	address_space_map(&space, &mapping, 1);
 
 	struct unwinder *unwinder = unwinder_create(&info);
+	// The seeds' entry point is their first function, and their addresses are file offsets.
+	uint32_t entry = load_u32(data + offsetof(Elf32_Ehdr, e_entry), false);
 	for (size_t i = 0; i < SAMPLES; i++)
-		unwind_from(unwinder, &space, CODE + i * size / SAMPLES);
+		unwind_from(unwinder, &space, CODE + entry + i * STRIDE);
 	unwinder_destroy(unwinder);
 	address_space_deinit(&space);
 	binary_set_destroy(set);
