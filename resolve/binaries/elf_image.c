@@ -9,6 +9,10 @@
 #include "base/mapped_file.h"
 #include "base/text.h"
 
+enum {
+	MAX_NOTES_SIZE = 4096
+}; // of one section or segment, as far as a build id is sought
+
 struct loaded_image {
 	struct elf_image image;
 	struct mapped_file file;
@@ -31,7 +35,7 @@ static void read_notes(struct loaded_image *loaded, uint64_t offset, uint64_t si
 	struct span bytes = loaded->image.bytes;
 	struct cursor file = cursor_of(bytes.data, bytes.size, bytes.data[EI_DATA] == ELFDATA2MSB);
 	cursor_bytes(&file, offset);
-	struct cursor c = cursor_slice(&file, size);
+	struct cursor c = cursor_slice(&file, MIN(size, MAX_NOTES_SIZE));
 	align = align == 8 ? 8 : 4;
 	while (c.left && !loaded->build_id_in_file) {
 		uint64_t name_size = cursor_u32(&c), body_size = cursor_u32(&c);
@@ -115,6 +119,19 @@ static void read_segments(struct loaded_image *loaded, Elf *elf)
 	}
 }
 
+/** libelf allocates for each section at once, and the extended count lets a file claim billions. */
+static bool has_sane_header(struct span file)
+{
+	if (file.size < sizeof(Elf64_Ehdr) || memcmp(file.data, ELFMAG, SELFMAG) != 0)
+		return false;
+	// Zero is zero in either byte order.
+	if (file.data[EI_CLASS] == ELFCLASS32)
+		return load_u16(file.data + offsetof(Elf32_Ehdr, e_shnum), false) ||
+		       !load_u32(file.data + offsetof(Elf32_Ehdr, e_shoff), false);
+	return load_u16(file.data + offsetof(Elf64_Ehdr, e_shnum), false) ||
+	       !load_u64(file.data + offsetof(Elf64_Ehdr, e_shoff), false);
+}
+
 struct elf_image *elf_image_create(int fd, const char *path)
 {
 	struct loaded_image *loaded = NEW(struct loaded_image);
@@ -124,7 +141,7 @@ struct elf_image *elf_image_create(int fd, const char *path)
 
 	CLEANUP(error_destroy_at) struct error *err = mapped_file_init(&loaded->file, fd);
 	image->bytes = loaded->file.bytes;
-	if (err || image->bytes.size < EI_NIDENT || memcmp(image->bytes.data, ELFMAG, SELFMAG) != 0)
+	if (err || !has_sane_header(image->bytes))
 		return NULL;
 	elf_version(EV_CURRENT);
 	CLEANUP(elf_end_at) Elf *elf = elf_memory((char *)image->bytes.data, image->bytes.size);

@@ -44,6 +44,7 @@ enum stance {
 	STANCE_UNKNOWN,
 	STANCE_FRAMELESS, // as on entry: the function has built nothing yet, or has taken it down
 	STANCE_PUSHED_FP, // it has saved its caller's frame pointer but not set its own
+	STANCE_ONE_WORD,  // its frame is one word of padding, which it is about to drop
 	STANCE_OUTERMOST, // it is where a thread or a goroutine starts
 };
 

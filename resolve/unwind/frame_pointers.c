@@ -40,10 +40,14 @@ static bool is_outermost_in_go(const struct walk *walk)
 				      stance_at(walk, walk_pc(walk)) == STANCE_FRAMELESS);
 }
 
-static bool may_follow_call(struct walk *walk, uint64_t address)
+/** The target of the direct call that returns to the address, or 0. */
+static uint64_t callee_of(const struct walk *walk, uint64_t address)
 {
-	const struct rule *rule = walk_rule(walk, address, true);
-	return rule->kind != RULE_UNMAPPED && !rule->is_planted;
+	struct code_window code;
+	if (!walk->arch->call_before || !walk_read_code(walk, address, &code))
+		return 0;
+	struct call call = walk->arch->call_before(&code);
+	return call.kind == CALL_DIRECT ? address + call.distance : 0;
 }
 
 bool can_return_to(struct walk *walk, uint64_t pc, uint64_t address)
@@ -58,7 +62,7 @@ bool can_return_to(struct walk *walk, uint64_t pc, uint64_t address)
 	// Generated code is exempt, since it is often entered by a jump.
 	if (!is_in_file(walk, pc) || walk_rule(walk, pc, true)->kind == RULE_TABLE)
 		return true;
-	const struct rule *callee = walk_rule(walk, walk_callee(walk, address), false);
+	const struct rule *callee = walk_rule(walk, callee_of(walk, address), false);
 	return callee->kind != RULE_TABLE || callee->is_stub;
 }
 
@@ -119,11 +123,11 @@ static bool read_entry_state(struct walk *walk, unsigned pushed, struct caller *
 	if (arch->lr != NO_SLOT) {
 		caller->pc = walk->registers.values[arch->lr] & walk->address_mask;
 		return registers_have(&walk->registers, arch->lr) &&
-		       may_follow_call(walk, caller->pc);
+		       walk_may_return_to(walk, caller->pc);
 	}
 	caller->sp += (pushed + 1) * arch->word_size;
 	return stack_read(&walk->stack, caller->sp - arch->word_size, &caller->pc) &&
-	       may_follow_call(walk, caller->pc);
+	       walk_may_return_to(walk, caller->pc);
 }
 
 static enum chain_end leave_frameless(struct walk *walk, struct caller caller)
@@ -163,7 +167,7 @@ static bool is_frameless(const struct walk *walk, uint64_t return_address)
 	uint64_t pc = walk_pc(walk);
 	if (stance_at(walk, pc) == STANCE_FRAMELESS)
 		return true;
-	uint64_t callee = walk_callee(walk, return_address);
+	uint64_t callee = callee_of(walk, return_address);
 	return callee && pc - callee < MAX_LEAF_SIZE && return_address - callee > pc - callee;
 }
 
@@ -181,7 +185,7 @@ static enum chain_end step_from_interrupted(struct walk *walk)
 		return leave_frameless(walk, entered);
 	// Hand-written routines push a few registers and set no frame pointer.
 	if (end == CHAIN_NO_RULE &&
-	    find_entry_state(walk, is_in_file(walk, walk_pc(walk)) ? MAX_LEAF_PUSHES : 0,
+	    find_entry_state(walk, is_in_file(walk, walk_pc(walk)) ? MAX_LEAF_PUSHES : 1,
 			     &entered) &&
 	    is_in_file(walk, entered.pc)) {
 		walk->guessed = true;
@@ -196,7 +200,7 @@ static enum chain_end step_by_inference(struct walk *walk, const struct rule *ru
 	struct registers caller = walk->registers;
 	if (rule_apply(rule, walk->arch, &walk->stack, &caller))
 		return CHAIN_COPY_ENDED;
-	if (!may_follow_call(walk, caller.values[walk->arch->pc]) &&
+	if (!walk_may_return_to(walk, caller.values[walk->arch->pc]) &&
 	    !is_planted_root(walk, caller.values[walk->arch->pc]))
 		return CHAIN_NO_RULE;
 	walk->registers = caller;
@@ -218,6 +222,18 @@ static enum chain_end step_to_outermost(struct walk *walk)
 	return STEPPED;
 }
 
+/** Python's -X perf puts generated code around each call that only aligns the stack. */
+static bool step_from_trampoline(struct walk *walk)
+{
+	struct caller caller;
+	if (is_in_file(walk, walk_pc(walk)) || !read_entry_state(walk, 1, &caller) ||
+	    !is_in_file(walk, caller.pc))
+		return false;
+	walk->guessed |= stance_at(walk, walk_pc(walk)) != STANCE_ONE_WORD;
+	leave_frameless(walk, caller);
+	return true;
+}
+
 enum chain_end step_without_table(struct walk *walk, const struct rule *rule)
 {
 	if (is_outermost(walk) || (rule->is_go && is_outermost_in_go(walk)))
@@ -234,7 +250,9 @@ enum chain_end step_without_table(struct walk *walk, const struct rule *rule)
 	if (walk->interrupted)
 		return step_from_interrupted(walk);
 	end = read_record(walk, &caller);
-	if (end == CHAIN_NO_RULE && walk->arch->link == LINK_RECORD_ON_TOP)
-		return step_to_outermost(walk);
-	return end ?: leave_by_record(walk, caller);
+	if (end == STEPPED || walk->arch->link != LINK_RECORD_ON_TOP)
+		return end ?: leave_by_record(walk, caller);
+	if (step_from_trampoline(walk))
+		return STEPPED;
+	return end == CHAIN_NO_RULE ? step_to_outermost(walk) : end;
 }

@@ -4,12 +4,11 @@
 
 enum {
 	MAX_SEARCHED_SIZE = 2048,
-	MAX_FUNCTION_SIZE = 65536, // with all its variants for different processors
 };
 
 /**
  * OpenSSL's hashes keep their old stack pointer below the present one, which no sample holds. They
- * have copies in their frames, though. One is taken if it leads to a call of this code.
+ * have copies in their frames, though. The first that leads to a return address is taken.
  */
 static bool step_despite_red_zone(struct walk *walk, const struct rule *rule)
 {
@@ -28,8 +27,7 @@ static bool step_despite_red_zone(struct walk *walk, const struct rule *rule)
 			continue;
 		struct registers caller = walk->registers;
 		if (!rule_apply_at(rule, arch, &walk->stack, word + ops[2].number, &caller) &&
-		    walk_pc(walk) - walk_callee(walk, caller.values[arch->pc]) <
-			    MAX_FUNCTION_SIZE) {
+		    walk_may_return_to(walk, caller.values[arch->pc])) {
 			walk->registers = caller;
 			return walk->guessed = true;
 		}

@@ -40,12 +40,9 @@ static inline bool walk_read_code(const struct walk *walk, uint64_t address,
 	       code_window_read(mapping->binary, mapping_translate(mapping, address), code);
 }
 
-/** The target of the direct call that returns to the address, or 0. */
-static inline uint64_t walk_callee(const struct walk *walk, uint64_t address)
+/** Whether the address is in code and, as far as can be told, follows a call. */
+static inline bool walk_may_return_to(struct walk *walk, uint64_t address)
 {
-	struct code_window code;
-	if (!walk->arch->call_before || !walk_read_code(walk, address, &code))
-		return 0;
-	struct call call = walk->arch->call_before(&code);
-	return call.kind == CALL_DIRECT ? address + call.distance : 0;
+	const struct rule *rule = walk_rule(walk, address, true);
+	return rule->kind != RULE_UNMAPPED && !rule->is_planted;
 }

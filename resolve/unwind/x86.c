@@ -57,6 +57,9 @@ static enum stance stance_at(const struct code_window *code, const struct regist
 	if (CODE_IS(code, -2, "\xcd\x80\x5f\x5e\x5b\x85\xc0") && registers_hold(registers, AX, 0))
 		return STANCE_OUTERMOST;
 
+	if (CODE_IS(code, 0, "\x48\x83\xc4\x08\xc3"))
+		return STANCE_ONE_WORD;
+
 	int prefix = CODE_IS(code, 0, "\x48");
 	if (CODE_IS(code, -1, "\x55") &&
 	    (CODE_IS(code, prefix, "\x89\xe5") || CODE_IS(code, prefix, "\x8b\xec")))

@@ -22,6 +22,18 @@ static FRAME __attribute__((used)) void callback(void)
 	getppid(); /* through a stub that has yet to be bound */
 }
 
+static FRAME void call_through_trampoline(void)
+{
+	static const char code[] =
+		"\x48\x83\xec\x08\xff\xd7\x48\x83\xc4\x08\xc3"; /* as Python's -X perf */
+	char *page = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
+			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	announce_code((uintptr_t)memcpy(page, code, sizeof(code)), 4096, 0, "//anon");
+	__asm__ volatile("xor %%ebp, %%ebp; pushf; orl $0x100, (%%rsp); popf" ::: "memory", "rbp");
+	((void (*)(void (*)(void)))page)(callback);
+	__asm__ volatile("pushf; andl $~0x100, (%%rsp); popf" ::: "memory");
+}
+
 static FRAME void without_frame_pointer(void)
 {
 	hides_caller();
@@ -38,6 +50,9 @@ FRAME int main(int argc, char **argv)
 {
 	start_trace(argv);
 	start_sampling("app");
-	stepped(argc > 1);
+	if (argc > 1 && !strcmp(argv[1], "trampoline"))
+		call_through_trampoline();
+	else
+		stepped(argc > 1);
 	return 0;
 }

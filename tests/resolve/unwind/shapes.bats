@@ -140,10 +140,14 @@ needs_x86_64() {
 	done
 }
 
-@test "a frame pointer that belongs to a frame further out loses no callers silently" {
+@test "a trampoline needs no frame pointer, and one from further out hides no callers" {
 	needs_x86_64
 	workload every_instruction.c
 	./every_instruction misleading | folded >stacks
 	grep -q '^app;\[truncated\];hides_caller;callback$' stacks
 	run -1 grep 'stepped;hides_caller' stacks
+
+	./every_instruction trampoline | folded >stacks
+	grep -q 'call_through_trampoline;[^;]*;callback;getppid$' stacks
+	run -1 grep 'truncated.*jit' stacks
 }
