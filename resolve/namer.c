@@ -98,13 +98,18 @@ static void *serve(void *argument)
 	return NULL;
 }
 
+static void add_thread(struct namer *namer)
+{
+	namer->threads[namer->thread_count++] = thread_start("name", serve, namer);
+}
+
 static void schedule(struct namer *namer, struct lane *lane)
 {
 	if (lane->scheduled || !lane->waiting.count)
 		return;
 	make_ready(namer, lane);
 	if (namer->thread_count < namer->thread_limit)
-		namer->threads[namer->thread_count++] = thread_start("name", serve, namer);
+		add_thread(namer);
 	pthread_cond_signal(&namer->work);
 }
 
@@ -117,7 +122,7 @@ struct namer *namer_create(struct symbolizer *symbolizer)
 				 .work = PTHREAD_COND_INITIALIZER,
 				 .progress = PTHREAD_COND_INITIALIZER,
 				 .ready_end = &namer->ready,
-				 .thread_limit = MIN(cpus, MAX_THREADS) };
+				 .thread_limit = MAX(MIN(cpus, MAX_THREADS) - 1, 1) };
 	return namer;
 }
 
@@ -170,6 +175,9 @@ void namer_finish(struct namer *namer, progress_fn *progress)
 {
 	namer_kick(namer);
 	pthread_mutex_lock(&namer->lock);
+	// One core was left to the caller, which now only waits.
+	if (namer->ready && namer->thread_count <= namer->thread_limit)
+		add_thread(namer);
 	while (namer->named < namer->submitted) {
 		uint64_t wake_ns = clock_now_ns(CLOCK_MONOTONIC) + 100 * NS_PER_MS;
 		pthread_cond_clockwait(

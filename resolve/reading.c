@@ -193,14 +193,19 @@ static void take_sample(struct reading *r, struct record *record)
 	}
 	struct thread *thread =
 		tasks_sampled_thread(r->tasks, fields.pid, fields.tid, record_cpumode(record));
-	struct sample sample = { .time = record->time,
-				 .ip = fields.ip,
-				 .cpu = fields.cpu,
-				 .thread_id = thread ? thread->id : 0,
-				 .comm_id = thread ? thread->comm_id : 0,
-				 .record = record,
-				 .fields = &fields,
-				 .thread = thread };
+	// An initialiser would clear it with `rep stos`, which takes longer than decoding the
+	// sample.
+	struct sample sample;
+	sample.time = record->time;
+	sample.ip = fields.ip;
+	sample.cpu = fields.cpu;
+	sample.thread_id = thread ? thread->id : 0;
+	sample.comm_id = thread ? thread->comm_id : 0;
+	sample.event = NULL;
+	sample.record = record;
+	sample.fields = &fields;
+	sample.thread = thread;
+	sample.counter = NULL;
 	if (clue == CLUE_STACK) {
 		find_stack(r, &sample, record);
 		spells_take_stack(r->spells, &sample);

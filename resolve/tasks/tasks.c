@@ -20,6 +20,8 @@ struct tasks {
 
 	struct hash_map slot_of_tid; // plus one
 	VECTOR(struct thread *) slots;
+	struct thread
+		*recent[256]; // by the low bits of the tid: one load, where the map takes three
 	struct {
 		int32_t tid;
 		uint32_t id;
@@ -53,6 +55,8 @@ static void forget_thread(struct tasks *tasks, struct thread *thread)
 	tasks->slots.items[slot - 1] = last;
 	hash_map_set(&tasks->slot_of_tid, (uint32_t)last->tid, 0, slot);
 	hash_map_remove(&tasks->slot_of_tid, (uint32_t)thread->tid, 0);
+
+	tasks->recent[(uint8_t)thread->tid] = NULL;
 
 	struct process *process = thread->process;
 	if (!thread->exited && process->live_threads)
@@ -167,7 +171,9 @@ static void note_inherited_maps(struct tasks *tasks, struct process *process)
 
 struct thread *tasks_sampled_thread(struct tasks *tasks, int32_t pid, int32_t tid, unsigned cpumode)
 {
-	struct thread *thread = tasks_thread(tasks, pid, tid);
+	struct thread *thread = tasks->recent[(uint8_t)tid];
+	if (unlikely(!thread || thread->tid != tid || thread->process->pid != pid))
+		thread = tasks->recent[(uint8_t)tid] = tasks_thread(tasks, pid, tid);
 	if (!thread)
 		return NULL;
 	if (unlikely(!thread->comm_id) && tasks->history)
