@@ -4,6 +4,7 @@
  */
 #include <inttypes.h>
 
+#include "format/read_ahead.h"
 #include "resolve/losses.h"
 #include "resolve/profile.h"
 #include "resolve/sample_unwinding.h"
@@ -33,8 +34,9 @@ struct reading {
 	struct spells *spells;		     // or NULL
 	VECTOR(struct observer *) observers; // those that want this trace
 
-	struct record record; // the last that was read
-	uint64_t time;	      // of the last record that had one
+	struct read_ahead ahead; // if it has a state
+	struct record record;	 // the last that was read
+	uint64_t time;		 // of the last record that had one
 	uint64_t sample_records, malformed, ownerless;
 	struct loss_counter losses;
 	struct hash_map record_count_ids;
@@ -250,7 +252,9 @@ static void take_sideband(struct reading *r, const struct record *record)
 static bool should_go_on(const struct reading *r)
 {
 	if (r->config->progress)
-		r->config->progress("reading", r->trace->bytes_read, r->trace->bytes_total);
+		r->config->progress("reading",
+				    r->ahead.state ? r->ahead.bytes_read : r->trace->bytes_read,
+				    r->trace->bytes_total);
 	vector_for_each(observer, &r->observers)
 		if ((*observer)->failed && (*observer)->failed(*observer))
 			return false;
@@ -260,7 +264,8 @@ static bool should_go_on(const struct reading *r)
 bool reading_step(struct reading *r)
 {
 	struct record *record = &r->record;
-	if (unlikely(!trace_next(r->trace, record)))
+	if (unlikely(!(r->ahead.state ? read_ahead_next(&r->ahead, record)
+				      : trace_next(r->trace, record))))
 		return false;
 	r->time = record->time ?: r->time;
 	if (record->type == RECORD_SAMPLE)
@@ -272,6 +277,7 @@ bool reading_step(struct reading *r)
 
 static void end_records(struct reading *r)
 {
+	read_ahead_deinit(&r->ahead);
 	if (r->spells)
 		spells_cut(r->spells, r->time);
 	if (r->sample_records)
@@ -358,6 +364,8 @@ void reading_finish(struct reading *r)
 void profile_read(struct profile *profile, struct trace *trace, const struct reading_config *config)
 {
 	struct reading *r = reading_start(profile, trace, config);
+	if (read_ahead_pays(trace))
+		read_ahead_init(&r->ahead, trace);
 	for (uint32_t count = 1; reading_step(r); count++)
 		if (unlikely(count % RECORDS_BETWEEN_CHECKS == 0) && !should_go_on(r))
 			break;

@@ -1,0 +1,117 @@
+#include "format/read_ahead.h"
+
+#include <stdatomic.h>
+
+#include "base/queue.h"
+
+enum {
+	BATCHES = 4,
+	BATCH_RECORDS = 4096,
+	BATCH_BYTES = 512 << 10,
+	SMALLEST_WORTHWHILE_FILE = 256 << 10,
+};
+
+struct record_batch {
+	struct record records[BATCH_RECORDS];
+	size_t count;
+	uint64_t bytes_read;
+	struct buffer bytes;
+};
+
+struct read_ahead_state {
+	struct trace *trace;
+	pthread_t thread;
+	atomic_bool stopping;
+	struct queue full, spare;
+	struct record_batch batches[BATCHES], *in_use;
+};
+
+bool read_ahead_pays(const struct trace *trace)
+{
+	vector_for_each(event, &trace->info.events.all)
+		if (event_samples(*event, PERF_SAMPLE_STACK_USER))
+			return false;
+	return trace->bytes_total >= SMALLEST_WORTHWHILE_FILE && thread_cpu_count() > 1;
+}
+
+/** Returns false if the trace has ended. */
+static bool fill(struct record_batch *batch, struct trace *trace)
+{
+	bool more = true;
+	batch->bytes.size = 0;
+	struct record *record = batch->records;
+	while (record < batch->records + BATCH_RECORDS && batch->bytes.size < BATCH_BYTES &&
+	       (more = trace_next(trace, record))) {
+		buffer_add(&batch->bytes, record->bytes, record->size);
+		buffer_add_span(&batch->bytes, record->chain);
+		record++;
+	}
+	batch->count = record - batch->records;
+	batch->bytes_read = trace->bytes_read;
+
+	// The copies have stopped moving.
+	const uint8_t *copy = buffer_reserve(&batch->bytes, 0) - batch->bytes.size;
+	for (record = batch->records; record < batch->records + batch->count; record++) {
+		record->bytes = copy;
+		copy += record->size;
+		if (record->chain.data)
+			record->chain.data = copy;
+		copy += record->chain.size;
+	}
+	return more;
+}
+
+static void *read_batches(void *argument)
+{
+	struct read_ahead_state *s = argument;
+	for (bool more = true; more;) {
+		struct record_batch *batch = queue_pop(&s->spare);
+		if (s->stopping)
+			break;
+		more = fill(batch, s->trace);
+		if (batch->count)
+			queue_push(&s->full, batch);
+	}
+	queue_close(&s->full);
+	return NULL;
+}
+
+void read_ahead_init(struct read_ahead *ahead, struct trace *trace)
+{
+	struct read_ahead_state *s = NEW(struct read_ahead_state);
+	*ahead = (struct read_ahead){ .state = s };
+	s->trace = trace;
+	queue_init(&s->full, 0);
+	queue_init(&s->spare, 0);
+	for (size_t i = 0; i < BATCHES; i++)
+		queue_push(&s->spare, &s->batches[i]);
+	s->thread = thread_start("read", read_batches, s);
+}
+
+void read_ahead_deinit(struct read_ahead *ahead)
+{
+	AUTO_FREE struct read_ahead_state *s = TAKE(ahead->state);
+	if (!s)
+		return;
+	s->stopping = true;
+	queue_close(&s->spare);
+	pthread_join(s->thread, NULL);
+	for (size_t i = 0; i < BATCHES; i++)
+		buffer_deinit(&s->batches[i].bytes);
+	queue_deinit(&s->full);
+	queue_deinit(&s->spare);
+}
+
+bool read_ahead_refill(struct read_ahead *ahead)
+{
+	struct read_ahead_state *s = ahead->state;
+	if (s->in_use)
+		queue_push(&s->spare, s->in_use);
+	s->in_use = queue_pop(&s->full);
+	if (!s->in_use)
+		return false;
+	ahead->next = s->in_use->records;
+	ahead->end = ahead->next + s->in_use->count;
+	ahead->bytes_read = s->in_use->bytes_read;
+	return true;
+}
