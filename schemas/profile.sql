@@ -75,7 +75,7 @@ CREATE TABLE dsos (
 	names TEXT -- What it gave: `lines`, `functions`, `stripped`, `unreadable`, `another build` or `not found`; NULL if no stack passes through it.
 );
 
--- Mappings as they were made. A later one hides what it overlaps, and an exec ends them all. A forked process has rows for those it inherited if it was sampled before any exec.
+-- Mappings as they were made. A later one hides what it overlaps, and an exec ends them all. A forked process has rows for those it inherited if it was sampled before any exec, until a trace has 1,048,576 such rows.
 CREATE TABLE maps (
 	id INTEGER PRIMARY KEY,
 	process_id INTEGER REFERENCES processes, -- NULL for the kernel.

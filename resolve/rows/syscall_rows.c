@@ -53,12 +53,11 @@ static const char *name_of(struct syscall_rows *rows, int64_t number, enum name_
 /** The tracepoint does not tell, but any 64-bit process has at least its vDSO above 4 GB. */
 static bool is_narrow(const struct process *process)
 {
-	const struct mapping_list *list = process->space.list;
+	const struct mapping *top = address_space_below(&process->space, UINT64_MAX);
 	// An executable stack is first reported high up, before exec moves it.
-	for (size_t i = list ? list->sorted.count : 0; i--;)
-		if (binary_has_offsets(list->sorted.items[i].binary))
-			return list->sorted.items[i].end <= BIT(32);
-	return false;
+	if (top && !binary_has_offsets(top->binary))
+		top = address_space_below(&process->space, top->start);
+	return top && top->end <= BIT(32);
 }
 
 /** Writes the call that the thread is in, if any. `exit` is NULL if it was not seen to return. */

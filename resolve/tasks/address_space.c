@@ -1,18 +1,124 @@
+/**
+ * @file
+ * An AVL tree that is changed by splitting and joining. These functions take over the references
+ * that they are given, and recurse no deeper than the tree is high.
+ */
 #include "resolve/tasks/address_space.h"
 
-static struct mapping_list *own_list(struct address_space *space)
+enum {
+	LOW,
+	HIGH,
+};
+
+static struct mapping_node *share(struct mapping_node *node)
 {
-	struct mapping_list *shared = space->list;
-	if (shared && shared->references == 1)
-		return shared;
-	space->list = NEW(struct mapping_list);
-	space->list->references = 1;
-	if (shared) {
-		shared->references--;
-		vector_for_each(mapping, &shared->sorted)
-			vector_push(&space->list->sorted, *mapping);
+	if (node)
+		node->references++;
+	return node;
+}
+
+static void release(struct mapping_node *node)
+{
+	if (!node || --node->references)
+		return;
+	release(node->children[LOW]);
+	release(node->children[HIGH]);
+	free(node);
+}
+
+static struct mapping_node *node_create(const struct mapping *mapping)
+{
+	struct mapping_node *node = mem_alloc(sizeof(*node));
+	*node = (struct mapping_node){ .mapping = *mapping, .references = 1 };
+	return node;
+}
+
+/** The node itself if no other tree has it, or else a copy that may be changed. */
+static struct mapping_node *own(struct mapping_node *node)
+{
+	if (node->references == 1)
+		return node;
+	struct mapping_node *copy = node_create(&node->mapping);
+	copy->children[LOW] = share(node->children[LOW]);
+	copy->children[HIGH] = share(node->children[HIGH]);
+	copy->height = node->height;
+	node->references--;
+	return copy;
+}
+
+static uint32_t height(const struct mapping_node *node)
+{
+	return node ? node->height : 0;
+}
+
+static struct mapping_node *measure(struct mapping_node *node)
+{
+	node->height = 1 + MAX(height(node->children[LOW]), height(node->children[HIGH]));
+	return node;
+}
+
+/** Puts the child on one side in the place of its parent, which must be owned. */
+static struct mapping_node *rotate(struct mapping_node *parent, bool side)
+{
+	struct mapping_node *child = own(parent->children[side]);
+	parent->children[side] = child->children[!side];
+	child->children[!side] = measure(parent);
+	return measure(child);
+}
+
+/** For an owned node whose child on one side may have grown too high. */
+static struct mapping_node *balance(struct mapping_node *node, bool side)
+{
+	struct mapping_node *child = node->children[side];
+	if (height(child) <= height(node->children[!side]) + 1)
+		return measure(node);
+	if (height(child->children[!side]) > height(child->children[side]))
+		node->children[side] = rotate(own(child), !side);
+	return rotate(node, side);
+}
+
+/** One tree of two, and of an owned node that lies between them. */
+static struct mapping_node *join(struct mapping_node *low, struct mapping_node *middle,
+				 struct mapping_node *high)
+{
+	if (height(low) > height(high) + 1) {
+		low = own(low);
+		low->children[HIGH] = join(low->children[HIGH], middle, high);
+		return balance(low, HIGH);
 	}
-	return space->list;
+	if (height(high) > height(low) + 1) {
+		high = own(high);
+		high->children[LOW] = join(low, middle, high->children[LOW]);
+		return balance(high, LOW);
+	}
+	middle->children[LOW] = low;
+	middle->children[HIGH] = high;
+	return measure(middle);
+}
+
+struct halves {
+	struct mapping_node *low, *high;
+};
+
+/** A mapping that spans the address is cut in two. */
+static struct halves split(struct mapping_node *node, uint64_t address)
+{
+	if (!node)
+		return (struct halves){ 0 };
+	node = own(node);
+	struct mapping_node *low = node->children[LOW], *high = node->children[HIGH];
+	if (address <= node->mapping.start) {
+		struct halves halves = split(low, address);
+		return (struct halves){ halves.low, join(halves.high, node, high) };
+	}
+	if (address >= node->mapping.end) {
+		struct halves halves = split(high, address);
+		return (struct halves){ join(low, node, halves.low), halves.high };
+	}
+	struct mapping_node *rest = node_create(&node->mapping);
+	rest->mapping.file_offset += address - node->mapping.start;
+	rest->mapping.start = node->mapping.end = address;
+	return (struct halves){ join(low, node, NULL), join(NULL, rest, high) };
 }
 
 void address_space_map(struct address_space *space, const struct mapping *mapping,
@@ -20,45 +126,43 @@ void address_space_map(struct address_space *space, const struct mapping *mappin
 {
 	if (mapping->start >= mapping->end)
 		return;
-	struct mapping_list *list = own_list(space);
-	size_t count = list->sorted.count;
-	vector_reserve(&list->sorted, count + 2);
-	struct mapping *sorted = list->sorted.items;
-	size_t first = BISECT(sorted, count, m, m->end <= mapping->start);
-	size_t after = BISECT(sorted, count, m, m->start < mapping->end);
-
-	struct mapping pieces[3];
-	size_t piece_count = 0;
-	if (first < after && sorted[first].start < mapping->start) {
-		pieces[piece_count] = sorted[first];
-		pieces[piece_count++].end = mapping->start;
-	}
-	if (mapping->binary)
-		pieces[piece_count++] = *mapping;
-	if (first < after && sorted[after - 1].end > mapping->end) {
-		struct mapping *right = &pieces[piece_count++];
-		*right = sorted[after - 1];
-		right->file_offset += mapping->end - right->start;
-		right->start = mapping->end;
-	}
-	memmove(sorted + first + piece_count, sorted + after, (count - after) * sizeof(*sorted));
-	memcpy(sorted + first, pieces, piece_count * sizeof(*sorted));
-	list->sorted.count = first + piece_count + count - after;
+	struct halves at_start = split(space->root, mapping->start);
+	struct halves at_end = split(at_start.high, mapping->end);
+	release(at_end.low);
+	space->root = join(at_start.low, node_create(mapping), at_end.high);
 	space->version = new_version;
+}
+
+static const struct mapping *nearest(const struct mapping_node *node, uint64_t address, bool side)
+{
+	if (!node)
+		return NULL;
+	if ((node->mapping.start >= address) != side)
+		return nearest(node->children[side], address, side);
+	const struct mapping *nearer = nearest(node->children[!side], address, side);
+	if (nearer)
+		return nearer;
+	return node->mapping.binary ? &node->mapping : nearest(node->children[side], address, side);
+}
+
+const struct mapping *address_space_above(const struct address_space *space, uint64_t address)
+{
+	return nearest(space->root, address, HIGH);
+}
+
+const struct mapping *address_space_below(const struct address_space *space, uint64_t address)
+{
+	return nearest(space->root, address, LOW);
 }
 
 struct address_space address_space_copy(const struct address_space *space)
 {
-	if (space->list)
-		space->list->references++;
+	share(space->root);
 	return *space;
 }
 
 void address_space_deinit(struct address_space *space)
 {
-	if (space->list && !--space->list->references) {
-		vector_deinit(&space->list->sorted);
-		free(space->list);
-	}
+	release(space->root);
 	*space = (struct address_space){ 0 };
 }

@@ -2,7 +2,9 @@
  * @file
  * What is mapped where, in a process or a kernel.
  *
- * A copy shares its mappings with the original until either changes. A zeroed space is empty.
+ * The mappings form a balanced tree whose nodes are shared between copies, so a fork costs nothing
+ * and a change takes logarithmic time and memory, however many mappings there are. A zeroed space
+ * is empty. Spaces that were copied from each other belong to one thread.
  */
 #pragma once
 
@@ -16,11 +18,14 @@ struct mapping {
 	bool executable;
 };
 
+struct mapping_node {
+	struct mapping_node *children[2]; // at lower and at higher addresses
+	struct mapping mapping;		  // a hole, if it has no binary
+	uint32_t references, height;
+};
+
 struct address_space {
-	struct mapping_list {
-		VECTOR(struct mapping) sorted;
-		uint32_t references;
-	} * list;
+	struct mapping_node *root;
 	// Spaces of one trace with equal versions have equal mappings, so it can key a cache.
 	uint64_t version;
 };
@@ -29,12 +34,17 @@ struct address_space {
 static inline const struct mapping *address_space_find(const struct address_space *space,
 						       uint64_t address)
 {
-	if (!space->list)
-		return NULL;
-	const struct mapping *sorted = space->list->sorted.items;
-	size_t below = BISECT(sorted, space->list->sorted.count, m, m->start <= address);
-	return below && address < sorted[below - 1].end ? &sorted[below - 1] : NULL;
+	const struct mapping_node *node = space->root;
+	while (node && address - node->mapping.start >= node->mapping.end - node->mapping.start)
+		node = node->children[address > node->mapping.start];
+	return node && node->mapping.binary ? &node->mapping : NULL;
 }
+
+/** The lowest mapping that starts at or above the address, or NULL. */
+const struct mapping *address_space_above(const struct address_space *space, uint64_t address);
+
+/** The highest mapping that starts below the address, or NULL. */
+const struct mapping *address_space_below(const struct address_space *space, uint64_t address);
 
 /** From a run-time address to one in the binary: see binary_has_offsets(). */
 static inline uint64_t mapping_translate(const struct mapping *mapping, uint64_t address)

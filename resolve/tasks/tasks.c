@@ -6,9 +6,11 @@
 
 #include "resolve/binaries/binary_file.h"
 
-/** A thread is forgotten once this many others have exited after it. */
 enum {
-	REMEMBERED_EXITS = 1024
+	// A thread is forgotten once this many others have exited after it.
+	REMEMBERED_EXITS = 1024,
+	// Forks of a large process would otherwise multiply its rows without bound.
+	MAX_INHERITED_MAP_ROWS = 1 << 20,
 };
 
 struct tasks {
@@ -17,6 +19,8 @@ struct tasks {
 	uint32_t trace_id;
 	uint32_t process_count, thread_count; // for ids, when there is no history
 	uint64_t last_version;
+	uint64_t gaps;
+	size_t inherited_map_rows;
 
 	struct hash_map slot_of_tid; // plus one
 	VECTOR(struct thread *) slots;
@@ -29,6 +33,7 @@ struct tasks {
 	uint64_t exit_count;
 
 	struct address_space kernel;
+	struct address_space kernel_files; // the same without the code of KSYMBOL records
 	struct binary *core_kernel;
 };
 
@@ -42,10 +47,32 @@ struct tasks *tasks_create(struct binary_set *binaries, struct task_history *his
 	return tasks;
 }
 
-static struct thread *find_thread(const struct tasks *tasks, int32_t tid)
+static void drop_maps(struct process *process)
+{
+	address_space_deinit(&process->space);
+	process->maps_inherited = false;
+}
+
+/** Whatever missing records may have changed is no longer known. */
+static void forget_across_gaps(struct thread *thread, uint64_t gaps)
+{
+	if (thread->process->gaps != gaps)
+		drop_maps(thread->process);
+	if (thread->tid) {
+		thread->comm[0] = 0;
+		thread->comm_id = 0;
+	}
+	thread->gaps = thread->process->gaps = gaps;
+}
+
+/** A gap takes effect only here, so that its cost does not grow with the number of threads. */
+static inline struct thread *find_thread(struct tasks *tasks, int32_t tid)
 {
 	uint32_t slot = hash_map_get(&tasks->slot_of_tid, (uint32_t)tid, 0);
-	return slot ? tasks->slots.items[slot - 1] : NULL;
+	struct thread *thread = slot ? tasks->slots.items[slot - 1] : NULL;
+	if (thread && unlikely(thread->gaps != tasks->gaps))
+		forget_across_gaps(thread, tasks->gaps);
+	return thread;
 }
 
 static void forget_thread(struct tasks *tasks, struct thread *thread)
@@ -77,6 +104,7 @@ void tasks_destroy(struct tasks *tasks)
 	vector_deinit(&tasks->slots);
 	hash_map_deinit(&tasks->slot_of_tid);
 	address_space_deinit(&tasks->kernel);
+	address_space_deinit(&tasks->kernel_files);
 	free(tasks);
 }
 
@@ -84,8 +112,9 @@ static struct process *add_process(struct tasks *tasks, int32_t pid, const struc
 				   uint64_t time)
 {
 	struct process *process = NEW(struct process);
-	*process =
-		(struct process){ .id = ++tasks->process_count, .pid = pid, .program_time = time };
+	*process = (struct process){
+		.id = ++tasks->process_count, .pid = pid, .program_time = time, .gaps = tasks->gaps
+	};
 	if (tasks->history) {
 		process->id = tasks->history->processes.count;
 		vector_push(&tasks->history->processes,
@@ -102,7 +131,9 @@ static struct thread *add_thread(struct tasks *tasks, struct process *process, i
 				 uint64_t time)
 {
 	struct thread *old = find_thread(tasks, tid), *thread = NEW(struct thread);
-	*thread = (struct thread){ .id = ++tasks->thread_count, .tid = tid, .process = process };
+	*thread = (struct thread){
+		.id = ++tasks->thread_count, .tid = tid, .process = process, .gaps = tasks->gaps
+	};
 	process->references++;
 	process->live_threads++;
 	if (old)
@@ -161,7 +192,10 @@ static void note_map(struct tasks *tasks, uint32_t process_id, const struct mapp
 static void note_inherited_maps(struct tasks *tasks, struct process *process)
 {
 	process->maps_inherited = false;
-	vector_for_each(mapping, &process->space.list->sorted) {
+	for (const struct mapping *mapping = address_space_above(&process->space, 0);
+	     mapping && tasks->inherited_map_rows < MAX_INHERITED_MAP_ROWS;
+	     mapping = address_space_above(&process->space, mapping->end)) {
+		tasks->inherited_map_rows++;
 		struct mapping inherited = *mapping;
 		inherited.time = process->program_time;
 		if (mapping->time <= process->program_time)
@@ -209,7 +243,7 @@ static void apply_fork(struct tasks *tasks, const struct task_record *task, uint
 		process = add_process(tasks, task->pid, parent ? parent->process : NULL, time);
 		if (parent && !already_ran) {
 			process->space = address_space_copy(&parent->process->space);
-			process->maps_inherited = process->space.list && tasks->history;
+			process->maps_inherited = tasks->history;
 		}
 	}
 	struct thread *thread = add_thread(tasks, process, task->tid, time);
@@ -251,12 +285,6 @@ static void apply_exit(struct tasks *tasks, const struct task_record *task, uint
 		remember_exit(tasks, leader);
 }
 
-static void drop_maps(struct process *process)
-{
-	address_space_deinit(&process->space);
-	process->maps_inherited = false;
-}
-
 static void apply_comm(struct tasks *tasks, const struct comm_record *comm, uint64_t time)
 {
 	struct thread *thread = tasks_thread(tasks, comm->pid, comm->tid);
@@ -295,8 +323,11 @@ static void add_mapping(struct tasks *tasks, struct process *process, struct map
 		mapping.end = UINT64_MAX;
 	address_space_map(process ? &process->space : &tasks->kernel, &mapping,
 			  ++tasks->last_version);
-	if (mapping.binary)
-		note_map(tasks, process ? process->id : 0, &mapping);
+	if (!mapping.binary)
+		return;
+	if (!process && mapping.binary->kind != BINARY_KSYMBOL)
+		address_space_map(&tasks->kernel_files, &mapping, ++tasks->last_version);
+	note_map(tasks, process ? process->id : 0, &mapping);
 }
 
 static void apply_mmap(struct tasks *tasks, const struct mmap_record *mmap, unsigned cpumode,
@@ -340,24 +371,11 @@ static void apply_ksymbol(struct tasks *tasks, const struct ksymbol_record *ksym
 	add_mapping(tasks, NULL, mapping, ksymbol->size);
 }
 
-/** Whatever the missing records may have changed is no longer known. */
 static void apply_gap(struct tasks *tasks)
 {
-	vector_for_each(thread, &tasks->slots) {
-		drop_maps((*thread)->process);
-		if ((*thread)->tid) {
-			(*thread)->comm[0] = 0;
-			(*thread)->comm_id = 0;
-		}
-	}
-	struct address_space old = address_space_copy(&tasks->kernel);
-	for (size_t i = 0; old.list && i < old.list->sorted.count; i++) {
-		const struct mapping *m = &old.list->sorted.items[i];
-		if (m->binary->kind == BINARY_KSYMBOL)
-			add_mapping(tasks, NULL, (struct mapping){ .start = m->start },
-				    m->end - m->start);
-	}
-	address_space_deinit(&old);
+	tasks->gaps++;
+	address_space_deinit(&tasks->kernel);
+	tasks->kernel = address_space_copy(&tasks->kernel_files);
 }
 
 bool tasks_apply(struct tasks *tasks, const struct record *record)

@@ -19,6 +19,7 @@ struct process {
 	bool maps_inherited;   // and they have no rows in the history yet
 	uint64_t program_time; // of its fork or its last exec
 	uint32_t references, live_threads;
+	uint64_t gaps; // how many there had been when it was last looked up
 };
 
 struct thread {
@@ -28,6 +29,7 @@ struct thread {
 	uint32_t comm_id; // 0 until its name is first asked for or set
 	char comm[64];	  // as recorded; empty while unknown
 	bool exited;
+	uint64_t gaps; // as in its process
 };
 
 /** `history` may be NULL. */

@@ -183,9 +183,10 @@ static bool load_registers(struct walk *walk, uint64_t mask, struct span values)
 static uint64_t address_mask(const struct architecture *arch, const struct address_space *space)
 {
 	// A signature takes every bit above the addresses in use, and libraries lie near their top.
-	if (arch->signs_pointers && space->list && space->list->sorted.count)
-		return UINT64_MAX >>
-		       __builtin_clzll((vector_last(&space->list->sorted)->end - 1) | 1);
+	const struct mapping *top =
+		arch->signs_pointers ? address_space_below(space, UINT64_MAX) : NULL;
+	if (top)
+		return UINT64_MAX >> __builtin_clzll((top->end - 1) | 1);
 	return ~(uint64_t)arch->mode_bits;
 }
 
