@@ -3,7 +3,7 @@
 #include <dwarf.h>
 
 enum {
-	MAX_SEARCHED_SIZE = 2048,
+	MAX_SEARCHED_SIZE = 4096, // such a frame, with the gap that aligns it
 };
 
 /**
