@@ -45,6 +45,26 @@ static bool run_demanglers(const char *mangled, struct demangling *out)
 	       cplus_demangle_v3_callback(mangled, DMGL_NO_RECURSE_LIMIT, add_piece, out);
 }
 
+/*
+ * In a Rust name, `FG` or `DG` and a number declare that many lifetimes, and libiberty counts them
+ * out even where it prints nothing. The same letters may be part of a word or a hash. They are, if
+ * the name still parses with another letter for the `G`.
+ */
+static bool declares_countless_lifetimes(const char *mangled)
+{
+	AUTO_FREE char *changed = mem_strdup(mangled);
+	for (char *g = changed; (g = strchr(g + 1, 'G'));)
+		if ((g[-1] == 'F' || g[-1] == 'D') && isalnum((uint8_t)g[1]) &&
+		    isalnum((uint8_t)g[2]))
+			*g = 'J';
+	if (!strcmp(changed, mangled))
+		return false;
+	struct demangling trial = { 0 };
+	bool parses = run_demanglers(changed, &trial) && trial.text.size < MAX_NAME_SIZE;
+	buffer_deinit(&trial.text);
+	return !parses;
+}
+
 static bool looks_mangled(const char *name)
 {
 	return text_starts_with(name, "_Z") || text_starts_with(name, "_R");
@@ -52,7 +72,7 @@ static bool looks_mangled(const char *name)
 
 const char *demangle(struct arena *arena, const char *mangled)
 {
-	if (!looks_mangled(mangled))
+	if (!looks_mangled(mangled) || (mangled[1] == 'R' && declares_countless_lifetimes(mangled)))
 		return NULL;
 	struct demangling out = { 0 };
 	const char *name = NULL;

@@ -59,6 +59,15 @@ TEST(a_name_that_doubles_at_each_step_is_cut)
 	arena_deinit(&arena);
 }
 
-RUN_TESTS(cmocka_unit_test(symbols_become_what_was_written),
+TEST(a_rust_name_with_countless_lifetimes_is_left_alone)
+{
+	struct arena arena = { 0 };
+	assert_null(demangle(&arena, "_RNvC1a1fIC1bFGzzzzzzzzzz_EuE"));
+	assert_string_equal(demangle(&arena, "_RNvCsaFGzzzzzzzz_1a10CFGBuilder"), "a::CFGBuilder");
+	arena_deinit(&arena);
+}
+
+RUN_TESTS(cmocka_unit_test(a_rust_name_with_countless_lifetimes_is_left_alone),
+	  cmocka_unit_test(symbols_become_what_was_written),
 	  cmocka_unit_test(a_long_name_is_demangled),
 	  cmocka_unit_test(a_name_that_doubles_at_each_step_is_cut))
