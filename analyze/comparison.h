@@ -43,3 +43,7 @@ static inline double change_difference(const struct change *change)
 /** The whole, and then the functions: those beyond noise first, and each kind by size. */
 void comparison_changes(const struct comparison *comparison, const struct compared_event *event,
 			bool with_callees, change_list *changes);
+
+/** The change in the total of each of the event's nodes, in the order of its visits. */
+void comparison_path_changes(const struct comparison *comparison, const struct compared_event *event,
+			     change_list *changes);

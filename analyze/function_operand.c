@@ -1,9 +1,9 @@
 #include "analyze/function_operand.h"
 
 #include "analyze/by_event.h"
-#include "analyze/shorten.h"
 #include "base/nearest.h"
 #include "base/text.h"
+#include "convert/short_name.h"
 
 enum {
 	MOST_INTRODUCED = 5
@@ -61,7 +61,7 @@ static struct error *no_such_function(sqlite3 *db, const char *name)
 	AUTO_BUFFER brief = { 0 };
 	for (size_t i = 0; i < result_rows(&names); i++) {
 		brief.size = 0;
-		shorten_add_without_arguments(&brief, result_text(&names, i, "symbol") ?: "");
+		short_name_add_levels(&brief, result_text(&names, i, "symbol") ?: "", 0);
 		nearest_offer(&nearest, buffer_text(&brief));
 	}
 	struct error *err = error_new(ERR_USAGE, "no sample has a function named '%s'", name);

@@ -3,6 +3,7 @@
 #include <wchar.h>
 
 #include "base/text.h"
+#include "convert/short_name.h"
 
 /** Steps over one character and returns its width. */
 static size_t take_character(const char **at)
@@ -20,37 +21,6 @@ size_t shorten_width_of(const char *text)
 	while (*text)
 		width += take_character(&text);
 	return width;
-}
-
-/** Adds the text without what is inside more than `kept` angle brackets. False if they don't pair.
- */
-static bool add_outer_levels(struct buffer *out, const char *text, size_t kept)
-{
-	size_t depth = 0;
-	for (const char *at = text; *at; at++) {
-		if (text_starts_with(at, "operator") || text_starts_with(at, "->")) {
-			size_t length = *at == '-' ? 2 : 8 + strspn(at + 8, "<=>-");
-			buffer_add(out, at, depth <= kept ? length : 0);
-			at += length - 1;
-			continue;
-		}
-		if (*at == '>' && !depth--)
-			return false;
-		if (depth <= kept)
-			buffer_add_byte(out, *at);
-		if (*at == '<' && depth++ == kept)
-			buffer_add_text(out, ELLIPSIS);
-	}
-	return !depth;
-}
-
-void shorten_add_without_arguments(struct buffer *out, const char *text)
-{
-	size_t start = out->size;
-	if (!add_outer_levels(out, text, 0)) {
-		out->size = start;
-		buffer_add_text(out, text);
-	}
 }
 
 /** How much of the room goes to the start of the text, in thirds. */
@@ -94,10 +64,7 @@ void shorten_add(struct buffer *out, const char *text, size_t width)
 	buffer_add_text(&shorter, text);
 	for (int kept = 3; kept >= 0 && shorten_width_of(buffer_text(&shorter)) > width; kept--) {
 		shorter.size = 0;
-		if (!add_outer_levels(&shorter, text, kept)) {
-			add_ends(out, text, width);
-			return;
-		}
+		short_name_add_levels(&shorter, text, kept);
 	}
 	if (shorten_width_of(buffer_text(&shorter)) > width)
 		add_ends(out, buffer_text(&shorter), width);

@@ -6,12 +6,7 @@
 
 #include "base/buffer.h"
 
-#define ELLIPSIS "…"
-
 size_t shorten_width_of(const char *text);
-
-/** Adds a name with an ellipsis for the arguments of each template. */
-void shorten_add_without_arguments(struct buffer *out, const char *text);
 
 /**
  * Adds the text in at most `width` columns, which is not 0. Template arguments go first, from the

@@ -78,24 +78,14 @@ static void add_traces(struct buffer *out, const struct profile *profile)
 	buffer_add_text(out, "],");
 }
 
-static void add_overview(struct buffer *out, const struct overview *overview)
+static void add_overview(struct page *page, const struct overview *overview)
 {
-	json_add_member(out, "title", overview->title);
-	buffer_add_text(out, "\"caveats\":[");
-	for (size_t i = 0; i < overview->caveats.count; i++) {
-		buffer_add_text(out, i ? "," : "");
-		json_add_string(out, overview->caveats.items[i]);
-	}
-	buffer_add_text(out, "],\"events\":[");
-	for (size_t i = 0; i < overview->events.count; i++) {
-		const struct event_row *event = overview->events.items[i];
-		buffer_add_text(out, i ? ",{" : "{");
-		json_add_member(out, "name", event->name);
-		buffer_add_text(out, "\"unit\":");
-		json_add_string(out, event->unit);
-		buffer_add_byte(out, '}');
-	}
-	buffer_add_text(out, "],");
+	page_add_heading(page, overview->title, (const char *const *)overview->caveats.items,
+			 overview->caveats.count);
+	buffer_add_text(&page->data.buffer, "\"events\":[");
+	for (size_t i = 0; i < overview->events.count; i++)
+		page_add_event(page, i, overview->events.items[i]->name, overview->events.items[i]->unit);
+	buffer_add_text(&page->data.buffer, "],");
 }
 
 static void add_track_list(struct html *h)
@@ -138,7 +128,7 @@ static void add_header(struct html *h)
 {
 	struct buffer *out = &h->page.data.buffer;
 	buffer_add_byte(out, '{');
-	add_overview(out, &h->overview);
+	add_overview(&h->page, &h->overview);
 	add_traces(out, h->profile);
 	add_track_list(h);
 	add_functions(h);

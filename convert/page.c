@@ -27,6 +27,28 @@ struct error *page_init(struct page *page)
 	return NULL;
 }
 
+void page_add_heading(struct page *page, const char *title, const char *const *caveats, size_t count)
+{
+	struct buffer *out = &page->data.buffer;
+	json_add_member(out, "title", title);
+	buffer_add_text(out, "\"caveats\":[");
+	for (size_t i = 0; i < count; i++) {
+		buffer_add_text(out, i ? "," : "");
+		json_add_string(out, caveats[i]);
+	}
+	buffer_add_text(out, "],");
+}
+
+void page_add_event(struct page *page, uint32_t number, const char *name, const char *unit)
+{
+	struct buffer *out = &page->data.buffer;
+	buffer_add_text(out, number ? ",{" : "{");
+	json_add_member(out, "name", name);
+	buffer_add_text(out, "\"unit\":");
+	json_add_string(out, unit);
+	buffer_add_byte(out, '}');
+}
+
 void page_add_function(struct page *page, uint32_t number, const char *name, const char *binary,
 		       enum code_kind kind)
 {

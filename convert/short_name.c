@@ -2,11 +2,11 @@
 
 #include <ctype.h>
 
-/* Not so in `operator<`, or in Rust's `<Type as Trait>::method`. */
+/* Not so in `operator<`, in `a < b`, or in Rust's `<Type as Trait>::method`. */
 static bool opens_arguments(const char *name, const char *at)
 {
 	size_t length = strlen("operator");
-	if (*at != '<' || at == name || !(isalnum((unsigned char)at[-1]) || strchr("_) ", at[-1])))
+	if (*at != '<' || at == name || at[1] == ' ' || !(isalnum((unsigned char)at[-1]) || strchr("_) ", at[-1])))
 		return false;
 	return at < name + length || memcmp(at - length, "operator", length) != 0;
 }
@@ -22,18 +22,32 @@ static const char *closing_bracket(const char *at)
 	return NULL;
 }
 
-void short_name_add(struct buffer *out, const char *name, size_t longest)
+void short_name_add_levels(struct buffer *out, const char *name, size_t levels)
 {
 	const char *rest = name;
-	for (const char *at = strlen(name) > longest ? name : ""; *at; at++) {
-		if (!opens_arguments(name, at))
-			continue;
-		const char *end = closing_bracket(at);
-		if (!end)
-			break;
-		buffer_add(out, rest, at - rest);
-		buffer_add_text(out, "<…");
-		rest = at = end;
+	size_t depth = 0;
+	for (const char *at = name; *at; at++) {
+		bool opens = depth ? *at == '<' : opens_arguments(name, at);
+		if (opens && depth < levels) {
+			depth++;
+		} else if (depth && *at == '>' && at[-1] != '-') {
+			depth--;
+		} else if (opens) {
+			const char *end = closing_bracket(at);
+			if (!end)
+				break;
+			buffer_add(out, rest, at - rest);
+			buffer_add_text(out, "<" ELLIPSIS);
+			rest = at = end;
+		}
 	}
 	buffer_add_text(out, rest);
+}
+
+void short_name_add(struct buffer *out, const char *name, size_t longest)
+{
+	if (strlen(name) > longest)
+		short_name_add_levels(out, name, 0);
+	else
+		buffer_add_text(out, name);
 }

@@ -1,14 +1,7 @@
 /** @file The flame graph: callers above, callees below, and width in proportion to period. */
 import { announce, byId, dispatchKey } from "./dom.js";
 import { Frame } from "./frames.js";
-import {
-	formatChange,
-	formatCounted,
-	formatGrowth,
-	formatPeriod,
-	formatShare,
-	isNoise,
-} from "./numbers.js";
+import { formatChange, formatCounted, formatGrowth, formatPeriod, formatShare } from "./numbers.js";
 import {
 	INK_ON_COLOUR,
 	changeColour,
@@ -168,6 +161,17 @@ export class FlameGraph {
 		return frame.parent ? this.profile.functions[frame.func] : EVERYTHING;
 	}
 
+	/**
+	 * Inverted, callers have the verdict of the function in which their stacks end.
+	 * @param {Frame} frame
+	 */
+	isNoise({ parent, source, nodes }) {
+		const { beyondNoise, tree } = this.profile;
+		if (!parent) return !beyondNoise.self.has(0);
+		if (source.inverted) return !beyondNoise.self.has(tree.func[nodes[0]]);
+		return !beyondNoise.nodes.has(nodes[0]);
+	}
+
 	/** @param {Frame} frame @returns {import("./tooltip.js").Description} */
 	describe(frame) {
 		const { sides, inverted } = frame.source;
@@ -190,7 +194,7 @@ export class FlameGraph {
 				"Change",
 				formatGrowth(first.period, second.period),
 				formatChange(second.period - first.period, this.unit),
-				isNoise(first, second, this.profile.header) ? "within noise" : "",
+				this.isNoise(frame) && (!inverted || frame.depth <= 1) ? "within noise" : "",
 			]);
 		else if (!inverted) rows.push(row("Self", sides[0].self.at(frame.nodes[0])));
 		const { name, binary } = this.functionOf(frame);
@@ -222,7 +226,7 @@ export class FlameGraph {
 		if (this.marked)
 			return frame.parent && this.marked[frame.func] ? matchColour() : plainColour();
 		if (after)
-			return isNoise(before, after, this.profile.header)
+			return this.isNoise(frame) || before.period === after.period
 				? plainColour()
 				: changeColour(before, after);
 		return frame.parent ? functionColour(this.functionOf(frame)) : plainColour();

@@ -58,17 +58,3 @@ export function formatGrowth(before, after) {
 	if (!before || !after) return after ? "new" : before ? "gone" : "";
 	return (after < before ? "−" : "+") + formatShare(Math.abs(after - before), before);
 }
-
-/**
- * Whether chance could explain a change, taking each side's samples as a Poisson count.
- * @param {Weight} before
- * @param {Weight} after
- * @param {{isExact?: boolean}} header
- */
-export function isNoise(before, after, { isExact }) {
-	const variance = (/** @type {Weight} */ { period, samples }) =>
-		samples && !isExact ? period ** 2 / samples : 0;
-	return (
-		Math.abs(after.period - before.period) <= 3 * Math.sqrt(variance(before) + variance(after))
-	);
-}

@@ -5,7 +5,8 @@
  * @property {string} title
  * @property {string[]} caveats
  * @property {boolean} isDiff Then its events are before and after, and tracks have only `event`.
- * @property {boolean} [isExact] On such a page: every occurrence of the event was recorded.
+ * @property {{self: number[], total: number[], nodes: number[]}} [beyondNoise] On such a page, the
+ * functions and nodes that changed by more than noise. Function 0 stands for the whole.
  * @property {{host: ?string, command: ?string, startedMs: number}[]} traces
  * @property {{name: string, unit: string}[]} events
  * @property {TrackHeader[]} tracks
@@ -111,6 +112,8 @@ export class Profile {
 			kind,
 			label,
 		}));
+		const { self = [], total = [], nodes = [] } = this.header.beyondNoise || {};
+		this.beyondNoise = { self: new Set(self), total: new Set(total), nodes: new Set(nodes) };
 		const input = new Varints(bytes.subarray(headerSize + 1));
 		this.tree = new CallTree(input, this.header);
 		this.kindOfNode = Uint8Array.from(this.tree.func, (func) => this.functions[func].kind);

@@ -7,7 +7,6 @@ import {
 	formatGrowth,
 	formatPeriod,
 	formatShare,
-	isNoise,
 } from "./numbers.js";
 import { KINDS, solidColour } from "./palette.js";
 
@@ -49,20 +48,15 @@ function shareColumn(title, { period, samples }, whole, unit) {
 
 /**
  * @param {string} title
- * @param {import("./sums.js").Weights} before
- * @param {import("./sums.js").Weights} after
- * @param {import("./profile.js").Header} header
+ * @param {import("./sums.js").Weights[]} sides
+ * @param {Set<number>} beyondNoise
+ * @param {string} unit
  * @returns {Column}
  */
-function changeColumn(title, before, after, header) {
-	const [{ unit }] = header.events;
+function changeColumn(title, [before, after], beyondNoise, unit) {
 	const change = (/** @type {number} */ func) => after.period[func] - before.period[func];
 	const cell = (/** @type {number} */ func) => {
-		const verdict = isNoise(before.at(func), after.at(func), header)
-			? "faint"
-			: change(func) > 0
-				? "grew"
-				: "shrank";
+		const verdict = !beyondNoise.has(func) ? "faint" : change(func) > 0 ? "grew" : "shrank";
 		const element = make(
 			"td",
 			`number ${verdict}`,
@@ -137,11 +131,11 @@ export class FunctionTable {
 	 */
 	show(sides, unit, matches) {
 		const [first, second] = sides;
-		const { header } = this.profile;
+		const { self, total } = this.profile.beyondNoise;
 		this.columns = second
 			? [
-					changeColumn("Δ Self", first.functionSelf, second.functionSelf, header),
-					changeColumn("Δ Total", first.functionTotal, second.functionTotal, header),
+					changeColumn("Δ Self", [first.functionSelf, second.functionSelf], self, unit),
+					changeColumn("Δ Total", [first.functionTotal, second.functionTotal], total, unit),
 				]
 			: [
 					shareColumn("Self", first.functionSelf, first.whole.period, unit),

@@ -20,6 +20,7 @@ TEST(other_brackets_stay)
 	check("box<T>::operator<< <int>", 0, "box<…>::operator<< <…>");
 	check("box<T>::operator->", 0, "box<…>::operator->");
 	check("<Vec<T> as Drop>::drop", 0, "<Vec<…> as Drop>::drop");
+	check("a < f<T> < b", 0, "a < f<…> < b");
 	check("cut<short", 0, "cut<short");
 	check("", 0, "");
 }

@@ -151,4 +151,9 @@ test("the differential page shows what changed", async () => {
 	assert.equal((await rows())[0], "+300 ms|+300 ms|checksum");
 	assert.match(await describe(frame(3, 0.1)), /^parse .* 600 ms .* 900 ms .* \+50.0% \+300 ms$/);
 	assert.match(await describe(frame(3, 0.7)), /^walk .* within noise$/);
+	const grew = () => document.querySelectorAll("#functions td:first-child.grew").length;
+	assert.equal(await browser.call(grew), 1);
+	await browser.click("#invert");
+	assert.match(await describe(frame(1, 0.1)), /^checksum .* \+300 ms$/);
+	assert.match(await describe(frame(1, 0.7)), /^store .* within noise$/);
 });
