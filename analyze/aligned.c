@@ -121,9 +121,11 @@ static void plan(struct layout *layout, const struct result *result, size_t rows
 			free(column.heading);
 			continue;
 		}
-		if (!may_have_bar)
+		bool takes_bar = column.style == CELL_PERCENT &&
+				 !is_listed(style->without_bar, result->columns.items[i]);
+		if (!may_have_bar || !takes_bar)
 			column.bar_scale = 0;
-		may_have_bar &= column.style != CELL_PERCENT;
+		may_have_bar &= !takes_bar;
 		vector_push(&layout->columns, column);
 	}
 	if (style->width)

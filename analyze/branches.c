@@ -23,10 +23,7 @@ struct branches_options {
 	bool by_misses;
 };
 
-static struct error *parse_grouping(const char *text, void *field)
-{
-	return PARSE_CHOICE(text, groupings, field);
-}
+DEFINE_CHOICE_PARSER(parse_grouping, groupings)
 
 static const struct cli_option options[] = {
 	{ "by", 0, "WHAT", parse_grouping, offsetof(struct branches_options, by),

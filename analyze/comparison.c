@@ -190,14 +190,15 @@ void comparison_changes(const struct comparison *comparison, const struct compar
 	vector_sort(changes, compare_changes);
 }
 
-void comparison_path_changes(const struct comparison *comparison, const struct compared_event *event,
-			     change_list *changes)
+void comparison_path_changes(const struct comparison *comparison,
+			     const struct compared_event *event, change_list *changes)
 {
 	const struct merged_tree *tree = &comparison->tree;
 	for (const struct merged_visit *visit = event->first; visit < event->end; visit++) {
 		const struct merged_node *node = &tree->nodes.items[visit->node_id];
-		vector_push(changes, (struct change){ &tree->functions.items[node->function_id],
-						      { node->sides[0].total, node->sides[1].total } });
+		vector_push(changes,
+			    (struct change){ &tree->functions.items[node->function_id],
+					     { node->sides[0].total, node->sides[1].total } });
 	}
 	judge(event, changes);
 }

@@ -45,5 +45,5 @@ void comparison_changes(const struct comparison *comparison, const struct compar
 			bool with_callees, change_list *changes);
 
 /** The change in the total of each of the event's nodes, in the order of its visits. */
-void comparison_path_changes(const struct comparison *comparison, const struct compared_event *event,
-			     change_list *changes);
+void comparison_path_changes(const struct comparison *comparison,
+			     const struct compared_event *event, change_list *changes);

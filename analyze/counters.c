@@ -2,6 +2,7 @@
  * @file
  * xrep counters: how many of each event, with rates and the usual ratios.
  */
+#include "analyze/choice.h"
 #include "analyze/report.h"
 
 struct split {
@@ -19,16 +20,7 @@ static const struct split splits[] = {
 	  "  (SELECT name FROM threads WHERE id = t.part) AS comm, " },
 };
 
-static struct error *parse_split(const char *text, void *field)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(splits); i++) {
-		if (!strcmp(text, splits[i].name)) {
-			*(size_t *)field = i;
-			return NULL;
-		}
-	}
-	return error_new(ERR_USAGE, "'%s' is not event, time, cpu or thread", text);
-}
+DEFINE_CHOICE_PARSER(parse_split, splits)
 
 static const struct cli_option options[] = {
 	{ "by", 0, "WHAT", parse_split, 0, "event (the default), time, cpu or thread" },
@@ -38,6 +30,7 @@ static const struct cli_option options[] = {
 static struct error *write_sql(struct analysis *analysis, struct buffer *sql)
 {
 	const struct split *by = &splits[*(const size_t *)analysis->own_options];
+	analysis->output.style.without_bar = "counted_percent";
 	buffer_printf(
 		sql,
 		"WITH series AS (\n"

@@ -25,7 +25,8 @@ static void add_description(struct page *page, const struct analysis *analysis,
 	page_add_heading(page, event->name, caveats.items, caveats.count);
 	buffer_add_text(&page->data.buffer, "\"events\":[");
 	for (unsigned side = 0; side < MAX_SIDES; side++)
-		page_add_event(page, side, valid_text(&arena, analysis->inputs.items[side]), event->unit);
+		page_add_event(page, side, valid_text(&arena, analysis->inputs.items[side]),
+			       event->unit);
 	buffer_add_text(&page->data.buffer, "],");
 }
 
@@ -40,7 +41,8 @@ static void add_changed_functions(struct buffer *out, const struct comparison *c
 		if (!change->beyond_noise)
 			continue;
 		buffer_printf(out, "%s%td", separator,
-			      change->function ? change->function - comparison->tree.functions.items : 0);
+			      change->function ? change->function - comparison->tree.functions.items
+					       : 0);
 		separator = ",";
 	}
 }
@@ -131,7 +133,8 @@ struct error *diff_page_write(const struct comparison *comparison, struct analys
 	add_header(&page, analysis, comparison);
 	add_tree(&page, &comparison->tree, event);
 	if (comparison->events.count > 1)
-		notes_add(&analysis->notes, "the page shows %s; --event picks another", event->name);
+		notes_add(&analysis->notes, "the page shows %s; --event picks another",
+			  event->name);
 
 	struct stream stream;
 	stream_init(&stream, file.fd, path, COMPRESS_NONE);

@@ -54,8 +54,8 @@ static struct error *no_such_function(sqlite3 *db, const char *name)
 {
 	AUTO_RESULT names = { 0 };
 	TRY(query_run(db,
-		      "SELECT symbol FROM functions_view WHERE symbol NOT NULL"
-		      " ORDER BY total_samples DESC",
+		      "SELECT coalesce(symbol, '[' || trim(dso, '[]') || ']') AS symbol"
+		      " FROM functions_view ORDER BY total_samples DESC",
 		      &names));
 	struct nearest nearest = { .wanted = name };
 	AUTO_BUFFER brief = { 0 };

@@ -22,25 +22,16 @@ static const struct grouping {
 	  "6, 7, 8" },
 };
 
-struct mem_options {
-	size_t by;
-};
-
-static struct error *parse_grouping(const char *text, void *field)
-{
-	return PARSE_CHOICE(text, groupings, field);
-}
+DEFINE_CHOICE_PARSER(parse_grouping, groupings)
 
 static const struct cli_option options[] = {
-	{ "by", 0, "WHAT", parse_grouping, offsetof(struct mem_options, by),
-	  "access, level, symbol, mapping, page or cacheline" },
+	{ "by", 0, "WHAT", parse_grouping, 0, "access, level, symbol, mapping, page or cacheline" },
 	{ 0 },
 };
 
 static struct error *write_sql(struct analysis *analysis, struct buffer *sql)
 {
-	const struct grouping *by =
-		&groupings[((const struct mem_options *)analysis->own_options)->by];
+	const struct grouping *by = &groupings[*(const size_t *)analysis->own_options];
 	buffer_printf(
 		sql,
 		"WITH " SQL_WHOLE "\n"
@@ -70,7 +61,7 @@ const struct report mem_report = {
 	.examples = "  xrep mem                 after xrec -d -e page-faults, or perf mem record\n"
 		    "  xrep mem --by cacheline  lines that several threads share\n",
 	.options = options,
-	.options_size = sizeof(struct mem_options),
+	.options_size = sizeof(size_t),
 	.write_sql = write_sql,
 	.show = by_event_show,
 	.details = "period",

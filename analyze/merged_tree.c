@@ -108,12 +108,16 @@ struct error *merged_tree_load(struct merged_tree *tree, sqlite3 *db, const char
 			       : merged_tree_event(tree, text_at(row, EVENT, &scratch) ?: "");
 		if (!parent_id)
 			return error_new(ERR_CORRUPT, "call_tree has a node ahead of its parent");
-		uint32_t id = child_of(tree, parent_id, function_of(tree, row, side, &scratch));
+		uint32_t function_id = function_of(tree, row, side, &scratch);
+		bool joins_parent = sqlite3_column_int64(row, FUNCTION_ID) <= 0 &&
+				    tree->nodes.items[parent_id].function_id == function_id;
+		uint32_t id = joins_parent ? parent_id : child_of(tree, parent_id, function_id);
 		hash_map_set(&merged_ids, sqlite3_column_int64(row, ID), 0, id);
 
 		struct weight total = weight_at(row, TOTAL_SAMPLES);
 		weight_add(&tree->nodes.items[id].sides[side].self, weight_at(row, SELF_SAMPLES));
-		weight_add(&tree->nodes.items[id].sides[side].total, total);
+		if (!joins_parent)
+			weight_add(&tree->nodes.items[id].sides[side].total, total);
 		if (!parent)
 			weight_add(&tree->nodes.items[parent_id].sides[side].total, total);
 	}

@@ -3,7 +3,8 @@
  * The rows of `call_tree` as one tree for each event name, however many inputs they came from.
  *
  * Nodes and functions are indexed by id, and a parent's id is less than its child's. Node 0 is
- * above everything, and its children stand for the events.
+ * above everything, and its children stand for the events. A run of one binary's unnamed frames is
+ * one node, since nothing tells them apart.
  */
 #pragma once
 

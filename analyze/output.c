@@ -16,7 +16,7 @@ struct error *output_parse_format(const char *text, void *field)
 {
 	static const char *const names[] = { "table", "csv", "json" };
 	size_t index;
-	TRY(PARSE_CHOICE(text, names, &index));
+	TRY(choice_parse(text, names, ARRAY_SIZE(names), sizeof(*names), &index));
 	*(enum output_format *)field = index;
 	return NULL;
 }
@@ -152,6 +152,24 @@ void output_part(struct output *output, const char *name)
 	output->in_object = true;
 }
 
+/** A terminal would break a line inside a word, such as an option that is there to be copied. */
+static void break_at_spaces(char *text, size_t width)
+{
+	char *space = NULL;
+	size_t column = 0, space_column = 0;
+	for (char *at = text; *at; at++) {
+		column += (*at & 0xc0) != 0x80;
+		if (*at == ' ') {
+			space = at;
+			space_column = column;
+		}
+		if (column > width && space) {
+			*TAKE(space) = '\n';
+			column -= space_column;
+		}
+	}
+}
+
 static void add_line(struct output *output, bool bold, const char *format, va_list arguments)
 {
 	if (output->format != OUTPUT_TABLE)
@@ -162,7 +180,10 @@ static void add_line(struct output *output, bool bold, const char *format, va_li
 	struct buffer *out = &output->stream.buffer;
 	bold &= output->style.colour;
 	buffer_add_text(out, bold ? SGR_BOLD : "");
+	size_t start = out->size;
 	text_add_printable(out, text);
+	if (output->style.width)
+		break_at_spaces((char *)buffer_text(out) + start, output->style.width);
 	buffer_add_text(out, bold ? SGR_RESET "\n" : "\n");
 }
 

@@ -5,6 +5,8 @@
 #include "analyze/by_event.h"
 #include "analyze/choice.h"
 
+#define MUCH_UNNAMED_PERCENT 10
+
 /** One way to add samples up. */
 struct grouping {
 	const char *name;
@@ -109,10 +111,7 @@ struct top_options {
 	bool by_total;
 };
 
-static struct error *parse_grouping(const char *text, void *field)
-{
-	return PARSE_CHOICE(text, groupings, field);
-}
+DEFINE_CHOICE_PARSER(parse_grouping, groupings)
 
 static const struct cli_option options[] = {
 	{ "by", 0, "WHAT", parse_grouping, offsetof(struct top_options, by),
@@ -159,11 +158,31 @@ static struct error *write_sql(struct analysis *analysis, struct buffer *sql)
 	return NULL;
 }
 
+/** A row such as `[python3]` looks like one hot function, and is all the unnamed ones. */
+static void remark_on_unnamed(struct output *output, const struct result *result)
+{
+	double percent = 0;
+	size_t end = result_rows(result) ? by_event_section_end(result, 0) : 0;
+	for (size_t row = 0; row < end; row++)
+		if (*(result_text(result, row, "symbol") ?: "") == '[')
+			percent += result_real(result, row, "self_percent");
+	if (percent >= MUCH_UNNAMED_PERCENT)
+		output_remark(
+			output,
+			"%.0f%% is in code without names, shown as [FILE]; 'xrep info' says why",
+			percent);
+}
+
 static struct error *show(struct analysis *analysis, const struct result *result)
 {
 	const struct top_options *own = analysis->own_options;
+	struct output *output = &analysis->output;
 	bool by_total = own->by_total && grouping_of(own)->has_totals;
-	return by_event_show_groups(analysis, result, by_total ? "total_percent" : "self_percent");
+	output->style.without_bar = by_total ? "self_percent" : NULL;
+	TRY(by_event_show_groups(analysis, result, by_total ? "total_percent" : "self_percent"));
+	if (output->style.width && !strcmp(grouping_of(own)->name, "symbol"))
+		remark_on_unnamed(output, result);
+	return NULL;
 }
 
 const struct report top_report = {
@@ -177,6 +196,6 @@ const struct report top_report = {
 	.write_sql = write_sql,
 	.show = show,
 	.details = "self_period total_samples total_period key",
-	.if_empty = "there are no samples",
+	.if_empty = "there are no samples; 'xrep info' says what was recorded",
 	.terminal_rows = 25,
 };

@@ -26,10 +26,15 @@ static struct error *write_sql(struct analysis *analysis, struct buffer *sql)
 {
 	const struct tree_options *own = analysis->own_options;
 	buffer_add_text(sql, "WITH " SQL_WHOLE "\n" SQL_TREE_NODES "\n");
-	// Small nodes still count where they add up: over several inputs, or over their callers.
 	if (!own->reverse)
-		buffer_printf(sql, "WHERE total_period >= %g * one_percent OR whole.inputs > 1\n",
-			      own->least_percent);
+		buffer_printf(
+			sql,
+			"WHERE total_period >= %1$g * one_percent\n"
+			"  -- Small nodes may add up: over inputs, or under a run of unnamed frames.\n"
+			"  OR whole.inputs > 1 OR EXISTS (\n"
+			"    SELECT * FROM call_tree WHERE symbol_id IS NULL AND reentered\n"
+			"    AND total_period >= %1$g * (SELECT min(nullif(one_percent, 0)) FROM whole))\n",
+			own->least_percent);
 	buffer_add_text(sql, "ORDER BY node.id");
 	return NULL;
 }

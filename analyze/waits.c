@@ -11,8 +11,8 @@ const struct report waits_report = {
 		    "  xrep waits --comm worker    of some threads only\n",
 	.sql = "WITH RECURSIVE\n"
 	       "totals AS (\n"
-	       "  SELECT thread_id, stack_id, count(*) AS waits, total(duration) AS blocked,\n"
-	       "    max(duration) AS longest, sum(NOT finished) AS unfinished\n"
+	       "  SELECT thread_id, stack_id, count(*) AS waits, total(duration) AS off_cpu,\n"
+	       "    sum(runnable) AS runnable, max(duration) AS longest, sum(NOT finished) AS unfinished\n"
 	       "  FROM waits WHERE NOT preempted GROUP BY 1, 2),\n"
 	       "nodes AS NOT MATERIALIZED (\n"
 	       "  SELECT stacks.id, parent_id, depth, " SQL_FUNCTION_LABEL " AS label,\n"
@@ -32,13 +32,15 @@ const struct report waits_report = {
 	       "  FROM walk JOIN nodes ON nodes.id = next_id\n"
 	       "  WHERE taken < 4 AND nodes.depth < walk.depth),\n"
 	       "places AS (SELECT stack_id, min(depth), call, callers FROM walk GROUP BY 1)\n"
-	       "SELECT round(100 * sum(blocked) / (SELECT sum(blocked) FROM totals), 4) AS share_percent,\n"
-	       "  CAST(sum(blocked) AS INTEGER) AS blocked_ns, sum(waits) AS waits,\n"
+	       "SELECT round(100 * sum(off_cpu) / (SELECT sum(off_cpu) FROM totals), 4) AS share_percent,\n"
+	       "  CAST(sum(off_cpu) - total(runnable) AS INTEGER) AS blocked_ns,\n"
+	       "  sum(runnable) AS runnable_ns, sum(waits) AS waits,\n"
 	       "  max(longest) AS longest_ns, nullif(sum(unfinished), 0) AS unfinished,\n"
 	       "  threads.name AS comm, call, callers\n"
 	       "FROM totals JOIN threads ON threads.id = thread_id LEFT JOIN places USING (stack_id)\n"
 	       "GROUP BY comm, call, callers\n"
-	       "ORDER BY blocked_ns DESC, comm, call, callers",
+	       "ORDER BY sum(off_cpu) DESC, comm, call, callers",
+	.details = "longest_ns",
 	.if_empty = "no thread was seen to block; record with xrec --off-cpu",
 	.terminal_rows = 25,
 };

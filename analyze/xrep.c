@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "analyze/reports.h"
 #include "base/nearest.h"
@@ -65,6 +66,9 @@ static struct error *find_report(int argc, char **argv, cli_words *words,
 		if (!strcmp((*report)->name, nearest.wanted))
 			return NULL;
 	}
+	if (!access(nearest.wanted, F_OK))
+		return error_new(ERR_USAGE, "name a report first, as in 'xrep top %s'",
+				 nearest.wanted);
 	for (const struct report *const *report = reports; *report; report++)
 		nearest_offer(&nearest, (*report)->name);
 	err = words->count ? error_new(ERR_USAGE, "no report is named '%s'", nearest.wanted)

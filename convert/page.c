@@ -27,7 +27,8 @@ struct error *page_init(struct page *page)
 	return NULL;
 }
 
-void page_add_heading(struct page *page, const char *title, const char *const *caveats, size_t count)
+void page_add_heading(struct page *page, const char *title, const char *const *caveats,
+		      size_t count)
 {
 	struct buffer *out = &page->data.buffer;
 	json_add_member(out, "title", title);

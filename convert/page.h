@@ -26,7 +26,8 @@ struct page {
 MUST_CHECK struct error *page_init(struct page *page);
 
 /** Adds the header's `title` and `caveats`, and a comma. */
-void page_add_heading(struct page *page, const char *title, const char *const *caveats, size_t count);
+void page_add_heading(struct page *page, const char *title, const char *const *caveats,
+		      size_t count);
 
 /** Adds a row of the header's `events`, after a comma unless it is the first, number 0. */
 void page_add_event(struct page *page, uint32_t number, const char *name, const char *unit);

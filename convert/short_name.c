@@ -6,7 +6,8 @@
 static bool opens_arguments(const char *name, const char *at)
 {
 	size_t length = strlen("operator");
-	if (*at != '<' || at == name || at[1] == ' ' || !(isalnum((unsigned char)at[-1]) || strchr("_) ", at[-1])))
+	if (*at != '<' || at == name || at[1] == ' ' ||
+	    !(isalnum((unsigned char)at[-1]) || strchr("_) ", at[-1])))
 		return false;
 	return at < name + length || memcmp(at - length, "operator", length) != 0;
 }

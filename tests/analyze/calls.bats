@@ -100,3 +100,10 @@ recursive_trace() {
 	# shellcheck disable=SC2154
 	holds "$stderr" "another build"
 }
+
+@test "a run of unnamed frames is one node, under which small paths add up" {
+	trace trace.xtr '4 main|@libz|@libz' '1 main|@libz|copy' '1 main|@libz|@libz|@libz|copy' '4 main|f|f'
+	same "$(pick symbol,total_samples,self_samples tree --min 15)" "main 10 0, [libz] 6 4, copy 2 2, f 4 0, f 4 4"
+	run -2 xrep callers libz
+	holds "$output" "did you mean '[libz]'"
+}

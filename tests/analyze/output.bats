@@ -43,6 +43,14 @@ HOSTILE=$'</script><b>"x\';\n=1+1'
 	[[ $output != *█* && $output != *$'\e'* ]]
 }
 
+@test "on a terminal, top points out unnamed code, and its bar goes with the order" {
+	needs script
+	trace trace.xtr '3 main|@libz' '1 main'
+	run -0 on_terminal 60 top --total
+	holds "$output" $'75% is in code without names, shown as [FILE]; \'xrep info\'\nsays why'
+	holds "$(NO_COLOR=1 on_terminal 80 top --total)" "25.00%  100.00% █"
+}
+
 @test "every report's query runs as it is in the sqlite3 shell" {
 	needs sqlite3
 	busy_trace trace.xtr
@@ -112,6 +120,8 @@ HOSTILE=$'</script><b>"x\';\n=1+1'
 	run -1 xrep top
 	holds "$output" "trace.xtr: No such file"
 	trace trace.xtr '1 main'
+	run -2 xrep trace.xtr
+	holds "$output" "as in 'xrep top trace.xtr'"
 	run -1 bash -c 'xrep top >/dev/full'
 	run -0 xrep top --help
 }
