@@ -1,19 +1,10 @@
 #include "analyze/notes.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-
 #include "base/text.h"
 
 void notes_add(struct notes *notes, const char *format, ...)
 {
-	char *line;
-	va_list arguments;
-	va_start(arguments, format);
-	if (vasprintf(&line, format, arguments) < 0)
-		mem_exhausted();
-	va_end(arguments);
-	vector_push(&notes->lines, line);
+	vector_push(&notes->lines, FORMAT_ARGUMENTS(format));
 }
 
 void notes_add_damage(struct notes *notes, const char *input, const char *damage)

@@ -2,8 +2,6 @@
 
 #include <locale.h>
 #include <math.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -170,13 +168,10 @@ static void break_at_spaces(char *text, size_t width)
 	}
 }
 
-static void add_line(struct output *output, bool bold, const char *format, va_list arguments)
+static void add_line(struct output *output, bool bold, const char *text)
 {
 	if (output->format != OUTPUT_TABLE)
 		return;
-	AUTO_FREE char *text = NULL;
-	if (vasprintf(&text, format, arguments) < 0)
-		mem_exhausted();
 	struct buffer *out = &output->stream.buffer;
 	bold &= output->style.colour;
 	buffer_add_text(out, bold ? SGR_BOLD : "");
@@ -190,16 +185,12 @@ static void add_line(struct output *output, bool bold, const char *format, va_li
 void output_title(struct output *output, const char *format, ...)
 {
 	leave_gap(output);
-	va_list arguments;
-	va_start(arguments, format);
-	add_line(output, true, format, arguments);
-	va_end(arguments);
+	AUTO_FREE char *text = FORMAT_ARGUMENTS(format);
+	add_line(output, true, text);
 }
 
 void output_remark(struct output *output, const char *format, ...)
 {
-	va_list arguments;
-	va_start(arguments, format);
-	add_line(output, false, format, arguments);
-	va_end(arguments);
+	AUTO_FREE char *text = FORMAT_ARGUMENTS(format);
+	add_line(output, false, text);
 }

@@ -5,9 +5,6 @@
 #include <getopt.h>
 #include <math.h>
 #include <signal.h>
-#include <stdarg.h>
-#include <stdio.h>
-
 #include "base/mapped_file.h"
 #include "base/nearest.h"
 #include "base/output_file.h"
@@ -42,12 +39,7 @@ void cli_start(int failure_status)
 
 void cli_note(const char *format, ...)
 {
-	AUTO_FREE char *text = NULL;
-	va_list arguments;
-	va_start(arguments, format);
-	if (vasprintf(&text, format, arguments) < 0)
-		mem_exhausted();
-	va_end(arguments);
+	AUTO_FREE char *text = FORMAT_ARGUMENTS(format);
 	AUTO_BUFFER line = { 0 };
 	text_add_printable(&line, text);
 	progress_clear();

@@ -7,17 +7,6 @@
 
 #include "base/memory.h"
 
-#define FORMAT_ARGUMENTS(format)                               \
-	({                                                     \
-		char *text_;                                   \
-		va_list arguments_;                            \
-		va_start(arguments_, format);                  \
-		if (vasprintf(&text_, format, arguments_) < 0) \
-			mem_exhausted();                       \
-		va_end(arguments_);                            \
-		text_;                                         \
-	})
-
 struct error *error_new(enum error_kind kind, const char *format, ...)
 {
 	struct error *err = NEW(struct error);

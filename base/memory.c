@@ -1,6 +1,5 @@
 #include "base/memory.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -64,11 +63,5 @@ char *mem_strndup(const char *text, size_t size)
 
 char *mem_printf(const char *format, ...)
 {
-	char *text;
-	va_list arguments;
-	va_start(arguments, format);
-	if (vasprintf(&text, format, arguments) < 0)
-		mem_exhausted();
-	va_end(arguments);
-	return text;
+	return FORMAT_ARGUMENTS(format);
 }

@@ -8,6 +8,8 @@
  */
 #pragma once
 
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/compiler.h"
@@ -33,6 +35,18 @@ void *mem_copy(const void *data, size_t size) __attribute__((returns_nonnull));
 char *mem_strdup(const char *text) __attribute__((returns_nonnull));
 char *mem_strndup(const char *text, size_t size) __attribute__((returns_nonnull));
 char *mem_printf(const char *format, ...) PRINTF(1) __attribute__((returns_nonnull));
+
+/** The same, in a variadic function, of the arguments that follow `format`. */
+#define FORMAT_ARGUMENTS(format)                               \
+	({                                                     \
+		char *text_;                                   \
+		va_list arguments_;                            \
+		va_start(arguments_, format);                  \
+		if (vasprintf(&text_, format, arguments_) < 0) \
+			mem_exhausted();                       \
+		va_end(arguments_);                            \
+		text_;                                         \
+	})
 
 /** For a table that is read all over: a large one gets huge pages, which spare the TLB. */
 void *mem_alloc_scattered(size_t size) __attribute__((malloc, returns_nonnull));

@@ -1,6 +1,5 @@
 #include "convert/conversion.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -9,13 +8,7 @@
 
 void conversion_note(struct conversion *c, const char *format, ...)
 {
-	char *note;
-	va_list arguments;
-	va_start(arguments, format);
-	if (vasprintf(&note, format, arguments) < 0)
-		mem_exhausted();
-	va_end(arguments);
-	vector_push(&c->notes, note);
+	vector_push(&c->notes, FORMAT_ARGUMENTS(format));
 }
 
 void conversion_note_damage(struct conversion *c, const struct trace *trace)

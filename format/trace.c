@@ -1,8 +1,5 @@
 #include "format/trace.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-
 enum {
 	MAX_DAMAGE_NOTES = 8
 };
@@ -29,13 +26,7 @@ void trace_note_damage(struct trace *trace, const char *format, ...)
 		trace->damage_untold++;
 		return;
 	}
-	char *note;
-	va_list arguments;
-	va_start(arguments, format);
-	if (vasprintf(&note, format, arguments) < 0)
-		mem_exhausted();
-	va_end(arguments);
-	vector_push(&trace->damage, note);
+	vector_push(&trace->damage, FORMAT_ARGUMENTS(format));
 }
 
 char *trace_describe_damage(const struct trace *trace)
