@@ -24,8 +24,8 @@ struct tasks {
 
 	struct hash_map slot_of_tid; // plus one
 	VECTOR(struct thread *) slots;
-	struct thread
-		*recent[256]; // by the low bits of the tid: one load, where the map takes three
+	// By the low bits of the tid: one load, where the map takes three.
+	struct thread *recent[256];
 	struct {
 		int32_t tid;
 		uint32_t id;
@@ -374,6 +374,7 @@ static void apply_ksymbol(struct tasks *tasks, const struct ksymbol_record *ksym
 static void apply_gap(struct tasks *tasks)
 {
 	tasks->gaps++;
+	memset(tasks->recent, 0, sizeof(tasks->recent));
 	address_space_deinit(&tasks->kernel);
 	tasks->kernel = address_space_copy(&tasks->kernel_files);
 }
