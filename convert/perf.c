@@ -38,7 +38,7 @@ struct error *perf_write(struct conversion *conversion)
 	TRY(perf_writer_create(trace, stream, as_pipe, &writer));
 
 	uint64_t left_out = 0;
-	for (struct record record; record_filter_next(filter, &record);) {
+	for (struct record record; record_filter_next_to_store(filter, &record);) {
 		left_out += !perf_writer_add(writer, &record);
 		if (stream->buffer.size)
 			continue;

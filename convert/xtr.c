@@ -32,8 +32,8 @@ struct error *xtr_write(struct conversion *c)
 	CLEANUP(archive_destroy_at) struct archive *archive = archive_create(&config);
 
 	struct record record;
-	for (uint32_t count = 1; !archive_error(archive) && record_filter_next(filter, &record);
-	     count++) {
+	for (uint32_t count = 1;
+	     !archive_error(archive) && record_filter_next_to_store(filter, &record); count++) {
 		archive_add(archive, &record);
 		if (count % RECORDS_BETWEEN_CHECKS == 0)
 			progress_show("reading", trace->bytes_read, trace->bytes_total);

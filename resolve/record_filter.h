@@ -18,6 +18,12 @@ DEFINE_CLEANUP(struct record_filter, record_filter_destroy)
 /** As trace_next(), less the samples that are not selected. */
 bool record_filter_next(struct record_filter *filter, struct record *record);
 
+/**
+ * The same, for a record that goes into a trace. The counters in a sample then count only what is
+ * selected, since a reader takes their change from the sample before.
+ */
+bool record_filter_next_to_store(struct record_filter *filter, struct record *record);
+
 /** Whether the selection takes something that happened now to a thread. Its event does not count.
  */
 bool record_filter_selects(struct record_filter *filter, uint64_t time, int32_t pid, int32_t tid,

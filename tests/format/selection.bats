@@ -1,0 +1,31 @@
+#!/usr/bin/env bats
+# A selection gives the same samples whether it is applied at once or saved as a trace first.
+
+load ../support/common
+
+samples() {
+	xrep sql --format csv 'SELECT time, tid, comm, event, period FROM samples_view' "$@"
+}
+
+# assert_same_by_every_route INPUT OPTION...
+assert_same_by_every_route() {
+	samples "$@" >direct
+	(($(wc -l <direct) > 1))
+	for copy in part.xtr part.data part.db; do
+		xconv "$@" -f -o $copy
+		samples $copy | diff direct -
+	done
+}
+
+@test "the counters that a leader samples" {
+	needs python3
+	"$BATS_TEST_DIRNAME/make-large-trace" counters >in.data
+	assert_same_by_every_route in.data --time +3,+5
+	assert_same_by_every_route in.data --pid 2 --event page-faults
+	assert_same_by_every_route in.data --comm :1
+}
+
+@test "a name that is not valid text" {
+	known_trace >in.xtr
+	assert_same_by_every_route in.xtr --comm '*xff'
+}
