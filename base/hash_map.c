@@ -19,8 +19,9 @@ void hash_map_grow(struct hash_map *map)
 	// Zeroed by writing: a fresh page that is read first would fault twice.
 	map->slots = mem_alloc_scattered(map->capacity * sizeof(*map->slots));
 	memset(map->slots, 0, map->capacity * sizeof(*map->slots));
-	hash_map_for_each(slot, &old)
-		*hash_map_probe(map, slot->wide, slot->narrow) = *slot;
+	for (size_t i = 0; i < old.capacity; i++)
+		if (old.slots[i].id)
+			*hash_map_probe(map, old.slots[i].wide, old.slots[i].narrow) = old.slots[i];
 	free(old.slots);
 }
 
@@ -32,7 +33,7 @@ void hash_map_remove(struct hash_map *map, uint64_t wide, uint32_t narrow)
 	size_t hole = hash_map_probe(map, wide, narrow) - map->slots;
 	// Entries that probed past the hole move back into it, so no tombstone is needed.
 	for (size_t i = (hole + 1) & mask; map->slots[i].id; i = (i + 1) & mask) {
-		size_t home = hash_mix(map->slots[i].wide, map->slots[i].narrow);
+		size_t home = hash_home(map->slots[i].wide, map->slots[i].narrow);
 		if (((i - home) & mask) >= ((i - hole) & mask)) {
 			map->slots[hole] = map->slots[i];
 			hole = i;

@@ -3,8 +3,8 @@
  * The hash map: from a 96-bit key to a non-zero 32-bit id, which usually indexes a vector.
  *
  * A key is a wide and a narrow integer, such as an address and the id of its binary. Longer keys
- * go through hash_key_of(). A zeroed map is empty. Iteration order is arbitrary, so no output may
- * depend on it.
+ * go through hash_key_of(). A zeroed map is empty. It offers no iteration, since its order
+ * differs from run to run.
  */
 #pragma once
 
@@ -44,10 +44,19 @@ static inline struct hash_key hash_key_with(struct hash_key key, uint64_t word)
 	return (struct hash_key){ wide, (key.narrow ^ word ^ word >> 32) * 0x9e3779b1U + wide };
 }
 
+/**
+ * Where a key's search starts, before masking. The address of the code differs from run to run, so
+ * a forged file cannot choose keys that all start in one place.
+ */
+static inline size_t hash_home(uint64_t wide, uint32_t narrow)
+{
+	return hash_mix(wide + (uintptr_t)hash_key_of, narrow);
+}
+
 static inline struct hash_slot *hash_map_probe(const struct hash_map *map, uint64_t wide,
 					       uint32_t narrow)
 {
-	for (size_t i = hash_mix(wide, narrow);; i++) {
+	for (size_t i = hash_home(wide, narrow);; i++) {
 		struct hash_slot *slot = &map->slots[i & (map->capacity - 1)];
 		if ((slot->wide == wide && slot->narrow == narrow) || !slot->id)
 			return slot;
@@ -64,7 +73,7 @@ static inline uint32_t hash_map_get(const struct hash_map *map, uint64_t wide, u
 static inline void hash_map_prefetch(const struct hash_map *map, uint64_t wide, uint32_t narrow)
 {
 	if (map->count)
-		__builtin_prefetch(&map->slots[hash_mix(wide, narrow) & (map->capacity - 1)]);
+		__builtin_prefetch(&map->slots[hash_home(wide, narrow) & (map->capacity - 1)]);
 }
 
 void hash_map_grow(struct hash_map *map);
@@ -99,8 +108,3 @@ void hash_map_clear(struct hash_map *map);
 void hash_map_deinit(struct hash_map *map);
 
 #define AUTO_HASH_MAP CLEANUP(hash_map_deinit) struct hash_map
-
-#define hash_map_for_each(slot, map)                                                               \
-	for (struct hash_slot *slot = (map)->slots; slot && slot < (map)->slots + (map)->capacity; \
-	     slot++)                                                                               \
-		if (slot->id)

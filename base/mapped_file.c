@@ -73,19 +73,16 @@ struct error *mapped_file_init(struct mapped_file *file, int fd)
 	return NULL;
 }
 
-struct error *mapped_file_init_spooling(struct mapped_file *file, int fd)
+struct error *mapped_file_init_spooling(struct mapped_file *file, struct span head, int fd)
 {
 	enum {
 		PIECE = 1 << 20
 	};
-	struct stat status;
-	if (!fstat(fd, &status) && S_ISREG(status.st_mode))
-		return mapped_file_init(file, fd);
-
 	AUTO_CLOSE int scratch = -1;
 	TRY(file_open_scratch(&scratch));
 	AUTO_FREE uint8_t *piece = mem_alloc(PIECE);
-	for (ssize_t got; (got = TEMP_FAILURE_RETRY(read(fd, piece, PIECE)));) {
+	memcpy(piece, head.data, head.size);
+	for (ssize_t got = head.size; got; got = TEMP_FAILURE_RETRY(read(fd, piece, PIECE))) {
 		if (got < 0)
 			return error_errno("cannot read");
 		if (!file_write_all(scratch, piece, got))

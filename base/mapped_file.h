@@ -18,8 +18,9 @@ struct mapped_file {
 /** Maps a regular file whole. The descriptor stays the caller's. */
 MUST_CHECK struct error *mapped_file_init(struct mapped_file *file, int fd);
 
-/** As mapped_file_init(), but a pipe is first read to its end into a scratch file. */
-MUST_CHECK struct error *mapped_file_init_spooling(struct mapped_file *file, int fd);
+/** Reads a pipe to its end into a scratch file, after `head`, which was read from it already. */
+MUST_CHECK struct error *mapped_file_init_spooling(struct mapped_file *file, struct span head,
+						   int fd);
 
 void mapped_file_deinit(struct mapped_file *file);
 

@@ -6,6 +6,10 @@
 #include "base/file.h"
 #include "format/xtr/block.h"
 
+enum {
+	LONGEST_MAGIC = 16
+};
+
 #define MAGIC(text)                                       \
 	{                                                 \
 		(const uint8_t *)(text), sizeof(text) - 1 \
@@ -16,7 +20,7 @@ static bool starts_with(struct span bytes, struct span magic)
 	return bytes.size >= magic.size && !memcmp(bytes.data, magic.data, magic.size);
 }
 
-static struct error *recognise(struct input *input)
+static struct error *recognise(struct input *input, struct span bytes)
 {
 	static const struct {
 		struct span magic;
@@ -39,7 +43,6 @@ static struct error *recognise(struct input *input)
 		{ MAGIC("BZh"), "bzip2", "bzcat" },
 		{ MAGIC("PK\3\4"), "zip", "unzip -p" },
 	};
-	struct span bytes = input->file.bytes;
 	if (!bytes.size)
 		return error_new(ERR_CORRUPT, "the file is empty");
 	for (size_t i = 0; i < ARRAY_SIZE(ours); i++) {
@@ -56,6 +59,19 @@ static struct error *recognise(struct input *input)
 				"unpack it, or pipe it through '%s' and give '-' as the input",
 				packed[i].reader);
 	return error_new(ERR_UNSUPPORTED, "not an xtr trace or a perf.data file");
+}
+
+/** A stream of something else may never end, so it is refused before it is spooled. */
+static struct error *spool(struct input *input, int fd)
+{
+	uint8_t bytes[LONGEST_MAGIC];
+	struct span head = { bytes, 0 };
+	for (ssize_t got = 1; got && head.size < sizeof(bytes); head.size += got) {
+		got = TEMP_FAILURE_RETRY(read(fd, bytes + head.size, sizeof(bytes) - head.size));
+		if (got < 0)
+			return error_errno("cannot read");
+	}
+	return recognise(input, head) ?: mapped_file_init_spooling(&input->file, head, fd);
 }
 
 static struct error *map(struct input *input, const char *path)
@@ -76,14 +92,16 @@ static struct error *map(struct input *input, const char *path)
 	if (S_ISCHR(input->status.st_mode) || S_ISBLK(input->status.st_mode))
 		return error_new(ERR_UNSUPPORTED, "a %s, not a file or a pipe",
 				 isatty(fd) ? "terminal" : "device");
-	return mapped_file_init_spooling(&input->file, fd);
+	if (!S_ISREG(input->status.st_mode))
+		return spool(input, fd);
+	return mapped_file_init(&input->file, fd) ?: recognise(input, input->file.bytes);
 }
 
 struct error *input_open(struct input *input, const char *path)
 {
 	*input = (struct input){ .name = strcmp(path, "-") != 0 ? path : "standard input",
 				 .directory_fd = -1 };
-	struct error *err = error_prefix(map(input, path) ?: recognise(input), "%s", input->name);
+	struct error *err = error_prefix(map(input, path), "%s", input->name);
 	if (err)
 		input_deinit(input);
 	return err;

@@ -70,15 +70,10 @@ void event_list_add_id(struct event_list *list, struct event *event, uint64_t id
 	hash_map_set(&list->by_id, id, 0, event->index + 1);
 }
 
-void event_list_join_group(struct event_list *list, struct event *event, struct event *leader)
+void event_join_group(struct event *event, struct event *leader)
 {
 	event->leader = leader;
-	event->has_branch_counters |= leader->has_branch_counters;
-	if (event->has_branch_counters == leader->has_branch_counters)
-		return;
-	for (size_t i = leader->index; i < event->index; i++)
-		if (list->all.items[i]->leader == leader)
-			list->all.items[i]->has_branch_counters = true;
+	leader->has_branch_counters |= event->has_branch_counters;
 }
 
 void event_list_deinit(struct event_list *list)

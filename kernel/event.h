@@ -26,7 +26,7 @@ struct event {
 	const char *group_name;	    // on a leader, or NULL
 	VECTOR(uint64_t) ids;
 
-	bool has_branch_counters; // some member of its group asked for them
+	bool has_branch_counters; // it asked for them, or it leads a group in which one did
 	uint8_t trailer_size;	  // of the sample_id that ends its other records
 	uint8_t sample_time_at;	  // offset in a sample, or 0
 	uint8_t trailer_time_at;  // distance from a record's end, or 0
@@ -53,7 +53,7 @@ MUST_CHECK struct error *event_list_add_attr(struct event_list *list, const stru
 void event_list_add_id(struct event_list *list, struct event *event, uint64_t id);
 
 /** Puts a member, or the leader itself, in a group. They join in the order of the list. */
-void event_list_join_group(struct event_list *list, struct event *event, struct event *leader);
+void event_join_group(struct event *event, struct event *leader);
 
 /** The event that has the id, or NULL. */
 static inline const struct event *event_list_find(const struct event_list *list, uint64_t id)

@@ -18,6 +18,12 @@ enum {
 /** The time of a record that has none. The kernel never gives it. */
 #define NO_TIME UINT64_C(0)
 
+/** perf writes all ones for no time, and nearly that in the totals that end `--off-cpu`. */
+static inline uint64_t record_time_of(uint64_t field)
+{
+	return likely(field <= INT64_MAX) ? field : NO_TIME;
+}
+
 /** A pid, tid or cpu that was not recorded. */
 #define NO_ID (-1)
 
@@ -68,9 +74,7 @@ static inline void record_parse(const struct event_list *events, const uint8_t *
 	record->event = event;
 	at = is_sample ? event->sample_time_at : size - event->trailer_time_at;
 	if (likely(at - 1 < last))
-		record->time = load_u64(bytes + at, big_endian);
-	if (unlikely(record->time == UINT64_MAX))
-		record->time = NO_TIME;
+		record->time = record_time_of(load_u64(bytes + at, big_endian));
 }
 
 static inline unsigned record_cpumode(const struct record *record)

@@ -70,7 +70,7 @@ static void decode_branches(struct cursor *c, const struct event *event, struct 
 	if (event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX && (count || c->left))
 		x->branch_hw_index = cursor_u64(c);
 	x->branches = cursor_span(c, count, 24);
-	if (event->has_branch_counters)
+	if ((event->leader ?: event)->has_branch_counters)
 		x->branch_counters = cursor_span(c, count, 8);
 }
 

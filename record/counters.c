@@ -180,7 +180,7 @@ struct error *counters_describe(const struct counters *counters, const struct pl
 		event->scale = spec->scale;
 		event->group_name = arena_strdup(&events->arena, spec->group_name);
 		if (spec->leader >= 0)
-			event_list_join_group(events, event, events->all.items[spec->leader]);
+			event_join_group(event, events->all.items[spec->leader]);
 	}
 	vector_for_each(counter, &counters->all)
 		event_list_add_id(events, events->all.items[counter->event], counter->id);

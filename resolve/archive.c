@@ -72,8 +72,8 @@ static void describe_stored_events(struct archive *a)
 		add_stored_event(a, *event);
 	vector_for_each(event, &given->all)
 		if ((*event)->leader)
-			event_list_join_group(list, list->all.items[(*event)->index],
-					      list->all.items[(*event)->leader->index]);
+			event_join_group(list->all.items[(*event)->index],
+					 list->all.items[(*event)->leader->index]);
 }
 
 struct archive *archive_create(const struct archive_config *config)

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "format/read_ahead.h"
+#include "resolve/counter_changes.h"
 #include "resolve/losses.h"
 #include "resolve/profile.h"
 #include "resolve/sample_unwinding.h"
@@ -14,7 +15,10 @@
 #include "resolve/totaller.h"
 
 enum {
-	RECORDS_BETWEEN_CHECKS = 1 << 14
+	RECORDS_BETWEEN_CHECKS = 1 << 14,
+	// A few bytes can describe a deep new stack, so a forged file could fill any memory.
+	STACK_NODES_GRACE = 1 << 22,
+	STACK_NODES_PER_BYTE = 16,
 };
 
 struct reading {
@@ -25,6 +29,7 @@ struct reading {
 	bool takes_all;
 	uint32_t trace_id, first_event_id;
 	size_t first_map;
+	uint64_t most_stack_nodes;
 
 	struct binary_set *binaries;
 	struct tasks *tasks;
@@ -41,8 +46,7 @@ struct reading {
 	struct loss_counter losses;
 	struct hash_map record_count_ids;
 	struct totaller totaller;
-	struct hash_map counter_ids;
-	VECTOR(uint64_t) counters; // the last value that samples carried, by id - 1
+	struct counter_changes counters;
 	struct stack_ends ends;
 };
 
@@ -143,38 +147,16 @@ static void add_sample_of(struct reading *r, struct sample *sample, struct recor
 	reading_add_sample(r, sample);
 }
 
-/** A sample that carries counters stands for the change in each since the last one. */
 static void add_counter_samples(struct reading *r, struct sample *sample, struct record *record,
 				bool selected)
 {
-	const struct event_list *events = &r->trace->info.events;
-	const struct sample_fields *fields = sample->fields;
-	const struct attr *attr = &record->event->attr;
-	struct cursor c = cursor_of(fields->read.data, fields->read.size, record->big_endian);
-	struct read_values values = read_values_decode(&c, attr->read_format);
-	struct read_value value;
-	sample->counter = &value;
-	for (size_t index = record->event->index; read_values_next(&values, &value); index++) {
-		const struct event *event =
-			index < events->all.count ? events->all.items[index] : NULL;
-		uint64_t counter = (uint64_t)index << 32 | (uint32_t)fields->cpu;
-		if (attr->read_format & PERF_FORMAT_ID) {
-			event = event_list_find(events, value.id);
-			counter = value.id;
-		}
-		if (!event)
-			continue;
-		uint32_t *id = hash_map_slot(&r->counter_ids, counter,
-					     attr->flags & ATTR_INHERIT ? sample->thread_id : 0);
-		if (!*id) {
-			vector_push(&r->counters, 0);
-			*id = r->counters.count;
-		}
-		uint64_t *last = &r->counters.items[*id - 1], change = value.value - *last;
-		*last = value.value;
-		if (change && selected)
-			add_sample_of(r, sample, record, event, change);
-	}
+	struct counter_walk walk = counter_walk_start(&r->trace->info.events, record,
+						      sample->fields, sample->thread_id);
+	sample->counter = &walk.value;
+	while (counter_walk_next(&walk, &r->counters))
+		if (walk.change && selected)
+			add_sample_of(r, sample, record, walk.event, walk.change);
+	sample->counter = NULL;
 }
 
 static void take_sample(struct reading *r, struct record *record)
@@ -264,6 +246,8 @@ static bool should_go_on(const struct reading *r)
 bool reading_step(struct reading *r)
 {
 	struct record *record = &r->record;
+	if (unlikely(r->profile->stacks.count > r->most_stack_nodes))
+		return false;
 	if (unlikely(!(r->ahead.state ? read_ahead_next(&r->ahead, record)
 				      : trace_next(r->trace, record))))
 		return false;
@@ -278,6 +262,11 @@ bool reading_step(struct reading *r)
 static void end_records(struct reading *r)
 {
 	read_ahead_deinit(&r->ahead);
+	if (r->profile->stacks.count > r->most_stack_nodes)
+		trace_note_damage(
+			r->trace,
+			"its stacks pass the limit of %d nodes for each byte of the file, so later records were not read",
+			STACK_NODES_PER_BYTE);
 	if (r->spells)
 		spells_cut(r->spells, r->time);
 	if (r->sample_records)
@@ -308,6 +297,8 @@ struct reading *reading_start(struct profile *profile, struct trace *trace,
 		.takes_all = selection_takes_all_samples(&options->selection),
 		.first_event_id = profile->events.count,
 		.first_map = profile->tasks.maps.count,
+		.most_stack_nodes = profile->stacks.count + STACK_NODES_GRACE +
+				    STACK_NODES_PER_BYTE * trace->bytes_total,
 		.binaries = binary_set_create(&trace->info, &options->search),
 		.unwinder = unwinder_create(&trace->info),
 		.frames = { profile,
@@ -356,8 +347,7 @@ void reading_finish(struct reading *r)
 	binary_set_destroy(r->binaries);
 	vector_deinit(&r->observers);
 	hash_map_deinit(&r->record_count_ids);
-	hash_map_deinit(&r->counter_ids);
-	vector_deinit(&r->counters);
+	counter_changes_deinit(&r->counters);
 	free(r);
 }
 

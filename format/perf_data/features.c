@@ -90,7 +90,7 @@ static void read_groups(struct event_list *events, struct cursor *c)
 		struct event *leader = events->all.items[first];
 		leader->group_name = name && strcmp(name, PERF_ANONYMOUS_GROUP) != 0 ? name : NULL;
 		for (first_free = first; first_free < first + count; first_free++)
-			event_list_join_group(events, events->all.items[first_free], leader);
+			event_join_group(events->all.items[first_free], leader);
 	}
 }
 
@@ -151,7 +151,6 @@ static bool read_feature(struct trace *trace, unsigned bit, struct cursor *c)
 		break;
 	case FEATURE_SAMPLE_TIME:
 		trace->first_sample_time = cursor_u64(c);
-		trace->last_sample_time = cursor_u64(c);
 		break;
 	case FEATURE_CLOCK_DATA:
 		cursor_u64(c);

@@ -59,8 +59,7 @@ static inline uint64_t time_of(const struct ordering *o, const uint8_t *bytes, u
 					    : size - o->common_layout->trailer_time_at;
 	if (unlikely(type >= RECORD_FIRST_USER_TYPE || at - 1 >= size - RECORD_HEADER_SIZE))
 		return NO_TIME;
-	uint64_t time = load_u64(bytes + at, o->events->big_endian);
-	return likely(time != UINT64_MAX) ? time : NO_TIME;
+	return record_time_of(load_u64(bytes + at, o->events->big_endian));
 }
 
 static inline bool precedes(const struct run *a, const struct run *b)

@@ -53,7 +53,7 @@ void columns_pack(struct column_writer *w, struct buffer *out)
 	}
 	store_u32(out->data + start, out->size - packed_start, false);
 
-	size_t least = total / layout->max_inflation + 1;
+	size_t least = MAX(total / layout->max_inflation + 1, w->least_size);
 	if (out->size - start < least)
 		buffer_add_repeated(out, 0, least - (out->size - start));
 	w->segment_size += total;

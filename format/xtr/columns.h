@@ -31,6 +31,7 @@ struct column_writer {
 	struct buffer planes[MAX_PLANES];
 	ZSTD_CCtx *zstd;
 	uint64_t segment_size; // unpacked bytes in the blocks of this segment so far
+	uint64_t least_size;   // if set, the next payload is padded to this as well
 };
 
 static inline void columns_put(struct column_writer *w, unsigned column, uint64_t value)

@@ -163,7 +163,7 @@ static void get_group(struct cursor *c, struct trace_info *info)
 		cursor_fail(c);
 		return;
 	}
-	event_list_join_group(events, events->all.items[member], events->all.items[leader]);
+	event_join_group(events->all.items[member], events->all.items[leader]);
 	events->all.items[member]->group_name = get_text(c, info);
 }
 

@@ -4,8 +4,6 @@
 #include "format/xtr/sideband.h"
 #include "format/xtr/survey.h"
 
-#define MALFORMED "is malformed or over a limit"
-
 struct xtr_reader {
 	struct record_source source;
 	struct trace *trace;
@@ -22,7 +20,8 @@ struct xtr_reader {
 	const struct block *sample_block;
 	size_t wanted_blocks_end; // of this segment's blocks, those from here on can be skipped
 	uint32_t samples_left;
-	uint64_t place; // of the next sample in the file
+	int64_t allowance; // for the bytes of the block's other samples
+	uint64_t place;	   // of the next sample in the file
 };
 
 /** A sample block is decoded if it or a later one of its segment meets the wanted times. */
@@ -50,11 +49,12 @@ static void load_samples(struct xtr_reader *r, const struct block *block)
 							     block->before.samples, block->count))
 		return;
 	if (!sample_decoder_load(&r->samples, block)) {
-		segment_abandon(&r->sample_segment, r->trace, block, MALFORMED);
+		segment_abandon(&r->sample_segment, r->trace, block, BLOCK_MALFORMED);
 		return;
 	}
 	r->sample_block = block;
 	r->samples_left = block->count;
+	r->allowance = (int64_t)block->payload.size * MAX_SAMPLE_INFLATION;
 	r->place = block->before.samples;
 }
 
@@ -64,7 +64,7 @@ static void load_sideband(struct xtr_reader *r, const struct block *block)
 	if (segment_admits(&r->sideband_segment, r->trace, block, block->before.sideband_blocks,
 			   1) &&
 	    !sideband_decoder_load(&r->sideband, block))
-		segment_abandon(&r->sideband_segment, r->trace, block, MALFORMED);
+		segment_abandon(&r->sideband_segment, r->trace, block, BLOCK_MALFORMED);
 	r->gap_due |= !r->sideband_segment.readable;
 }
 
@@ -100,12 +100,13 @@ static void load_blocks(struct xtr_reader *r)
 static bool next_sample(struct xtr_reader *r, struct record *record)
 {
 	r->place++;
-	bool good = sample_decoder_next(&r->samples, record);
+	bool good = sample_decoder_next(&r->samples, record) &&
+		    (r->allowance -= (int64_t)(record->size + record->chain.size)) >= 0;
 	if (unlikely(!--r->samples_left))
 		good = good && !columns_overrun(&r->samples.columns);
 	if (likely(good))
 		return true;
-	segment_abandon(&r->sample_segment, r->trace, r->sample_block, MALFORMED);
+	segment_abandon(&r->sample_segment, r->trace, r->sample_block, BLOCK_MALFORMED);
 	r->samples_left = 0;
 	return false;
 }
@@ -114,7 +115,7 @@ static bool next_sideband(struct xtr_reader *r, struct record *record)
 {
 	if (sideband_decoder_next(&r->sideband, &r->trace->info.events, record))
 		return true;
-	segment_abandon(&r->sideband_segment, r->trace, r->sideband_block, MALFORMED);
+	segment_abandon(&r->sideband_segment, r->trace, r->sideband_block, BLOCK_MALFORMED);
 	r->sideband.left = 0;
 	r->gap_due = true;
 	return false;

@@ -202,7 +202,7 @@ static uint64_t get_head(struct sample_decoder *d, struct decoded_context *conte
 		store_u64(head + layout->address,
 			  columns_get_change(columns, SAMPLE_ADDRESS, &context->last.address),
 			  big_endian);
-	return time == UINT64_MAX ? NO_TIME : time;
+	return record_time_of(time);
 }
 
 bool sample_decoder_next(struct sample_decoder *d, struct record *record)

@@ -47,6 +47,8 @@ enum {
 	ENTRY_COST = 32,
 	// Longer tails, such as branch stacks and stack copies, seldom repeat exactly.
 	MAX_REMEMBERED_TAIL = 256,
+	// Bytes of records for each byte of a payload. A repeated deep stack costs next to nothing.
+	MAX_SAMPLE_INFLATION = 1 << 14,
 };
 
 static const struct column_layout sample_layout = {

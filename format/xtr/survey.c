@@ -92,12 +92,10 @@ static struct error *take_block(struct survey *s, const struct block *block)
 	case BLOCK_NAMES:
 		if (segment_admits(&s->name_segment, trace, block, block->before.name_blocks, 1) &&
 		    !name_decoder_read(&s->names, block))
-			segment_abandon(&s->name_segment, trace, block,
-					"is malformed or over a limit");
+			segment_abandon(&s->name_segment, trace, block, BLOCK_MALFORMED);
 		return NULL;
 	case BLOCK_SAMPLES:
 		trace->first_sample_time = trace->first_sample_time ?: block->min_time;
-		trace->last_sample_time = MAX(trace->last_sample_time, block->max_time);
 		__attribute__((fallthrough));
 	case BLOCK_SIDEBAND:
 		vector_push(s->record_blocks, *block);

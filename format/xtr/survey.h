@@ -28,6 +28,8 @@ struct segment_state {
 bool segment_admits(struct segment_state *segment, struct trace *trace, const struct block *block,
 		    uint64_t before, uint64_t size);
 
+#define BLOCK_MALFORMED "is malformed or over a limit"
+
 /** Notes that a block turned out to be bad, and gives up on its segment. */
 void segment_abandon(struct segment_state *segment, struct trace *trace, const struct block *block,
 		     const char *fault);

@@ -27,6 +27,7 @@ struct xtr_writer {
 	struct sample_encoder samples;
 	struct block name_block, sideband_block, sample_block; // being filled
 	uint64_t segment_start;				       // in samples
+	uint64_t sample_bytes;				       // of the records in sample_block
 };
 
 static void finish_block(struct xtr_writer *w, size_t start, struct block *block)
@@ -113,6 +114,7 @@ bool xtr_writer_add(struct xtr_writer *w, const struct record *record)
 		return columns_pending_size(&w->sideband.columns) >= BLOCK_BYTES;
 	}
 	sample_encoder_add(&w->samples, record);
+	w->sample_bytes += record->size + record->chain.size;
 	block->min_time = block->count ? MIN(block->min_time, record->time) : record->time;
 	block->max_time = MAX(block->max_time, record->time);
 	const struct buffer *planes = w->samples.columns.planes;
@@ -146,6 +148,8 @@ void xtr_writer_flush(struct xtr_writer *w)
 		columns_end_segment(&w->sideband.columns);
 
 	sample_encoder_flush(&w->samples);
+	w->samples.columns.least_size = w->sample_bytes / MAX_SAMPLE_INFLATION + 1;
+	w->sample_bytes = 0;
 	add_block(w, &w->sample_block, &w->samples.columns);
 	if (sample_segment_is_full(w)) {
 		sample_encoder_end_segment(&w->samples);

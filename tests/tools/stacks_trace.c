@@ -64,8 +64,8 @@ static void declare_events(struct script *s, char **words)
 		if ((name = setting(*words, "event=")))
 			event_named(s, name);
 		if ((name = setting(*words, "member="))) {
-			event_list_join_group(&s->file.info.events, first, first);
-			event_list_join_group(&s->file.info.events, event_named(s, name), first);
+			event_join_group(first, first);
+			event_join_group(event_named(s, name), first);
 		}
 	}
 	s->event = first;

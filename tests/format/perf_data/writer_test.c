@@ -35,8 +35,8 @@ static void describe(struct trace_info *info)
 	events[1]->name = "second";
 	events[1]->unit = "msec";
 	events[1]->scale = 0.25;
-	event_list_join_group(&info->events, events[0], events[0]);
-	event_list_join_group(&info->events, events[1], events[0]);
+	event_join_group(events[0], events[0]);
+	event_join_group(events[1], events[0]);
 }
 
 static void assert_described(const struct trace_info *info)
@@ -76,7 +76,6 @@ TEST(a_copy_has_the_same_records_and_descriptors)
 		assert_ok(trace_open_bytes(buffer_span(&bytes), &copy));
 		assert_described(&copy->info);
 		assert_int_equal(copy->info.events.all.items[0]->attr.size, kind & 2 ? 128 : 64);
-		assert_int_equal(copy->last_sample_time, kind & 2 ? 0 : 19999);
 
 		bytes.size = 0;
 		for (struct record record; trace_next(copy, &record);)

@@ -47,8 +47,8 @@ TEST(descriptors_come_back)
 	assert_ok(event_list_add(&file.info.events,
 				 (struct span){ future_attr, sizeof(future_attr) }, &leader));
 	assert_ok(event_list_add_attr(&file.info.events, &(struct attr){ .config = 9 }, &member));
-	event_list_join_group(&file.info.events, leader, leader);
-	event_list_join_group(&file.info.events, member, leader);
+	event_join_group(leader, leader);
+	event_join_group(member, leader);
 	event_list_add_id(&file.info.events, member, 77);
 	leader->name = "first";
 	leader->group_name = "pair";

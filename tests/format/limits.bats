@@ -1,0 +1,50 @@
+#!/usr/bin/env bats
+# Inputs that are small, and describe something large or odd. See make-large-trace.
+
+load ../support/common
+
+setup() {
+	needs python3
+	cd "$BATS_TEST_TMPDIR" || return
+}
+
+large_trace() {
+	"$BATS_TEST_DIRNAME/make-large-trace" "$1" >"$1.data"
+}
+
+@test "an endless stream of something else is refused at once" {
+	run -1 bash -c 'ulimit -f 1000 && yes | xconv - -o out.db'
+	holds "$output" "not an xtr trace"
+}
+
+@test "the deepest stack that a record holds needs little of the C stack, in any output" {
+	large_trace deep
+	is_sanitized || ulimit -s 512
+	for format in sqlite json jsonl folded html svg pprof firefox trace-event xtr perf perf-script \
+		perf-json perf-db; do
+		xconv deep.data --to $format -o out.$format
+	done
+	same "$(sqlite3 out.sqlite 'SELECT max(depth) FROM stacks')" 7999
+	for report in top tree 'callers [lib]' 'callees [lib]' 'diff out.sqlite'; do
+		read -ra words <<<"$report"
+		xrep "${words[@]}" out.xtr >/dev/null
+	done
+}
+
+@test "a small file whose stacks would fill memory is read only up to a limit" {
+	needs zstd
+	! is_sanitized || skip "is slow under a sanitizer"
+	large_trace bushy
+	ulimit -v 2000000
+	run -3 xrep sql 'SELECT count(*) FROM events' bushy.data
+	holds "$output" "stacks pass the limit"
+}
+
+@test "the totals that end perf's --off-cpu do not stretch the recording" {
+	large_trace off-cpu
+	xconv off-cpu.data -o copy.xtr
+	for input in off-cpu.data copy.xtr; do
+		xconv $input -f -o out.db
+		same "$(sqlite3 out.db 'SELECT count(*), min(time), max(time) FROM samples')" "2|1|1"
+	done
+}
