@@ -48,3 +48,12 @@ large_trace() {
 		same "$(sqlite3 out.db 'SELECT count(*), min(time), max(time) FROM samples')" "2|1|1"
 	done
 }
+
+@test "a trace that another user owns is read like any other" {
+	needs_root
+	known_trace >theirs.xtr
+	large_trace off-cpu
+	chown 65534:65534 theirs.xtr off-cpu.data
+	xconv theirs.xtr off-cpu.data -o out.db
+	same "$(sqlite3 out.db 'SELECT count(*) FROM samples')" 12
+}
