@@ -123,7 +123,7 @@ static uint32_t add_dso(struct row_reader *r)
 	struct dso_row row = { .path = take_name(r) };
 	row.name = take_name(r);
 	row.build_id = build_id_from_hex(take_text(r));
-	row.kind = !strcmp(row.path, "[jit]") ? BINARY_JIT : BINARY_FILE;
+	row.kind = !strcmp(row.path, JIT_PATH) ? BINARY_JIT : BINARY_FILE;
 	const char *names = take_name(r);
 	for (enum name_quality quality = 0; quality < NAME_QUALITY_COUNT; quality++)
 		if (!strcmp(names, name_quality_text(quality) ?: ""))

@@ -23,7 +23,9 @@ struct stored_names *name_store_add(struct name_store *store, const struct file_
 	struct hash_key key = file_identity_key(file);
 	uint32_t *id = hash_map_slot(&store->ids, key.wide, key.narrow);
 	if (!*id) {
-		vector_push(&store->binaries, NEW(struct stored_names));
+		struct stored_names *names =
+			*vector_push(&store->binaries, NEW(struct stored_names));
+		names->is_jit = !strcmp(file->path, JIT_PATH);
 		*id = store->binaries.count;
 	}
 	return store->binaries.items[*id - 1];
@@ -40,6 +42,13 @@ const struct stored_names *name_store_find(const struct name_store *store,
 			return store->binaries.items[id - 1];
 	}
 	return NULL;
+}
+
+void name_store_forget_jit(struct name_store *store)
+{
+	vector_for_each(names, &store->binaries)
+		if ((*names)->is_jit)
+			(*names)->functions.count = 0;
 }
 
 static int compare_functions(const void *left, const void *right)

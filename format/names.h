@@ -20,6 +20,9 @@ enum {
 	MAX_INLINE_DEPTH = 1024
 };
 
+/** In the identity of a process's anonymous code. */
+#define JIT_PATH "[jit]"
+
 /** Machine code that has a name. */
 struct function {
 	uint64_t start, size;
@@ -60,6 +63,7 @@ const char *name_quality_text(enum name_quality quality);
 struct stored_names {
 	struct build_id build_id; // of the file that was read, if it had one
 	enum name_quality quality;
+	bool is_jit;
 	// By start and then time, once sorted. A NULL name is the linkage name's demangling.
 	VECTOR(struct function) functions;
 	struct hash_map source_ids;
@@ -83,6 +87,9 @@ struct stored_names *name_store_add(struct name_store *store, const struct file_
 /** Or NULL. */
 const struct stored_names *name_store_find(const struct name_store *store,
 					   const struct file_identity *file);
+
+/** For when names were lost: any JIT function may have been replaced by one of those. */
+void name_store_forget_jit(struct name_store *store);
 
 /** Call it once everything is added. */
 void name_store_sort(struct name_store *store);

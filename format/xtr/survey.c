@@ -37,6 +37,7 @@ struct survey {
 	struct block_tally tally;
 	struct name_decoder names;
 	struct segment_state name_segment;
+	uint32_t name_blocks_read;
 	bool ended;
 };
 
@@ -84,15 +85,23 @@ static void take_end(struct survey *s, const struct block *block)
 				  block->payload.data);
 }
 
+static void take_names(struct survey *s, const struct block *block)
+{
+	if (!segment_admits(&s->name_segment, s->trace, block, block->before.name_blocks, 1))
+		return;
+	if (name_decoder_read(&s->names, block))
+		s->name_blocks_read++;
+	else
+		segment_abandon(&s->name_segment, s->trace, block, BLOCK_MALFORMED);
+}
+
 static struct error *take_block(struct survey *s, const struct block *block)
 {
 	struct trace *trace = s->trace;
 	check_tally(s, block);
 	switch (block->type) {
 	case BLOCK_NAMES:
-		if (segment_admits(&s->name_segment, trace, block, block->before.name_blocks, 1) &&
-		    !name_decoder_read(&s->names, block))
-			segment_abandon(&s->name_segment, trace, block, BLOCK_MALFORMED);
+		take_names(s, block);
 		return NULL;
 	case BLOCK_SAMPLES:
 		trace->first_sample_time = trace->first_sample_time ?: block->min_time;
@@ -163,5 +172,7 @@ struct error *xtr_survey(struct trace *trace, block_list *record_blocks)
 	};
 	struct error *err = take_blocks(&survey, block_end(&descriptors));
 	name_decoder_deinit(&survey.names);
+	if (survey.name_blocks_read != survey.tally.name_blocks)
+		name_store_forget_jit(&trace->names);
 	return err;
 }

@@ -310,7 +310,7 @@ static struct binary *jit_of(struct tasks *tasks, struct process *process)
 		process->jit = binary_set_add(
 			tasks->binaries,
 			&(struct binary){ .kind = BINARY_JIT,
-					  .file = { .path = "[jit]",
+					  .file = { .path = JIT_PATH,
 						    .inode = (uint32_t)process->pid,
 						    .generation = process->program_time } });
 	return process->jit;

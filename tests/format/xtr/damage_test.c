@@ -132,6 +132,28 @@ TEST(a_block_that_is_missing_whole_is_noticed)
 	}
 }
 
+TEST(jit_code_is_not_named_after_what_a_lost_name_replaced)
+{
+	AUTO_XTR_FILE file = { 0 };
+	xtr_file_start(&file, 0);
+	const struct file_identity jit = { JIT_PATH, .inode = 1 };
+	for (size_t round = 0; round < 2; round++) {
+		const struct function *loaded =
+			&(struct function){ 0x1000, 0x100, 1 + round, functions[round] };
+		xtr_writer_add_names(file.writer, &(struct name_group){ &jit, .functions = &loaded,
+									.function_count = 1 });
+		xtr_writer_flush(file.writer);
+	}
+	struct span bytes = xtr_file_finish(&file);
+	for (size_t flips = 0; flips < 2; flips++) {
+		file.bytes.data[bytes.size - BLOCK_HEADER_SIZE - 1] ^= flips;
+		AUTO_TRACE trace = NULL;
+		assert_ok(trace_open_bytes(bytes, &trace));
+		assert_int_equal(name_store_find(&trace->names, &jit)->functions.count,
+				 flips ? 0 : 2);
+	}
+}
+
 /** A file with no records but for one block, whose payload is the columns' one plane. */
 static struct error *open_with_block(struct block block, struct column_writer *columns,
 				     struct trace **trace)
@@ -216,6 +238,7 @@ TEST(a_newer_version_is_refused_by_name)
 RUN_TESTS(cmocka_unit_test(a_file_cut_anywhere_gives_every_whole_block_with_its_names),
 	  cmocka_unit_test(any_flipped_bit_is_noticed_and_costs_at_most_a_segment),
 	  cmocka_unit_test(a_block_that_is_missing_whole_is_noticed),
+	  cmocka_unit_test(jit_code_is_not_named_after_what_a_lost_name_replaced),
 	  cmocka_unit_test(an_unknown_block_is_skipped_if_optional_and_else_refused_by_name),
 	  cmocka_unit_test(a_block_that_would_inflate_enormously_is_not_unpacked),
 	  cmocka_unit_test(a_deep_stack_that_repeats_is_read_whole_only_if_its_block_is_padded),
