@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/compiler.h"
+#include "base/cursor.h"
 
 struct build_id {
 	uint8_t size;	   // 0 when there is none
@@ -37,3 +37,6 @@ static inline bool build_id_equal(const struct build_id *a, const struct build_i
 {
 	return !memcmp(a->bytes, b->bytes, sizeof(a->bytes));
 }
+
+/** The body of the first GNU build id among ELF notes that are aligned to 4 or 8, or no bytes. */
+struct span build_id_find_note(struct cursor notes, uint64_t align);

@@ -32,27 +32,28 @@ struct error *modes_plan(struct modes *modes, struct record_options *options, st
 {
 	TRY(plan_init(plan, options));
 	enum event_role role = ROLE_SAMPLED;
-	for_each_wanted(instance, modes) if (instance->mode->only_counts &&
-					     instance->mode->only_counts(options)) role =
-		ROLE_COUNTED;
+	for_each_wanted(instance, modes)
+		if (instance->mode->only_counts && instance->mode->only_counts(options))
+			role = ROLE_COUNTED;
 	TRY(plan_add_specs(plan, 0, role));
-	for_each_wanted(instance, modes) if (instance->mode->plan)
-		TRY(instance->mode->plan(instance->state, plan));
+	for_each_wanted(instance, modes)
+		if (instance->mode->plan)
+			TRY(instance->mode->plan(instance->state, plan));
 	return plan_finish(plan);
 }
 
 struct error *modes_opened(struct modes *modes, struct recording *recording)
 {
-	for_each_wanted(instance, modes) if (instance->mode->opened)
-		TRY(instance->mode->opened(instance->state, recording));
+	for_each_wanted(instance, modes)
+		if (instance->mode->opened)
+			TRY(instance->mode->opened(instance->state, recording));
 	return NULL;
 }
 
 uint64_t modes_tick(struct modes *modes, struct recording *recording, uint64_t now_ns)
 {
 	uint64_t next_ns = UINT64_MAX;
-	for_each_wanted(instance, modes)
-	{
+	for_each_wanted(instance, modes) {
 		if (!instance->mode->tick)
 			continue;
 		if (now_ns >= instance->next_tick_ns) {
@@ -70,8 +71,7 @@ uint64_t modes_tick(struct modes *modes, struct recording *recording, uint64_t n
 
 void modes_switched(struct modes *modes, struct recording *recording, bool on)
 {
-	for_each_wanted(instance, modes)
-	{
+	for_each_wanted(instance, modes) {
 		__auto_type hook = on ? instance->mode->resumed : instance->mode->paused;
 		if (hook)
 			hook(instance->state, recording);
@@ -80,12 +80,15 @@ void modes_switched(struct modes *modes, struct recording *recording, bool on)
 
 void modes_stopped(struct modes *modes, struct recording *recording)
 {
-	for_each_wanted(instance, modes) if (instance->mode->stopped)
-		instance->mode->stopped(instance->state, recording);
+	for_each_wanted(instance, modes)
+		if (instance->mode->stopped)
+			instance->mode->stopped(instance->state, recording);
 }
 
 const char *modes_report(const struct modes *modes)
 {
-	for_each_wanted(instance, modes) if (instance->mode->report) return instance->mode->report;
+	for_each_wanted(instance, modes)
+		if (instance->mode->report)
+			return instance->mode->report;
 	return "top";
 }

@@ -1,23 +1,6 @@
 #include "record/summary.h"
 
-#include <ctype.h>
-
 #include "base/text.h"
-
-/** Adds a path so that a shell reads it as one word, and xrep as no option. */
-static void add_argument(struct buffer *out, const char *path)
-{
-	bool plain = true;
-	for (const char *c = path; *c; c++)
-		plain &= isalnum((uint8_t)*c) || strchr("+,-./:=@_", *c);
-	buffer_printf(out, " %s%s", *path == '-' ? "./" : "", plain ? "" : "'");
-	for (const char *c = path; *c; c++)
-		if (*c == '\'')
-			buffer_add_text(out, "'\\''");
-		else
-			buffer_add_byte(out, *c);
-	buffer_add_text(out, plain ? "" : "'");
-}
 
 static void note_count(uint64_t count, const char *what)
 {
@@ -52,8 +35,10 @@ void summary_print(const struct archive_totals *totals, uint64_t kernel_drops,
 	buffer_printf(&line, " to %s", destination->name);
 	if (destination->is_file) {
 		buffer_printf(&line, "; next: xrep %s", report);
-		if (strcmp(destination->name, "trace.xtr") != 0)
-			add_argument(&line, destination->name);
+		if (strcmp(destination->name, "trace.xtr") != 0) {
+			buffer_add_text(&line, *destination->name == '-' ? " ./" : " ");
+			text_add_shell_word(&line, destination->name);
+		}
 	}
 	cli_note("%s", buffer_text(&line));
 }

@@ -2,28 +2,15 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <mntent.h>
-#include <stdio.h>
 #include <sys/stat.h>
 
 #include "base/text.h"
+#include "kernel/live/proc.h"
 
 /** A version 1 hierarchy that has the controller takes it from the unified one. */
 static char *find_hierarchy(void)
 {
-	FILE *mounts = setmntent("/proc/self/mounts", "re");
-	if (!mounts)
-		return NULL;
-	char *found = NULL;
-	for (struct mntent *mount; (mount = getmntent(mounts));) {
-		bool is_own = !strcmp(mount->mnt_type, "cgroup") && hasmntopt(mount, "perf_event");
-		if (is_own || (!found && !strcmp(mount->mnt_type, "cgroup2"))) {
-			free(found);
-			found = mem_strdup(mount->mnt_dir);
-		}
-	}
-	endmntent(mounts);
-	return found;
+	return proc_find_mount("cgroup", "perf_event") ?: proc_find_mount("cgroup2", NULL);
 }
 
 struct error *cgroup_open(const char *name, int *fd)

@@ -1,6 +1,5 @@
 #include "kernel/live/kernel_maps.h"
 
-#include <elf.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -14,15 +13,8 @@ struct build_id kernel_read_build_id(const char *path)
 	AUTO_BUFFER notes = { 0 };
 	if (fd < 0 || !file_read_all(fd, &notes))
 		return (struct build_id){ 0 };
-	for (struct cursor c = cursor_of(notes.data, notes.size, HOST_BIG_ENDIAN); c.left;) {
-		uint64_t name_size = cursor_u32(&c), size = cursor_u32(&c), type = cursor_u32(&c);
-		const uint8_t *name = cursor_bytes(&c, ALIGN_UP(name_size, 4));
-		const uint8_t *body = cursor_bytes(&c, ALIGN_UP(size, 4));
-		if (!c.overrun && type == NT_GNU_BUILD_ID && name_size == 4 &&
-		    !memcmp(name, "GNU", 4))
-			return build_id_of(body, size);
-	}
-	return (struct build_id){ 0 };
+	struct span id = build_id_find_note(cursor_of(notes.data, notes.size, HOST_BIG_ENDIAN), 4);
+	return build_id_of(id.data, id.size);
 }
 
 /**

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <dirent.h>
 #include <inttypes.h>
+#include <mntent.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -32,21 +33,53 @@ void proc_list_threads(int32_t pid, id_list *tids)
 }
 
 /** The name that opens the file has its newlines escaped, so it cannot pose as a field. */
-static int32_t status_field(int32_t tid, const char *label)
+int64_t proc_status_number(int32_t tid, const char *label)
 {
 	AUTO_FREE char *status = file_read_text("/proc/%d/status", tid);
-	const char *field = status ? strstr(status, label) : NULL;
-	return field ? atoi(field + strlen(label)) : NO_ID;
+	AUTO_FREE char *start = mem_printf("\n%s:\t", label);
+	const char *line = status ? strstr(status, start) : NULL;
+	return line ? strtoll(memrchr(line, '\t', strchrnul(line + 1, '\n') - line), NULL, 10)
+		    : NO_ID;
 }
 
 int32_t proc_process_of(int32_t tid)
 {
-	return status_field(tid, "\nTgid:");
+	return proc_status_number(tid, "Tgid");
 }
 
 int32_t proc_parent_of(int32_t pid)
 {
-	return status_field(pid, "\nPPid:");
+	return proc_status_number(pid, "PPid");
+}
+
+bool proc_read_stat(int32_t tid, struct task_stat *task)
+{
+	enum {
+		FIELDS_FROM_NAME_TO_START = 20
+	};
+	// The process's own file would add up all its threads.
+	AUTO_FREE char *text = file_read_text("/proc/%d/task/%d/stat", tid, tid);
+	const char *name_end = text ? strrchr(text, ')') : NULL, *field = name_end;
+	for (int i = 0; field && i < FIELDS_FROM_NAME_TO_START; i++)
+		field = strchr(field + 1, ' ');
+	if (!field)
+		return false;
+	task->state = name_end[strlen(") ")];
+	task->started_ns = strtoull(field, NULL, 10) * (NS_PER_S / sysconf(_SC_CLK_TCK));
+	return true;
+}
+
+char *proc_find_mount(const char *type, const char *option)
+{
+	FILE *mounts = setmntent("/proc/self/mounts", "re");
+	if (!mounts)
+		return NULL;
+	char *found = NULL;
+	for (const struct mntent *mount; !found && (mount = getmntent(mounts));)
+		if (!strcmp(mount->mnt_type, type) && (!option || hasmntopt(mount, option)))
+			found = mem_strdup(mount->mnt_dir);
+	endmntent(mounts);
+	return found;
 }
 
 bool proc_ids_are_global(void)

@@ -15,8 +15,22 @@ void proc_list_processes(id_list *pids);
 void proc_list_threads(int32_t pid, id_list *tids);
 
 /* These give NO_ID for a task that does not exist. */
+/** The last number on a line of its status, such as "Uid". */
+int64_t proc_status_number(int32_t tid, const char *label);
 int32_t proc_process_of(int32_t tid);
 int32_t proc_parent_of(int32_t pid);
+
+struct task_stat {
+	char state;	     // as ps shows it
+	uint64_t started_ns; // on CLOCK_BOOTTIME, rounded down to a clock tick
+};
+
+/** Returns false for a task that does not exist. */
+bool proc_read_stat(int32_t tid, struct task_stat *task);
+
+/** The first folder with a file system of that type and, unless NULL, option. The caller frees it.
+ */
+char *proc_find_mount(const char *type, const char *option);
 
 /** Whether our pids are those in the fields of tracepoints, which ignore pid namespaces. */
 bool proc_ids_are_global(void);

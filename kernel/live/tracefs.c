@@ -2,31 +2,18 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <mntent.h>
-#include <stdio.h>
 
 #include "base/file.h"
+#include "kernel/live/proc.h"
 
 #define USUAL_PATH "/sys/kernel/tracing"
 
 /** The mount of tracefs, or else the place in debugfs where it appears on demand, or NULL. */
 static char *find_mount(void)
 {
-	FILE *mounts = setmntent("/proc/self/mounts", "re");
-	if (!mounts)
-		return NULL;
-	char *path = NULL;
-	for (const struct mntent *mount; (mount = getmntent(mounts));) {
-		if (!strcmp(mount->mnt_type, "tracefs")) {
-			free(path);
-			path = mem_strdup(mount->mnt_dir);
-			break;
-		}
-		if (!path && !strcmp(mount->mnt_type, "debugfs"))
-			path = mem_printf("%s/tracing", mount->mnt_dir);
-	}
-	endmntent(mounts);
-	return path;
+	char *own = proc_find_mount("tracefs", NULL);
+	AUTO_FREE char *debugfs = own ? NULL : proc_find_mount("debugfs", NULL);
+	return debugfs ? mem_printf("%s/tracing", debugfs) : own;
 }
 
 static struct error *unreadable(const char *path)

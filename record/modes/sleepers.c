@@ -3,6 +3,7 @@
 #include <sys/uio.h>
 
 #include "base/file.h"
+#include "kernel/live/proc.h"
 
 /* Their bits in sample_regs_user. Other architectures have no stack copies. */
 #ifdef __aarch64__
@@ -90,11 +91,10 @@ static void build_sample(const struct record_builder *b, const struct event *eve
 void sleeper_build(const struct record_builder *b, const struct event *event, int32_t pid,
 		   int32_t tid)
 {
-	AUTO_FREE char *status = file_read_text("/proc/%d/task/%d/stat", pid, tid);
-	const char *name_end = status ? strrchr(status, ')') : NULL;
-	if (!name_end || strlen(name_end) < strlen(") S") || strchr("ZX", name_end[2]))
+	struct task_stat task;
+	if (!proc_read_stat(tid, &task) || strchr("ZX", task.state))
 		return;
-	bool asleep = name_end[2] != 'R';
+	bool asleep = task.state != 'R';
 	if (asleep)
 		build_sample(b, event, pid, tid);
 	switch_build(b, pid, tid, asleep);

@@ -10,8 +10,8 @@
 #include "base/text.h"
 
 enum {
-	MAX_NOTES_SIZE = 4096
-}; // of one section or segment, as far as a build id is sought
+	MAX_NOTES_SIZE = 4096, // of one section or segment, as far as a build id is sought
+};
 
 struct loaded_image {
 	struct elf_image image;
@@ -35,19 +35,11 @@ static void read_notes(struct loaded_image *loaded, uint64_t offset, uint64_t si
 	struct span bytes = loaded->image.bytes;
 	struct cursor file = cursor_of(bytes.data, bytes.size, bytes.data[EI_DATA] == ELFDATA2MSB);
 	cursor_bytes(&file, offset);
-	struct cursor c = cursor_slice(&file, MIN(size, MAX_NOTES_SIZE));
-	align = align == 8 ? 8 : 4;
-	while (c.left && !loaded->build_id_in_file) {
-		uint64_t name_size = cursor_u32(&c), body_size = cursor_u32(&c);
-		uint32_t type = cursor_u32(&c);
-		const uint8_t *name = cursor_bytes(&c, ALIGN_UP(12 + name_size, align) - 12);
-		const uint8_t *body = cursor_bytes(&c, body_size);
-		if (!c.overrun && type == NT_GNU_BUILD_ID && name_size == 4 &&
-		    !memcmp(name, "GNU", 4)) {
-			loaded->build_id_in_file = body;
-			loaded->image.build_id = build_id_of(body, body_size);
-		}
-		cursor_bytes(&c, -body_size % align);
+	struct span id = build_id_find_note(cursor_slice(&file, MIN(size, MAX_NOTES_SIZE)),
+					    align == 8 ? 8 : 4);
+	if (id.data && !loaded->build_id_in_file) {
+		loaded->build_id_in_file = id.data;
+		loaded->image.build_id = build_id_of(id.data, id.size);
 	}
 }
 

@@ -3,13 +3,13 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <linux/openat2.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "kernel/live/proc.h"
 
 int process_open_root(int32_t pid)
 {
@@ -54,36 +54,17 @@ int process_open_executable(int32_t pid)
 	return file_open_regular(AT_FDCWD, path, 0);
 }
 
-/** The last number on the line of /proc/PID/status that has the key. */
-static long last_number(const char *status, const char *key, long absent)
-{
-	const char *line = strstr(status, key);
-	if (!line)
-		return absent;
-	const char *tab = memrchr(line, '\t', strchrnul(line + 1, '\n') - line);
-	return tab ? strtol(tab, NULL, 10) : absent;
-}
-
 bool process_read_status(int32_t pid, struct process_status *status)
 {
-	enum {
-		FIELDS_FROM_NAME_TO_START = 20
-	};
-	AUTO_FREE char *text = file_read_text("/proc/%d/status", pid);
-	AUTO_FREE char *fields = file_read_text("/proc/%d/stat", pid);
-	const char *field = fields ? strrchr(fields, ')') : NULL;
-	for (int i = 0; field && i < FIELDS_FROM_NAME_TO_START; i++)
-		field = strchr(field + 1, ' ');
-	if (!text || !field)
+	int64_t inner_pid = proc_status_number(pid, "NStgid"),
+		user = proc_status_number(pid, "Uid");
+	struct task_stat task;
+	if (!proc_read_stat(pid, &task))
 		return false;
-
 	uint64_t booted_ns = clock_now_ns(CLOCK_REALTIME) - clock_now_ns(CLOCK_BOOTTIME);
-	uint64_t tick_ns = NS_PER_S / sysconf(_SC_CLK_TCK);
-	*status = (struct process_status){
-		.inner_pid = last_number(text, "\nNStgid:", pid),
-		.user = last_number(text, "\nUid:", -1),
-		.started_ns = booted_ns + strtoull(field, NULL, 10) * tick_ns,
-	};
+	*status = (struct process_status){ .inner_pid = inner_pid == NO_ID ? pid : inner_pid,
+					   .user = user,
+					   .started_ns = booted_ns + task.started_ns };
 	return true;
 }
 
