@@ -15,6 +15,7 @@
 enum {
 	DRAIN_EVERY_MS = 250,
 	PATIENCE_MS = 1000,
+	REPEATED_SIGNAL_MS = 300,
 };
 
 #define NEVER UINT64_MAX
@@ -33,6 +34,7 @@ struct session {
 	struct watch watch;
 
 	uint64_t resume_ns, stop_ns; // on CLOCK_MONOTONIC, or NEVER
+	uint64_t lines_awaited_ns;   // since when, or 0
 	bool paused, stopping;
 	bool ended_command; // with SIGTERM, because the recording was over
 };
@@ -93,6 +95,18 @@ static struct error *prepare(struct session *s, char *const *arguments)
 	return modes_opened(s->modes, &recording);
 }
 
+/** `timeout` and `sudo` may deliver one signal twice, so the earliest ones do not count. */
+static bool told_to_hurry(void *context)
+{
+	struct session *s = context;
+	uint64_t now_ns = clock_now_ns(CLOCK_MONOTONIC);
+	s->lines_awaited_ns = s->lines_awaited_ns ?: now_ns;
+	bool told = false;
+	for (enum signal_request request; (request = signals_next(&s->signals, &s->command));)
+		told |= request == REQUEST_STOP;
+	return told && now_ns - s->lines_awaited_ns >= REPEATED_SIGNAL_MS * NS_PER_MS;
+}
+
 static struct error *start(struct session *s)
 {
 	const struct record_options *options = s->options;
@@ -120,7 +134,8 @@ static struct error *start(struct session *s)
 					 .binaries = s->drain.binaries,
 					 .search = &options->search,
 					 .keep_stacks = options->keep_stacks,
-					 .progress = progress_show };
+					 .progress = progress_show,
+					 .patience = { told_to_hurry, s } };
 	s->drain.worker = worker_start(&config, &s->counters.echoes);
 	if (!options->command.count && !options->duration_ns && isatty(STDERR_FILENO))
 		cli_note("recording; press Ctrl-C to stop");
@@ -224,7 +239,7 @@ int session_run(struct record_options *options, struct modes *modes, char *const
 	struct archive_totals totals = { 0 };
 	struct error *err = prepare(&s, arguments) ?: start(&s);
 	// Only a command that could not be run has a status by now.
-	int failure_status = s.command.status ?: EXIT_OWN_FAILURE;
+	int status = s.command.status ?: EXIT_OWN_FAILURE;
 	if (!err) {
 		struct scheduling usual = urgency_raise();
 		record_until_stopped(&s);
@@ -233,12 +248,18 @@ int session_run(struct record_options *options, struct modes *modes, char *const
 	}
 	counters_deinit(&s.counters);
 	command_deinit(&s.command);
-	if (err) {
+	if (err)
 		cli_report(err);
-		wait_for_command(&s);
-		return failure_status;
-	}
 	wait_for_command(&s);
-	summary_print(&totals, s.drain.kernel_drops, &s.destination, modes_report(modes));
-	return s.ended_command && s.command.status == 128 + SIGTERM ? 0 : s.command.status;
+	if (!err) {
+		summary_print(&totals, s.drain.kernel_drops, &s.destination, modes_report(modes));
+		status =
+			s.ended_command && s.command.status == 128 + SIGTERM ? 0 : s.command.status;
+	}
+	if (totals.hurried) {
+		// libdw cannot be interrupted, so its threads go down with the process.
+		modes_deinit(modes);
+		_exit(status);
+	}
+	return status;
 }

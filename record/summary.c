@@ -12,7 +12,7 @@ static void note_count(uint64_t count, const char *what)
 
 static void explain_losses(const struct archive_totals *totals, uint64_t kernel_drops)
 {
-	note_count(kernel_drops, "samples that the kernel dropped although the rings had room");
+	note_count(kernel_drops, "samples that the kernel skipped because the rate was too high");
 	note_count(totals->shortened, "stacks that were cut short to keep up");
 	bool overflowed = totals->lost > kernel_drops;
 	if (overflowed || totals->shortened)
@@ -24,6 +24,9 @@ void summary_print(const struct archive_totals *totals, uint64_t kernel_drops,
 		   const struct destination *destination, const char *report)
 {
 	explain_losses(totals, kernel_drops);
+	if (totals->hurried)
+		cli_note(
+			"interrupted: the trace has all its functions, but lacks lines and inlined frames");
 	AUTO_BUFFER line = { 0 };
 	if (totals->samples || totals->lost || strcmp(report, "counters") != 0) {
 		text_add_count(&line, totals->samples);

@@ -110,6 +110,8 @@ struct error *worker_finish(struct worker *worker, struct archive_totals *totals
 	for (struct batch *batch; (batch = queue_try_pop(&worker->spare));)
 		batch_destroy(batch);
 	struct error *err = archive_finish(worker->archive, NULL, totals);
+	if (totals->hurried)
+		return err;
 	archive_destroy(worker->archive);
 	queue_deinit(&worker->submitted);
 	queue_deinit(&worker->spare);

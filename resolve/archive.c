@@ -235,8 +235,8 @@ struct error *archive_finish(struct archive *a, const char *damage, struct archi
 {
 	// The samples are safe in the file before the wait for lines begins.
 	write_pending(a);
-	if (!archive_error(a))
-		hit_names_finish(a->names, a->config.progress);
+	a->totals.hurried = !archive_error(a) &&
+			    !hit_names_finish(a->names, a->config.progress, a->config.patience);
 	struct error *err = xtr_writer_finish(a->writer, damage);
 	*totals = a->totals;
 	totals->bytes = xtr_writer_size(a->writer);

@@ -8,8 +8,8 @@
  */
 #pragma once
 
-#include "base/progress.h"
 #include "resolve/binaries/binary.h"
+#include "resolve/namer.h"
 
 struct archive_config {
 	int fd; // stays the caller's
@@ -18,8 +18,9 @@ struct archive_config {
 	const struct name_store *stored; // names that are already known, or NULL
 	struct binary_set *binaries;
 	const struct binary_search *search;
-	bool keep_stacks;      // else registers and stack copies are replaced by their chain
-	progress_fn *progress; // for archive_finish(), or NULL
+	bool keep_stacks;	  // else registers and stack copies are replaced by their chain
+	progress_fn *progress;	  // for archive_finish(), or NULL
+	struct patience patience; // with its wait for lines
 };
 
 struct archive_totals {
@@ -28,6 +29,7 @@ struct archive_totals {
 	uint64_t truncated; // stacks
 	uint64_t shortened; // those among them that the recorder cut
 	uint64_t bytes;
+	bool hurried; // some lines are left out, and archive_destroy() would wait for their lookup
 };
 
 /** Writes the descriptors. What the configuration points to must outlive the archive. */

@@ -217,8 +217,9 @@ void hit_names_write_ready_sources(struct hit_names *names)
 	write_sources(names, false);
 }
 
-void hit_names_finish(struct hit_names *names, progress_fn *progress)
+bool hit_names_finish(struct hit_names *names, progress_fn *progress, struct patience patience)
 {
-	namer_finish(names->namer, progress);
-	write_sources(names, true);
+	bool finished = namer_finish(names->namer, progress, patience);
+	write_sources(names, finished);
+	return finished;
 }

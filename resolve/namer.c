@@ -171,14 +171,15 @@ void namer_kick(struct namer *namer)
 	pthread_mutex_unlock(&namer->lock);
 }
 
-void namer_finish(struct namer *namer, progress_fn *progress)
+bool namer_finish(struct namer *namer, progress_fn *progress, struct patience patience)
 {
 	namer_kick(namer);
 	pthread_mutex_lock(&namer->lock);
 	// One core was left to the caller, which now only waits.
 	if (namer->ready && namer->thread_count <= namer->thread_limit)
 		add_thread(namer);
-	while (namer->named < namer->submitted) {
+	while (namer->named < namer->submitted &&
+	       !(patience.has_run_out && patience.has_run_out(patience.context))) {
 		uint64_t wake_ns = clock_now_ns(CLOCK_MONOTONIC) + 100 * NS_PER_MS;
 		pthread_cond_clockwait(
 			&namer->progress, &namer->lock, CLOCK_MONOTONIC,
@@ -186,5 +187,7 @@ void namer_finish(struct namer *namer, progress_fn *progress)
 		if (progress)
 			progress("reading debug information", namer->named, namer->submitted);
 	}
+	bool finished = namer->named == namer->submitted;
 	pthread_mutex_unlock(&namer->lock);
+	return finished;
 }

@@ -41,5 +41,11 @@ void namer_submit(struct namer *namer, struct location *location, enum name_part
 /** Starts the batches that are not full. */
 void namer_kick(struct namer *namer);
 
-/** Waits until every location is named. `progress` may be NULL. */
-void namer_finish(struct namer *namer, progress_fn *progress);
+/** Someone who may not want to wait. It is asked several times a second. */
+struct patience {
+	bool (*has_run_out)(void *context); // NULL if it never does
+	void *context;
+};
+
+/** Waits until every location is named, or else returns false. `progress` may be NULL. */
+bool namer_finish(struct namer *namer, progress_fn *progress, struct patience patience);

@@ -182,7 +182,7 @@ uint32_t stacks_add(struct stacks *s, const struct sample_place *place, uint64_t
 void stacks_name(struct stacks *s, progress_fn *progress)
 {
 	if (s->namer)
-		namer_finish(s->namer, progress);
+		namer_finish(s->namer, progress, (struct patience){ 0 });
 	for (; s->named_sites < s->sites.count; s->named_sites++) {
 		struct site *site = s->sites.items[s->named_sites];
 		struct frame_row pattern = { .in_kernel = site->in_kernel,

@@ -8,17 +8,39 @@ has_all_faults() {
 	[[ $(samples_in touch_pages) == "$1" ]]
 }
 
-@test "a growing trace can be read, and after kill -9 it names a binary that is gone" {
-	in_background xrec "${FAULTS[@]}" -g -- ./puppet touch:100 say:ready await:go say:survived
-	reached ready
+is_gone_or_told() {
+	! kill "-$1" "$2" 2>/dev/null
+}
+
+@test "a growing trace can be read, and kill -9 takes under two seconds of it, and no names" {
+	in_background xrec "${FAULTS[@]}" -g -- ./puppet touch:40 await:more touch:60 say:touched await:go say:survived
+	local recorder=$!
+	eventually has_all_faults 40
 	rm puppet
-	eventually has_all_faults 100
-	kill -KILL $!
-	ends_with 137 $!
+	# These come just after a flush, and so have the longest wait.
+	touch more
+	reached touched
+	in_background sh -c "sleep 2; kill -KILL $recorder" >/dev/null 2>&1
+	PATIENCE=5 eventually has_all_faults 100
+	kill -KILL $! $recorder || true
+	ends_with 137 $recorder
 	load_trace 3
 	same "$(samples_in touch_pages)|$(ask "SELECT complete FROM traces")" "100|0"
 	touch go
 	reached survived
+}
+
+@test "a second signal ends the wait for lines, in a complete trace" {
+	workload endless_dwarf.c -shared -fPIC
+	LD_PRELOAD=$PWD/endless_dwarf ASAN_OPTIONS=verify_asan_link_order=0 \
+		in_background xrec "${FAULTS[@]}" -- ./puppet touch:9 say:ready await:go 2>messages
+	reached ready
+	eventually is_gone_or_told TERM $!
+	ends_with 143 $!
+	holds "$(cat messages)" "lacks lines"
+	rm puppet
+	load_trace
+	same "$(samples_in touch_pages "line IS NULL")|$(ask "SELECT complete FROM traces")" "9|1"
 }
 
 # outlives_failure MESSAGE PID: xrec says so at once, and returns when its command has run to the end.
