@@ -102,6 +102,24 @@ static bool adapt(struct plan *plan, struct planned_event *event, const struct a
 	}
 }
 
+static bool happens_only_in_kernel(const struct attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE &&
+	       (attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+		attr->config == PERF_COUNT_SW_CPU_MIGRATIONS);
+}
+
+static void note_user_only(struct fallbacks *fallbacks, const struct planned_event *event)
+{
+	if (!fallbacks->user_only)
+		cli_note("recording user space only; the kernel needs root, or "
+			 "kernel.perf_event_paranoid at 1");
+	fallbacks->user_only = true;
+	// An event that carries switch records still gives those.
+	if (happens_only_in_kernel(&event->attr) && !(event->attr.flags & ATTR_CONTEXT_SWITCH))
+		cli_note("%s happens only in the kernel, and will stay at zero", event->spec.name);
+}
+
 int fallbacks_open(struct fallbacks *fallbacks, struct plan *plan, struct planned_event *event,
 		   const struct target *target, int cpu, int leader_fd)
 {
@@ -115,12 +133,8 @@ int fallbacks_open(struct fallbacks *fallbacks, struct plan *plan, struct planne
 		reason = errno;
 	} while (fd < 0 && adapt(plan, event, &attr, reason));
 
-	if (fd >= 0 && attr.flags & ~event->spec.attr.flags & ATTR_EXCLUDE_KERNEL &&
-	    !fallbacks->user_only) {
-		cli_note("recording user space only; the kernel needs root, or "
-			 "kernel.perf_event_paranoid at 1");
-		fallbacks->user_only = true;
-	}
+	if (fd >= 0 && attr.flags & ~event->spec.attr.flags & ATTR_EXCLUDE_KERNEL)
+		note_user_only(fallbacks, event);
 	errno = reason;
 	return fd;
 }

@@ -90,13 +90,17 @@ static struct error *parse_clock(const char *text, void *field)
 
 static struct error *parse_ids(const char *text, void *field)
 {
+	id_list *ids = field;
+	size_t before = ids->count;
 	AUTO_FREE char *copy = mem_strdup(text);
 	for (char *rest = copy, *word; (word = strsep(&rest, ", \n"));) {
+		if (!*word)
+			continue;
 		uint64_t id;
 		TRY(parse_between(word, 1, INT32_MAX, &id));
-		vector_push((id_list *)field, id);
+		vector_push(ids, id);
 	}
-	return NULL;
+	return ids->count > before ? NULL : error_new(ERR_USAGE, "no id is given");
 }
 
 static struct error *parse_cpus(const char *text, void *field)

@@ -17,7 +17,7 @@ static void explain_losses(const struct archive_totals *totals, uint64_t kernel_
 	bool overflowed = totals->lost > kernel_drops;
 	if (overflowed || totals->shortened)
 		cli_note("to lose less, take fewer samples (-F, -c)%s, or use --call-graph fp",
-			 overflowed ? ", give larger rings (-m)" : "");
+			 overflowed ? ", give larger rings (-m, ulimit -l)" : "");
 }
 
 void summary_print(const struct archive_totals *totals, uint64_t kernel_drops,

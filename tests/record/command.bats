@@ -156,3 +156,22 @@ load recording
 	load_trace
 	same "$(samples_in touch_pages)" 9
 }
+
+@test "a trace that could not take its name is refused before the command runs" {
+	mkdir trace.xtr.old
+	touch trace.xtr
+	local name
+	for name in trace.xtr "" missing/ "$(printf %0300d 0)"; do
+		run -125 xrec -o "$name" -- touch ran
+		[[ ! -e ran ]]
+	done
+}
+
+@test "so is one in place of another user's in a folder like /tmp" {
+	as_nobody
+	chmod +t .
+	touch trace.xtr
+	run -125 "${NOBODY[@]}" ./xrec -- touch ran
+	holds "$output" "-o FILE"
+	[[ ! -e ran ]]
+}

@@ -111,3 +111,11 @@ load recording
 	grep -E 'puppet +\[\.\] burn' top.txt
 	grep -E '\[k\] .*(fault|madvise)' top.txt
 }
+
+@test "an ordinary user is told of an event that cannot count" {
+	needs_paranoid_2
+	as_nobody
+	run -0 "${NOBODY[@]}" ./xrec --stat -e page-faults,context-switches true
+	same "$(grep -c 'stay at zero' <<<"$output")" 1
+	holds "$output" "context-switches happens only in the kernel"
+}

@@ -154,3 +154,9 @@ load recording
 	load_trace
 	same "$(samples_in touch_pages)" 4020
 }
+
+@test "ids may be spaced as other commands print them, but there must be one" {
+	run -0 xrec --dry-run -p " $$, $BASHPID "
+	holds "$output" "pid $BASHPID "
+	run -125 xrec -p "" -- true
+}
