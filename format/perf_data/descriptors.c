@@ -134,7 +134,7 @@ static struct error *see_records(struct survey *survey, struct span records)
 	for (struct raw_record raw; record_stream_next(&stream, &raw);) {
 		if (!to_the_end && ends_start_up(raw.type))
 			break;
-		if (raw.type != RECORD_SAMPLE)
+		if (raw.type != RECORD_SAMPLE || survey->simpleperf)
 			TRY(see_record(survey, &raw));
 		record_stream_release(&stream);
 	}

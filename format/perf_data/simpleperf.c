@@ -39,6 +39,8 @@ struct simpleperf {
 	VECTOR(struct placement) placements;
 	struct hash_map file_ids; // by the id in a DSO record
 	VECTOR(struct symbol_file) files;
+	struct hash_map is_stray;
+	VECTOR(uint64_t) stray_ids; // of samples, which no event had at the time
 };
 
 struct simpleperf *simpleperf_create(struct trace *trace)
@@ -56,6 +58,8 @@ void simpleperf_destroy(struct simpleperf *s)
 		vector_deinit(&file->functions);
 	vector_deinit(&s->files);
 	hash_map_deinit(&s->file_ids);
+	hash_map_deinit(&s->is_stray);
+	vector_deinit(&s->stray_ids);
 	vector_deinit(&s->placements);
 	hash_map_deinit(&s->placement_ids);
 	free(s);
@@ -123,6 +127,28 @@ static void see_event_ids(struct event_list *events, struct cursor *c)
 	}
 }
 
+static void see_sample(struct simpleperf *s, const struct raw_record *raw)
+{
+	const struct event_list *events = &s->trace->info.events;
+	struct record record;
+	record_parse(events, raw->bytes, raw->size, &record);
+	if (record.event || !events->all.count)
+		return;
+	uint64_t id = load_u64(raw->bytes + events->sample_id_at, events->big_endian);
+	uint32_t *is_stray = hash_map_slot(&s->is_stray, id, 0);
+	if (!*is_stray)
+		vector_push(&s->stray_ids, id);
+	*is_stray = true;
+}
+
+/** simpleperf reads an id that it never listed as the first event's. */
+static void adopt_stray_ids(const struct simpleperf *s, struct event_list *events)
+{
+	vector_for_each(id, &s->stray_ids)
+		if (!event_list_find(events, *id))
+			event_list_add_id(events, events->all.items[0], *id);
+}
+
 static void see_file(struct simpleperf *s, struct cursor *c)
 {
 	struct symbol_file *file = add_file(s);
@@ -149,6 +175,9 @@ bool simpleperf_see_record(struct simpleperf *s, const struct raw_record *raw)
 	case RECORD_MMAP:
 	case RECORD_MMAP2:
 		see_mapping(s, raw);
+		break;
+	case RECORD_SAMPLE:
+		see_sample(s, raw);
 		break;
 	case SIMPLEPERF_KERNEL_SYMBOL:
 		if (!info->kallsyms.size)
@@ -362,6 +391,8 @@ static void read_meta_info(struct trace_info *info, struct span section)
 
 void simpleperf_read_features(struct simpleperf *s, const struct perf_header *header)
 {
+	if (header->listed[FEATURE_SIMPLEPERF_META_INFO])
+		adopt_stray_ids(s, &s->trace->info.events);
 	read_meta_info(&s->trace->info, header->features[FEATURE_SIMPLEPERF_META_INFO]);
 	read_files(s, header->features[FEATURE_SIMPLEPERF_FILE], read_file);
 	read_files(s, header->features[FEATURE_SIMPLEPERF_FILE2], read_file2);

@@ -94,6 +94,7 @@ TEST(descriptors_may_be_split_late_and_compressed)
 	add_split_kallsyms(&file, 200000);
 	PERF_FILE_ADD(&file, SIMPLEPERF_EVENT_ID, 1, 1, 500);
 	perf_file_add_sample(&file, 500, 0, 6);
+	perf_file_add_sample(&file, 600, 0, 7); // an id that is never listed
 	perf_file_compress(&file, 0, RECORD_COMPRESSED, 50);
 	buffer_add_span(
 		&file.features[FEATURE_SIMPLEPERF_META_INFO],
@@ -109,6 +110,7 @@ TEST(descriptors_may_be_split_late_and_compressed)
 	assert_string_equal(record.event->name, "clock:u");
 	assert_true(trace_next(trace, &record));
 	assert_string_equal(record.event->name, "clock:k");
+	assert_true(trace_next(trace, &record) && record.event->index == 0);
 	assert_false(trace_next(trace, &record));
 	assert_int_equal(trace->damage.count, 0);
 }
