@@ -5,7 +5,7 @@ load ../support/common
 
 setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return
-	workload split.c -fno-omit-frame-pointer
+	workload split.c -fno-omit-frame-pointer -DBURN_US_PER_MS=200L
 }
 
 setup() {
@@ -17,7 +17,7 @@ setup() {
 }
 
 record() {
-	perf record -q -N --no-bpf-event --user-callchains -F 2000 "$@" -- "${WORK[@]}"
+	perf record -q -N --no-bpf-event --user-callchains -F 4000 "$@" -- "${WORK[@]}"
 }
 
 # Lines of "TID SECONDS PERIOD EVENT IP".
@@ -57,11 +57,15 @@ assert_copied() {
 	script -i copy.data "${@:2}" | diff original -
 }
 
-@test "a plain recording" {
+@test "a plain recording, and a selection from it, which keeps its names" {
 	record -e cpu-clock:u -o in.data
 	assert_read in.data
 	assert_copied in.data
 	xconv copy.xtr --to perf -o - | script -i - | diff original -
+
+	xconv in.data --comm split -o part.data
+	same "$(perf script -i part.data -F comm | sort -u | xargs)" split
+	holds "$(perf script -i part.data -F ip,sym)" heavy
 }
 
 @test "call chains and build ids" {
@@ -72,7 +76,7 @@ assert_copied() {
 }
 
 @test "stack copies" {
-	record -e cpu-clock:u --call-graph dwarf,1024 -F 500 -o in.data
+	record -e cpu-clock:u --call-graph dwarf,1024 -F 1000 -o in.data
 	assert_read in.data
 	assert_copied in.data
 }
@@ -116,20 +120,16 @@ assert_copied() {
 	assert_copied in.data
 }
 
-@test "tracepoints" {
+@test "tracepoints, also with their formats cut off" {
 	needs_tracefs
 	perf record -q -N --no-bpf-event -e sched:sched_switch,sched:sched_process_exec -o in.data \
 		sleep 0.01
 	assert_read in.data
 	assert_copied in.data
 	xconv copy.xtr --to perf -o - | script -i - | diff original -
-}
 
-@test "perf reads the copy of tracepoints whose formats were cut off" {
-	needs_tracefs
-	perf record -q -N --no-bpf-event -e sched:sched_process_exec -o in.data true
 	head -c "$(od -An -tu8 -j40 -N16 in.data | awk '{ print $1 + $2 }')" in.data >cut.data
-	run -3 xconv cut.data -o copy.data
+	run -3 xconv cut.data -f -o copy.data
 	same "$(perf script -i copy.data -F tid,time)" "$(perf script -i in.data -F tid,time)"
 }
 
@@ -159,15 +159,8 @@ assert_copied() {
 	holds "$(cat out.folded)" "main;heavy"
 }
 
-@test "a selection keeps the names of what it selects" {
-	record -e cpu-clock:u -o in.data
-	xconv in.data --comm split -o part.data
-	same "$(perf script -i part.data -F comm | sort -u | xargs)" split
-	holds "$(perf script -i part.data -F ip,sym)" heavy
-}
-
 @test "a full disk is an error" {
-	perf record -q -N --no-bpf-event -e cpu-clock:u -o in.data true
+	known_trace 100 | xconv - -o in.data
 	run -1 xconv in.data --to perf -o /dev/full
 	holds "$output" "No space left"
 	run -1 bash -c 'ulimit -f 1 && xconv in.data -o copy.data'
