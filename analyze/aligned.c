@@ -17,6 +17,7 @@ enum {
 	COLUMNS_PER_BAR_CELL = 12,
 	NARROWEST_WITH_BAR = 72, // terminal
 	NARROWEST_CUT = 8,	 // column
+	NARROWEST_LEGIBLE = 24,	 // column
 	WIDEST_PADDED = 64,	 // column, away from a terminal: a longer cell pushes its row aside
 };
 
@@ -25,7 +26,7 @@ struct aligned_column {
 	enum cell_style style;
 	char *heading;
 	size_t width;
-	bool has_text, has_value, is_minor;
+	bool has_text, has_value, is_minor, is_dispensable;
 	double bar_scale; // the value of a full bar; 0 for no bar
 };
 
@@ -66,6 +67,7 @@ static struct aligned_column measure(struct layout *layout, const struct result 
 		cell_add_heading(&heading, name);
 	column.heading = buffer_take_text(&heading);
 	column.is_minor = !strcmp(name, "dso");
+	column.is_dispensable = is_listed(layout->style->dispensable, name);
 	column.width = shorten_width_of(column.heading);
 	for (size_t row = 0; row < rows; row++) {
 		struct value value = result_row(result, row)[index];
@@ -98,11 +100,27 @@ static size_t width_with_cap(const struct layout *layout, size_t cap)
 	return total;
 }
 
+static void drop_dispensable(struct layout *layout)
+{
+	size_t kept = 0;
+	vector_for_each(column, &layout->columns)
+		if (column->is_dispensable)
+			free(column->heading);
+		else
+			layout->columns.items[kept++] = *column;
+	layout->columns.count = kept;
+}
+
 /** Narrows the widest columns of text until the table fits. Numbers are never cut. */
 static void fit(struct layout *layout)
 {
 	size_t width = layout->style->width, cap = 3 * width;
 	layout->bar_width = MIN(width / COLUMNS_PER_BAR_CELL, WIDEST_BAR);
+	if (width_with_cap(layout, NARROWEST_LEGIBLE) > width)
+		drop_dispensable(layout);
+	if (width_with_cap(layout, NARROWEST_LEGIBLE) > width)
+		vector_for_each(column, &layout->columns)
+			column->bar_scale = 0;
 	while (cap > NARROWEST_CUT && width_with_cap(layout, cap) > width)
 		cap--;
 	vector_for_each(column, &layout->columns)

@@ -27,6 +27,7 @@ const struct report calls_report = {
 	       "FROM latency JOIN totals USING (key)\n"
 	       "LEFT JOIN symbols ON symbols.id = key LEFT JOIN dsos ON dsos.id = symbols.dso_id\n"
 	       "ORDER BY total_ns DESC, key",
+	.dispensable = "dso",
 	.if_empty = "there are no calls; record with xrec --calls BINARY:FUNCTION",
 	.terminal_rows = 40,
 };

@@ -80,5 +80,6 @@ const struct report counters_report = {
 	.options = options,
 	.options_size = sizeof(size_t),
 	.write_sql = write_sql,
+	.dispensable = "unit elapsed_ns",
 	.if_empty = "nothing was counted; record with xrec --stat",
 };

@@ -160,6 +160,7 @@ const struct report diff_report = {
 	.defaults = &(const struct diff_options){ .fail_over = -1 },
 	.sql = "-- Run on each input. Nodes are then matched by name.\n"
 	       "WITH " SQL_WHOLE "\n" SQL_TREE_NODES "\nORDER BY node.id",
+	.dispensable = "difference difference_ns",
 	.terminal_rows = 25,
 	.run = run,
 };

@@ -50,6 +50,8 @@ static struct error *query_and_show(struct analysis *analysis, const char *sql)
 			output_result(&analysis->output, result, analysis->options.limit);
 	if (empty && report->if_empty)
 		notes_add(&analysis->notes, "%s", report->if_empty);
+	if (empty && !selection_takes_all_samples(&analysis->options.profile.selection))
+		notes_add(&analysis->notes, "the filters may have left everything out");
 	return NULL;
 }
 
@@ -84,6 +86,7 @@ struct error *analysis_run(struct analysis *analysis)
 		vector_push(&analysis->inputs, DEFAULT_INPUT);
 	}
 	analysis->output.style.details = report->details;
+	analysis->output.style.dispensable = report->dispensable;
 	return report->run ? report->run(analysis, has_sql ? buffer_text(&sql) : NULL)
 			   : query_and_show(analysis, buffer_text(&sql));
 }

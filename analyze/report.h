@@ -47,10 +47,11 @@ struct report {
 
 	/** Optional: shows the results, one for each statement, in its own way. */
 	struct error *(*show)(struct analysis *analysis, const struct result *results);
-	const char *show_reads; // a query of any further tables that show() looks things up in
-	const char *details;	// columns that only CSV and JSON have, with spaces between them
-	const char *if_empty;	// a note for when the first statement gives no rows
-	unsigned terminal_rows; // how many a terminal gets unless -n is given; 0 for all
+	const char *show_reads;	 // a query of any further tables that show() looks things up in
+	const char *details;	 // columns that only CSV and JSON have, with spaces between them
+	const char *dispensable; // those that a narrow terminal goes without
+	const char *if_empty;	 // a note for when the first statement gives no rows
+	unsigned terminal_rows;	 // how many a terminal gets unless -n is given; 0 for all
 
 	/** Instead of show(): opens the inputs and does all the rest. `sql` is NULL if it has none.
 	 */

@@ -40,7 +40,7 @@ const struct report waits_report = {
 	       "FROM totals JOIN threads ON threads.id = thread_id LEFT JOIN places USING (stack_id)\n"
 	       "GROUP BY comm, call, callers\n"
 	       "ORDER BY sum(off_cpu) DESC, comm, call, callers",
-	.details = "longest_ns",
+	.dispensable = "waits longest_ns unfinished",
 	.if_empty = "no thread was seen to block; record with xrec --off-cpu",
 	.terminal_rows = 25,
 };

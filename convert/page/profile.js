@@ -112,7 +112,7 @@ export class Profile {
 			kind,
 			label,
 		}));
-		const { self = [], total = [], nodes = [] } = this.header.beyondNoise || {};
+		const { self, total, nodes } = this.header.beyondNoise || { self: [], total: [], nodes: [] };
 		this.beyondNoise = { self: new Set(self), total: new Set(total), nodes: new Set(nodes) };
 		const input = new Varints(bytes.subarray(headerSize + 1));
 		this.tree = new CallTree(input, this.header);

@@ -51,6 +51,15 @@ HOSTILE=$'</script><b>"x\';\n=1+1'
 	holds "$(NO_COLOR=1 on_terminal 80 top --total)" "25.00%  100.00% █"
 }
 
+@test "a narrow terminal loses a lesser column before it loses the names" {
+	needs script
+	trace trace.xtr '3 a_function_with_a_long_name'
+	holds "$(on_terminal 100 diff trace.xtr trace.xtr)" difference
+	run -0 on_terminal 76 diff trace.xtr trace.xtr
+	holds "$output" a_function_with_a_long_name
+	[[ $output != *difference* ]]
+}
+
 @test "every report's query runs as it is in the sqlite3 shell" {
 	needs sqlite3
 	busy_trace trace.xtr

@@ -7,10 +7,14 @@ trace() {
 }
 
 # pick COLUMN,... ARGUMENT...: runs xrep, and prints those columns of each row on one line.
+# It is called often, and sqlite3 starts ten times as fast as jq.
 pick() {
-	local rows
-	rows=$(xrep "${@:2}" --format json) || return
-	jq -r "map([.${1//,/,.}] | map(tostring) | join(\" \")) | join(\", \")" <<<"$rows"
+	local column cells="" rows=$BATS_TEST_TMPDIR/picked.json
+	xrep "${@:2}" --format json >"$rows" || return
+	for column in ${1//,/ }; do
+		cells+="${cells:+ || ' ' || }coalesce(json_extract(value, '\$.$column'), 'null')"
+	done
+	sqlite3 :memory: "SELECT group_concat($cells, ', ') FROM json_each(CAST(readfile('$rows') AS TEXT))"
 }
 
 # on_terminal COLUMNS ARGUMENT...: runs xrep on a pseudo-terminal of that width.
