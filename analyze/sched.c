@@ -13,6 +13,7 @@ const struct report sched_report = {
 	       "  blocks, preemptions, longest_runnable AS longest_delay_ns, pid, tid, name AS comm\n"
 	       "FROM thread_times JOIN threads ON threads.id = thread_id\n"
 	       "ORDER BY running + runnable DESC, blocked DESC, threads.id",
+	.dispensable = "preemptions pid",
 	.if_empty = "there are no context switches; record with xrec --off-cpu",
 	.terminal_rows = 25,
 };

@@ -112,7 +112,8 @@ export class Profile {
 			kind,
 			label,
 		}));
-		const { self, total, nodes } = this.header.beyondNoise || { self: [], total: [], nodes: [] };
+		const { beyondNoise = { self: [], total: [], nodes: [] } } = this.header;
+		const { self, total, nodes } = beyondNoise;
 		this.beyondNoise = { self: new Set(self), total: new Set(total), nodes: new Set(nodes) };
 		const input = new Varints(bytes.subarray(headerSize + 1));
 		this.tree = new CallTree(input, this.header);

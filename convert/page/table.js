@@ -132,10 +132,12 @@ export class FunctionTable {
 	show(sides, unit, matches) {
 		const [first, second] = sides;
 		const { self, total } = this.profile.beyondNoise;
+		const selves = sides.map((side) => side.functionSelf);
+		const totals = sides.map((side) => side.functionTotal);
 		this.columns = second
 			? [
-					changeColumn("Δ Self", [first.functionSelf, second.functionSelf], self, unit),
-					changeColumn("Δ Total", [first.functionTotal, second.functionTotal], total, unit),
+					changeColumn("Δ Self", selves, self, unit),
+					changeColumn("Δ Total", totals, total, unit),
 				]
 			: [
 					shareColumn("Self", first.functionSelf, first.whole.period, unit),

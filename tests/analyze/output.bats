@@ -55,7 +55,7 @@ HOSTILE=$'</script><b>"x\';\n=1+1'
 	needs script
 	trace trace.xtr '3 a_function_with_a_long_name'
 	holds "$(on_terminal 100 diff trace.xtr trace.xtr)" difference
-	run -0 on_terminal 76 diff trace.xtr trace.xtr
+	run -0 on_terminal 80 diff trace.xtr trace.xtr
 	holds "$output" a_function_with_a_long_name
 	[[ $output != *difference* ]]
 }

@@ -14,8 +14,8 @@ load ../support/common
 	between 15 ${#queries[@]} 99
 	for query in "${queries[@]}"; do
 		cat "$query"
-		rows=$(sqlite3 -bail -json trace.db <"$query" | jq length)
+		rows=$(sqlite3 -bail -json trace.db <"$query" | grep -c '}')
 		between 1 "$rows" 1e9
-		same "$(xrep sql "$query" --format json | jq length)" "$rows"
+		same "$(xrep sql "$query" --format json | grep -c '}')" "$rows"
 	done
 }

@@ -12,6 +12,10 @@ lack_of() {
 	if grep -qw sudo "$1" && [[ $EUID != 0 || ! -d /sys/kernel/tracing/events ]]; then
 		echo "root and tracefs"
 	fi
+	! grep -q -e --calls "$1" || [[ $(uname -m) == x86_64 && -e /sys/kernel/tracing/uprobe_events ]] ||
+		echo "uprobes on x86-64"
+	! grep -q syscalls:sys_enter_ "$1" || [[ -d /sys/kernel/tracing/events/syscalls ]] ||
+		echo "tracepoints for each system call"
 	for tool in "${OPTIONAL_TOOLS[@]}"; do
 		! grep -qE "(^|\| )$tool " "$1" || command -v "$tool" >/dev/null || echo "$tool"
 	done

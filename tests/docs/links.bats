@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The links between the manual's pages.
+# shellcheck disable=SC2016
 
 load ../support/common
 
