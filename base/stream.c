@@ -9,7 +9,7 @@
 #include "base/queue.h"
 
 enum {
-	PIECES_IN_FLIGHT = 8,
+	PIECES_IN_FLIGHT = 4,
 	GZIP_LEVEL = 2,
 	GZIP_WINDOW_BITS = 16 + MAX_WBITS, // 16 asks for the gzip wrapper
 	GZIP_MEMORY_LEVEL = 8,

@@ -23,7 +23,7 @@ struct stream {
 };
 
 enum {
-	STREAM_PIECE = 256 << 10
+	STREAM_PIECE = 1 << 20
 };
 
 /** `name` is for messages. The descriptor stays the caller's. */
