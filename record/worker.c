@@ -56,16 +56,16 @@ static void *work(void *argument)
 		archive_until(worker, &merge, complete_until);
 
 		uint64_t now_ns = clock_now_ns(CLOCK_MONOTONIC);
-		if (now_ns - flushed_ns >= FLUSH_AFTER_MS * NS_PER_MS) {
+		// After the last batch come the closing of events and the lookup of lines. Either
+		// may take long, and someone may not wait for it.
+		if (complete_until == UINT64_MAX ||
+		    now_ns - flushed_ns >= FLUSH_AFTER_MS * NS_PER_MS) {
 			archive_flush(worker->archive);
 			flushed_ns = now_ns;
 		}
 		worker->failed = archive_error(worker->archive) != NULL;
 	}
-	archive_until(worker, &merge, UINT64_MAX);
 	merge_deinit(&merge);
-	// Looking up the last lines may take long, and someone may not wait for it.
-	archive_flush(worker->archive);
 	return NULL;
 }
 

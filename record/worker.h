@@ -24,7 +24,8 @@ size_t worker_backlog(const struct worker *worker);
 bool worker_failed(const struct worker *worker);
 
 /**
- * Writes all that was submitted, ends the trace and destroys the worker. If the totals say that it
- * was hurried, threads still use its configuration, and the process must end without freeing that.
+ * Follows a batch that is complete until UINT64_MAX. Ends the trace and destroys the worker. If the
+ * totals say that it was hurried, threads still use its configuration, and the process must end
+ * without freeing that.
  */
 MUST_CHECK struct error *worker_finish(struct worker *worker, struct archive_totals *totals);

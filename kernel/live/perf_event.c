@@ -78,6 +78,8 @@ static const char *likely_cause(int number, const struct attr *attr)
 		return "the event can be counted, but not sampled";
 	case EINVAL:
 	case E2BIG:
+		if (attr->type >= PERF_TYPE_MAX)
+			return "some PMUs can only be counted (--stat), and only by root, as they cannot leave out the kernel";
 		return attr->type == PERF_TYPE_BREAKPOINT
 			       ? "the CPU cannot watch that address with that length and access"
 			       : "the event does not take these options, or its group is too large";

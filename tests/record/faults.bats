@@ -30,6 +30,15 @@ is_gone_or_told() {
 	reached survived
 }
 
+@test "the last samples do not wait for the kernel to close the events" {
+	workload endless_close.c -shared -fPIC
+	LD_PRELOAD=$PWD/endless_close ASAN_OPTIONS=verify_asan_link_order=0 \
+		in_background xrec "${FAULTS[@]}" -- ./puppet await:go touch:9
+	eventually has_all_faults 0
+	touch go
+	eventually has_all_faults 9
+}
+
 @test "a second signal ends the wait for lines, in a complete trace" {
 	workload endless_dwarf.c -shared -fPIC
 	LD_PRELOAD=$PWD/endless_dwarf ASAN_OPTIONS=verify_asan_link_order=0 \

@@ -119,3 +119,10 @@ load recording
 	same "$(grep -c 'stay at zero' <<<"$output")" 1
 	holds "$output" "context-switches happens only in the kernel"
 }
+
+@test "an event that can only be counted says so" {
+	[[ -e /sys/bus/event_source/devices/msr ]] || skip "needs the msr PMU"
+	needs_root
+	run -125 xrec -e msr/tsc/ true
+	holds "$output" "--stat"
+}
