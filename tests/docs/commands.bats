@@ -41,10 +41,16 @@ run_page() {
 	needs_recording
 	workload demo.c
 	xrec -- ./demo
-	local page pages
+	local page pages job jobs=() failed=0
 	mapfile -t pages < <(grep -lx '```sh' "$ROOT"/README.md "$ROOT"/docs/*.md)
 	between 10 ${#pages[@]} 99
+	# Side by side, since closing a tracepoint or a probe is mostly a wait.
 	for page in "${pages[@]}"; do
-		run_page "$page"
+		run_page "$page" &
+		jobs+=($!)
 	done
+	for job in "${jobs[@]}"; do
+		wait "$job" || failed=1
+	done
+	same $failed 0
 }
