@@ -29,12 +29,18 @@ static uint64_t eight_digits(uint32_t value)
 void buffer_add_decimal(struct buffer *b, uint64_t value)
 {
 	const uint32_t eight = 100000000;
-	uint64_t digits = eight_digits(value % eight);
-	unsigned skipped = 0;
-	if (value >= eight)
+	if (value < 10) {
+		buffer_add_byte(b, '0' + value);
+		return;
+	}
+	bool is_long = value >= eight;
+	if (is_long) {
 		buffer_add_decimal(b, value / eight);
-	else
-		skipped = __builtin_ctzll(digits | BIT(56)) / 8;
+		value %= eight;
+	}
+	uint64_t digits = eight_digits(value);
+	// From the value and not from its digits, so that what follows need not wait for those.
+	unsigned skipped = is_long ? 0 : 8 - decimal_length(value);
 	store_u64(buffer_reserve(b, 8), (digits | UINT64_C(0x3030303030303030)) >> 8 * skipped,
 		  false);
 	b->size += 8 - skipped;

@@ -62,6 +62,8 @@ static void add_row(struct row_table *handle, const struct value *values)
 	struct piped_table *table = (struct piped_table *)handle;
 	struct row_batch *batch = table->filling ?: start_batch(table);
 	size_t at = batch->count, end = at + handle->column_count;
+	// The writer's core last had these lines.
+	__builtin_prefetch(&batch->words[MIN(at + 64, BATCH_VALUES - 1)], true);
 	for (const struct value *value = values; at < end; at++, value++) {
 		unsigned kind = value->kind;
 		uint64_t word = kind == VALUE_NULL ? 0 : value->integer;

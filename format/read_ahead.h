@@ -30,6 +30,10 @@ static inline bool read_ahead_next(struct read_ahead *ahead, struct record *reco
 {
 	if (unlikely(ahead->next == ahead->end) && !read_ahead_refill(ahead))
 		return false;
+	// The other core has these lines, and fetching them takes as long as several records do.
+	__builtin_prefetch(ahead->next + 8);
+	__builtin_prefetch(ahead->next->bytes + 1024);
+	__builtin_prefetch(ahead->next->bytes + 1024 + 64);
 	*record = *ahead->next++;
 	return true;
 }
