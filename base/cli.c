@@ -1,16 +1,16 @@
 #include "base/cli.h"
 
-#include <ctype.h>
-#include <errno.h>
-#include <getopt.h>
-#include <math.h>
-#include <signal.h>
 #include "base/mapped_file.h"
 #include "base/nearest.h"
 #include "base/output_file.h"
 #include "base/progress.h"
 #include "base/text.h"
 #include "base/version.h"
+#include <ctype.h>
+#include <errno.h>
+#include <getopt.h>
+#include <math.h>
+#include <signal.h>
 
 enum {
 	HELP_COLUMN = 28,

@@ -1,9 +1,7 @@
 #include "resolve/unwind/epilogue.h"
 
-#include <capstone/capstone.h>
-
+#include "base/disassembler.h"
 #include "base/hash_map.h"
-#include "base/library.h"
 #include "base/vector.h"
 
 enum {
@@ -30,16 +28,7 @@ struct path {
 };
 
 struct epilogue_finder {
-	struct {
-		LIBRARY_FUNCTION(cs_open);
-		LIBRARY_FUNCTION(cs_option);
-		LIBRARY_FUNCTION(cs_malloc);
-		LIBRARY_FUNCTION(cs_disasm_iter);
-		LIBRARY_FUNCTION(cs_free);
-		LIBRARY_FUNCTION(cs_close);
-	} capstone;
-	csh handle;
-	cs_insn *instruction;
+	struct disassembler disassembler;
 	VECTOR(struct path) branches; // that are yet to be followed
 	struct hash_map visited;      // from a file offset to its mark
 };
@@ -47,24 +36,16 @@ struct epilogue_finder {
 struct epilogue_finder *epilogue_finder_create(void)
 {
 	AUTO_FREE struct epilogue_finder *finder = NEW(struct epilogue_finder);
-	AUTO_FREE char *soname = mem_printf("libcapstone.so.%d", CS_API_MAJOR);
 	CLEANUP(error_destroy_at)
-	struct error *err =
-		library_load(soname, "cs_open cs_option cs_malloc cs_disasm_iter cs_free cs_close",
-			     &finder->capstone);
-	if (err || finder->capstone.cs_open(CS_ARCH_X86, CS_MODE_64, &finder->handle))
-		return NULL;
-	finder->capstone.cs_option(finder->handle, CS_OPT_DETAIL, CS_OPT_ON);
-	finder->instruction = mem_check(finder->capstone.cs_malloc(finder->handle));
-	return TAKE(finder);
+	struct error *err = disassembler_init(&finder->disassembler, CS_ARCH_X86, CS_MODE_64, true);
+	return err ? NULL : TAKE(finder);
 }
 
 void epilogue_finder_destroy(struct epilogue_finder *finder)
 {
 	if (!finder)
 		return;
-	finder->capstone.cs_free(finder->instruction, 1);
-	finder->capstone.cs_close(&finder->handle);
+	disassembler_deinit(&finder->disassembler);
 	vector_deinit(&finder->branches);
 	hash_map_deinit(&finder->visited);
 	free(finder);
@@ -145,7 +126,7 @@ static bool disagrees(const struct epilogue_finder *finder, const struct path *p
 
 static enum outcome execute(struct epilogue_finder *finder, struct path *path)
 {
-	const cs_insn *instruction = finder->instruction;
+	const cs_insn *instruction = finder->disassembler.current;
 	const cs_detail *detail = instruction->detail;
 	const cs_x86_op *operands = detail->x86.operands;
 	switch (instruction->id) {
@@ -199,11 +180,10 @@ static enum outcome follow(struct epilogue_finder *finder, struct span file, str
 		    hash_map_get(&finder->visited, path->file_offset, 0))
 			return DEAD_END;
 		hash_map_set(&finder->visited, path->file_offset, 0, mark_of(path));
-		const uint8_t *code = file.data + path->file_offset;
-		size_t size = file.size - path->file_offset;
-		if (!finder->capstone.cs_disasm_iter(finder->handle, &code, &size,
-						     &path->file_offset, finder->instruction))
+		struct span code = { file.data + path->file_offset, file.size - path->file_offset };
+		if (!disassembler_next(&finder->disassembler, &code, path->file_offset))
 			return DEAD_END;
+		path->file_offset = code.data - file.data;
 		outcome = execute(finder, path);
 	}
 	return outcome;

@@ -1,11 +1,11 @@
 /* Infers rules for the C library as if it had no CFI, and compares them with its CFI. */
 #include "resolve/unwind/epilogue.h"
 
-#include <capstone/capstone.h>
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <gelf.h>
 
+#include "base/disassembler.h"
 #include "base/file.h"
 #include "resolve/binaries/elf_image.h"
 #include "resolve/unwind/cfi.h"
@@ -31,11 +31,19 @@ TEST(inferred_frame_sizes_are_those_of_the_compiler)
 		return;
 	}
 
-	csh decoder;
-	cs_insn *code;
-	assert_int_equal(cs_open(CS_ARCH_X86, CS_MODE_64, &decoder), CS_ERR_OK);
-	size_t count = cs_disasm(decoder, image->bytes.data + text.sh_offset, CODE_SIZE,
-				 text.sh_offset, 0, &code);
+	CLEANUP(disassembler_deinit) struct disassembler decoder = { 0 };
+	assert_ok(disassembler_init(&decoder, CS_ARCH_X86, CS_MODE_64, false));
+	AUTO_VECTOR(struct {
+		uint64_t address;
+		unsigned id;
+	})
+	decoded = { 0 };
+	struct span bytes = { image->bytes.data + text.sh_offset, CODE_SIZE };
+	for (const cs_insn *next;
+	     (next = disassembler_next(&decoder, &bytes, bytes.data - image->bytes.data));)
+		vector_push(&decoded, (__typeof__(*decoded.items)){ next->address, next->id });
+	__auto_type code = decoded.items;
+	size_t count = decoded.count;
 	Dwarf_CFI *cfi = dwarf_getcfi_elf(elf);
 	struct epilogue_finder *finder = epilogue_finder_create();
 	struct arena arena = { 0 };
@@ -62,8 +70,6 @@ TEST(inferred_frame_sizes_are_those_of_the_compiler)
 	arena_deinit(&arena);
 	epilogue_finder_destroy(finder);
 	dwarf_cfi_end(cfi);
-	cs_free(code, count);
-	cs_close(&decoder);
 }
 
 RUN_TESTS(cmocka_unit_test(inferred_frame_sizes_are_those_of_the_compiler))
