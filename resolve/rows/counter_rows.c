@@ -163,8 +163,7 @@ static void destroy(struct row_producer *producer)
 struct row_producer *counter_rows_create(struct row_sink *sink)
 {
 	struct row_table *table = row_sink_open(sink, TABLE_COUNTERS);
-	if (!table)
-		return NULL;
+	// Counts may be all that tells of a thread, and its row must not depend on the query.
 	struct counter_rows *rows = NEW(struct counter_rows);
 	rows->table = table;
 	rows->producer = (struct row_producer){

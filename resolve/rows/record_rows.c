@@ -35,12 +35,13 @@ static void add_entry(void *context, const struct record_entry *entry)
 {
 	struct record_rows *rows = context;
 	struct row_table *table = rows->tables[entry->table];
-	if (!table)
-		return;
 	uint64_t time = rows->record->time;
+	// This may add a thread, so it is done for unwanted tables too: ids must not depend on the
+	// query.
 	const struct thread *thread =
 		tasks_thread(reading_tasks(rows->reading), entry->pid, entry->tid);
-	if (!entry->is_machine_wide && !reading_selects(rows->reading, time, entry->cpu, thread))
+	if (!table ||
+	    (!entry->is_machine_wide && !reading_selects(rows->reading, time, entry->cpu, thread)))
 		return;
 	struct value values[RECORD_LEADING_COLUMNS + ARRAY_SIZE(entry->fields)] = {
 		value_int(reading_trace_id(rows->reading)),
@@ -57,7 +58,7 @@ static void take_record(struct observer *observer, const struct record *record)
 {
 	struct record_rows *rows = (struct record_rows *)observer;
 	rows->record = record;
-	if (rows->tables[record_fields_table(record->type)])
+	if (record_fields_table(record->type) != TABLE_COUNT)
 		record_fields_decode(record, rows->events, add_entry, rows);
 }
 
@@ -76,15 +77,13 @@ static void destroy(struct row_producer *producer)
 
 struct row_producer *record_rows_create(struct row_sink *sink)
 {
-	AUTO_FREE struct record_rows *rows = NEW(struct record_rows);
-	bool wanted = false;
+	struct record_rows *rows = NEW(struct record_rows);
 	for (uint32_t type = 0; type <= RECORD_AUXTRACE; type++) {
 		enum table_id id = record_fields_table(type);
 		if (id != TABLE_COUNT && !rows->tables[id])
 			rows->tables[id] = row_sink_open(sink, id);
-		wanted |= rows->tables[id] != NULL;
 	}
 	rows->producer = (struct row_producer){ { .begin = begin, .record = take_record },
 						.destroy = destroy };
-	return wanted ? &TAKE(rows)->producer : NULL;
+	return &rows->producer;
 }
