@@ -1,11 +1,15 @@
 #include "resolve/namer.h"
 
+#include <sys/resource.h>
+#include <unistd.h>
+
 #include "base/clock.h"
 #include "base/queue.h"
 
 enum {
 	BATCH = 256,
 	MAX_THREADS = 8,
+	NICENESS = 5,
 };
 
 typedef VECTOR(struct location *) location_list;
@@ -87,6 +91,8 @@ static void serve_lane(struct namer *namer)
 static void *serve(void *argument)
 {
 	struct namer *namer = argument;
+	// Names are needed last, so they get the time that the other stages leave.
+	setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, 0) + NICENESS);
 	pthread_mutex_lock(&namer->lock);
 	while (!namer->stopping) {
 		if (namer->ready)

@@ -127,9 +127,9 @@ static inline void find_stack(struct reading *r, struct sample *sample, struct r
 	sample_unwind(r->unwinder, sample->thread, sample->fields, record);
 	struct sample_place place = sample_place_of(record, sample->fields, sample->thread);
 	record->chain_end = chain_end_of(record, place.chain);
-	sample->chain = place.chain;
 	sample->stack_id =
 		stacks_add(r->stacks, &place, r->time, chain_is_truncated(record->chain_end));
+	sample->chain = place.chain;
 }
 
 /** Adds the record as a sample of `event`, finding its stack the first time. */

@@ -30,7 +30,13 @@ static inline void totaller_add(struct totaller *t, struct stack_total total)
 	event->samples += total.weight.samples;
 	event->period += total.weight.period;
 	profile->sample_count += total.weight.samples;
-	t->batch[t->count++] = total;
+	// Member by member: a wide copy would wait for the narrow stores that have just made
+	// `total`.
+	struct stack_total *waiting = &t->batch[t->count++];
+	waiting->event_id = total.event_id;
+	waiting->comm_id = total.comm_id;
+	waiting->stack_id = total.stack_id;
+	waiting->weight = total.weight;
 	if (unlikely(t->count == TOTALLER_BATCH))
 		totaller_flush(t);
 }
