@@ -6,6 +6,7 @@
 #include "analyze/stored.h"
 #include "base/text.h"
 #include "format/open.h"
+#include "resolve/reading.h"
 
 static void add_finding(struct result *findings, const char *input, const char *state,
 			const char *detail)

@@ -14,7 +14,8 @@ struct insert {
 };
 
 struct sink_table {
-	char *insert_start;
+	char *name;
+	const char *row_start;
 	unsigned column_count;
 	// Starting and ending a statement costs as much as several rows.
 	struct insert many, one;
@@ -62,9 +63,13 @@ static struct error *prepare_insert(sqlite3 *db, const struct sink_table *table,
 				    struct insert *insert)
 {
 	AUTO_BUFFER sql = { 0 };
-	buffer_add_text(&sql, table->insert_start);
+	// OR FAIL spares the journal that would undo a statement, and naming no columns spares a
+	// copy.
+	char *start = mem_check(sqlite3_mprintf("INSERT OR FAIL INTO \"%w\" VALUES ", table->name));
+	buffer_add_text(&sql, start);
+	sqlite3_free(start);
 	for (unsigned row = 0; row < insert->rows; row++) {
-		buffer_add_text(&sql, row ? ",(?" : "(?");
+		buffer_printf(&sql, "%s%s", row ? "," : "", table->row_start);
 		for (unsigned column = 1; column < table->column_count; column++)
 			buffer_add_text(&sql, ",?");
 		buffer_add_byte(&sql, ')');
@@ -129,16 +134,10 @@ static struct error *insert_batch(struct batch_writer *writer, const struct row_
 
 static struct sink_table *sink_table_create(const struct table *definition)
 {
-	// OR FAIL spares each statement the journal that it would need to undo itself.
-	sqlite3_str *sql = sqlite3_str_new(NULL);
-	sqlite3_str_appendf(sql, "INSERT OR FAIL INTO \"%w\" (", definition->name);
-	for (size_t i = 0; i < definition->column_count; i++)
-		sqlite3_str_appendf(sql, "%s\"%w\"", i ? "," : "", definition->columns[i].name);
-	sqlite3_str_appendall(sql, ") VALUES ");
-
 	assert(definition->column_count <= MAX_PARAMETERS);
 	struct sink_table *table = NEW(struct sink_table);
-	*table = (struct sink_table){ .insert_start = mem_check(sqlite3_str_finish(sql)),
+	*table = (struct sink_table){ .name = mem_strdup(definition->name),
+				      .row_start = definition->without_id ? "(?" : "(NULL,?",
 				      .column_count = definition->column_count,
 				      .many.rows = BATCH_ROW_UNIT,
 				      .one.rows = 1 };
@@ -181,7 +180,7 @@ struct error *sqlite_sink_finish(struct row_sink *sink)
 	vector_for_each(table, &s->tables) {
 		insert_deinit(&(*table)->many);
 		insert_deinit(&(*table)->one);
-		sqlite3_free((*table)->insert_start);
+		free((*table)->name);
 		free(*table);
 	}
 	vector_deinit(&s->tables);

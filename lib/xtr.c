@@ -3,6 +3,7 @@
 #include "base/version.h"
 #include "format/open.h"
 #include "resolve/call_tree.h"
+#include "resolve/reading.h"
 
 struct waiting_sample {
 	struct xtr_sample sample;

@@ -21,6 +21,13 @@ struct location {
 	atomic_bool source_is_known;
 };
 
+/** When the names of stacks are needed. Later is quicker. */
+enum naming {
+	NAME_NOTHING, // stacks have their addresses only
+	NAME_AT_END,  // dsos, symbols, frames and stacks are whole when the reading is over
+	NAME_AT_ONCE, // they are whole for each sample by the time that observers see it
+};
+
 enum name_part {
 	NAME_FUNCTION,
 	NAME_SOURCE,

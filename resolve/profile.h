@@ -2,14 +2,11 @@
  * @file
  * A profile: what one or more traces say, as the tables of schemas/profile.sql.
  *
- * Samples are not kept. They stream past observers while a trace is read, and leave totals behind.
  * Every table is a vector indexed by row id, whose row 0 is zeroed and stands for NULL. Text is
  * valid UTF-8, but may hold control characters. One thread uses a profile.
  */
 #pragma once
 
-#include "base/progress.h"
-#include "kernel/sample.h"
 #include "resolve/selection.h"
 #include "resolve/tasks/tasks.h"
 
@@ -167,114 +164,3 @@ uint32_t profile_add_trace(struct profile *profile, const struct trace *trace,
 /** Once all traces are read: fails if the selection names an event that none of them has. */
 MUST_CHECK struct error *profile_check_selection(const struct profile *profile,
 						 const struct selection *selection);
-
-/** A selected sample. A record that carries a group's counters gives one for each that moved. */
-struct sample {
-	uint64_t id;
-	uint64_t time; // or NO_TIME
-	uint64_t period;
-	uint64_t ip; // if it has a stack
-	int32_t cpu; // or NO_ID
-	uint32_t event_id, thread_id, comm_id, stack_id;
-
-	// These are NULL for a sample of a derived event, and the thread if no tid was recorded.
-	const struct event *event;
-	const struct record *record;
-	const struct sample_fields *fields;
-	const struct thread *thread;
-	struct span chain; // what the stack was made from, in the record's byte order
-	const struct read_value *counter; // whose change is the period, if the record has counters
-};
-
-/** A selected stretch of time in which a thread stayed on its CPU, or off it. */
-struct spell {
-	enum spell_kind {
-		SPELL_RUNNING,
-		SPELL_STARTING, // it was new, and had not yet run
-		SPELL_PREEMPTED,
-		SPELL_BLOCKED,
-	} kind;
-	uint32_t thread_id;
-	uint32_t stack_id; // where it stopped, or 0
-	uint64_t start, end;
-	uint64_t ready; // from when it lacked only a CPU, or NO_TIME if that is not known
-	bool finished;	// before the recording did
-};
-
-/** One trace being read into a profile. Observers get it, to ask about the present moment. */
-struct reading;
-
-/** Watches a reading. It is the first member of its owner's structure. Any function may be NULL. */
-struct observer {
-	/** Returns false if this trace holds nothing for it: it then costs nothing. */
-	bool (*begin)(struct observer *observer, struct reading *reading,
-		      const struct trace *trace);
-	/** Every record but samples, selected or not, after the tasks have taken it in. */
-	void (*record)(struct observer *observer, const struct record *record);
-	void (*sample)(struct observer *observer, const struct sample *sample);
-	void (*spell)(struct observer *observer, const struct spell *spell);
-	/** After the last record. It may still add samples and ask for frames. */
-	void (*end)(struct observer *observer);
-	/** Asked now and then; true stops the reading. */
-	bool (*failed)(const struct observer *observer);
-};
-
-/** What a reading is for. Less is quicker. */
-enum naming {
-	NAME_NOTHING, // stacks have their addresses only
-	NAME_AT_END,  // dsos, symbols, frames and stacks are whole when the reading is over
-	NAME_AT_ONCE, // they are whole for each sample by the time that observers see it
-};
-
-struct reading_config {
-	const struct profile_options *options;
-	enum naming naming;
-	struct observer *const *observers;
-	size_t observer_count;
-	progress_fn *progress; // or NULL
-};
-
-/** Adds a trace to the profile, reading all its records. The trace may be destroyed afterwards. */
-void profile_read(struct profile *profile, struct trace *trace,
-		  const struct reading_config *config);
-
-/* The same in steps, for a caller that pulls. A step reads one record, or returns false. */
-
-struct reading *reading_start(struct profile *profile, struct trace *trace,
-			      const struct reading_config *config);
-bool reading_step(struct reading *reading);
-void reading_finish(struct reading *reading);
-
-/* For observers. */
-
-struct profile *reading_profile(struct reading *reading);
-struct tasks *reading_tasks(struct reading *reading);
-uint32_t reading_trace_id(const struct reading *reading);
-uint32_t reading_event_id(const struct reading *reading, const struct event *event);
-
-/** Whether the selection takes something that happened to a thread, which may be NULL. */
-bool reading_selects(const struct reading *reading, uint64_t time, int32_t cpu,
-		     const struct thread *thread);
-
-/**
- * A stack of one frame for a run-time address of a thread or of the kernel, as they are mapped now.
- * Like a sample's, it leads to the innermost inlined frame.
- */
-uint32_t reading_stack_at(struct reading *reading, const struct thread *thread, uint64_t address);
-
-/** Adds an event that is derived from others. Call it from `begin`. */
-uint32_t reading_add_event(struct reading *reading, const struct event_row *event);
-
-/** Numbers a sample of a derived event, counts it and shows it to the observers. */
-void reading_add_sample(struct reading *reading, struct sample *sample);
-
-/** Shows a spell to the observers. */
-void reading_add_spell(struct reading *reading, const struct spell *spell);
-
-/** A sample's raw data, or none: in a group's record it is the leader's alone. */
-static inline struct span sample_own_raw(const struct sample *sample)
-{
-	bool has_raw = sample->record && sample->event == sample->record->event &&
-		       event_samples(sample->event, PERF_SAMPLE_RAW);
-	return has_raw ? sample->fields->extras.raw : (struct span){ 0 };
-}

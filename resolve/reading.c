@@ -1,13 +1,10 @@
-/**
- * @file
- * The loop that reads a trace into a profile: the second half of profile.h.
- */
+#include "resolve/reading.h"
+
 #include <inttypes.h>
 
 #include "format/read_ahead.h"
 #include "resolve/counter_changes.h"
 #include "resolve/losses.h"
-#include "resolve/profile.h"
 #include "resolve/sample_unwinding.h"
 #include "resolve/spells.h"
 #include "resolve/stack_ends.h"

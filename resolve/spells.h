@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "resolve/profile.h"
+#include "resolve/observer.h"
 
 /** NULL if the trace has no switch records. Call it after selection_narrow(). */
 struct spells *spells_create(struct reading *reading, struct trace *trace,

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "resolve/profile.h"
+#include "resolve/observer.h"
 #include "schemas/table.h"
 
 struct row_producer {

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "resolve/reading.h"
 #include "resolve/rows/profile_rows.h"
 
 /** The sink must outlive the result. */

@@ -8,6 +8,7 @@
 #include "format/open.h"
 #include "format/xtr/columns.h"
 #include "resolve/call_tree.h"
+#include "resolve/reading.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,6 +1,7 @@
 #include "tests/support/unit.h"
 
 #include "resolve/call_tree.h"
+#include "resolve/reading.h"
 #include "tests/support/xtr_file.h"
 
 #define SAMPLE(pid, tid, ...) xtr_file_add_sample(&file, pid, tid, (uint64_t[]){ __VA_ARGS__, 0 })
