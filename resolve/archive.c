@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "format/questions.h"
 #include "resolve/chain_steps.h"
 #include "resolve/hit_names.h"
 #include "resolve/losses.h"
@@ -24,6 +25,7 @@ struct archive {
 	struct xtr_writer *writer;
 	struct hit_names *names;
 	struct archive_totals totals;
+	const struct event *wakeups; // whose records only explain waits, and count as no samples
 	struct loss_counter losses;
 
 	// Run-time addresses that were lately given to `names`, with the state of their maps.
@@ -80,6 +82,7 @@ struct archive *archive_create(const struct archive_config *config)
 {
 	struct archive *a = NEW(struct archive);
 	a->config = *config;
+	a->wakeups = trace_info_named_event(config->info, PROPERTY_WAKEUPS);
 	a->tasks = tasks_create(config->binaries, NULL, 0);
 	a->kernel = tasks_kernel(a->tasks);
 	a->unwinder = unwinder_create(config->info);
@@ -188,7 +191,7 @@ static bool prepare_sample(struct archive *a, struct record *record)
 
 	if (is_rewritten(a, event))
 		rewrite(a, record, &fields);
-	a->totals.samples++;
+	a->totals.samples += event != a->wakeups;
 	a->totals.truncated += chain_is_truncated(chain_end_of(record, place.chain));
 	a->totals.shortened += record->chain_end == CHAIN_SHORTENED;
 	return true;
