@@ -12,6 +12,7 @@ enum {
 	// threads gets this far, and those inherit their events.
 	MOST_ROUNDS = 16,
 	CLONE_IN_PROGRESS_US = 1000,
+	MOST_CLONE_WAITS = 200,
 	LARGEST_READ = 16 << 10, // the kernel's limit on a group
 };
 
@@ -118,13 +119,44 @@ static struct error *open_target(struct opener *o, const struct target *target)
 	return NULL;
 }
 
+static bool is_busy(int32_t tid)
+{
+	struct task_stat task;
+	return proc_read_stat(tid, &task) && (task.state == 'R' || task.state == 'D');
+}
+
+/**
+ * A thread that is being made may be past the point of inheriting, yet not listed. Its maker may
+ * be waiting for a CPU, so this waits until each new target has gone to sleep or has run a while.
+ */
+static void await_clones(const struct targets *targets)
+{
+	AUTO_VECTOR(struct busy_thread {
+		int32_t tid;
+		uint64_t enough_ns;
+	})
+	busy = { 0 };
+	vector_for_each(target, &targets->all)
+		if (target->round == targets->rounds && is_busy(target->pid))
+			vector_push(&busy, (struct busy_thread){ target->pid,
+								 proc_cpu_time_ns(target->pid) +
+									 CLONE_IN_PROGRESS_US *
+										 NS_PER_US });
+	for (unsigned waits = 0; busy.count && waits < MOST_CLONE_WAITS; waits++) {
+		usleep(CLONE_IN_PROGRESS_US);
+		while (busy.count &&
+		       (!is_busy(vector_last(&busy)->tid) ||
+			proc_cpu_time_ns(vector_last(&busy)->tid) >= vector_last(&busy)->enough_ns))
+			busy.count--;
+	}
+}
+
 static bool find_more_targets(struct opener *o)
 {
 	struct targets *targets = &o->plan->targets;
 	if (targets->scope != SCOPE_TASKS || targets->rounds == MOST_ROUNDS)
 		return false;
-	// A thread that is being made may be past the point of inheriting, yet not listed.
-	usleep(CLONE_IN_PROGRESS_US);
+	await_clones(targets);
 	if (!targets_find_new_threads(targets))
 		return false;
 	usleep(CLONE_IN_PROGRESS_US); // it is listed a little ahead of its FORK record

@@ -29,9 +29,9 @@ struct frame_range {
 
 uint32_t frame_maker_dso(struct frame_maker *maker, struct binary *binary);
 
-/** `pattern` gives the flags that all the frames share. The location's binary may be NULL. */
+/** `frame` gives the flags that all the frames share. The location's binary may be NULL. */
 struct frame_range frame_maker_add(struct frame_maker *maker, const struct location *location,
-				   struct frame_row pattern);
+				   struct frame_row frame);
 
 /** The frame that marks a stack as truncated. */
 struct frame_range frame_maker_add_truncated(struct frame_maker *maker);

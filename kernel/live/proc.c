@@ -42,6 +42,12 @@ int64_t proc_status_number(int32_t tid, const char *label)
 		    : NO_ID;
 }
 
+uint64_t proc_cpu_time_ns(int32_t tid)
+{
+	AUTO_FREE char *times = file_read_text("/proc/%d/schedstat", tid);
+	return times ? strtoull(times, NULL, 10) : 0;
+}
+
 int32_t proc_process_of(int32_t tid)
 {
 	return proc_status_number(tid, "Tgid");
