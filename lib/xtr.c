@@ -17,7 +17,7 @@ struct xtr_trace {
 	struct profile_options options;
 	struct reading_config config;
 	struct profile profile;
-	struct trace *trace;	 // NULL if it could not be opened
+	struct trace *input;	 // NULL if it could not be opened
 	struct reading *reading; // NULL once the records have ended
 	struct error *err;
 	enum {
@@ -45,8 +45,8 @@ const char *xtr_version(void)
 
 static void keep_sample(struct observer *observer, const struct sample *sample)
 {
-	struct xtr_trace *x = (struct xtr_trace *)observer;
-	const struct thread_row *thread = &x->profile.tasks.threads.items[sample->thread_id];
+	struct xtr_trace *trace = (struct xtr_trace *)observer;
+	const struct thread_row *thread = &trace->profile.tasks.threads.items[sample->thread_id];
 	struct waiting_sample waiting = {
 		{ .time = sample->time,
 		  .period = sample->period,
@@ -55,113 +55,118 @@ static void keep_sample(struct observer *observer, const struct sample *sample)
 		  .tid = sample->thread_id ? thread->tid : NO_ID,
 		  .cpu = sample->cpu,
 		  .event = sample->event_id - 1,
-		  .comm = x->profile.tasks.comms.items[sample->comm_id].comm,
+		  .comm = trace->profile.tasks.comms.items[sample->comm_id].comm,
 		  .stack = sample->stack_id }
 	};
 	if (sample->record && event_samples(sample->record->event, PERF_SAMPLE_RAW)) {
 		waiting.tracepoint =
-			tracepoints_find(&x->trace->tracepoints, sample->record->event);
+			tracepoints_find(&trace->input->tracepoints, sample->record->event);
 		waiting.raw = sample->fields->extras.raw;
 	}
-	vector_push(&x->waiting, waiting);
+	vector_push(&trace->waiting, waiting);
 }
 
 struct xtr_trace *xtr_open(const char *path)
 {
-	struct xtr_trace *x = NEW(struct xtr_trace);
-	x->observer.sample = keep_sample;
-	x->observers[0] = &x->observer;
-	x->config = (struct reading_config){ &x->options, NAME_AT_ONCE, x->observers, 1 };
-	profile_init(&x->profile);
-	x->err = trace_open(path, &x->trace);
-	if (!x->err)
-		x->reading = reading_start(&x->profile, x->trace, &x->config);
-	return x;
+	struct xtr_trace *trace = NEW(struct xtr_trace);
+	trace->observer.sample = keep_sample;
+	trace->observers[0] = &trace->observer;
+	trace->config =
+		(struct reading_config){ &trace->options, NAME_AT_ONCE, trace->observers, 1 };
+	profile_init(&trace->profile);
+	trace->err = trace_open(path, &trace->input);
+	if (!trace->err)
+		trace->reading = reading_start(&trace->profile, trace->input, &trace->config);
+	return trace;
 }
 
-void xtr_close(struct xtr_trace *x)
+void xtr_close(struct xtr_trace *trace)
 {
-	if (!x)
+	if (!trace)
 		return;
-	if (x->reading)
-		reading_finish(x->reading);
-	trace_destroy(x->trace);
-	profile_deinit(&x->profile);
-	error_destroy(x->err);
-	vector_deinit(&x->waiting);
-	free(x);
+	if (trace->reading)
+		reading_finish(trace->reading);
+	trace_destroy(trace->input);
+	profile_deinit(&trace->profile);
+	error_destroy(trace->err);
+	vector_deinit(&trace->waiting);
+	free(trace);
 }
 
-const char *xtr_error(const struct xtr_trace *x)
+const char *xtr_error(const struct xtr_trace *trace)
 {
-	return x->err ? x->err->message : NULL;
+	return trace->err ? trace->err->message : NULL;
 }
 
-const char *xtr_damage(struct xtr_trace *x)
+const char *xtr_damage(struct xtr_trace *trace)
 {
-	AUTO_FREE char *damage = x->trace ? trace_describe_damage(x->trace) : NULL;
-	return profile_text(&x->profile, damage);
+	AUTO_FREE char *damage = trace->input ? trace_describe_damage(trace->input) : NULL;
+	return profile_text(&trace->profile, damage);
 }
 
-const struct xtr_info *xtr_info(struct xtr_trace *x)
+const struct xtr_info *xtr_info(struct xtr_trace *trace)
 {
-	const struct trace_row *row = vector_last(&x->profile.traces);
-	x->info = (struct xtr_info){
-		row->hostname, row->arch,	    row->kernel,
-		row->command,  row->wall_offset_ns, x->trace && x->trace->info.events.big_endian
+	const struct trace_row *row = vector_last(&trace->profile.traces);
+	trace->info = (struct xtr_info){
+		row->hostname,	     row->arch,
+		row->kernel,	     row->command,
+		row->wall_offset_ns, trace->input && trace->input->info.events.big_endian
 	};
-	return &x->info;
+	return &trace->info;
 }
 
-const struct xtr_event *xtr_event(struct xtr_trace *x, uint32_t number)
+const struct xtr_event *xtr_event(struct xtr_trace *trace, uint32_t number)
 {
-	if (number >= x->profile.events.count - 1)
+	if (number >= trace->profile.events.count - 1)
 		return NULL;
-	const struct event_row *row = &x->profile.events.items[number + 1];
+	const struct event_row *row = &trace->profile.events.items[number + 1];
 	struct span attr = row->derived ? (struct span){ 0 }
-					: x->trace->info.events.all.items[number]->raw_attr;
-	x->event = (struct xtr_event){ row->name, row->unit, attr.data, attr.size };
-	return &x->event;
+					: trace->input->info.events.all.items[number]->raw_attr;
+	trace->event = (struct xtr_event){ row->name, row->unit, attr.data, attr.size };
+	return &trace->event;
 }
 
-static bool may_read(struct xtr_trace *x, unsigned way)
+static bool may_read(struct xtr_trace *trace, unsigned way)
 {
-	if (!x->err && x->way != UNREAD && x->way != way)
-		x->err = error_new(ERR_USAGE, "a trace is read by records or by samples, not both");
-	x->way = way;
-	return !x->err;
+	if (!trace->err && trace->way != UNREAD && trace->way != way)
+		trace->err =
+			error_new(ERR_USAGE, "a trace is read by records or by samples, not both");
+	trace->way = way;
+	return !trace->err;
 }
 
-const struct xtr_record *xtr_next_record(struct xtr_trace *x)
+const struct xtr_record *xtr_next_record(struct xtr_trace *trace)
 {
-	for (struct record record; may_read(x, BY_RECORDS) && trace_next(x->trace, &record);) {
+	for (struct record record;
+	     may_read(trace, BY_RECORDS) && trace_next(trace->input, &record);) {
 		if (record.type == RECORD_GAP)
 			continue;
-		x->record = (struct xtr_record){ record.type,
-						 record.event ? (int32_t)record.event->index : -1,
-						 record.time, record.bytes, record.size };
-		return &x->record;
+		trace->record =
+			(struct xtr_record){ record.type,
+					     record.event ? (int32_t)record.event->index : -1,
+					     record.time, record.bytes, record.size };
+		return &trace->record;
 	}
 	return NULL;
 }
 
-const struct xtr_sample *xtr_next_sample(struct xtr_trace *x)
+const struct xtr_sample *xtr_next_sample(struct xtr_trace *trace)
 {
-	if (!may_read(x, BY_SAMPLES))
+	if (!may_read(trace, BY_SAMPLES))
 		return NULL;
-	while (x->given == x->waiting.count) {
-		x->given = x->waiting.count = 0;
-		if (!x->reading)
+	while (trace->given == trace->waiting.count) {
+		trace->given = trace->waiting.count = 0;
+		if (!trace->reading)
 			return NULL;
-		if (!reading_step(x->reading))
-			reading_finish(TAKE(x->reading));
+		if (!reading_step(trace->reading))
+			reading_finish(TAKE(trace->reading));
 	}
-	return &x->waiting.items[x->given++].sample;
+	return &trace->waiting.items[trace->given++].sample;
 }
 
-const struct xtr_frame *xtr_frame(struct xtr_trace *x, uint32_t stack)
+const struct xtr_frame *xtr_frame(struct xtr_trace *trace, uint32_t stack)
 {
-	struct profile *profile = &x->profile;
+	struct profile *profile = &trace->profile;
 	if (!stack || stack >= profile->stacks.count)
 		return NULL;
 	const struct stack_row *node = &profile->stacks.items[stack];
@@ -170,7 +175,7 @@ const struct xtr_frame *xtr_frame(struct xtr_trace *x, uint32_t stack)
 	AUTO_BUFFER label = { 0 };
 	if (!symbol)
 		call_function_add_label(&label, profile, frame->dso_id, 0);
-	x->frame =
+	trace->frame =
 		(struct xtr_frame){ .label = symbol ?: profile_text(profile, buffer_text(&label)),
 				    .symbol = symbol,
 				    .dso = profile->dsos.items[frame->dso_id].path,
@@ -179,19 +184,20 @@ const struct xtr_frame *xtr_frame(struct xtr_trace *x, uint32_t stack)
 				    .line = frame->line,
 				    .inlined = frame->inlined,
 				    .caller = node->parent_id };
-	return &x->frame;
+	return &trace->frame;
 }
 
-const struct xtr_field *xtr_field(struct xtr_trace *x, const char *name)
+const struct xtr_field *xtr_field(struct xtr_trace *trace, const char *name)
 {
-	const struct waiting_sample *last = x->given ? &x->waiting.items[x->given - 1] : NULL;
+	const struct waiting_sample *last =
+		trace->given ? &trace->waiting.items[trace->given - 1] : NULL;
 	const struct tracepoint_field *field =
 		last && last->tracepoint ? tracepoint_find_field(last->tracepoint, name) : NULL;
 	struct span bytes = field ? tracepoint_field_bytes(field, last->raw) : (struct span){ 0 };
 	if (!bytes.data)
 		return NULL;
-	x->field = (struct xtr_field){ .bytes = bytes.data, .size = bytes.size };
+	trace->field = (struct xtr_field){ .bytes = bytes.data, .size = bytes.size };
 	if (field->kind == FIELD_INTEGER)
-		tracepoint_field_integer(field, last->raw, 0, &x->field.integer);
-	return &x->field;
+		tracepoint_field_integer(field, last->raw, 0, &trace->field.integer);
+	return &trace->field;
 }

@@ -56,6 +56,7 @@ load recording
 }
 
 @test "the command keeps its input, output, descriptors, signals and limits" {
+	! ldd "$BUILD/bin/xrec" | grep -q libtsan || skip "ThreadSanitizer takes a signal before main"
 	local look='cat; ls /proc/self/fd; grep -E "^Sig(Blk|Ign)" /proc/self/status; cat /proc/self/limits; nice'
 	local setting=(prlimit --nofile=500: env --ignore-signal=PIPE --block-signal=USR1)
 	"${setting[@]}" bash -c "$look" <<<hello >alone
