@@ -1,7 +1,7 @@
 /**
  * @file
- * The `json` output: one object that holds every table. Samples are written as they come, and the
- * other tables wait, in scratch files once they are large.
+ * The `json` output: one object that holds every table. One table at a time, `samples` first, is
+ * written as its rows come. The others wait, in scratch files once they are large.
  */
 #include <math.h>
 
@@ -24,7 +24,7 @@ struct json_table {
 	char *name;
 	struct json_column *columns;
 	size_t column_count;
-	bool without_id;
+	bool without_id, has_streamed;
 	uint64_t rows;
 	struct buffer text;
 	int spool; // or -1
@@ -33,7 +33,7 @@ struct json_table {
 struct json_writer {
 	struct batch_writer writer;
 	struct stream *stream;
-	struct json_table *streaming; // the one whose array is open in the output
+	struct json_table *streaming; // the one that may add to the open array, or NULL
 	VECTOR(struct json_table *) tables;
 	struct json_strings strings;
 	size_t waiting; // bytes of text in memory
@@ -108,11 +108,30 @@ static struct error *spool_largest(struct json_writer *w)
 	return NULL;
 }
 
+/** Ends the open array, and starts the table's with the rows that were waiting. */
+static struct error *start_streaming(struct json_writer *w, struct json_table *table)
+{
+	buffer_add_text(&w->stream->buffer, "],\n");
+	json_add_string(&w->stream->buffer, table->name);
+	buffer_add_text(&w->stream->buffer, ":[");
+	if (table->spool >= 0)
+		TRY(stream_add_file(w->stream, table->spool));
+	stream_add(w->stream, buffer_span(&table->text));
+	w->waiting -= table->text.size;
+	buffer_deinit(&table->text);
+	table->has_streamed = true;
+	w->streaming = table;
+	return NULL;
+}
+
 static struct error *write_batch(struct batch_writer *writer, const struct row_batch *batch)
 {
 	struct json_writer *w = (struct json_writer *)writer;
 	struct json_table *table = batch->table;
+	if (!w->streaming)
+		TRY(start_streaming(w, table));
 	if (table == w->streaming) {
+		w->streaming = batch->is_last ? NULL : table;
 		add_rows(w, &w->stream->buffer, batch);
 		stream_drain(w->stream);
 		return NULL;
@@ -144,19 +163,9 @@ static struct error *open_table(struct batch_writer *writer, const struct table 
 		column->hex = definition->columns[i].hex;
 		column->is_json = definition->columns[i].is_json;
 	}
-	if (definition == &schema_tables[TABLE_SAMPLES])
+	table->has_streamed = definition == &schema_tables[TABLE_SAMPLES];
+	if (table->has_streamed)
 		w->streaming = table;
-	return NULL;
-}
-
-static struct error *write_waiting_table(struct json_table *table, struct stream *stream)
-{
-	buffer_add_text(&stream->buffer, "],\n");
-	json_add_string(&stream->buffer, table->name);
-	buffer_add_text(&stream->buffer, ":[");
-	if (table->spool >= 0)
-		TRY(stream_add_file(stream, table->spool));
-	stream_add(stream, buffer_span(&table->text));
 	return NULL;
 }
 
@@ -187,8 +196,8 @@ struct error *json_write(struct conversion *c)
 	struct error *err = conversion_fill(c, sink);
 	TRY(error_first(err, row_pipe_finish(sink)));
 	vector_for_each(table, &w.tables)
-		if (*table != w.streaming)
-			TRY(write_waiting_table(*table, &c->stream));
+		if (!(*table)->has_streamed)
+			TRY(start_streaming(&w, *table));
 	buffer_add_text(&c->stream.buffer, "]}\n");
 	return NULL;
 }

@@ -54,6 +54,7 @@ static struct row_batch *start_batch(struct piped_table *table)
 	}
 	batch->table = table->table;
 	batch->count = batch->bytes.size = 0;
+	batch->is_last = false;
 	return table->filling = batch;
 }
 
@@ -79,6 +80,13 @@ static void add_row(struct row_table *handle, const struct value *values)
 		queue_push(&table->pipe->full, TAKE(table->filling));
 }
 
+static void close_table(struct row_table *handle)
+{
+	struct piped_table *table = (struct piped_table *)handle;
+	(table->filling ?: start_batch(table))->is_last = true;
+	queue_push(&table->pipe->full, TAKE(table->filling));
+}
+
 static struct piped_table *piped_table_create(struct row_pipe *pipe, const struct table *definition)
 {
 	void *opened = NULL;
@@ -96,7 +104,7 @@ static struct piped_table *piped_table_create(struct row_pipe *pipe, const struc
 		rows -= rows % BATCH_ROW_UNIT;
 	struct piped_table *table = NEW(struct piped_table);
 	*table = (struct piped_table){
-		{ add_row, columns }, pipe, opened, .full_count = rows * columns
+		{ add_row, columns, close_table }, pipe, opened, .full_count = rows * columns
 	};
 	return table;
 }

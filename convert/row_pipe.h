@@ -15,6 +15,7 @@ enum {
 struct row_batch {
 	void *table; // the writer's
 	size_t count;
+	bool is_last; // of its table; the last may also come unannounced
 	struct buffer bytes;
 	uint64_t words[BATCH_VALUES]; // for text and blobs, an offset in `bytes` and then a size
 	uint8_t kinds[BATCH_VALUES];

@@ -31,7 +31,7 @@ bool read_ahead_pays(const struct trace *trace)
 	vector_for_each(event, &trace->info.events.all)
 		if (event_samples(*event, PERF_SAMPLE_STACK_USER))
 			return false;
-	return trace->bytes_total >= SMALLEST_WORTHWHILE_FILE && thread_cpu_count() > 1;
+	return trace->bytes_total >= SMALLEST_WORTHWHILE_FILE;
 }
 
 /** Returns false if the trace has ended. */

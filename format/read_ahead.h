@@ -14,7 +14,7 @@ struct read_ahead {
 	struct read_ahead_state *state;
 };
 
-/** Whether it would pay: there is a core to spare, and records are small enough to copy. */
+/** Whether it would pay, given a core to spare: the records are many, and small enough to copy. */
 bool read_ahead_pays(const struct trace *trace);
 
 void read_ahead_init(struct read_ahead *ahead, struct trace *trace);

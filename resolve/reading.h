@@ -13,6 +13,7 @@ struct reading_config {
 	enum naming naming;
 	struct observer *const *observers;
 	size_t observer_count;
+	unsigned busy_threads; // that the observers keep at work
 	progress_fn *progress; // or NULL
 };
 

@@ -122,13 +122,24 @@ struct row_sink {
 	 */
 	struct row_table *(*open)(struct row_sink *sink, const struct table *table);
 	bool (*failed)(const struct row_sink *sink);
+	bool fills_a_core; // taking rows is slower than making them
 };
 
 struct row_table {
 	/** Copies what it needs of the values. */
 	void (*add)(struct row_table *table, const struct value *values);
 	uint32_t column_count;
+	/** Optional, and so is calling it: says that no row will follow. */
+	void (*close)(struct row_table *table);
 };
+
+static inline void row_table_close(struct row_table *table)
+{
+	if (table && table->close)
+		table->close(table);
+}
+
+DEFINE_CLEANUP(struct row_table, row_table_close)
 
 static inline struct row_table *row_sink_open(struct row_sink *sink, enum table_id id)
 {

@@ -2,6 +2,10 @@
 
 #include "kernel/sample.h"
 
+enum {
+	LIKELY_NEW_WORDS = 6
+};
+
 static const struct head_layout *head_of(struct sample_encoder *e, const struct event *event)
 {
 	struct head_layout *head = vector_at(&e->heads, event->index);
@@ -28,7 +32,6 @@ static struct context_memory *put_context(struct sample_encoder *e, const struct
 {
 	uint8_t head[MAX_HEAD_SIZE];
 	bool big_endian = record->big_endian;
-	struct hash_key key = { record->event->index, record->chain_end << 8 | flags };
 	for (unsigned at = 0; at < layout->size; at += 8) {
 		bool varies = at && (at == layout->ip || at == layout->time ||
 				     at == layout->address || at == layout->period);
@@ -39,9 +42,9 @@ static struct context_memory *put_context(struct sample_encoder *e, const struct
 						      : (uint16_t)record->size)
 				<< 48;
 		store_u64(head + at, word, false);
-		if (!varies)
-			key = hash_key_with(key, word);
 	}
+	struct hash_key key = hash_key_of(head, layout->size);
+	key.wide ^= (uint64_t)record->event->index << 32 | record->chain_end << 8 | flags;
 	uint32_t *id = hash_map_slot(&e->context_ids, key.wide, key.narrow);
 	if (unlikely(!*id)) {
 		uint32_t lane = lane_of(e, fields);
@@ -93,6 +96,9 @@ static void define_stack(struct sample_encoder *e, uint64_t ip, struct span chai
 	prefixes[0] = (struct hash_key){ 1, 1 };
 	for (size_t i = 1; i <= length; i++)
 		prefixes[i] = hash_key_with(prefixes[i - 1], load_u64(end - 8 * i, big_endian));
+
+	for (size_t i = length - MIN(length, LIKELY_NEW_WORDS); i <= length; i++)
+		hash_map_prefetch(&e->prefix_owners, prefixes[i].wide, prefixes[i].narrow);
 
 	vector_push(&e->stack_lengths, length);
 	size_t shared = length;

@@ -7,7 +7,7 @@
 
 /** Opens `table` if it is wanted, and runs the statement for each `row` of a profile's vector. */
 #define FOR_EACH_ROW(table_id, vector)                                                             \
-	struct row_table *table = row_sink_open(sink, table_id);                                   \
+	CLEANUP(row_table_close_at) struct row_table *table = row_sink_open(sink, table_id);       \
 	for (__auto_type row = (vector).items + 1; table && row < (vector).items + (vector).count; \
 	     row++)
 
@@ -28,6 +28,11 @@ static void add_sample(struct observer *observer, const struct sample *sample)
 		value_nonzero(sample->stack_id));
 }
 
+static void close_sample_rows(struct row_producer *producer, UNUSED const struct profile *profile)
+{
+	row_table_close(((struct sample_rows *)producer)->table);
+}
+
 static void destroy_sample_rows(struct row_producer *producer)
 {
 	free(producer);
@@ -39,9 +44,10 @@ struct row_producer *sample_rows_create(struct row_sink *sink)
 	if (!table)
 		return NULL;
 	struct sample_rows *rows = NEW(struct sample_rows);
-	*rows = (struct sample_rows){
-		{ .observer.sample = add_sample, .destroy = destroy_sample_rows }, table
-	};
+	*rows = (struct sample_rows){ { .observer.sample = add_sample,
+					.finish = close_sample_rows,
+					.destroy = destroy_sample_rows },
+				      table };
 	return &rows->producer;
 }
 
@@ -267,6 +273,7 @@ static void write_totals_by_function(struct row_sink *sink, const struct profile
 	call_sums_init(&sums, &tree);
 	if (function_totals)
 		write_function_totals(function_totals, profile, &sums);
+	row_table_close(function_totals);
 	if (call_tree)
 		write_call_tree(call_tree, profile, &sums);
 }
