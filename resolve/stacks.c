@@ -1,8 +1,8 @@
 #include "resolve/stacks.h"
 
-/** The cache's keys go stale as maps change, so it starts afresh at this many. */
+/** The cache's keys go stale as maps change, so it starts afresh before it passes 16 MiB. */
 enum {
-	MAX_CACHED = 1 << 20
+	MAX_CACHED = 600000
 };
 
 enum {
