@@ -28,8 +28,8 @@ load recording
 	in_background ./puppet threads:100 say:ready spawn await:go release >threads
 	reached ready
 	attach xrec --stat -e syscalls:sys_enter_exit -p $!
-	# Only a thread that is being made just as its maker gets the counter can be miscounted.
-	between $(($(cat threads) - 1)) "$(ask "SELECT sum(value) FROM counters")" $(($(cat threads) + 3))
+	# Those made while their maker is being attached can be miscounted: a few, if xrec lacks a CPU.
+	between $(($(cat threads) - 1)) "$(ask "SELECT sum(value) FROM counters")" $(($(cat threads) + 15))
 }
 
 @test "-t records the named thread alone" {

@@ -1,6 +1,7 @@
 /* What a mapping is of, and which files are accepted for it. The test program is its own binary. */
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
@@ -137,7 +138,9 @@ TEST(a_guest_gets_no_file_and_another_kernel_no_vdso)
 	struct fixture *f = *state;
 	struct mmap_record mmap = { .file.path = f->own_path, .prot = PROT_EXEC };
 	assert_null(binary_image(mapped(f, mmap, PERF_RECORD_MISC_GUEST_USER)));
-	assert_non_null(binary_image(code(f, (struct file_identity){ "[vdso]" })));
+	// qemu-user may give none.
+	if (getauxval(AT_SYSINFO_EHDR))
+		assert_non_null(binary_image(code(f, (struct file_identity){ "[vdso]" })));
 	f->info.kernel = "2.6.32";
 	assert_null(binary_image(code(f, (struct file_identity){ "[vdso]" })));
 }
