@@ -13,43 +13,11 @@ enum {
 	MAX_GENERATED_SIZE = 1 << 16,
 };
 
-/* Ends the symbol before it. */
-static const struct symbol boundary = { "", SYMBOL_MARKER, .is_label = true };
-
-static struct symbol symbol_of(char type, const char *name)
+/* `_etext` and `_einittext` are listed as code, but follow it. */
+static bool is_code(char type, const char *name)
 {
-	struct symbol symbol = { name, SYMBOL_LOCAL, .is_label = true };
-	bool is_code = (type | 0x20) == 't' || (type | 0x20) == 'w';
-	// `_etext` and `_einittext` are listed as code, but follow it.
-	if (!is_code || (name[0] == '_' && name[1] == 'e' && text_ends_with(name, "text")))
-		return boundary;
-	if (type != 't')
-		symbol.rank = type == 'T' ? SYMBOL_GLOBAL : SYMBOL_WEAK;
-	// Such as `_stext`, `__sched_text_start` and `__entry_text_end`.
-	if (type == 'T' && name[0] == '_' &&
-	    (text_ends_with(name, "text") || text_ends_with(name, "text_start") ||
-	     text_ends_with(name, "text_end")))
-		symbol.rank = SYMBOL_MARKER;
-	return symbol;
-}
-
-static void add_outside_core(struct kallsyms *kallsyms, uint64_t address, struct symbol symbol,
-			     const char *module)
-{
-	bool is_generated = !strcmp(module, "bpf]") || text_starts_with(module, "__builtin__");
-	symbol_table_add(&kallsyms->generated, address, range_end(address, MAX_GENERATED_SIZE),
-			 is_generated ? symbol : boundary);
-	if (is_generated)
-		return;
-	uint32_t id = string_pool_add_bytes(&kallsyms->module_names, module, strcspn(module, "]"));
-	symbol_table_add(vector_at(&kallsyms->modules, id), address,
-			 range_end(address, MAX_FUNCTION_SIZE), symbol);
-}
-
-/* ARM's mapping symbols, and the padding ahead of each x86 function: half of all lines. */
-static bool is_noise(struct cursor name)
-{
-	return *name.at == '$' || (name.left > 6 && !memcmp(name.at, "__pfx_", 6));
+	return ((type | 0x20) == 't' || (type | 0x20) == 'w') &&
+	       !(name[0] == '_' && name[1] == 'e' && text_ends_with(name, "text"));
 }
 
 /* A line is `ADDRESS TYPE NAME`, and then a tab and `[MODULE]` outside the core kernel. */
@@ -59,19 +27,23 @@ static void parse_line(struct kallsyms *kallsyms, struct cursor line)
 	text_take_blanks(&line);
 	char type = cursor_u8(&line);
 	text_take_blanks(&line);
-	if (line.overrun || !address || !line.left || is_noise(line))
+	// ARM marks each change of instruction set with a symbol such as `$x`.
+	if (line.overrun || !address || address == UINT64_MAX || !line.left || *line.at == '$')
 		return;
 
-	char *name = arena_copy(&kallsyms->names, line.at, line.left);
-	char *module = strchr(name, '\t');
-	if (module)
-		*module++ = 0;
-	struct symbol symbol = symbol_of(type, name);
-	if (module)
-		add_outside_core(kallsyms, address, symbol, module + (*module == '['));
-	else
-		symbol_table_add(&kallsyms->core, address, range_end(address, MAX_FUNCTION_SIZE),
-				 symbol);
+	char *rest = arena_copy(&kallsyms->names, line.at, line.left);
+	struct listed_symbol symbol = { strsep(&rest, "\t") };
+	symbol.is_code = is_code(type, symbol.name);
+	uint64_t most = MAX_FUNCTION_SIZE;
+	if (rest) {
+		rest += *rest == '[';
+		const char *module = strsep(&rest, "]");
+		symbol.module = string_pool_add(&kallsyms->modules, module);
+		most = kernel_module_is_generated(module) ? MAX_GENERATED_SIZE : most;
+	}
+	vector_push(&kallsyms->symbols, symbol);
+	range_map_add(&kallsyms->starts, address, range_end(address, most),
+		      kallsyms->symbols.count);
 }
 
 void kallsyms_add_text(struct kallsyms *kallsyms, struct span text)
@@ -99,25 +71,37 @@ void kallsyms_add_file(struct kallsyms *kallsyms, const char *path)
 
 void kallsyms_finish(struct kallsyms *kallsyms)
 {
-	symbol_table_finish(&kallsyms->core);
-	symbol_table_finish(&kallsyms->generated);
-	vector_for_each(module, &kallsyms->modules)
-		symbol_table_finish(module);
+	range_map_sort(&kallsyms->starts);
 }
 
-struct symbol_table *kallsyms_module(struct kallsyms *kallsyms, const char *name)
+bool kallsyms_find(const struct kallsyms *kallsyms, uint64_t address, struct kernel_symbol *symbol)
 {
-	uint32_t id = string_pool_find(&kallsyms->module_names, name);
-	return id ? &kallsyms->modules.items[id] : NULL;
+	const struct range *starts = kallsyms->starts.ranges.items;
+	size_t count = kallsyms->starts.ranges.count;
+	size_t next = BISECT(starts, count, range, range->start <= address);
+	if (!next)
+		return false;
+	uint64_t start = starts[next - 1].start;
+	const struct range *first = &starts[BISECT(starts, next, range, range->start < start)];
+	const struct listed_symbol *listed = &kallsyms->symbols.items[first->id - 1];
+	uint64_t end = MIN(first->end, next < count ? starts[next].start : UINT64_MAX);
+	*symbol = (struct kernel_symbol){ start, end - start, listed->name,
+					  string_pool_text(&kallsyms->modules, listed->module) };
+	return listed->is_code && address < end;
+}
+
+uint64_t kallsyms_address_of(const struct kallsyms *kallsyms, const char *name)
+{
+	vector_for_each(range, &kallsyms->starts.ranges)
+		if (!strcmp(kallsyms->symbols.items[range->id - 1].name, name))
+			return range->start;
+	return 0;
 }
 
 void kallsyms_deinit(struct kallsyms *kallsyms)
 {
-	symbol_table_deinit(&kallsyms->core);
-	symbol_table_deinit(&kallsyms->generated);
-	vector_for_each(module, &kallsyms->modules)
-		symbol_table_deinit(module);
-	vector_deinit(&kallsyms->modules);
-	string_pool_deinit(&kallsyms->module_names);
+	vector_deinit(&kallsyms->symbols);
+	range_map_deinit(&kallsyms->starts);
+	string_pool_deinit(&kallsyms->modules);
 	arena_deinit(&kallsyms->names);
 }

@@ -1,18 +1,26 @@
 /**
  * @file
- * The symbols of a kernel and its modules, from the text of /proc/kallsyms. One thread at a time.
+ * The symbols of a kernel and its modules, from the text of /proc/kallsyms. It gives the answers
+ * that a symbol_query would. One thread at a time.
  */
 #pragma once
 
-#include "resolve/symbols/symbol_table.h"
+#include "base/string_pool.h"
+#include "kernel/live/symbol_query.h"
+#include "resolve/symbols/range_map.h"
+
+struct listed_symbol {
+	const char *name;
+	uint32_t module; // an id in `modules`, or 0
+	bool is_code;
+};
 
 /** A zeroed one is empty. Add its text in one of two ways, finish it, and then search it. */
 struct kallsyms {
 	struct arena names;
-	struct symbol_table core;
-	struct symbol_table generated; // BPF programs and trampolines
-	struct string_pool module_names;
-	VECTOR(struct symbol_table) modules; // by the id of the name
+	struct string_pool modules;
+	VECTOR(struct listed_symbol) symbols; // by id - 1
+	struct range_map starts;	      // sorted, but not disjoint
 };
 
 /* Hidden addresses, which read as zero, give no symbols, and neither does a missing file. */
@@ -21,7 +29,9 @@ void kallsyms_add_file(struct kallsyms *kallsyms, const char *path);
 
 void kallsyms_finish(struct kallsyms *kallsyms);
 
-/** Or NULL. */
-struct symbol_table *kallsyms_module(struct kallsyms *kallsyms, const char *name);
+bool kallsyms_find(const struct kallsyms *kallsyms, uint64_t address, struct kernel_symbol *symbol);
+
+/** Or 0. It searches all symbols. */
+uint64_t kallsyms_address_of(const struct kallsyms *kallsyms, const char *name);
 
 void kallsyms_deinit(struct kallsyms *kallsyms);

@@ -3,15 +3,23 @@
 #include <pthread.h>
 
 #include "base/file.h"
+#include "base/text.h"
 #include "kernel/live/kernel_maps.h"
+#include "resolve/symbols/demangle.h"
 #include "resolve/symbols/kallsyms.h"
 
 struct kernel_symbols {
 	const struct trace_info *info;
 	const char *root;
 	pthread_mutex_t lock;
+
+	bool was_opened;
+	struct symbol_query *query; // if the kernel lets us ask, or else the list is read
 	struct kallsyms kallsyms;
-	bool was_read;
+
+	struct hash_map function_ids; // by recorded start
+	VECTOR(struct function *) functions;
+	struct arena arena;
 };
 
 /* How the running kernel is related to the recorded one. */
@@ -35,7 +43,11 @@ void kernel_symbols_destroy(struct kernel_symbols *kernel)
 {
 	if (!kernel)
 		return;
+	symbol_query_destroy(kernel->query);
 	kallsyms_deinit(&kernel->kallsyms);
+	hash_map_deinit(&kernel->function_ids);
+	vector_deinit(&kernel->functions);
+	arena_deinit(&kernel->arena);
 	pthread_mutex_destroy(&kernel->lock);
 	free(kernel);
 }
@@ -67,18 +79,24 @@ static enum kinship kinship_of(const struct kernel_symbols *kernel, const struct
 	return alike && !info->boot_id ? SAME_RELEASE : UNRELATED;
 }
 
-static bool read_symbols(struct kernel_symbols *kernel)
+static bool open_symbols(struct kernel_symbols *kernel)
 {
-	if (!kernel->was_read) {
-		kernel->was_read = true;
+	if (!kernel->was_opened) {
+		kernel->was_opened = true;
 		AUTO_FREE char *path = mem_printf("%s/proc/kallsyms", kernel->root);
 		if (kernel->info->kallsyms.size)
 			kallsyms_add_text(&kernel->kallsyms, kernel->info->kallsyms);
-		else
+		else if (*kernel->root || !(kernel->query = symbol_query_create()))
 			kallsyms_add_file(&kernel->kallsyms, path);
 		kallsyms_finish(&kernel->kallsyms);
 	}
-	return kernel->kallsyms.core.symbols.count;
+	return kernel->query || kernel->kallsyms.symbols.count;
+}
+
+static uint64_t address_of(struct kernel_symbols *kernel, const char *name)
+{
+	return kernel->query ? symbol_query_address_of(kernel->query, name)
+			     : kallsyms_address_of(&kernel->kallsyms, name);
 }
 
 static struct kernel_match match_core(struct kernel_symbols *kernel, const struct binary *binary)
@@ -88,14 +106,13 @@ static struct kernel_match match_core(struct kernel_symbols *kernel, const struc
 		kinship = kinship_of(kernel, &binary->file.build_id, "/sys/kernel/notes");
 	if (kinship == UNRELATED)
 		return (struct kernel_match){ NAMES_WRONG_FILE };
-	if (!read_symbols(kernel))
+	if (!open_symbols(kernel))
 		return (struct kernel_match){ NAMES_UNREADABLE };
 
-	struct kernel_match match = { NAMES_FUNCTIONS, &kernel->kallsyms.core,
-				      kinship == SAME_BOOT };
+	struct kernel_match match = { NAMES_FUNCTIONS, .has_generated_code = kinship == SAME_BOOT };
 	uint64_t listed = 0;
 	if (binary->reference_symbol && binary->reference_address)
-		listed = symbol_table_address_of(match.table, binary->reference_symbol);
+		listed = address_of(kernel, binary->reference_symbol);
 	if (!listed)
 		return kinship == SAME_BOOT ? match : (struct kernel_match){ NAMES_UNREADABLE };
 	match.shift = binary->reference_address - listed;
@@ -149,10 +166,12 @@ static struct kernel_match match_module(struct kernel_symbols *kernel, const str
 	struct kernel_match match = { judge_module(kernel, binary, name) };
 	if (match.quality != NAMES_FUNCTIONS)
 		return match;
-	if (!read_symbols(kernel))
+	if (!open_symbols(kernel))
 		return (struct kernel_match){ NAMES_UNREADABLE };
-	match.table = kallsyms_module(&kernel->kallsyms, name);
-	return match.table ? match : (struct kernel_match){ NAMES_NO_FILE };
+	if (!kernel->query && !string_pool_find(&kernel->kallsyms.modules, name))
+		return (struct kernel_match){ NAMES_NO_FILE };
+	match.module = arena_strdup(&kernel->arena, name);
+	return match;
 }
 
 struct kernel_match kernel_symbols_match(struct kernel_symbols *kernel, const struct binary *binary)
@@ -166,16 +185,69 @@ struct kernel_match kernel_symbols_match(struct kernel_symbols *kernel, const st
 	return match;
 }
 
+static bool belongs(const struct kernel_symbol *symbol, const struct kernel_match *match)
+{
+	if (!symbol->module)
+		return !match->module;
+	if (match->module)
+		return !strcmp(symbol->module, match->module);
+	return match->has_generated_code && kernel_module_is_generated(symbol->module);
+}
+
+/* What x86 puts ahead of each function. */
+static bool is_padding(const char *name)
+{
+	return text_starts_with(name, "__pfx_") || text_starts_with(name, "__cfi_");
+}
+
+/*
+ * The first name can mislead: a system call without arguments is the same code for 32-bit programs,
+ * and early boot code calls some functions under a prefix.
+ */
+static char *best_alias(struct kernel_symbols *kernel, const struct kernel_symbol *symbol)
+{
+	static const char *const prefixes[][2] = { { "__ia32_", "__x64_" }, { "__pi_", "" } };
+	AUTO_FREE char *name = mem_strdup(symbol->name);
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
+		if (!text_starts_with(name, prefixes[i][0]))
+			continue;
+		AUTO_FREE char *other =
+			mem_printf("%s%s", prefixes[i][1], name + strlen(prefixes[i][0]));
+		if (address_of(kernel, other) == symbol->start)
+			return TAKE(other);
+	}
+	return TAKE(name);
+}
+
+static const struct function *find_function(struct kernel_symbols *kernel,
+					    const struct kernel_match *match, uint64_t address)
+{
+	struct kernel_symbol symbol;
+	uint64_t listed = address - match->shift;
+	if (!(kernel->query ? symbol_query_find(kernel->query, listed, &symbol)
+			    : kallsyms_find(&kernel->kallsyms, listed, &symbol)) ||
+	    !belongs(&symbol, match) || !*symbol.name || is_padding(symbol.name))
+		return NULL;
+	uint64_t start = symbol.start + match->shift;
+	uint32_t *id = hash_map_slot(&kernel->function_ids, start, symbol.start);
+	if (!*id) {
+		struct function *function =
+			ARENA_NEW(&kernel->arena, struct function, start, symbol.size);
+		AUTO_FREE char *name = best_alias(kernel, &symbol);
+		demangle_function(&kernel->arena, name, function);
+		vector_push(&kernel->functions, function);
+		*id = kernel->functions.count;
+	}
+	return kernel->functions.items[*id - 1];
+}
+
 const struct function *kernel_symbols_find(struct kernel_symbols *kernel,
 					   const struct kernel_match *match, uint64_t address)
 {
-	if (!match->table)
+	if (match->quality != NAMES_FUNCTIONS)
 		return NULL;
 	pthread_mutex_lock(&kernel->lock);
-	const struct function *function =
-		symbol_table_find(match->table, address - match->shift, address);
-	if (!function && match->has_generated_code)
-		function = symbol_table_find(&kernel->kallsyms.generated, address, address);
+	const struct function *function = find_function(kernel, match, address);
 	pthread_mutex_unlock(&kernel->lock);
 	return function;
 }

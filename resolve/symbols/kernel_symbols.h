@@ -15,10 +15,10 @@ struct kernel_symbols *kernel_symbols_create(const struct trace_info *info, cons
 void kernel_symbols_destroy(struct kernel_symbols *kernel);
 
 struct kernel_match {
-	enum name_quality quality;
-	struct symbol_table *table; // if the quality is NAMES_FUNCTIONS
-	bool has_generated_code;    // the BPF programs that no record announced are in the list too
-	uint64_t shift;		    // from the list's addresses to the recorded ones
+	enum name_quality quality; // it has names only if this is NAMES_FUNCTIONS
+	const char *module;	   // or NULL for the core kernel
+	bool has_generated_code;   // the BPF programs that no record announced are in the list too
+	uint64_t shift;		   // from the list's addresses to the recorded ones
 };
 
 /** For a BINARY_KERNEL or a BINARY_MODULE. */

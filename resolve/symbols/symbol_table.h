@@ -1,6 +1,6 @@
 /**
  * @file
- * Finds the function at an address among a linker's or a kernel's symbols.
+ * Finds the function at an address among a linker's symbols.
  *
  * Add the symbols, finish the table once, then search it. An alias is chosen and demangled only
  * when its function is first hit. A zeroed table is empty. One thread at a time.
@@ -12,7 +12,6 @@
 
 /** Of several names for one address, that with the highest rank is shown. */
 enum symbol_rank {
-	SYMBOL_MARKER, // of a place, such as the start of a section
 	SYMBOL_LOCAL,
 	SYMBOL_OBSOLETE, // exported only for old programs
 	SYMBOL_WEAK,
@@ -20,7 +19,7 @@ enum symbol_rank {
 };
 
 struct symbol {
-	// Borrowed for the life of the table. It may end in `@VERSION`, and is empty for data.
+	// Borrowed for the life of the table. It may end in `@VERSION`.
 	const char *name;
 	enum symbol_rank rank;
 	// It has no size. It ends at the next symbol at the latest, and inside another it is

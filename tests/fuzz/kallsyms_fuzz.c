@@ -9,11 +9,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct kallsyms kallsyms = { 0 };
 	kallsyms_add_text(&kallsyms, (struct span){ data, size });
 	kallsyms_finish(&kallsyms);
-	struct symbol_table *table = kallsyms_module(&kallsyms, "m") ?: &kallsyms.core;
-	vector_for_each(extent, &table->extents.ranges) {
-		const struct function *function =
-			symbol_table_find(table, extent->start, extent->start);
-		assert(!function || function->start == extent->start);
+	vector_for_each(range, &kallsyms.starts.ranges) {
+		struct kernel_symbol symbol;
+		if (kallsyms_find(&kallsyms, range->start, &symbol))
+			assert(symbol.start == range->start && symbol.size);
 	}
 	kallsyms_deinit(&kallsyms);
 	return 0;

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "resolve/symbols/kallsyms.h"
 #include "tests/support/unit.h"
 
 #define TEXT UINT64_C(0xffffffff81000000)
@@ -15,9 +16,14 @@ static char root[] = "/tmp/kernel_symbols_test.XXXXXX";
 
 static const char listing[] = "ffffffff81000000 T _stext\n"
 			      "ffffffff81000000 T _text\n"
-			      "ffffffff81000100 T __sched_text_start\n"
 			      "ffffffff81000100 t __schedule\n"
+			      "ffffffff81000100 T __sched_text_start\n"
 			      "ffffffff81000200 t vfs_read.cold\n"
+			      "ffffffff81000270 T __pfx___ia32_sys_sync\n"
+			      "ffffffff81000280 T __ia32_sys_sync\n"
+			      "ffffffff81000280 T __x64_sys_sync\n"
+			      "ffffffff81000290 T __ia32_sys_read\n"
+			      "ffffffff810002a0 T __x64_sys_read\n"
 			      "ffffffff81000300 T _etext\n"
 			      "ffffffff81000400 D jiffies\n"
 			      "ffffffffc0000100 t nat_out\t[nf_nat]\n"
@@ -110,6 +116,13 @@ TEST(this_boot_is_named_but_not_its_data_or_its_guests)
 	      "not found");
 }
 
+TEST(padding_has_no_name_and_a_shared_system_call_has_the_native_one)
+{
+	check(this_boot, core("", TEXT), TEXT + 0x27f, "functions");
+	check(this_boot, core("", TEXT), TEXT + 0x280, "__x64_sys_sync");
+	check(this_boot, core("", TEXT), TEXT + 0x290, "__ia32_sys_read");
+}
+
 TEST(another_boot_is_named_only_if_it_ran_the_same_build)
 {
 	check(other_boot, core("ours", TEXT + 0x100), TEXT + 0x200, "__schedule");
@@ -151,9 +164,46 @@ TEST(hidden_addresses_are_unreadable_and_a_traces_own_list_comes_first)
 	check(info, module("[nf_nat]", MODULE), MODULE, "nat_in");
 }
 
+TEST(the_running_kernel_answers_as_its_list_does)
+{
+	struct symbol_query *query = symbol_query_create();
+	if (!query) {
+		print_message("this user or this kernel cannot ask for symbols through BPF\n");
+		skip();
+	}
+	struct kallsyms list = { 0 };
+	kallsyms_add_file(&list, "/proc/kallsyms");
+	kallsyms_finish(&list);
+	uint64_t start = kallsyms_address_of(&list, "_stext");
+	uint64_t end = kallsyms_address_of(&list, "_etext");
+	assert_int_equal(symbol_query_address_of(query, "_etext"), end);
+	assert_int_equal(symbol_query_address_of(query, "no such symbol"), 0);
+
+	size_t compared = 0;
+	struct kernel_symbol asked, listed;
+	for (uint64_t address = start; address < end; address += 1021) {
+		// The list leaves a gap of a megabyte unnamed.
+		if (!kallsyms_find(&list, address, &listed) || listed.size >= 1 << 20)
+			continue;
+		assert_true(symbol_query_find(query, address, &asked));
+		assert_string_equal(asked.name, listed.name);
+		assert_int_equal(asked.start, listed.start);
+		assert_int_equal(asked.size, listed.size);
+		assert_null(asked.module);
+		compared++;
+	}
+	assert_true(compared > 1000);
+	assert_false(symbol_query_find(query, end, &asked));
+	assert_false(symbol_query_find(query, 4096, &asked));
+	kallsyms_deinit(&list);
+	symbol_query_destroy(query);
+}
+
 #define ON_MACHINE(test) cmocka_unit_test_setup_teardown(test, make_machine, remove_machine)
 
 RUN_TESTS(ON_MACHINE(this_boot_is_named_but_not_its_data_or_its_guests),
+	  ON_MACHINE(padding_has_no_name_and_a_shared_system_call_has_the_native_one),
+	  cmocka_unit_test(the_running_kernel_answers_as_its_list_does),
 	  ON_MACHINE(another_boot_is_named_only_if_it_ran_the_same_build),
 	  ON_MACHINE(without_a_build_id_the_host_the_release_and_the_address_must_match),
 	  ON_MACHINE(a_module_is_named_only_while_it_is_where_it_was),
