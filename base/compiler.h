@@ -50,6 +50,7 @@
 		".popsection");                                                     \
 	extern const char name[] __attribute__((visibility("hidden")))
 
+#define CACHE_LINE 64
 #define HOST_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
 
 #define NS_PER_US UINT64_C(1000)

@@ -37,6 +37,12 @@ static inline uint64_t hash_mix(uint64_t a, uint64_t b)
 	return mixed ^ mixed >> 32;
 }
 
+/** An index for a small table that keeps only the latest entry in each place. */
+static inline size_t hash_top_bits(uint64_t word, unsigned bits)
+{
+	return word * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bits);
+}
+
 /** The key of a hashed sequence with one more word. */
 static inline struct hash_key hash_key_with(struct hash_key key, uint64_t word)
 {

@@ -5,14 +5,14 @@
 #include "base/queue.h"
 
 enum {
-	BATCHES = 4,
-	BATCH_RECORDS = 4096,
-	BATCH_BYTES = 512 << 10,
+	BATCHES = 8,
+	BATCH_RECORDS = 1024,
+	BATCH_BYTES = 256 << 10,
 	SMALLEST_WORTHWHILE_FILE = 256 << 10,
 };
 
 struct record_batch {
-	struct record records[BATCH_RECORDS];
+	struct decoded_record records[BATCH_RECORDS];
 	size_t count;
 	uint64_t bytes_read;
 	struct buffer bytes;
@@ -39,24 +39,25 @@ static bool fill(struct record_batch *batch, struct trace *trace)
 {
 	bool more = true;
 	batch->bytes.size = 0;
-	struct record *record = batch->records;
-	while (record < batch->records + BATCH_RECORDS && batch->bytes.size < BATCH_BYTES &&
-	       (more = trace_next(trace, record))) {
-		buffer_add(&batch->bytes, record->bytes, record->size);
-		buffer_add_span(&batch->bytes, record->chain);
-		record++;
+	struct decoded_record *d = batch->records;
+	for (; d < batch->records + BATCH_RECORDS && batch->bytes.size < BATCH_BYTES &&
+	       (more = trace_next(trace, &d->record));
+	     d++) {
+		buffer_add(&batch->bytes, d->record.bytes, d->record.size);
+		buffer_add_span(&batch->bytes, d->record.chain);
 	}
-	batch->count = record - batch->records;
+	batch->count = d - batch->records;
 	batch->bytes_read = trace->bytes_read;
 
 	// The copies have stopped moving.
 	const uint8_t *copy = buffer_reserve(&batch->bytes, 0) - batch->bytes.size;
-	for (record = batch->records; record < batch->records + batch->count; record++) {
-		record->bytes = copy;
-		copy += record->size;
-		if (record->chain.data)
-			record->chain.data = copy;
-		copy += record->chain.size;
+	for (d = batch->records; d < batch->records + batch->count; d++) {
+		d->record.bytes = copy;
+		copy += d->record.size;
+		if (d->record.chain.data)
+			d->record.chain.data = copy;
+		copy += d->record.chain.size;
+		decoded_record_fill(d);
 	}
 	return more;
 }

@@ -1,16 +1,21 @@
 /**
  * @file
- * Reads a trace's records on another thread, ahead of the one that uses them.
+ * Reads and decodes a trace's records on another thread, ahead of the one that uses them.
  *
  * Until it is destroyed, that thread owns the trace's source, damage and progress.
  */
 #pragma once
 
 #include "format/trace.h"
+#include "kernel/decoded_record.h"
+
+enum {
+	READ_AHEAD_NEAR = 6 // records
+};
 
 struct read_ahead {
-	const struct record *next, *end; // of the batch in use
-	uint64_t bytes_read;		 // as the trace's, up to that batch
+	struct decoded_record *next, *end; // of the batch in use
+	uint64_t bytes_read;		   // as the trace's, up to that batch
 	struct read_ahead_state *state;
 };
 
@@ -25,15 +30,20 @@ void read_ahead_deinit(struct read_ahead *ahead);
 /** Gives back the batch in use and waits for the next. Returns false at the end. */
 bool read_ahead_refill(struct read_ahead *ahead);
 
-/** As trace_next(). */
-static inline bool read_ahead_next(struct read_ahead *ahead, struct record *record)
+/** The next record, which is the caller's until the next call, or NULL. */
+static inline struct decoded_record *read_ahead_next(struct read_ahead *ahead)
 {
 	if (unlikely(ahead->next == ahead->end) && !read_ahead_refill(ahead))
-		return false;
+		return NULL;
 	// The other core has these lines, and fetching them takes as long as several records do.
-	__builtin_prefetch(ahead->next + 8);
-	__builtin_prefetch(ahead->next->bytes + 1024);
-	__builtin_prefetch(ahead->next->bytes + 1024 + 64);
-	*record = *ahead->next++;
-	return true;
+	const char *later = (const char *)(ahead->next + 2 * READ_AHEAD_NEAR);
+	for (size_t at = 0; at < offsetof(struct decoded_record, fields.extras); at += CACHE_LINE)
+		__builtin_prefetch(later + at);
+	return ahead->next++;
+}
+
+/** A record that will come soon, for fetching what it will need, or NULL. */
+static inline const struct decoded_record *read_ahead_peek(const struct read_ahead *ahead)
+{
+	return ahead->end - ahead->next > READ_AHEAD_NEAR ? ahead->next + READ_AHEAD_NEAR : NULL;
 }

@@ -10,6 +10,7 @@
 
 enum {
 	RECENT_BITS = 14,
+	RECENT_STACK_BITS = 16,
 	BRANCH_SIZE = 24,
 };
 
@@ -32,8 +33,9 @@ struct archive {
 	struct {
 		uint64_t address, maps;
 	} recent[1 << RECENT_BITS];
-	chain_steps steps;	 // scratch
-	struct buffer rewritten; // scratch
+	uint64_t recent_stacks[1 << RECENT_STACK_BITS]; // hashes of the same, for whole stacks
+	chain_steps steps;				// scratch
+	struct buffer rewritten;			// scratch
 };
 
 static bool is_rewritten(const struct archive *a, const struct event *event)
@@ -112,15 +114,17 @@ void archive_destroy(struct archive *a)
 	free(a);
 }
 
+static uint64_t maps_state(const struct archive *a, const struct process *process)
+{
+	return ((process ? process->space.version : 0) + (a->kernel->version << 32)) << 4 | 8;
+}
+
 static void note_hits(struct archive *a, const struct process *process)
 {
-	uint64_t maps =
-		((process ? process->space.version : 0) + (a->kernel->version << 32)) << 4 | 8;
+	uint64_t maps = maps_state(a, process);
 	vector_for_each(step, &a->steps) {
 		uint64_t state = maps | step->cpumode;
-		__auto_type recent =
-			&a->recent[(step->address + state) * UINT64_C(0x9e3779b97f4a7c15) >>
-				   (64 - RECENT_BITS)];
+		__auto_type recent = &a->recent[hash_top_bits(step->address + state, RECENT_BITS)];
 		if (likely(recent->address == step->address && recent->maps == state))
 			continue;
 		recent->address = step->address;
@@ -131,26 +135,30 @@ static void note_hits(struct archive *a, const struct process *process)
 	}
 }
 
-static void add_branch_steps(chain_steps *steps, struct span branches, bool big_endian)
+static void note_branches(struct archive *a, const struct process *process, struct span branches,
+			  bool big_endian)
 {
-	for (size_t at = 0; at < branches.size; at += BRANCH_SIZE) {
-		vector_push(steps, (struct chain_step){ load_u64(branches.data + at, big_endian) });
-		vector_push(steps,
-			    (struct chain_step){ load_u64(branches.data + at + 8, big_endian) });
-	}
+	a->steps.count = 0;
+	for (size_t at = 0; at < branches.size; at += BRANCH_SIZE)
+		for (size_t end = 0; end <= 8; end += 8)
+			vector_push(&a->steps, (struct chain_step){ load_u64(
+						       branches.data + at + end, big_endian) });
+	note_hits(a, process);
 }
 
 /** Replaces the record's own chain, its registers and its stack copy by the chain that was found.
  */
-static void rewrite(struct archive *a, struct record *record, const struct sample_fields *fields)
+static void rewrite(struct archive *a, struct decoded_record *d)
 {
+	struct record *record = &d->record;
+	const struct sample_fields *fields = &d->fields;
 	const uint8_t *start = record->bytes, *end = start + record->size;
 	struct span state = fields->extras.user_state;
 	const uint8_t *after_chain = fields->chain_field;
 	if (event_samples(record->event, PERF_SAMPLE_CALLCHAIN))
 		after_chain += 8 + fields->chain.size;
 
-	struct span chain = record->chain.data ? record->chain : fields->chain;
+	struct span chain = sample_best_chain(record, fields);
 	size_t rest = record->size - state.size - (after_chain - fields->chain_field) + 8;
 	size_t room = rest < UINT16_MAX ? (UINT16_MAX - rest) / 8 * 8 : 0;
 	if (chain.size > room) {
@@ -169,32 +177,48 @@ static void rewrite(struct archive *a, struct record *record, const struct sampl
 	record->bytes = out->data;
 	record->size = out->size;
 	record->chain = (struct span){ 0 };
+	record->event = a->stored_events.all.items[record->event->index];
+	decoded_record_fill(d);
 }
 
-/** Returns false if the sample must not be stored. */
-static bool prepare_sample(struct archive *a, struct record *record)
+/** Returns true when it is time to flush. */
+static bool store(struct archive *a, struct decoded_record *d)
 {
-	struct sample_fields fields;
-	const struct event *event = record->event;
-	// One that cannot be decoded is kept as it is, unless that would keep a stack copy.
-	if (unlikely(!sample_decode(record, &fields)))
-		return !event || !is_rewritten(a, event);
+	if (d->record.event)
+		d->record.event = a->stored_events.all.items[d->record.event->index];
+	return xtr_writer_add(a->writer, d);
+}
 
-	const struct thread *thread =
-		tasks_sampled_thread(a->tasks, fields.pid, fields.tid, record_cpumode(record));
-	sample_unwind(a->unwinder, thread, &fields, record);
-	struct sample_place place = sample_place_of(record, &fields, thread);
-	chain_steps_read(&a->steps, &place);
+/** Likewise. */
+static bool store_sample(struct archive *a, struct decoded_record *d)
+{
+	struct record *record = &d->record;
+	const struct event *event = record->event;
+	const struct thread *thread = tasks_sampled_thread(a->tasks, d->fields.pid, d->fields.tid,
+							   record_cpumode(record));
+	sample_unwind(a->unwinder, thread, d);
+	struct sample_place place = sample_place_of(record, &d->fields, thread);
 	if (event_samples(event, PERF_SAMPLE_BRANCH_STACK))
-		add_branch_steps(&a->steps, fields.extras.branches, record->big_endian);
-	note_hits(a, place.process);
+		note_branches(a, place.process, d->fields.extras.branches, record->big_endian);
+
+	// The entry is seldom in the cache, so it is fetched while the sample is stored.
+	uint64_t hash = hash_mix(d->stack_key.wide, maps_state(a, place.process) | place.cpumode);
+	uint64_t *recent = &a->recent_stacks[hash >> (64 - RECENT_STACK_BITS)];
+	__builtin_prefetch(recent);
 
 	if (is_rewritten(a, event))
-		rewrite(a, record, &fields);
+		rewrite(a, d);
 	a->totals.samples += event != a->wakeups;
 	a->totals.truncated += chain_is_truncated(chain_end_of(record, place.chain));
 	a->totals.shortened += record->chain_end == CHAIN_SHORTENED;
-	return true;
+	bool is_full = store(a, d);
+
+	if (unlikely(*recent != hash)) {
+		*recent = hash;
+		chain_steps_read(&a->steps, &place);
+		note_hits(a, place.process);
+	}
+	return is_full;
 }
 
 static void write_pending(struct archive *a)
@@ -203,20 +227,21 @@ static void write_pending(struct archive *a)
 	xtr_writer_flush(a->writer);
 }
 
-void archive_add(struct archive *a, const struct record *given)
+void archive_add(struct archive *a, const struct record *record)
 {
 	if (unlikely(archive_error(a)))
 		return;
-	struct record record = *given;
-	if (record.type != RECORD_SAMPLE) {
-		tasks_apply(a->tasks, &record);
-		a->totals.lost += loss_counter_take(&a->losses, &record);
-	} else if (!prepare_sample(a, &record)) {
-		return;
+	struct decoded_record d;
+	d.record = *record;
+	decoded_record_fill(&d);
+	if (record->type != RECORD_SAMPLE) {
+		tasks_apply(a->tasks, record);
+		a->totals.lost += loss_counter_take(&a->losses, record);
+	} else if (unlikely(!d.is_whole_sample) && record->event &&
+		   is_rewritten(a, record->event)) {
+		return; // it would be kept as it is, and with it a stack copy
 	}
-	if (record.event)
-		record.event = a->stored_events.all.items[record.event->index];
-	if (xtr_writer_add(a->writer, &record))
+	if (d.is_whole_sample ? store_sample(a, &d) : store(a, &d))
 		write_pending(a);
 }
 

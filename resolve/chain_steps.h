@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "kernel/sample.h"
+#include "kernel/decoded_record.h"
 #include "resolve/tasks/tasks.h"
 
 struct chain_step {
@@ -31,7 +31,7 @@ static inline struct sample_place sample_place_of(const struct record *record,
 						  const struct thread *thread)
 {
 	return (struct sample_place){ .process = thread ? thread->process : NULL,
-				      .chain = record->chain.data ? record->chain : fields->chain,
+				      .chain = sample_best_chain(record, fields),
 				      .ip = fields->ip,
 				      .cpumode = record_cpumode(record),
 				      .has_ip = event_samples(record->event, PERF_SAMPLE_IP),

@@ -37,9 +37,9 @@ struct reading {
 	struct spells *spells;		     // or NULL
 	VECTOR(struct observer *) observers; // those that want this trace
 
-	struct read_ahead ahead; // if it has a state
-	struct record record;	 // the last that was read
-	uint64_t time;		 // of the last record that had one
+	struct read_ahead ahead;   // if it has a state
+	struct decoded_record own; // the last that was read, without that
+	uint64_t time;		   // of the last record that had one
 	uint64_t sample_records, malformed, ownerless;
 	struct loss_counter losses;
 	struct hash_map record_count_ids;
@@ -84,7 +84,7 @@ uint32_t reading_stack_at(struct reading *r, const struct thread *thread, uint64
 	struct sample_place place = { .process = thread ? thread->process : NULL,
 				      .ip = address,
 				      .has_ip = true };
-	return stacks_add(r->stacks, &place, r->time, false);
+	return stacks_add(r->stacks, &place, stack_key_of(place.chain, address), r->time, false);
 }
 
 uint32_t reading_add_event(struct reading *r, const struct event_row *event)
@@ -120,48 +120,49 @@ void reading_add_spell(struct reading *r, const struct spell *spell)
 			(*observer)->spell(*observer, spell);
 }
 
-static inline void find_stack(struct reading *r, struct sample *sample, struct record *record)
+static inline void find_stack(struct reading *r, struct sample *sample, struct decoded_record *d)
 {
-	sample_unwind(r->unwinder, sample->thread, sample->fields, record);
-	struct sample_place place = sample_place_of(record, sample->fields, sample->thread);
-	record->chain_end = chain_end_of(record, place.chain);
-	sample->stack_id =
-		stacks_add(r->stacks, &place, r->time, chain_is_truncated(record->chain_end));
+	sample_unwind(r->unwinder, sample->thread, d);
+	struct sample_place place = sample_place_of(&d->record, &d->fields, sample->thread);
+	d->record.chain_end = chain_end_of(&d->record, place.chain);
+	sample->stack_id = stacks_add(r->stacks, &place, d->stack_key, r->time,
+				      chain_is_truncated(d->record.chain_end));
 	sample->chain = place.chain;
 }
 
 /** Adds the record as a sample of `event`, finding its stack the first time. */
-static void add_sample_of(struct reading *r, struct sample *sample, struct record *record,
-			  const struct event *event, uint64_t period)
+static inline void add_sample_of(struct reading *r, struct sample *sample, struct decoded_record *d,
+				 const struct event *event, uint64_t period)
 {
 	sample->event_id = reading_event_id(r, event);
 	if (!r->profile->events.items[sample->event_id].selected)
 		return;
 	if (!sample->event)
-		find_stack(r, sample, record);
-	stack_ends_count(&r->ends, sample->stack_id, record->chain_end);
+		find_stack(r, sample, d);
+	stack_ends_count(&r->ends, sample->stack_id, d->record.chain_end);
 	sample->event = event;
 	sample->period = period;
 	reading_add_sample(r, sample);
 }
 
-static void add_counter_samples(struct reading *r, struct sample *sample, struct record *record,
+static void add_counter_samples(struct reading *r, struct sample *sample, struct decoded_record *d,
 				bool selected)
 {
-	struct counter_walk walk = counter_walk_start(&r->trace->info.events, record,
+	struct counter_walk walk = counter_walk_start(&r->trace->info.events, &d->record,
 						      sample->fields, sample->thread_id);
 	sample->counter = &walk.value;
 	while (counter_walk_next(&walk, &r->counters))
 		if (walk.change && selected)
-			add_sample_of(r, sample, record, walk.event, walk.change);
+			add_sample_of(r, sample, d, walk.event, walk.change);
 	sample->counter = NULL;
 }
 
-static void take_sample(struct reading *r, struct record *record)
+static void take_sample(struct reading *r, struct decoded_record *d)
 {
-	struct sample_fields fields;
+	const struct record *record = &d->record;
+	const struct sample_fields *fields = &d->fields;
 	r->sample_records++;
-	if (unlikely(!sample_decode(record, &fields))) {
+	if (unlikely(!d->is_whole_sample)) {
 		*(record->event ? &r->malformed : &r->ownerless) += 1;
 		return;
 	}
@@ -170,34 +171,34 @@ static void take_sample(struct reading *r, struct record *record)
 	enum spell_clue clue =
 		unlikely(r->spells) ? spells_clue(r->spells, record->event) : CLUE_NONE;
 	if (clue == CLUE_WAKEUP) {
-		spells_take_wakeup(r->spells, record->time, &fields);
+		spells_take_wakeup(r->spells, record->time, fields);
 		return;
 	}
 	struct thread *thread =
-		tasks_sampled_thread(r->tasks, fields.pid, fields.tid, record_cpumode(record));
+		tasks_sampled_thread(r->tasks, fields->pid, fields->tid, record_cpumode(record));
 	// An initialiser would clear it with `rep stos`, which takes longer than decoding the
 	// sample.
 	struct sample sample;
 	sample.time = record->time;
-	sample.ip = fields.ip;
-	sample.cpu = fields.cpu;
+	sample.ip = fields->ip;
+	sample.cpu = fields->cpu;
 	sample.thread_id = thread ? thread->id : 0;
 	sample.comm_id = thread ? thread->comm_id : 0;
 	sample.event = NULL;
 	sample.record = record;
-	sample.fields = &fields;
+	sample.fields = fields;
 	sample.thread = thread;
 	sample.counter = NULL;
 	if (clue == CLUE_STACK) {
-		find_stack(r, &sample, record);
+		find_stack(r, &sample, d);
 		spells_take_stack(r->spells, &sample);
 		return;
 	}
-	bool selected = reading_selects(r, record->time, fields.cpu, thread);
-	if (unlikely(fields.read.size))
-		add_counter_samples(r, &sample, record, selected);
+	bool selected = reading_selects(r, record->time, fields->cpu, thread);
+	if (unlikely(fields->read.size))
+		add_counter_samples(r, &sample, d, selected);
 	else if (selected)
-		add_sample_of(r, &sample, record, record->event, fields.period);
+		add_sample_of(r, &sample, d, record->event, fields->period);
 }
 
 static void count_records(struct reading *r, uint32_t type, uint64_t count)
@@ -241,19 +242,30 @@ static bool should_go_on(const struct reading *r)
 	return true;
 }
 
+static inline struct decoded_record *next_record(struct reading *r)
+{
+	if (!r->ahead.state) {
+		if (unlikely(!trace_next(r->trace, &r->own.record)))
+			return NULL;
+		decoded_record_fill(&r->own);
+		return &r->own;
+	}
+	const struct decoded_record *soon = read_ahead_peek(&r->ahead);
+	if (likely(soon && soon->is_whole_sample))
+		stacks_prefetch(r->stacks, soon->stack_key, record_cpumode(&soon->record));
+	return read_ahead_next(&r->ahead);
+}
+
 bool reading_step(struct reading *r)
 {
-	struct record *record = &r->record;
-	if (unlikely(r->profile->stacks.count > r->most_stack_nodes))
+	struct decoded_record *d;
+	if (unlikely(r->profile->stacks.count > r->most_stack_nodes || !(d = next_record(r))))
 		return false;
-	if (unlikely(!(r->ahead.state ? read_ahead_next(&r->ahead, record)
-				      : trace_next(r->trace, record))))
-		return false;
-	r->time = record->time ?: r->time;
-	if (record->type == RECORD_SAMPLE)
-		take_sample(r, record);
+	r->time = d->record.time ?: r->time;
+	if (d->record.type == RECORD_SAMPLE)
+		take_sample(r, d);
 	else
-		take_sideband(r, record);
+		take_sideband(r, &d->record);
 	return true;
 }
 

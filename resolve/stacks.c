@@ -6,7 +6,8 @@ enum {
 };
 
 enum {
-	LIKELY_NEW_NODES = 6
+	LIKELY_NEW_NODES = 6,
+	RECENT_SITE_BITS = 12,
 };
 
 struct path_entry {
@@ -37,6 +38,13 @@ struct stacks {
 
 	struct hash_map cache; // from a place to its node
 	uint64_t jit_epoch, jit_epoch_end;
+	uint64_t maps; // the versions of the last place's maps and the kernel's
+
+	// A new stack is made of addresses that were nearly all met a moment ago.
+	struct recent_site {
+		uint64_t address, maps;
+		uint32_t mode, site_id;
+	} recent_sites[1 << RECENT_SITE_BITS];
 
 	chain_steps steps;		// scratch
 	VECTOR(struct path_entry) path; // scratch
@@ -45,15 +53,14 @@ struct stacks {
 struct stacks *stacks_create(struct frame_maker *frames, struct tasks *tasks, enum naming naming)
 {
 	struct stacks *s = NEW(struct stacks);
-	*s = (struct stacks){ .profile = frames->profile,
-			      .frames = frames,
-			      .tasks = tasks,
-			      .kernel = tasks_kernel(tasks),
-			      .namer = naming == NAME_AT_END ? namer_create(frames->symbolizer)
-							     : NULL,
-			      .naming = naming,
-			      .named_nodes = frames->profile->stacks.count,
-			      .jit_epoch_end = UINT64_MAX };
+	s->profile = frames->profile;
+	s->frames = frames;
+	s->tasks = tasks;
+	s->kernel = tasks_kernel(tasks);
+	s->namer = naming == NAME_AT_END ? namer_create(frames->symbolizer) : NULL;
+	s->naming = naming;
+	s->named_nodes = frames->profile->stacks.count;
+	s->jit_epoch_end = UINT64_MAX;
 	return s;
 }
 
@@ -89,8 +96,8 @@ static uint32_t intern_site(struct stacks *s, struct hash_key key, const struct 
 	return *id;
 }
 
-static uint32_t site_of(struct stacks *s, const struct process *process,
-			const struct chain_step *step, uint64_t time)
+static uint32_t find_site(struct stacks *s, const struct process *process,
+			  const struct chain_step *step, uint64_t time)
 {
 	struct code_address code = chain_step_locate(s->tasks, process, step);
 	struct hash_key key = { code.address,
@@ -111,7 +118,29 @@ static uint32_t site_of(struct stacks *s, const struct process *process,
 						      step->is_return });
 }
 
-static void extend_path(struct stacks *s, uint32_t site_id)
+/** The same words mean the same only while the maps and the JIT code stay as they are. */
+static inline struct hash_key in_context(const struct stacks *s, struct hash_key key,
+					 uint8_t cpumode, unsigned two_flags)
+{
+	key.wide ^= s->maps;
+	key.narrow ^= s->jit_epoch << 5 | cpumode << 2 | two_flags;
+	return key;
+}
+
+static inline uint32_t site_of(struct stacks *s, const struct process *process,
+			       const struct chain_step *step, uint64_t time)
+{
+	struct hash_key context = in_context(s, (struct hash_key){ 0 }, step->cpumode, 0);
+	struct recent_site *recent =
+		&s->recent_sites[hash_top_bits(step->address, RECENT_SITE_BITS)];
+	if (unlikely(recent->address != step->address || recent->maps != context.wide ||
+		     recent->mode != context.narrow || !recent->site_id))
+		*recent = (struct recent_site){ step->address, context.wide, context.narrow,
+						find_site(s, process, step, time) };
+	return recent->site_id;
+}
+
+static inline void extend_path(struct stacks *s, uint32_t site_id)
 {
 	struct hash_key key = s->path.count ? vector_last(&s->path)->key : (struct hash_key){ 0 };
 	key = hash_key_with(key, site_id);
@@ -119,8 +148,8 @@ static void extend_path(struct stacks *s, uint32_t site_id)
 }
 
 /** Most new stacks differ from a known one only near the leaf, so the search starts there. */
-static uint32_t add_new(struct stacks *s, const struct sample_place *place, uint64_t time,
-			bool truncated)
+static __attribute__((noinline)) uint32_t
+add_new(struct stacks *s, const struct sample_place *place, uint64_t time, bool truncated)
 {
 	chain_steps_read(&s->steps, place);
 	s->path.count = 0;
@@ -146,25 +175,21 @@ static uint32_t add_new(struct stacks *s, const struct sample_place *place, uint
 	return node;
 }
 
-/** The same words mean the same only while the maps and the JIT code stay as they are. */
-static struct hash_key cache_key(const struct stacks *s, const struct sample_place *place,
-				 bool truncated)
+void stacks_prefetch(const struct stacks *s, struct hash_key key, uint8_t cpumode)
 {
-	struct hash_key key =
-		hash_key_with(hash_key_of(place->chain.data, place->chain.size), place->ip);
-	key.wide ^= (place->process ? place->process->space.version : 0) ^ s->kernel->version << 32;
-	key.narrow ^= s->jit_epoch << 5 | place->cpumode << 2 | place->has_ip << 1 | truncated;
-	return key;
+	key = in_context(s, key, cpumode, 0);
+	hash_map_prefetch(&s->cache, key.wide, key.narrow);
 }
 
-uint32_t stacks_add(struct stacks *s, const struct sample_place *place, uint64_t time,
-		    bool truncated)
+uint32_t stacks_add(struct stacks *s, const struct sample_place *place, struct hash_key key,
+		    uint64_t time, bool truncated)
 {
 	if (unlikely(time >= s->jit_epoch_end)) {
 		s->jit_epoch++;
 		s->jit_epoch_end = UINT64_MAX;
 	}
-	struct hash_key key = cache_key(s, place, truncated);
+	s->maps = (place->process ? place->process->space.version : 0) ^ s->kernel->version << 32;
+	key = in_context(s, key, place->cpumode, !place->has_ip << 1 | truncated);
 	uint32_t id = hash_map_get(&s->cache, key.wide, key.narrow);
 	if (likely(id))
 		return id;

@@ -15,9 +15,12 @@
 struct stacks *stacks_create(struct frame_maker *frames, struct tasks *tasks, enum naming naming);
 void stacks_destroy(struct stacks *stacks);
 
-/** The id of the stack at a place and a time, or 0 if there is not even an ip. */
-uint32_t stacks_add(struct stacks *stacks, const struct sample_place *place, uint64_t time,
-		    bool truncated);
+/** The id of the stack at a place and a time, or 0 without even an ip. See stack_key_of(). */
+uint32_t stacks_add(struct stacks *stacks, const struct sample_place *place, struct hash_key key,
+		    uint64_t time, bool truncated);
+
+/** Starts to fetch a stack that will soon be added, guessing that it is of the last process. */
+void stacks_prefetch(const struct stacks *stacks, struct hash_key key, uint8_t cpumode);
 
 /** Makes whole all the stacks that were added. `progress` may be NULL. */
 void stacks_name(struct stacks *stacks, progress_fn *progress);

@@ -1,7 +1,5 @@
 #include "format/xtr/sample_encoder.h"
 
-#include "kernel/sample.h"
-
 enum {
 	LIKELY_NEW_WORDS = 6
 };
@@ -139,12 +137,14 @@ void sample_encoder_flush(struct sample_encoder *e)
 	e->waiting_count = e->waiting_chains.size = 0;
 }
 
-static void put_stack(struct sample_encoder *e, uint64_t ip, struct span chain, bool big_endian)
+static void put_stack(struct sample_encoder *e, const struct decoded_record *sample)
 {
-	struct hash_key key = hash_key_with(hash_key_of(chain.data, chain.size), ip);
+	struct hash_key key = sample->stack_key;
+	struct span chain = sample_best_chain(&sample->record, &sample->fields);
 	hash_map_prefetch(&e->stack_ids, key.wide, key.narrow);
-	e->big_endian = big_endian;
-	e->waiting[e->waiting_count++] = (struct waiting_stack){ key, ip, chain.size };
+	e->big_endian = sample->record.big_endian;
+	e->waiting[e->waiting_count++] =
+		(struct waiting_stack){ key, sample->fields.ip, chain.size };
 	buffer_reserve(&e->waiting_chains, 0);
 	buffer_add_span(&e->waiting_chains, chain);
 	if (e->waiting_count == ARRAY_SIZE(e->waiting))
@@ -174,10 +174,11 @@ static void put_tail(struct sample_encoder *e, struct span tail)
 	e->dictionary_size += ENTRY_COST + tail.size;
 }
 
-void sample_encoder_add(struct sample_encoder *e, const struct record *record)
+void sample_encoder_add(struct sample_encoder *e, const struct decoded_record *sample)
 {
-	struct sample_fields fields;
-	if (unlikely(!sample_decode(record, &fields) || fields.chain.size > 8 * MAX_CHAIN_WORDS)) {
+	const struct record *record = &sample->record;
+	const struct sample_fields *fields = &sample->fields;
+	if (unlikely(!sample->is_whole_sample || fields->chain.size > 8 * MAX_CHAIN_WORDS)) {
 		columns_put(&e->columns, SAMPLE_CONTEXT, 0);
 		put_bytes(e, (struct span){ record->bytes, record->size });
 		return;
@@ -185,22 +186,22 @@ void sample_encoder_add(struct sample_encoder *e, const struct record *record)
 	const struct head_layout *head = head_of(e, record->event);
 	bool big_endian = record->big_endian, beside = record->chain.data;
 	bool inside = !beside && event_samples(record->event, PERF_SAMPLE_CALLCHAIN);
-	struct span tail = { fields.chain_field + (inside ? 8 + fields.chain.size : 0) };
+	struct span tail = { fields->chain_field + (inside ? 8 + fields->chain.size : 0) };
 	tail.size = record->bytes + record->size - tail.data;
 
 	unsigned flags = (beside ? CONTEXT_CHAIN_BESIDE : 0) | (tail.size ? CONTEXT_HAS_TAIL : 0);
-	struct context_memory *context = put_context(e, record, &fields, head, flags);
+	struct context_memory *context = put_context(e, record, fields, head, flags);
 	if (head->time)
 		columns_put_change(&e->columns, SAMPLE_TIME,
 				   load_u64(record->bytes + head->time, big_endian),
 				   &e->lane_times.items[context->lane]);
 	if (head->period)
-		columns_put_change(&e->columns, SAMPLE_PERIOD, fields.period, &context->period);
+		columns_put_change(&e->columns, SAMPLE_PERIOD, fields->period, &context->period);
 	if (head->address)
-		columns_put_change(&e->columns, SAMPLE_ADDRESS, fields.address, &context->address);
+		columns_put_change(&e->columns, SAMPLE_ADDRESS, fields->address, &context->address);
 	if (event_samples(record->event, PERF_SAMPLE_READ))
-		put_counters(e, context, fields.read, big_endian);
-	put_stack(e, fields.ip, beside ? record->chain : fields.chain, big_endian);
+		put_counters(e, context, fields->read, big_endian);
+	put_stack(e, sample);
 	if (tail.size)
 		put_tail(e, tail);
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "format/xtr/sample_model.h"
+#include "kernel/decoded_record.h"
 
 /** A stack whose lookup is put off, so that its cache miss overlaps with others. */
 struct waiting_stack {
@@ -33,7 +34,7 @@ struct sample_encoder {
 	VECTOR(struct hash_key) prefixes; // scratch
 };
 
-void sample_encoder_add(struct sample_encoder *e, const struct record *record);
+void sample_encoder_add(struct sample_encoder *e, const struct decoded_record *sample);
 
 /** Completes the columns, before they are packed. */
 void sample_encoder_flush(struct sample_encoder *e);

@@ -100,8 +100,9 @@ static bool sample_segment_is_full(const struct xtr_writer *w)
 	       w->samples.columns.segment_size >= SEGMENT_SAMPLE_BYTES;
 }
 
-bool xtr_writer_add(struct xtr_writer *w, const struct record *record)
+bool xtr_writer_add(struct xtr_writer *w, const struct decoded_record *decoded)
 {
+	const struct record *record = &decoded->record;
 	if (unlikely(record->size > LARGEST_RECORD) && !w->err)
 		w->err = error_new(ERR_UNSUPPORTED, "%s: a record is over the limit of %d MiB",
 				   w->config.name, LARGEST_RECORD >> 20);
@@ -113,7 +114,7 @@ bool xtr_writer_add(struct xtr_writer *w, const struct record *record)
 		w->sideband_block.count++;
 		return columns_pending_size(&w->sideband.columns) >= BLOCK_BYTES;
 	}
-	sample_encoder_add(&w->samples, record);
+	sample_encoder_add(&w->samples, decoded);
 	w->sample_bytes += record->size + record->chain.size;
 	block->min_time = block->count ? MIN(block->min_time, record->time) : record->time;
 	block->max_time = MAX(block->max_time, record->time);

@@ -9,6 +9,7 @@
 
 #include "format/trace_info.h"
 #include "format/xtr/name_blocks.h"
+#include "kernel/decoded_record.h"
 
 struct xtr_writer_config {
 	int fd; // stays the caller's
@@ -22,7 +23,7 @@ struct xtr_writer *xtr_writer_create(const struct xtr_writer_config *config);
 void xtr_writer_destroy(struct xtr_writer *w);
 
 /** Takes a record of the configured events. Returns true when it is time to flush. */
-bool xtr_writer_add(struct xtr_writer *w, const struct record *record);
+bool xtr_writer_add(struct xtr_writer *w, const struct decoded_record *decoded);
 
 void xtr_writer_add_names(struct xtr_writer *w, const struct name_group *group);
 

@@ -55,6 +55,8 @@ static inline bool ring_next(struct ring *ring, uint8_t *scratch, struct span *r
 		record->data = scratch;
 	}
 	ring->tail += record->size;
+	// Each header is found only from the last, so the processor would wait for each in turn.
+	__builtin_prefetch(ring->data + ((at + 8 * record->size) & (ring->size - 1)));
 	return true;
 }
 

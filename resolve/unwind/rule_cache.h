@@ -46,8 +46,7 @@ static inline const struct rule *rule_cache_find(struct rule_cache *cache,
 						 bool is_return)
 {
 	uint64_t context = space->version << 2 | rule_variant(arch, is_return);
-	size_t index = address * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECENT_RULE_BITS);
-	struct recent_rule *recent = &cache->recent[index];
+	struct recent_rule *recent = &cache->recent[hash_top_bits(address, RECENT_RULE_BITS)];
 	if (unlikely(recent->address != address || recent->context != context || !recent->rule))
 		*recent = (struct recent_rule){ address, context,
 						rule_cache_find_mapped(cache, space, arch, address,

@@ -40,7 +40,9 @@ void xtr_file_start(struct xtr_file *file, uint32_t segment_samples)
 static void add_record(struct xtr_file *file, const struct record *record)
 {
 	transcript_add(&file->transcript, record);
-	if (xtr_writer_add(file->writer, record))
+	struct decoded_record decoded = { *record };
+	decoded_record_fill(&decoded);
+	if (xtr_writer_add(file->writer, &decoded))
 		xtr_writer_flush(file->writer);
 	file->record.size = 0;
 	file->made.time++;
