@@ -17,7 +17,7 @@ void hash_map_grow(struct hash_map *map)
 	struct hash_map old = *map;
 	map->capacity = MAX(2 * old.capacity, 16);
 	// Zeroed by writing: a fresh page that is read first would fault twice.
-	map->slots = mem_alloc_scattered(map->capacity * sizeof(*map->slots));
+	map->slots = mem_check(mem_try_alloc_large(map->capacity * sizeof(*map->slots)));
 	memset(map->slots, 0, map->capacity * sizeof(*map->slots));
 	for (size_t i = 0; i < old.capacity; i++)
 		if (old.slots[i].id)

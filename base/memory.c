@@ -23,16 +23,18 @@ void *mem_alloc(size_t size)
 	return mem_check(malloc(MAX(size, 1)));
 }
 
-void *mem_alloc_scattered(size_t size)
+void *mem_try_alloc_large(size_t size)
 {
 	enum {
 		HUGE_PAGE = 2 << 20
 	};
-	if (size % HUGE_PAGE)
-		return mem_alloc(size);
-	void *table = mem_check(aligned_alloc(HUGE_PAGE, size));
-	madvise(table, size, MADV_HUGEPAGE);
-	return table;
+	if (size < HUGE_PAGE / 2)
+		return malloc(MAX(size, 1));
+	size = ALIGN_UP(size, HUGE_PAGE);
+	void *block = aligned_alloc(HUGE_PAGE, size);
+	if (block)
+		madvise(block, size, MADV_HUGEPAGE);
+	return block;
 }
 
 void *mem_zalloc(size_t count, size_t size)

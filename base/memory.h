@@ -48,8 +48,11 @@ char *mem_printf(const char *format, ...) PRINTF(1) __attribute__((returns_nonnu
 		text_;                                         \
 	})
 
-/** For a table that is read all over: a large one gets huge pages, which spare the TLB. */
-void *mem_alloc_scattered(size_t size) __attribute__((malloc, returns_nonnull));
+/**
+ * For a block that will be used all over, or NULL. From a megabyte up it gets huge pages, which
+ * spare the TLB, and one of which is quicker to get than 256 small ones.
+ */
+void *mem_try_alloc_large(size_t size) __attribute__((malloc));
 
 /** A zeroed object, or `count` of them. */
 #define NEW(type) ((type *)mem_zalloc(1, sizeof(type)))

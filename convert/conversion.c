@@ -39,6 +39,7 @@ struct error *conversion_read(struct conversion *c, struct reading_config config
 	vector_push(&observers, &watchdog.observer);
 	config.observers = observers.items;
 	config.observer_count = observers.count;
+	config.without_lines |= c->without_lines;
 	config.options = &c->options->profile;
 	config.progress = isatty(c->file.fd) ? NULL : progress_show;
 

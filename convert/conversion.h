@@ -29,6 +29,7 @@ struct conversion {
 	struct stream stream; // into `file`, compressed as the format or the file's name says
 	struct profile profile;
 	VECTOR(char *) notes; // for standard error
+	bool without_lines;   // as the format says
 	bool damaged;
 };
 

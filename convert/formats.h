@@ -17,6 +17,7 @@ struct output_format {
 		FORMAT_BINARY, // and so not for a terminal
 		FORMAT_TRACE,  // binary, and for its owner's eyes only
 	} kind;
+	bool without_lines; // it shows no source files or lines, so they are not looked up
 };
 
 /** Picks the format, by `name` if that is not NULL and else by the output's path. */

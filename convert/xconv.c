@@ -90,6 +90,7 @@ static struct error *convert(struct conversion *c, const cli_words *paths)
 	if (format.kind != FORMAT_TEXT && isatty(c->file.fd))
 		return error_new(ERR_USAGE, "the %s format is not for a terminal", format.name);
 	stream_init(&c->stream, c->file.fd, c->file.name, format.compression);
+	c->without_lines = format.without_lines;
 	return format.write(c) ?: stream_finish(&c->stream) ?: output_file_commit(&c->file);
 }
 

@@ -88,7 +88,8 @@ struct archive *archive_create(const struct archive_config *config)
 	a->tasks = tasks_create(config->binaries, NULL, 0);
 	a->kernel = tasks_kernel(a->tasks);
 	a->unwinder = unwinder_create(config->info);
-	a->symbolizer = symbolizer_create(config->info, config->stored, config->search);
+	a->symbolizer =
+		symbolizer_create(config->info, config->stored, config->search, DETAIL_LINES);
 
 	describe_stored_events(a);
 	struct trace_info stored = *config->info;

@@ -19,6 +19,7 @@ struct lane {
 	location_list waiting;
 	bool scheduled; // it is in the ready list, or being served
 	struct lane *next_ready;
+	struct lane *shards; // for a binary's own lane of sources: the others, by shard - 1
 };
 
 struct namer {
@@ -32,6 +33,7 @@ struct namer {
 
 	pthread_t threads[MAX_THREADS];
 	unsigned thread_count, thread_limit;
+	int niceness;
 };
 
 void location_name(struct location *location, struct symbolizer *symbolizer, enum name_part part)
@@ -63,6 +65,43 @@ static void make_ready(struct namer *namer, struct lane *lane)
 	namer->ready_end = &lane->next_ready;
 }
 
+static void *serve(void *argument);
+
+static void add_thread(struct namer *namer)
+{
+	if (namer->thread_count < namer->thread_limit && !namer->stopping)
+		namer->threads[namer->thread_count++] = thread_start("name", serve, namer);
+}
+
+static void schedule(struct namer *namer, struct lane *lane)
+{
+	if (lane->scheduled || !lane->waiting.count)
+		return;
+	make_ready(namer, lane);
+	add_thread(namer);
+	pthread_cond_signal(&namer->work);
+}
+
+/** Moves the locations of further shards from the batch to their lanes. */
+static void deal_out(struct namer *namer, struct lane *lane, location_list *batch)
+{
+	size_t kept = 0;
+	vector_for_each(item, batch) {
+		struct location *location = *item;
+		unsigned shard = symbolizer_source_shard(namer->symbolizer, location->binary,
+							 location->address);
+		if (!shard) {
+			batch->items[kept++] = location;
+			continue;
+		}
+		pthread_mutex_lock(&namer->lock);
+		vector_push(&lane->shards[shard - 1].waiting, location);
+		schedule(namer, &lane->shards[shard - 1]);
+		pthread_mutex_unlock(&namer->lock);
+	}
+	batch->count = kept;
+}
+
 /** Serves the first ready lane. The lock is held before and after, but not meanwhile. */
 static void serve_lane(struct namer *namer)
 {
@@ -76,6 +115,8 @@ static void serve_lane(struct namer *namer)
 
 	// Neighbours share the debug information that is then still in the cache.
 	vector_sort(&batch, compare_addresses);
+	if (lane->shards)
+		deal_out(namer, lane, &batch);
 	for (size_t i = 0; i < batch.count && !namer->stopping; i++)
 		location_name(batch.items[i], namer->symbolizer, lane->part);
 	free(batch.items);
@@ -92,7 +133,7 @@ static void *serve(void *argument)
 {
 	struct namer *namer = argument;
 	// Names are needed last, so they get the time that the other stages leave.
-	setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, 0) + NICENESS);
+	setpriority(PRIO_PROCESS, gettid(), namer->niceness);
 	pthread_mutex_lock(&namer->lock);
 	while (!namer->stopping) {
 		if (namer->ready)
@@ -104,21 +145,6 @@ static void *serve(void *argument)
 	return NULL;
 }
 
-static void add_thread(struct namer *namer)
-{
-	namer->threads[namer->thread_count++] = thread_start("name", serve, namer);
-}
-
-static void schedule(struct namer *namer, struct lane *lane)
-{
-	if (lane->scheduled || !lane->waiting.count)
-		return;
-	make_ready(namer, lane);
-	if (namer->thread_count < namer->thread_limit)
-		add_thread(namer);
-	pthread_cond_signal(&namer->work);
-}
-
 struct namer *namer_create(struct symbolizer *symbolizer)
 {
 	struct namer *namer = NEW(struct namer);
@@ -128,8 +154,26 @@ struct namer *namer_create(struct symbolizer *symbolizer)
 				 .work = PTHREAD_COND_INITIALIZER,
 				 .progress = PTHREAD_COND_INITIALIZER,
 				 .ready_end = &namer->ready,
+				 .niceness = getpriority(PRIO_PROCESS, 0) + NICENESS,
 				 .thread_limit = MAX(MIN(cpus, MAX_THREADS) - 1, 1) };
 	return namer;
+}
+
+static struct lane *lane_create(enum name_part part)
+{
+	size_t count = part == NAME_SOURCE ? MAX_SOURCE_SHARDS : 1;
+	struct lane *lanes = NEW_ARRAY(struct lane, count);
+	for (size_t i = 0; i < count; i++)
+		lanes[i].part = part;
+	lanes->shards = count > 1 ? lanes + 1 : NULL;
+	return lanes;
+}
+
+static void lane_destroy(struct lane *lanes)
+{
+	for (size_t i = 0; lanes && i < (lanes->shards ? MAX_SOURCE_SHARDS : 1); i++)
+		vector_deinit(&lanes[i].waiting);
+	free(lanes);
 }
 
 void namer_destroy(struct namer *namer)
@@ -142,11 +186,8 @@ void namer_destroy(struct namer *namer)
 	pthread_mutex_unlock(&namer->lock);
 	for (unsigned i = 0; i < namer->thread_count; i++)
 		pthread_join(namer->threads[i], NULL);
-	vector_for_each(lane, &namer->lanes) {
-		if (*lane)
-			vector_deinit(&(*lane)->waiting);
-		free(*lane);
-	}
+	vector_for_each(lane, &namer->lanes)
+		lane_destroy(*lane);
 	vector_deinit(&namer->lanes);
 	free(namer);
 }
@@ -156,10 +197,8 @@ void namer_submit(struct namer *namer, struct location *location, enum name_part
 	struct lane **slot =
 		vector_at(&namer->lanes, (size_t)location->binary->id * NAME_PARTS + part);
 	bool is_first = !*slot;
-	if (is_first) {
-		*slot = NEW(struct lane);
-		(*slot)->part = part;
-	}
+	if (is_first)
+		*slot = lane_create(part);
 	pthread_mutex_lock(&namer->lock);
 	vector_push(&(*slot)->waiting, location);
 	namer->submitted++;
@@ -182,7 +221,8 @@ bool namer_finish(struct namer *namer, progress_fn *progress, struct patience pa
 	namer_kick(namer);
 	pthread_mutex_lock(&namer->lock);
 	// One core was left to the caller, which now only waits.
-	if (namer->ready && namer->thread_count <= namer->thread_limit)
+	namer->thread_limit = MIN(thread_cpu_count(), MAX_THREADS);
+	if (namer->ready)
 		add_thread(namer);
 	while (namer->named < namer->submitted &&
 	       !(patience.has_run_out && patience.has_run_out(patience.context))) {

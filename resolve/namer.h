@@ -2,8 +2,9 @@
  * @file
  * Names distinct addresses on other threads, while the caller goes on reading.
  *
- * Each binary has a lane for functions and one for sources. One thread at a time serves a lane, so
- * threads do not wait for each other's binaries. One thread calls these functions.
+ * Each binary has a lane for functions and one for sources, which passes addresses on to a lane for
+ * each further shard. One thread at a time serves a lane, so threads do not wait for each other.
+ * One thread calls these functions.
  */
 #pragma once
 

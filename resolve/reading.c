@@ -298,6 +298,9 @@ struct reading *reading_start(struct profile *profile, struct trace *trace,
 {
 	struct reading *r = NEW(struct reading);
 	const struct profile_options *options = config->options;
+	enum source_detail detail = !config->without_lines ? DETAIL_LINES
+				    : options->no_inline   ? DETAIL_FUNCTIONS
+							   : DETAIL_INLINES;
 	*r = (struct reading){
 		.profile = profile,
 		.trace = trace,
@@ -312,7 +315,8 @@ struct reading *reading_start(struct profile *profile, struct trace *trace,
 		.binaries = binary_set_create(&trace->info, &options->search),
 		.unwinder = unwinder_create(&trace->info),
 		.frames = { profile,
-			    symbolizer_create(&trace->info, &trace->names, &options->search),
+			    symbolizer_create(&trace->info, &trace->names, &options->search,
+					      detail),
 			    options->no_inline },
 	};
 	r->trace_id = profile_add_trace(profile, trace, r->selection);

@@ -14,6 +14,7 @@ struct reading_config {
 	struct observer *const *observers;
 	size_t observer_count;
 	unsigned busy_threads; // that the observers keep at work
+	bool without_lines;    // nobody will look at the frames' files and lines
 	progress_fn *progress; // or NULL
 };
 

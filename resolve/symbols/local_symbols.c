@@ -9,6 +9,7 @@
 struct local_symbols {
 	struct binary *binary;
 	struct kernel_symbols *kernel;
+	enum source_detail detail;
 
 	pthread_mutex_t function_lock;
 	enum name_quality quality; // of the functions
@@ -23,11 +24,13 @@ struct local_symbols {
 	atomic_bool has_sources; // for an address that was hit, and not just for some start-up code
 };
 
-struct local_symbols *local_symbols_create(struct binary *binary, struct kernel_symbols *kernel)
+struct local_symbols *local_symbols_create(struct binary *binary, struct kernel_symbols *kernel,
+					   enum source_detail detail)
 {
 	struct local_symbols *local = NEW(struct local_symbols);
 	local->binary = binary;
 	local->kernel = kernel;
+	local->detail = detail;
 	pthread_mutex_init(&local->function_lock, NULL);
 	pthread_mutex_init(&local->source_lock, NULL);
 	return local;
@@ -116,21 +119,42 @@ const struct function *local_symbols_function(struct local_symbols *local, uint6
 	return function;
 }
 
+static struct unit_place place_of(struct local_symbols *local, uint64_t address,
+				  uint64_t *elf_vaddr)
+{
+	pthread_mutex_lock(&local->source_lock);
+	if (!local->sought_sources) {
+		pthread_mutex_lock(&local->function_lock);
+		read_functions(local);
+		pthread_mutex_unlock(&local->function_lock);
+		if (local->elf)
+			local->debug_info =
+				debug_info_create(local->binary, local->detail == DETAIL_LINES);
+	}
+	local->sought_sources = true;
+	pthread_mutex_unlock(&local->source_lock);
+	if (!local->debug_info || !to_elf_vaddr(local, address, elf_vaddr))
+		return (struct unit_place){ 0 };
+	return debug_info_place(local->debug_info, *elf_vaddr);
+}
+
+unsigned local_symbols_source_shard(struct local_symbols *local, uint64_t address)
+{
+	uint64_t elf_vaddr;
+	return place_of(local, address, &elf_vaddr).shard;
+}
+
 const struct source *local_symbols_source(struct local_symbols *local, uint64_t address)
 {
-	bool has_symbol = local_symbols_function(local, address);
-	pthread_mutex_lock(&local->source_lock);
-	if (!local->sought_sources && local->elf)
-		local->debug_info = debug_info_create(local->binary);
-	local->sought_sources = true;
-	const struct source *source = NULL;
 	uint64_t elf_vaddr;
-	if (local->debug_info && to_elf_vaddr(local, address, &elf_vaddr))
-		source = debug_info_find(local->debug_info, elf_vaddr, !has_symbol);
-	if (source)
-		local->has_sources = true;
-	pthread_mutex_unlock(&local->source_lock);
-	return source;
+	struct unit_place place = place_of(local, address, &elf_vaddr);
+	if (!place.exists)
+		return NULL;
+	local->has_sources = true;
+	bool has_symbol = local_symbols_function(local, address);
+	if (has_symbol && local->detail == DETAIL_FUNCTIONS)
+		return NULL;
+	return debug_info_find(local->debug_info, place, elf_vaddr, !has_symbol);
 }
 
 enum name_quality local_symbols_quality(struct local_symbols *local, struct build_id *build_id)

@@ -8,14 +8,17 @@
 #pragma once
 
 #include "resolve/symbols/kernel_symbols.h"
+#include "resolve/symbols/source_detail.h"
 
 /** Both must outlive the result. */
-struct local_symbols *local_symbols_create(struct binary *binary, struct kernel_symbols *kernel);
+struct local_symbols *local_symbols_create(struct binary *binary, struct kernel_symbols *kernel,
+					   enum source_detail detail);
 void local_symbols_destroy(struct local_symbols *local);
 
-/* As symbolizer_function() and symbolizer_source(). */
+/* As those of the symbolizer. */
 const struct function *local_symbols_function(struct local_symbols *local, uint64_t address);
 const struct source *local_symbols_source(struct local_symbols *local, uint64_t address);
+unsigned local_symbols_source_shard(struct local_symbols *local, uint64_t address);
 
 /** What the calls so far have found, and the build id of the file that they read, if any. */
 enum name_quality local_symbols_quality(struct local_symbols *local, struct build_id *build_id);

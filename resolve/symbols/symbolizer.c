@@ -24,6 +24,7 @@ struct symbolizer {
 	const struct trace_info *info;
 	const struct name_store *store;
 	bool seeks_better_names;
+	enum source_detail detail;
 	struct kernel_symbols *kernel;
 
 	pthread_mutex_t lock;			// for the rest
@@ -32,11 +33,12 @@ struct symbolizer {
 };
 
 struct symbolizer *symbolizer_create(const struct trace_info *info, const struct name_store *stored,
-				     const struct binary_search *search)
+				     const struct binary_search *search, enum source_detail detail)
 {
 	struct symbolizer *symbolizer = NEW(struct symbolizer);
 	symbolizer->info = info;
 	symbolizer->store = stored;
+	symbolizer->detail = detail;
 	symbolizer->seeks_better_names =
 		search->symfs || search->debug_dirs.count || search->debuginfod;
 	symbolizer->kernel = kernel_symbols_create(info, "");
@@ -90,7 +92,7 @@ static struct binary_names *choose_sources(struct symbolizer *symbolizer, struct
 	if (binary->kind == BINARY_JIT)
 		names->reads_jit_files = !is_stored;
 	else if (!is_stored || symbolizer->seeks_better_names)
-		names->local = local_symbols_create(binary, symbolizer->kernel);
+		names->local = local_symbols_create(binary, symbolizer->kernel, symbolizer->detail);
 	return names;
 }
 
@@ -163,6 +165,13 @@ const struct source *symbolizer_source(struct symbolizer *symbolizer, struct bin
 	if (!source && names->stored.names)
 		source = stored_names_find_source(names->stored.names, address, jit_time);
 	return source;
+}
+
+unsigned symbolizer_source_shard(struct symbolizer *symbolizer, struct binary *binary,
+				 uint64_t address)
+{
+	struct local_symbols *local = names_of(symbolizer, binary)->local;
+	return local ? local_symbols_source_shard(local, address) : 0;
 }
 
 const struct function *symbolizer_jit_function(struct symbolizer *symbolizer, struct binary *binary,

@@ -10,10 +10,11 @@
 #pragma once
 
 #include "resolve/binaries/binary.h"
+#include "resolve/symbols/source_detail.h"
 
 /** `stored` may be NULL. All must outlive the symbolizer, and so must the binaries. */
 struct symbolizer *symbolizer_create(const struct trace_info *info, const struct name_store *stored,
-				     const struct binary_search *search);
+				     const struct binary_search *search, enum source_detail detail);
 void symbolizer_destroy(struct symbolizer *symbolizer);
 
 /** The function that holds the address, or NULL. Not for a BINARY_JIT. */
@@ -23,6 +24,10 @@ const struct function *symbolizer_function(struct symbolizer *symbolizer, struct
 /** The inlined functions and lines at the address, or NULL. `jit_time` is a JIT function's. */
 const struct source *symbolizer_source(struct symbolizer *symbolizer, struct binary *binary,
 				       uint64_t address, uint64_t jit_time);
+
+/** Calls of symbolizer_source() for one binary run in parallel too, where this differs. */
+unsigned symbolizer_source_shard(struct symbolizer *symbolizer, struct binary *binary,
+				 uint64_t address);
 
 /**
  * The JIT code at the address at a time, or NULL if there was none or it is ambiguous. The answer

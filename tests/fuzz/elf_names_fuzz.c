@@ -16,7 +16,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct binary_search search = { .symfs = "/." }; // which vouches for the file
 	struct binary_set *binaries = binary_set_create(&info, &search);
 	struct binary *binary = binary_set_add(binaries, &(struct binary){ .file.path = path });
-	struct symbolizer *symbolizer = symbolizer_create(&info, NULL, &search);
+	struct symbolizer *symbolizer = symbolizer_create(&info, NULL, &search, DETAIL_LINES);
 	for (uint64_t offset = 0; offset < MIN(size, 4096); offset += 7) {
 		symbolizer_function(symbolizer, binary, offset);
 		symbolizer_source(symbolizer, binary, offset, NO_TIME);

@@ -2,17 +2,28 @@
  * @file
  * The inlined functions and lines at a binary's addresses, from its DWARF.
  *
- * Only the units and functions that are hit are read, each once. Results are borrowed until it is
- * destroyed. One thread at a time.
+ * The units of a large file are dealt out among shards. All functions are thread-safe, and searches
+ * in different shards run in parallel. Results are borrowed until it is destroyed.
  */
 #pragma once
 
 #include "resolve/binaries/binary.h"
+#include "resolve/symbols/source_detail.h"
 
 /** NULL if neither the binary nor a separate file has debug information. */
-struct debug_info *debug_info_create(struct binary *binary);
+struct debug_info *debug_info_create(struct binary *binary, bool with_lines);
 void debug_info_destroy(struct debug_info *info);
 
+/** The unit that has an address. */
+struct unit_place {
+	bool exists;
+	unsigned shard;
+	uint64_t offset;
+};
+
+/** It reads little, and nothing of the unit. */
+struct unit_place debug_info_place(struct debug_info *info, uint64_t elf_vaddr);
+
 /** Or NULL. The last entry has a name only on request, since a symbol usually gives it. */
-const struct source *debug_info_find(struct debug_info *info, uint64_t elf_vaddr,
-				     bool name_real_function);
+const struct source *debug_info_find(struct debug_info *info, struct unit_place place,
+				     uint64_t elf_vaddr, bool name_real_function);

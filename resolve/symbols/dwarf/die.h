@@ -1,6 +1,6 @@
 /**
  * @file
- * Walking DWARF's tree of entries, and reading their attributes.
+ * Reading the attributes of DWARF's entries.
  */
 #pragma once
 
@@ -8,19 +8,6 @@
 #include <elfutils/libdw.h>
 
 #include "base/compiler.h"
-
-/** Starts as `{ root }`, at depth 0. */
-struct die_walk {
-	Dwarf_Die die;
-	size_t depth;
-	int tag;
-};
-
-/**
- * Steps to the next entry under the root, in file order, passing over the children of this one
- * unless `descend` is set. No entry is read twice, however deep the tree.
- */
-bool die_walk_next(struct die_walk *walk, bool descend);
 
 /** Replaces the entry by that to which its attribute refers, if there is one. */
 bool die_follow(Dwarf_Die *die, unsigned reference);

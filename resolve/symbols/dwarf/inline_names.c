@@ -64,16 +64,32 @@ static const char *qualified_name(struct arena *arena, struct unit_set *units,
 	return name_copy(arena, buffer_text(&name), name.size);
 }
 
-static struct source name_function(struct arena *arena, struct unit_set *units, Dwarf_Die die)
+static uint32_t add_names(struct inline_names *names, const char *name, const char *linkage_name)
+{
+	vector_push(&names->names, (struct source){ name, linkage_name });
+	return names->names.count;
+}
+
+static uint32_t demangled(struct inline_names *names, const char *linkage_name)
+{
+	uint32_t *id = hash_map_slot(&names->linkage_ids, (uintptr_t)linkage_name, 0);
+	if (!*id) {
+		struct function function;
+		demangle_function(&names->arena, linkage_name, &function);
+		*id = add_names(names, function.name, function.linkage_name);
+	}
+	return *id;
+}
+
+static uint32_t name_function(struct inline_names *names, struct unit_set *units, Dwarf_Die die)
 {
 	struct declaration declaration = declaration_of(die);
-	struct function function = { 0 };
-	if (declaration.linkage_name)
-		demangle_function(arena, declaration.linkage_name, &function);
+	uint32_t id = declaration.linkage_name ? demangled(names, declaration.linkage_name) : 0;
 	// In C a linkage name is an internal alias, such as `__GI_strlen`.
-	if (!function.linkage_name && declaration.name && *declaration.name)
-		function.name = qualified_name(arena, units, declaration);
-	return (struct source){ function.name, function.linkage_name };
+	if ((!id || !names->names.items[id - 1].linkage_name) && declaration.name &&
+	    *declaration.name)
+		return add_names(names, qualified_name(&names->arena, units, declaration), NULL);
+	return id ?: add_names(names, NULL, NULL);
 }
 
 struct source inline_names_get(struct inline_names *names, struct unit_set *units, Dwarf_Die die)
@@ -81,16 +97,15 @@ struct source inline_names_get(struct inline_names *names, struct unit_set *unit
 	Dwarf_Die origin = die;
 	die_follow(&origin, DW_AT_abstract_origin);
 	uint32_t *id = hash_map_slot(&names->ids, (uintptr_t)origin.addr, 0);
-	if (!*id) {
-		vector_push(&names->names, name_function(&names->arena, units, origin));
-		*id = names->names.count;
-	}
+	if (!*id)
+		*id = name_function(names, units, origin);
 	return names->names.items[*id - 1];
 }
 
 void inline_names_deinit(struct inline_names *names)
 {
 	hash_map_deinit(&names->ids);
+	hash_map_deinit(&names->linkage_ids);
 	vector_deinit(&names->names);
 	arena_deinit(&names->arena);
 }

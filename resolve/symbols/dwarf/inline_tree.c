@@ -31,20 +31,19 @@ static bool is_part_of_caller(Dwarf_Die *call, Dwarf_Die caller)
 	       die_number(call, DW_AT_call_column, 0) == declared_at(origin, DW_AT_decl_column);
 }
 
-void inline_tree_read(struct inline_tree *tree, struct unit_set *units, const struct unit *unit,
+void inline_tree_read(struct inline_tree *tree, struct unit_set *units, struct unit *unit,
 		      Dwarf_Die function)
 {
-	struct die_walk walk = { function };
-	AUTO_VECTOR(uint32_t) callers = { 0 }; // by depth in the walk
+	tree->function = function;
+	struct die_walk walk = die_walk_start(&unit->skimmer, function);
+	AUTO_VECTOR(uint32_t) parents = { 0 }; // by depth in the walk
 	for (bool descend = true; die_walk_next(&walk, descend);) {
-		descend = walk.tag == DW_TAG_inlined_subroutine || is_block(walk.tag);
+		bool is_call = walk.layout.tag == DW_TAG_inlined_subroutine;
+		descend = is_call || is_block(walk.layout.tag);
 		if (!descend)
 			continue;
-		uint32_t id = *vector_at(&callers, walk.depth - 1);
-		Dwarf_Die caller = { .addr = id ? tree->calls.items[id - 1].die : function.addr,
-				     .cu = function.cu };
-		if (walk.tag == DW_TAG_inlined_subroutine &&
-		    !is_part_of_caller(&walk.die, caller)) {
+		uint32_t id = *vector_at(&parents, walk.depth - 1);
+		if (is_call) {
 			uint32_t depth = id ? tree->calls.items[id - 1].depth + 1 : 1;
 			vector_push(&tree->calls, (struct inline_call){ walk.die.addr, id, depth });
 			id = tree->calls.count;
@@ -52,9 +51,41 @@ void inline_tree_read(struct inline_tree *tree, struct unit_set *units, const st
 					    id);
 			descend = depth + 1 < MAX_INLINE_DEPTH;
 		}
-		*vector_at(&callers, walk.depth) = id;
+		*vector_at(&parents, walk.depth) = id;
 	}
 	range_map_finish(&tree->extents);
+}
+
+Dwarf_Die inline_tree_entry(const struct inline_tree *tree, uint32_t id)
+{
+	return id ? (Dwarf_Die){ .addr = tree->calls.items[id - 1].die, .cu = tree->function.cu }
+		  : tree->function;
+}
+
+/* The call, or else the nearest around it that is no mere part of its caller. */
+static uint32_t real_call(struct inline_tree *tree, uint32_t id)
+{
+	for (struct inline_call *call; id; id = call->parent) {
+		call = &tree->calls.items[id - 1];
+		Dwarf_Die die = inline_tree_entry(tree, id);
+		if (call->kind == CALL_UNCHECKED)
+			call->kind = is_part_of_caller(&die, inline_tree_entry(tree, call->parent))
+					     ? CALL_PART_OF_CALLER
+					     : CALL_REAL;
+		if (call->kind == CALL_REAL)
+			break;
+	}
+	return id;
+}
+
+uint32_t inline_tree_find(struct inline_tree *tree, uint64_t address)
+{
+	return real_call(tree, range_map_find(&tree->extents, address));
+}
+
+uint32_t inline_tree_caller(struct inline_tree *tree, uint32_t id)
+{
+	return real_call(tree, tree->calls.items[id - 1].parent);
 }
 
 void inline_tree_deinit(struct inline_tree *tree)

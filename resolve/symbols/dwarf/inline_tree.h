@@ -9,17 +9,32 @@
 
 struct inline_call {
 	void *die;
-	uint32_t caller; // the id of the call that this is in, or 0 for the function itself
+	uint32_t parent; // an id, or 0
 	uint32_t depth;	 // from 1
+	enum {
+		CALL_UNCHECKED,
+		CALL_REAL,
+		CALL_PART_OF_CALLER
+	} kind;
 	const struct source *site; // for the tree's user to remember
 };
 
 /** A zeroed tree is empty. */
 struct inline_tree {
+	Dwarf_Die function;
 	VECTOR(struct inline_call) calls; // by id - 1; their depth is less than MAX_INLINE_DEPTH
 	struct range_map extents;
 };
 
-void inline_tree_read(struct inline_tree *tree, struct unit_set *units, const struct unit *unit,
+void inline_tree_read(struct inline_tree *tree, struct unit_set *units, struct unit *unit,
 		      Dwarf_Die function);
 void inline_tree_deinit(struct inline_tree *tree);
+
+/** The id of the innermost call at an address, or 0. Then follow inline_tree_caller(). */
+uint32_t inline_tree_find(struct inline_tree *tree, uint64_t address);
+
+/** The id of the call that a call is in, or 0 for the function itself. */
+uint32_t inline_tree_caller(struct inline_tree *tree, uint32_t id);
+
+/** A call's entry, or for 0 the function's. */
+Dwarf_Die inline_tree_entry(const struct inline_tree *tree, uint32_t id);

@@ -5,18 +5,14 @@
 #include "base/buffer.h"
 #include "base/text.h"
 
+enum {
+	BYTES_BETWEEN_MARKS = 128
+};
+
 struct line_reader {
 	struct line_table *table;
 	const struct dwarf_sections *sections;
-	uint64_t code_start;
-
 	bool is_dwarf64;
-	uint8_t instruction_size, line_range, first_special;
-	int8_t line_base;
-	const uint8_t *operand_counts; // by opcode - 1
-
-	struct line_row state;
-	size_t sequence_start; // in the table's rows
 };
 
 static const struct line_row initial_state = { .file = 1, .line = 1 };
@@ -26,12 +22,9 @@ static uint64_t take_offset(const struct line_reader *reader, struct cursor *c)
 	return reader->is_dwarf64 ? cursor_u64(c) : cursor_u32(c);
 }
 
-static int64_t take_signed(struct cursor *c)
+static inline int64_t sign_extend(uint64_t value, size_t bits)
 {
-	size_t before = c->left;
-	uint64_t value = cursor_varint(c);
-	size_t bits = (before - c->left) * 7;
-	return bits && bits < 64 && value >> (bits - 1) ? value - BIT(bits) : value;
+	return bits - 1 < 63 ? (int64_t)(value << (64 - bits)) >> (64 - bits) : (int64_t)value;
 }
 
 static const char *string_at(struct span strings, uint64_t offset)
@@ -106,17 +99,19 @@ static void read_plain_lists(struct line_table *table, struct cursor *c)
 
 static bool read_header(struct line_reader *reader, struct cursor *unit)
 {
+	struct line_coding *coding = &reader->table->coding;
 	unsigned version = cursor_u16(unit);
 	cursor_bytes(unit, version >= 5 ? 2 : 0); // the sizes of addresses and segments
 	struct cursor header = cursor_slice(unit, take_offset(reader, unit));
-	reader->instruction_size = cursor_u8(&header);
+	coding->instruction_size = cursor_u8(&header);
 	cursor_bytes(&header, version >= 4 ? 2 : 1); // operations in an instruction, and is_stmt
-	reader->line_base = cursor_u8(&header);
-	reader->line_range = cursor_u8(&header);
-	reader->first_special = cursor_u8(&header);
-	reader->operand_counts = cursor_bytes(&header, (uint64_t)reader->first_special - 1);
-	if (header.overrun || version < 2 || version > 5 || !reader->line_range)
+	coding->line_base = cursor_u8(&header);
+	coding->line_range = cursor_u8(&header);
+	coding->first_special = cursor_u8(&header);
+	coding->operand_counts = cursor_bytes(&header, (uint64_t)coding->first_special - 1);
+	if (header.overrun || version < 2 || version > 5 || !coding->line_range)
 		return false;
+	coding->range_inverse = (1 << 16) / coding->line_range + 1;
 	if (version >= 5) {
 		read_described_list(reader, &header, false);
 		read_described_list(reader, &header, true);
@@ -126,115 +121,132 @@ static bool read_header(struct line_reader *reader, struct cursor *unit)
 	return !header.overrun;
 }
 
-/* Only the last row of an address counts, and one that repeats the line before it adds nothing. */
-static inline void add_row(struct line_reader *reader)
+enum line_event {
+	LINE_ROW,
+	LINE_SEQUENCE_END,
+	LINE_PROGRAM_END,
+};
+
+/* The whole instructions that a special opcode advances by. It is exact for all bytes. */
+static inline unsigned special_advance(const struct line_coding *coding, uint8_t step)
 {
-	struct line_table *table = reader->table;
-	if (table->rows.count > reader->sequence_start) {
-		const struct line_row *last = vector_last(&table->rows);
-		if (last->line == reader->state.line && last->file == reader->state.file)
-			return;
-		table->rows.count -= last->address == reader->state.address;
-	}
-	vector_push(&table->rows, reader->state);
+	return step * coding->range_inverse >> 16;
 }
 
-static void end_sequence(struct line_reader *reader)
+/* Tests in order of frequency are predicted better than a switch's one jump. */
+static inline __attribute__((always_inline)) enum line_event
+run_to_row(const struct line_coding *coding, struct cursor *program, struct line_row *state)
 {
-	struct line_table *table = reader->table;
-	if (table->rows.count > reader->sequence_start) {
-		uint64_t start = table->rows.items[reader->sequence_start].address;
-		if (start >= reader->code_start && start < reader->state.address) {
-			vector_push(&table->sequence_ends, table->rows.count);
-			range_map_add(&table->sequences, start, reader->state.address,
-				      table->sequence_ends.count);
-			reader->sequence_start = table->rows.count;
+	while (program->left) {
+		uint8_t opcode = cursor_u8(program);
+		if (opcode >= coding->first_special) {
+			uint8_t step = opcode - coding->first_special;
+			unsigned advance = special_advance(coding, step);
+			state->address += (uint64_t)advance * coding->instruction_size;
+			state->line += coding->line_base + step - advance * coding->line_range;
+			return LINE_ROW;
+		}
+		if (BIT(opcode & 63) & (BIT(DW_LNS_advance_pc) | BIT(DW_LNS_advance_line) |
+					BIT(DW_LNS_set_file) | BIT(DW_LNS_set_column)) &&
+		    opcode < 64) {
+			size_t before = program->left;
+			uint64_t operand = cursor_varint(program);
+			uint32_t lines = sign_extend(operand, (before - program->left) * 7);
+			state->address += opcode == DW_LNS_advance_pc
+						  ? operand * coding->instruction_size
+						  : 0;
+			state->line += opcode == DW_LNS_advance_line ? lines : 0;
+			state->file = opcode == DW_LNS_set_file ? operand : state->file;
+		} else if (opcode == DW_LNS_copy) {
+			return LINE_ROW;
+		} else if (opcode == DW_LNS_const_add_pc) {
+			state->address +=
+				(uint64_t)special_advance(coding, 255 - coding->first_special) *
+				coding->instruction_size;
+		} else if (opcode == DW_LNS_fixed_advance_pc) {
+			state->address += cursor_u16(program);
+		} else if (opcode) {
+			for (unsigned i = 0; i < coding->operand_counts[opcode - 1]; i++)
+				cursor_varint(program);
+		} else {
+			struct cursor operation = cursor_slice(program, cursor_varint(program));
+			opcode = cursor_u8(&operation);
+			if (opcode == DW_LNE_end_sequence)
+				return LINE_SEQUENCE_END;
+			if (opcode == DW_LNE_set_address)
+				state->address = operation.left == 8 ? cursor_u64(&operation)
+								     : cursor_u32(&operation);
 		}
 	}
-	table->rows.count = reader->sequence_start;
-	reader->state = initial_state;
+	return LINE_PROGRAM_END;
 }
 
-static void run_extended(struct line_reader *reader, struct cursor operation)
+static void end_sequence(struct line_table *table, uint64_t end, uint64_t code_start)
 {
-	uint8_t opcode = cursor_u8(&operation);
-	if (opcode == DW_LNE_end_sequence)
-		end_sequence(reader);
-	else if (opcode == DW_LNE_set_address)
-		reader->state.address =
-			operation.left == 8 ? cursor_u64(&operation) : cursor_u32(&operation);
+	size_t first = table->sequence_ends.count ? *vector_last(&table->sequence_ends) : 0;
+	uint64_t start = table->marks.count > first ? table->marks.items[first].row.address : end;
+	if (start < code_start || start >= end) {
+		table->marks.count = first;
+		return;
+	}
+	vector_push(&table->sequence_ends, table->marks.count);
+	range_map_add(&table->sequences, start, end, table->sequence_ends.count);
 }
 
-static void run_program(struct line_reader *reader, struct cursor program)
+static void mark_program(struct line_table *table, uint64_t code_start)
 {
-	struct line_row *state = &reader->state;
-	while (program.left) {
-		uint8_t opcode = cursor_u8(&program);
-		if (opcode >= reader->first_special) {
-			uint8_t step = opcode - reader->first_special;
-			state->address += step / reader->line_range * reader->instruction_size;
-			state->line += reader->line_base + step % reader->line_range;
-			add_row(reader);
-			continue;
-		}
-		switch (opcode) {
-		case 0:
-			run_extended(reader, cursor_slice(&program, cursor_varint(&program)));
-			break;
-		case DW_LNS_copy:
-			add_row(reader);
-			break;
-		case DW_LNS_advance_pc:
-			state->address += cursor_varint(&program) * reader->instruction_size;
-			break;
-		case DW_LNS_advance_line:
-			state->line += (uint32_t)take_signed(&program);
-			break;
-		case DW_LNS_set_file:
-			state->file = cursor_varint(&program);
-			break;
-		case DW_LNS_const_add_pc:
-			state->address += (255 - reader->first_special) / reader->line_range *
-					  reader->instruction_size;
-			break;
-		case DW_LNS_fixed_advance_pc:
-			state->address += cursor_u16(&program);
-			break;
-		default:
-			for (unsigned i = 0; i < reader->operand_counts[opcode - 1]; i++)
-				cursor_varint(&program);
+	const struct line_coding coding = table->coding;
+	struct cursor program = table->program;
+	struct line_row state = initial_state;
+	size_t marked_left = SIZE_MAX;
+	for (enum line_event event;
+	     (event = run_to_row(&coding, &program, &state)) != LINE_PROGRAM_END;) {
+		if (unlikely(event == LINE_SEQUENCE_END)) {
+			end_sequence(table, state.address, code_start);
+			state = initial_state;
+			marked_left = SIZE_MAX;
+		} else if (unlikely(marked_left - program.left >= BYTES_BETWEEN_MARKS)) {
+			marked_left = program.left;
+			vector_push(&table->marks, (struct line_mark){ state, marked_left });
 		}
 	}
+	range_map_finish(&table->sequences);
 }
 
 void line_table_read(struct line_table *table, const struct dwarf_sections *sections,
 		     uint64_t offset, const char *compilation_folder, uint64_t code_start)
 {
-	struct line_reader reader = { table, sections, code_start, .state = initial_state };
+	struct line_reader reader = { table, sections };
 	struct span bytes = sections->bytes[DEBUG_LINE];
 	struct cursor section = cursor_of(bytes.data, bytes.size, sections->big_endian);
 	cursor_bytes(&section, offset);
-	uint32_t size = cursor_u32(&section);
-	reader.is_dwarf64 = size == UINT32_MAX;
-	struct cursor unit =
-		cursor_slice(&section, reader.is_dwarf64 ? cursor_u64(&section) : size);
-
+	table->program = dwarf_take_unit(&section, &reader.is_dwarf64);
 	table->compilation_folder = compilation_folder;
-	if (read_header(&reader, &unit))
-		run_program(&reader, unit);
-	range_map_finish(&table->sequences);
+	if (read_header(&reader, &table->program))
+		mark_program(table, code_start);
 }
 
-const struct line_row *line_table_find(const struct line_table *table, uint64_t address)
+bool line_table_find(const struct line_table *table, uint64_t address, struct line_row *row)
 {
 	uint32_t id = range_map_find(&table->sequences, address);
 	if (!id)
-		return NULL;
-	size_t start = id > 1 ? table->sequence_ends.items[id - 2] : 0;
-	const struct line_row *rows = table->rows.items + start;
-	size_t below = BISECT(rows, table->sequence_ends.items[id - 1] - start, row,
-			      row->address <= address);
-	return below ? &rows[below - 1] : NULL;
+		return false;
+	size_t first = id > 1 ? table->sequence_ends.items[id - 2] : 0;
+	const struct line_mark *marks = table->marks.items + first;
+	size_t count = table->sequence_ends.items[id - 1] - first;
+	size_t below = BISECT(marks, count, mark, mark->row.address <= address);
+	if (!below)
+		return false;
+
+	// Of the rows for one address, the last counts. All before the next mark are near this one.
+	const struct line_mark *mark = &marks[below - 1];
+	struct cursor program = table->program;
+	cursor_bytes(&program, program.left - mark->left);
+	program.left = MIN(program.left, BYTES_BETWEEN_MARKS);
+	struct line_row state = *row = mark->row;
+	while (run_to_row(&table->coding, &program, &state) == LINE_ROW && state.address <= address)
+		*row = state;
+	return true;
 }
 
 static void descend(struct buffer *path, const char *part)
@@ -270,7 +282,7 @@ void line_table_deinit(struct line_table *table)
 {
 	vector_deinit(&table->folders);
 	vector_deinit(&table->files);
-	vector_deinit(&table->rows);
+	vector_deinit(&table->marks);
 	vector_deinit(&table->sequence_ends);
 	range_map_deinit(&table->sequences);
 }

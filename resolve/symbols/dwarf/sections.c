@@ -37,19 +37,20 @@ static enum dwarf_section kind_of(const char *name)
 	return kind;
 }
 
-static bool decompress(uint32_t method, struct cursor packed, void *out, size_t size)
+static bool decompress(uint32_t method, struct span packed, void *out, size_t size)
 {
 	if (method == COMPRESSED_BY_ZSTD)
-		return ZSTD_decompress(out, size, packed.at, packed.left) == size;
+		return ZSTD_decompress(out, size, packed.data, packed.size) == size;
 	struct libdeflate_decompressor *inflater = mem_check(libdeflate_alloc_decompressor());
-	bool done = method == ELFCOMPRESS_ZLIB &&
-		    !libdeflate_zlib_decompress(inflater, packed.at, packed.left, out, size, NULL);
+	bool done =
+		method == ELFCOMPRESS_ZLIB &&
+		!libdeflate_zlib_decompress(inflater, packed.data, packed.size, out, size, NULL);
 	libdeflate_free_decompressor(inflater);
 	return done;
 }
 
-static struct span contents_of(const struct dwarf_sections *sections,
-			       const struct elf_section *section, void **inflated)
+static struct stored_section stored_of(const struct dwarf_sections *sections,
+				       const struct elf_section *section)
 {
 	struct span raw = elf_section_bytes(section);
 	struct cursor packed = cursor_of(raw.data, raw.size, sections->big_endian);
@@ -66,15 +67,24 @@ static struct span contents_of(const struct dwarf_sections *sections,
 		size = is_wide ? cursor_u64(&packed) : cursor_u32(&packed);
 		cursor_bytes(&packed, is_wide ? 8 : 4); // alignment
 	} else {
-		return raw;
+		return (struct stored_section){ raw, .size = raw.size };
 	}
-	if (packed.overrun || (size > MAX_SIZE_AT_ANY_RATIO && size / MAX_RATIO > packed.left))
-		return (struct span){ 0 };
+	if (packed.overrun || !method ||
+	    (size > MAX_SIZE_AT_ANY_RATIO && size / MAX_RATIO > packed.left))
+		return (struct stored_section){ 0 };
+	return (struct stored_section){ { packed.at, packed.left }, method, size };
+}
+
+static struct span contents_of(const struct stored_section *stored, void **inflated)
+{
+	if (!stored->method)
+		return stored->bytes;
 	// Lines are not worth the recording, so this allocation may fail. The NUL stops libdw.
-	*inflated = calloc(size + 1, 1);
-	if (!*inflated || !decompress(method, packed, *inflated, size))
+	uint8_t *bytes = *inflated = mem_try_alloc_large(stored->size + 1);
+	if (!bytes || !decompress(stored->method, stored->bytes, bytes, stored->size))
 		return (struct span){ 0 };
-	return (struct span){ *inflated, size };
+	bytes[stored->size] = 0;
+	return (struct span){ bytes, stored->size };
 }
 
 static void drop_unended_string(struct span *strings)
@@ -83,7 +93,21 @@ static void drop_unended_string(struct span *strings)
 		strings->size--;
 }
 
-bool dwarf_sections_init(struct dwarf_sections *sections, const struct elf_image *image_or_null)
+void dwarf_sections_load(struct dwarf_sections *sections, uint32_t wanted)
+{
+	for (size_t kind = 0; kind < DEBUG_SECTION_COUNT; kind++) {
+		if (!(wanted & ~sections->loaded & BIT(kind)))
+			continue;
+		sections->bytes[kind] =
+			contents_of(&sections->stored[kind], &sections->inflated[kind]);
+		if (kind == DEBUG_STR || kind == DEBUG_LINE_STR)
+			drop_unended_string(&sections->bytes[kind]);
+	}
+	sections->loaded |= wanted;
+}
+
+bool dwarf_sections_init(struct dwarf_sections *sections, const struct elf_image *image_or_null,
+			 uint32_t wanted)
 {
 	*sections = (struct dwarf_sections){ image_or_null ? elf_image_open(image_or_null) : NULL };
 	const char *identity = elf_getident(sections->elf, NULL);
@@ -95,15 +119,13 @@ bool dwarf_sections_init(struct dwarf_sections *sections, const struct elf_image
 
 	for (size_t kind = 0; kind < DEBUG_SECTION_COUNT; kind++)
 		if (found[kind].handle)
-			sections->bytes[kind] =
-				contents_of(sections, &found[kind], &sections->inflated[kind]);
-	drop_unended_string(&sections->bytes[DEBUG_STR]);
-	drop_unended_string(&sections->bytes[DEBUG_LINE_STR]);
+			sections->stored[kind] = stored_of(sections, &found[kind]);
 	// The shared file of dwz may hold nothing but strings.
-	if (!sections->bytes[DEBUG_INFO].size && !sections->bytes[DEBUG_STR].size) {
+	if (!sections->stored[DEBUG_INFO].size && !sections->stored[DEBUG_STR].size) {
 		dwarf_sections_deinit(sections);
 		return false;
 	}
+	dwarf_sections_load(sections, wanted);
 	return true;
 }
 

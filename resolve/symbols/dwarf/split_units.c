@@ -111,7 +111,8 @@ static Dwarf_CU *open_in_package(struct split_units *split, Dwarf_Die *skeleton)
 		split->sought_package = true;
 		AUTO_FREE char *path = mem_printf("%s.dwp", split->binary->file.path);
 		dwarf_sections_init(&split->package,
-				    binary_related_image(split->binary, path, NULL));
+				    binary_related_image(split->binary, path, NULL),
+				    DEBUG_ENTRY_SECTIONS);
 	}
 	struct dwarf_sections parts = split->package;
 	return select_unit(&parts, id_of(skeleton->cu)) ? open_unit(split, parts, skeleton) : NULL;
@@ -123,7 +124,8 @@ static Dwarf_CU *open_in_file(struct split_units *split, Dwarf_Die *skeleton, co
 	AUTO_FREE char *path =
 		*name == '/' ? mem_strdup(name) : mem_printf("%.*s/%s", folder_size, folder, name);
 	struct dwarf_sections sections;
-	if (!dwarf_sections_init(&sections, binary_related_image(split->binary, path, NULL)))
+	if (!dwarf_sections_init(&sections, binary_related_image(split->binary, path, NULL),
+				 DEBUG_ENTRY_SECTIONS))
 		return NULL;
 	vector_push(&split->files, sections);
 	return open_unit(split, sections, skeleton);

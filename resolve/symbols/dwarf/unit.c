@@ -35,30 +35,30 @@ static bool is_scope(int tag)
 /* Functions are defined at any depth: a lambda's is in a class, in a block, in a function. */
 static void walk_unit(struct unit_set *set, struct unit *unit)
 {
-	struct die_walk walk = { 0 };
-	if (!dwarf_cu_die(unit->handle, &walk.die, NULL, NULL, NULL, NULL, NULL, NULL))
+	Dwarf_Die root;
+	if (!skimmer_init(&unit->skimmer, unit->handle, &root))
 		return;
+	struct die_walk walk = die_walk_start(&unit->skimmer, root);
 	AUTO_VECTOR(uint32_t) scopes = { 0 }; // by depth
 	for (bool descend = true; die_walk_next(&walk, descend);) {
-		descend = is_scope(walk.tag) || walk.tag == DW_TAG_lexical_block;
+		int tag = walk.layout.tag;
+		descend = is_scope(tag) || tag == DW_TAG_lexical_block;
 		if (!descend)
 			continue;
 		uint32_t scope = *vector_at(&scopes, walk.depth - 1);
-		if (walk.tag != DW_TAG_lexical_block) {
+		if (tag != DW_TAG_lexical_block) {
 			vector_push(&unit->entries, (struct unit_entry){ walk.die.addr, scope });
 			scope = unit->entries.count;
 		}
 		*vector_at(&scopes, walk.depth) = scope;
-		// These two read only the abbreviation, and most functions are mere declarations.
-		if (walk.tag == DW_TAG_subprogram && (dwarf_hasattr(&walk.die, DW_AT_low_pc) ||
-						      dwarf_hasattr(&walk.die, DW_AT_ranges)))
+		if (tag == DW_TAG_subprogram && walk.layout.has_code)
 			unit_set_add_ranges(set, &walk.die, unit->base_address, &unit->functions,
 					    scope);
 	}
 	range_map_finish(&unit->functions);
 }
 
-const struct unit *unit_set_get(struct unit_set *set, Dwarf_CU *handle, uint64_t base_address)
+struct unit *unit_set_get(struct unit_set *set, Dwarf_CU *handle, uint64_t base_address)
 {
 	uint32_t *id = hash_map_slot(&set->ids, (uintptr_t)handle, 0);
 	if (!*id) {
@@ -76,6 +76,7 @@ void unit_set_deinit(struct unit_set *set)
 	vector_for_each(unit, &set->units) {
 		vector_deinit(&(*unit)->entries);
 		range_map_deinit(&(*unit)->functions);
+		skimmer_deinit(&(*unit)->skimmer);
 		free(*unit);
 	}
 	vector_deinit(&set->units);

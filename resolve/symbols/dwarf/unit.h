@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/hash_map.h"
-#include "resolve/symbols/dwarf/die.h"
+#include "resolve/symbols/dwarf/skimmer.h"
 #include "resolve/symbols/range_map.h"
 
 struct unit_entry {
@@ -19,6 +19,7 @@ struct unit {
 	uint64_t base_address;		   // that a split unit takes from its skeleton
 	VECTOR(struct unit_entry) entries; // functions, types and namespaces
 	struct range_map functions;
+	struct skimmer skimmer;
 };
 
 /** The units of a binary, from whichever files. Set the first member and zero the rest. */
@@ -31,7 +32,7 @@ struct unit_set {
 };
 
 /** `base_address` counts only at the first call for the unit. */
-const struct unit *unit_set_get(struct unit_set *set, Dwarf_CU *handle, uint64_t base_address);
+struct unit *unit_set_get(struct unit_set *set, Dwarf_CU *handle, uint64_t base_address);
 
 /** Adds the addresses of an entry's code to a map. */
 void unit_set_add_ranges(struct unit_set *set, Dwarf_Die *die, uint64_t base_address,

@@ -31,7 +31,7 @@ int main(int argc, char **argv)
 	struct binary_search search = { .symfs = "/." }; // which vouches for the file
 	struct binary_set *binaries = binary_set_create(&info, &search);
 	struct binary *binary = binary_set_add(binaries, &(struct binary){ .file.path = path });
-	struct symbolizer *symbolizer = symbolizer_create(&info, NULL, &search);
+	struct symbolizer *symbolizer = symbolizer_create(&info, NULL, &search, DETAIL_LINES);
 
 	for (char line[32]; fgets(line, sizeof(line), stdin); putchar('\n')) {
 		uint64_t offset;

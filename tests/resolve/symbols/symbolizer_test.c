@@ -53,7 +53,8 @@ static int tear_down(void **state)
 static void open_trace(struct scene *scene)
 {
 	name_store_sort(&scene->store);
-	scene->symbolizer = symbolizer_create(&scene->info, &scene->store, &scene->search);
+	scene->symbolizer =
+		symbolizer_create(&scene->info, &scene->store, &scene->search, DETAIL_LINES);
 }
 
 static const char *name_at(const struct scene *scene, uint64_t address)

@@ -1,0 +1,25 @@
+/**
+ * @file
+ * Which DWARF unit has the code at an address. One thread at a time.
+ */
+#pragma once
+
+#include "resolve/symbols/dwarf/sections.h"
+#include "resolve/symbols/dwarf/unit.h"
+
+/** Units are numbered from 1. */
+struct unit_directory {
+	struct dwarf_sections *sections;
+	uint64_t code_start;
+	VECTOR(Dwarf_Off) offsets;	   // of their headers, by number - 1
+	struct hash_map numbers;	   // by offset
+	struct range_map listed, unlisted; // by whether .debug_aranges has them
+	bool sought_unlisted;
+};
+
+/** The sections must outlive it. It loads those that it needs. */
+void unit_directory_init(struct unit_directory *directory, struct dwarf_sections *sections);
+void unit_directory_deinit(struct unit_directory *directory);
+
+/** The unit's number, or 0. */
+uint32_t unit_directory_find(struct unit_directory *directory, uint64_t elf_vaddr);
