@@ -48,8 +48,7 @@ static const char *qualified_name(struct arena *arena, struct unit_set *units,
 	const char *parts[MAX_SCOPES] = { at.name };
 	size_t count = 1;
 	Dwarf_Die scope;
-	while (count < MAX_SCOPES &&
-	       unit_find_scope(unit_set_get(units, at.die.cu, 0), &at.die, &scope)) {
+	while (count < MAX_SCOPES && unit_find_scope(units, &at.die, &scope)) {
 		at = declaration_of(scope);
 		const char *whole = at.linkage_name ? demangle(arena, at.linkage_name) : NULL;
 		const char *part = whole ?: at.name;

@@ -31,12 +31,19 @@ static bool is_part_of_caller(Dwarf_Die *call, Dwarf_Die caller)
 	       die_number(call, DW_AT_call_column, 0) == declared_at(origin, DW_AT_decl_column);
 }
 
-void inline_tree_read(struct inline_tree *tree, struct unit_set *units, struct unit *unit,
-		      Dwarf_Die function)
+Dwarf_Die inline_tree_entry(const struct inline_tree *tree, uint32_t id)
 {
-	tree->function = function;
-	struct die_walk walk = die_walk_start(&unit->skimmer, function);
+	return id ? (Dwarf_Die){ .addr = tree->calls.items[id - 1].die, .cu = tree->function.cu }
+		  : tree->function;
+}
+
+/* Adds the calls in the one with the id `outer`, and returns the index of their extents. */
+static uint32_t read_calls(struct inline_tree *tree, uint32_t outer)
+{
+	struct die_walk walk = die_walk_start(&tree->unit->skimmer, inline_tree_entry(tree, outer));
+	struct range_map extents = { 0 };
 	AUTO_VECTOR(uint32_t) parents = { 0 }; // by depth in the walk
+	vector_push(&parents, outer);
 	for (bool descend = true; die_walk_next(&walk, descend);) {
 		bool is_call = walk.layout.tag == DW_TAG_inlined_subroutine;
 		descend = is_call || is_block(walk.layout.tag);
@@ -45,21 +52,20 @@ void inline_tree_read(struct inline_tree *tree, struct unit_set *units, struct u
 		uint32_t id = *vector_at(&parents, walk.depth - 1);
 		if (is_call) {
 			uint32_t depth = id ? tree->calls.items[id - 1].depth + 1 : 1;
-			vector_push(&tree->calls, (struct inline_call){ walk.die.addr, id, depth });
-			id = tree->calls.count;
-			unit_set_add_ranges(units, &walk.die, unit->base_address, &tree->extents,
-					    id);
 			descend = depth + 1 < MAX_INLINE_DEPTH;
+			bool is_closed = descend && die_walk_can_jump(&walk);
+			descend &= !is_closed;
+			vector_push(&tree->calls,
+				    (struct inline_call){ walk.die.addr, id, depth, is_closed });
+			id = tree->calls.count;
+			unit_set_add_ranges(tree->units, &walk.die, tree->unit->base_address,
+					    &extents, id);
 		}
 		*vector_at(&parents, walk.depth) = id;
 	}
-	range_map_finish(&tree->extents);
-}
-
-Dwarf_Die inline_tree_entry(const struct inline_tree *tree, uint32_t id)
-{
-	return id ? (Dwarf_Die){ .addr = tree->calls.items[id - 1].die, .cu = tree->function.cu }
-		  : tree->function;
+	range_map_finish(&extents);
+	vector_push(&tree->extents, extents);
+	return tree->extents.count - 1;
 }
 
 /* The call, or else the nearest around it that is no mere part of its caller. */
@@ -80,7 +86,18 @@ static uint32_t real_call(struct inline_tree *tree, uint32_t id)
 
 uint32_t inline_tree_find(struct inline_tree *tree, uint64_t address)
 {
-	return real_call(tree, range_map_find(&tree->extents, address));
+	if (!tree->extents.count)
+		read_calls(tree, 0);
+	uint32_t id = 0;
+	for (uint32_t index = 0, found;
+	     (found = range_map_find(&tree->extents.items[index], address));) {
+		id = found;
+		if (!tree->calls.items[id - 1].is_closed)
+			break;
+		index = tree->calls.items[id - 1].inner ?: read_calls(tree, id);
+		tree->calls.items[id - 1].inner = index;
+	}
+	return real_call(tree, id);
 }
 
 uint32_t inline_tree_caller(struct inline_tree *tree, uint32_t id)
@@ -91,5 +108,7 @@ uint32_t inline_tree_caller(struct inline_tree *tree, uint32_t id)
 void inline_tree_deinit(struct inline_tree *tree)
 {
 	vector_deinit(&tree->calls);
-	range_map_deinit(&tree->extents);
+	vector_for_each(extents, &tree->extents)
+		range_map_deinit(extents);
+	vector_deinit(&tree->extents);
 }

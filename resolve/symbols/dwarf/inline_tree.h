@@ -1,6 +1,7 @@
 /**
  * @file
  * The calls that were inlined into one function, and the innermost of them at each address.
+ * Where the inside of a call can be jumped over, it is read only when an address falls in it.
  */
 #pragma once
 
@@ -11,6 +12,8 @@ struct inline_call {
 	void *die;
 	uint32_t parent; // an id, or 0
 	uint32_t depth;	 // from 1
+	bool is_closed;	 // the calls in it are not in the same extents
+	uint32_t inner;	 // an index in `extents`, once it has been opened
 	enum {
 		CALL_UNCHECKED,
 		CALL_REAL,
@@ -19,15 +22,15 @@ struct inline_call {
 	const struct source *site; // for the tree's user to remember
 };
 
-/** A zeroed tree is empty. */
+/** Set the first three members and zero the rest. */
 struct inline_tree {
+	struct unit_set *units;
+	struct unit *unit;
 	Dwarf_Die function;
 	VECTOR(struct inline_call) calls; // by id - 1; their depth is less than MAX_INLINE_DEPTH
-	struct range_map extents;
+	VECTOR(struct range_map) extents; // one for each walk; the first is the function's
 };
 
-void inline_tree_read(struct inline_tree *tree, struct unit_set *units, struct unit *unit,
-		      Dwarf_Die function);
 void inline_tree_deinit(struct inline_tree *tree);
 
 /** The id of the innermost call at an address, or 0. Then follow inline_tree_caller(). */

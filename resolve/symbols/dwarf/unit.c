@@ -32,14 +32,12 @@ static bool is_scope(int tag)
 	       tag == DW_TAG_interface_type;
 }
 
-/* Functions are defined at any depth: a lambda's is in a class, in a block, in a function. */
-static void walk_unit(struct unit_set *set, struct unit *unit)
+/* Adds the entries under that with the id `outer`, or under the unit's root for 0. */
+static void walk_scope(struct unit_set *set, struct unit *unit, Dwarf_Die root, uint32_t outer)
 {
-	Dwarf_Die root;
-	if (!skimmer_init(&unit->skimmer, unit->handle, &root))
-		return;
 	struct die_walk walk = die_walk_start(&unit->skimmer, root);
 	AUTO_VECTOR(uint32_t) scopes = { 0 }; // by depth
+	vector_push(&scopes, outer);
 	for (bool descend = true; die_walk_next(&walk, descend);) {
 		int tag = walk.layout.tag;
 		descend = is_scope(tag) || tag == DW_TAG_lexical_block;
@@ -47,15 +45,38 @@ static void walk_unit(struct unit_set *set, struct unit *unit)
 			continue;
 		uint32_t scope = *vector_at(&scopes, walk.depth - 1);
 		if (tag != DW_TAG_lexical_block) {
-			vector_push(&unit->entries, (struct unit_entry){ walk.die.addr, scope });
+			descend = outer || tag == DW_TAG_namespace || tag == DW_TAG_module ||
+				  !die_walk_can_jump(&walk);
+			vector_push(&unit->entries,
+				    (struct unit_entry){ walk.die.addr, scope, !descend });
 			scope = unit->entries.count;
 		}
 		*vector_at(&scopes, walk.depth) = scope;
 		if (tag == DW_TAG_subprogram && walk.layout.has_code)
-			unit_set_add_ranges(set, &walk.die, unit->base_address, &unit->functions,
+			unit_set_add_ranges(set, &walk.die, unit->base_address,
+					    outer ? &unit->inner_functions : &unit->functions,
 					    scope);
 	}
-	range_map_finish(&unit->functions);
+}
+
+static bool entry_of(const struct unit *unit, uint32_t id, Dwarf_Die *die)
+{
+	if (id)
+		*die = (Dwarf_Die){ .addr = unit->entries.items[id - 1].die, .cu = unit->handle };
+	return id;
+}
+
+static void open_entry(struct unit_set *set, struct unit *unit, uint32_t id)
+{
+	Dwarf_Die die;
+	if (!entry_of(unit, id, &die) || !unit->entries.items[id - 1].is_closed)
+		return;
+	size_t first = unit->entries.count;
+	walk_scope(set, unit, die, id);
+	struct unit_entry *entry = &unit->entries.items[id - 1];
+	entry->is_closed = false;
+	entry->inner_first = first;
+	entry->inner_count = unit->entries.count - first;
 }
 
 struct unit *unit_set_get(struct unit_set *set, Dwarf_CU *handle, uint64_t base_address)
@@ -64,7 +85,11 @@ struct unit *unit_set_get(struct unit_set *set, Dwarf_CU *handle, uint64_t base_
 	if (!*id) {
 		struct unit *unit = NEW(struct unit);
 		*unit = (struct unit){ handle, base_address };
-		walk_unit(set, unit);
+		Dwarf_Die root;
+		if (skimmer_init(&unit->skimmer, handle, &root))
+			walk_scope(set, unit, root, 0);
+		unit->outer_count = unit->entries.count;
+		range_map_finish(&unit->functions);
 		vector_push(&set->units, unit);
 		*id = set->units.count;
 	}
@@ -76,6 +101,7 @@ void unit_set_deinit(struct unit_set *set)
 	vector_for_each(unit, &set->units) {
 		vector_deinit(&(*unit)->entries);
 		range_map_deinit(&(*unit)->functions);
+		range_map_deinit(&(*unit)->inner_functions);
 		skimmer_deinit(&(*unit)->skimmer);
 		free(*unit);
 	}
@@ -83,22 +109,37 @@ void unit_set_deinit(struct unit_set *set)
 	hash_map_deinit(&set->ids);
 }
 
-static bool entry_of(const struct unit *unit, uint32_t id, Dwarf_Die *die)
+bool unit_find_function(struct unit_set *set, struct unit *unit, uint64_t address,
+			Dwarf_Die *function)
 {
-	if (id)
-		*die = (Dwarf_Die){ .addr = unit->entries.items[id - 1].die, .cu = unit->handle };
-	return id;
+	if (entry_of(unit, range_map_find(&unit->functions, address), function))
+		return true;
+	// Functions are defined at any depth: a lambda's is in a class, in a block, in a function.
+	if (!unit->is_all_open) {
+		unit->is_all_open = true;
+		for (uint32_t id = 1; id <= unit->outer_count; id++)
+			open_entry(set, unit, id);
+		range_map_finish(&unit->inner_functions);
+	}
+	return entry_of(unit, range_map_find(&unit->inner_functions, address), function);
 }
 
-bool unit_find_function(const struct unit *unit, uint64_t address, Dwarf_Die *function)
+/* The id of the last of these entries that is not beyond `die`, or 0. */
+static uint32_t last_until(const struct unit *unit, size_t first, size_t count, const void *die)
 {
-	return entry_of(unit, range_map_find(&unit->functions, address), function);
+	size_t found = BISECT(unit->entries.items + first, count, entry, entry->die <= die);
+	return found ? first + found : 0;
 }
 
-bool unit_find_scope(const struct unit *unit, const Dwarf_Die *die, Dwarf_Die *scope)
+bool unit_find_scope(struct unit_set *set, const Dwarf_Die *die, Dwarf_Die *scope)
 {
-	const struct unit_entry *entries = unit->entries.items;
-	size_t index = BISECT(entries, unit->entries.count, entry, entry->die < die->addr);
-	return index < unit->entries.count && entries[index].die == die->addr &&
-	       entry_of(unit, entries[index].parent, scope);
+	struct unit *unit = unit_set_get(set, die->cu, 0);
+	uint32_t id = last_until(unit, 0, unit->outer_count, die->addr);
+	if (id && unit->entries.items[id - 1].die != die->addr) {
+		open_entry(set, unit, id);
+		const struct unit_entry *outer = &unit->entries.items[id - 1];
+		id = last_until(unit, outer->inner_first, outer->inner_count, die->addr);
+	}
+	return id && unit->entries.items[id - 1].die == die->addr &&
+	       entry_of(unit, unit->entries.items[id - 1].parent, scope);
 }

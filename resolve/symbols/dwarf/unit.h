@@ -1,7 +1,10 @@
 /**
  * @file
- * What one walk over a DWARF unit learns: which function has the code at an address, and which
- * scope holds a declaration. A unit is walked when it is first needed. One thread at a time.
+ * What a walk over a DWARF unit learns: which function has the code at an address, and which scope
+ * holds a declaration. One thread at a time.
+ *
+ * A unit is walked when it is first needed. The insides of types and functions are most of it and
+ * seldom matter, so where they can be jumped over they stay closed until a search leads there.
  */
 #pragma once
 
@@ -10,15 +13,19 @@
 #include "resolve/symbols/range_map.h"
 
 struct unit_entry {
-	void *die;	 // where it is in memory, so entries are in order
+	void *die;	 // where it is in memory, so the entries of one walk are in order
 	uint32_t parent; // an index + 1, or 0
+	bool is_closed;
+	uint32_t inner_first, inner_count; // what was found when it was opened
 };
 
 struct unit {
 	Dwarf_CU *handle;
 	uint64_t base_address;		   // that a split unit takes from its skeleton
 	VECTOR(struct unit_entry) entries; // functions, types and namespaces
-	struct range_map functions;
+	size_t outer_count;		   // of those, from the first walk
+	struct range_map functions, inner_functions;
+	bool is_all_open;
 	struct skimmer skimmer;
 };
 
@@ -40,7 +47,8 @@ void unit_set_add_ranges(struct unit_set *set, Dwarf_Die *die, uint64_t base_add
 
 void unit_set_deinit(struct unit_set *set);
 
-bool unit_find_function(const struct unit *unit, uint64_t address, Dwarf_Die *function);
+bool unit_find_function(struct unit_set *set, struct unit *unit, uint64_t address,
+			Dwarf_Die *function);
 
 /** The function, type or namespace in which another of these is declared. */
-bool unit_find_scope(const struct unit *unit, const Dwarf_Die *die, Dwarf_Die *scope);
+bool unit_find_scope(struct unit_set *set, const Dwarf_Die *die, Dwarf_Die *scope);

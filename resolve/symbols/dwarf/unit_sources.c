@@ -102,8 +102,8 @@ static struct inline_tree *tree_of(struct unit_sources *s, struct unit *unit, Dw
 {
 	uint32_t *id = hash_map_slot(&s->tree_ids, (uintptr_t)function.addr, 0);
 	if (!*id) {
-		*id = s->trees.count + 1;
-		inline_tree_read(vector_at(&s->trees, *id - 1), &s->units, unit, function);
+		vector_push(&s->trees, (struct inline_tree){ &s->units, unit, function });
+		*id = s->trees.count;
 	}
 	return &s->trees.items[*id - 1];
 }
@@ -152,7 +152,7 @@ const struct source *unit_sources_find(struct unit_sources *s, Dwarf_Off unit_of
 	struct unit *unit = lookup.compilation->unit;
 	uint32_t id = 0;
 	Dwarf_Die function;
-	if (unit && unit_find_function(unit, elf_vaddr, &function)) {
+	if (unit && unit_find_function(&s->units, unit, elf_vaddr, &function)) {
 		if (name_real_function)
 			lookup.real = inline_names_get(&s->names, &s->units, function);
 		lookup.tree = tree_of(s, unit, function);
