@@ -11,6 +11,7 @@
 
 enum {
 	MAX_NOTES_SIZE = 4096, // of one section or segment, as far as a build id is sought
+	LARGE_FRAMES_SIZE = 256 << 10,
 };
 
 struct loaded_image {
@@ -68,6 +69,7 @@ static void read_sections(struct loaded_image *loaded, Elf *elf)
 {
 	struct elf_image *image = &loaded->image;
 	image->has_code = true;
+	bool has_large_frames = false;
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
 		GElf_Shdr header;
 		const char *name = section_name(elf, section, &header);
@@ -79,8 +81,12 @@ static void read_sections(struct loaded_image *loaded, Elf *elf)
 		}
 		image->has_symtab |= header.sh_type == SHT_SYMTAB;
 		image->has_dwarf |= !strcmp(name, ".debug_info") || !strcmp(name, ".zdebug_info");
-		image->keeps_descriptor |=
-			(header.sh_flags & SHF_COMPRESSED) || text_starts_with(name, ".zdebug");
+		has_large_frames |=
+			!strcmp(name, ".eh_frame") && header.sh_size >= LARGE_FRAMES_SIZE;
+		image->has_late_frame_index |= has_large_frames && !strcmp(name, ".eh_frame_hdr");
+		image->keeps_descriptor |= image->has_late_frame_index ||
+					   (header.sh_flags & SHF_COMPRESSED) ||
+					   text_starts_with(name, ".zdebug");
 		if (header.sh_type == SHT_NOTE)
 			read_notes(loaded, header.sh_offset, header.sh_size, header.sh_addralign);
 		if (!strcmp(name, ".gnu_debuglink"))

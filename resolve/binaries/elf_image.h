@@ -23,8 +23,9 @@ struct elf_image {
 
 	bool has_code; // a separate debug file has only the headers of its binary's code
 	bool has_symtab, has_dwarf;
-	bool keeps_descriptor;
-	const char *debug_link; // a file's name, or NULL
+	bool has_late_frame_index; // .eh_frame_hdr follows a large .eh_frame
+	bool keeps_descriptor;	   // so that each handle can have headers of its own to change
+	const char *debug_link;	   // a file's name, or NULL
 	uint32_t debug_link_crc;
 	// Without `has_code`, the offsets are those that a linker would have given the binary.
 	VECTOR(struct elf_segment) segments;

@@ -23,6 +23,7 @@ struct plt_reader {
 	const struct symbol_table *functions;
 	struct symbol_table *stubs;
 	struct hash_map site_ids; // by slot
+	uint64_t lowest_slot, highest_slot;
 	VECTOR(struct range) sites;
 };
 
@@ -139,6 +140,8 @@ static void find_sites(struct plt_reader *reader, const struct elf_section *sect
 				MIN(vector_last(&reader->sites)->end, address);
 		vector_push(&reader->sites, (struct range){ address, address + size });
 		hash_map_set(&reader->site_ids, slot, 0, reader->sites.count);
+		reader->lowest_slot = MIN(reader->lowest_slot, slot);
+		reader->highest_slot = MAX(reader->highest_slot, slot);
 	}
 }
 
@@ -158,8 +161,10 @@ static uint32_t word_at(Elf *elf, uint64_t address)
 static bool read_relocation(Elf_Data *data, int index, GElf_Rela *relocation)
 {
 	GElf_Rel plain;
+	if (gelf_getrela(data, index, relocation))
+		return true;
 	if (!gelf_getrel(data, index, &plain))
-		return gelf_getrela(data, index, relocation);
+		return false;
 	*relocation = (GElf_Rela){ plain.r_offset, plain.r_info };
 	return true;
 }
@@ -187,6 +192,10 @@ static void name_sites(struct plt_reader *reader, const struct elf_section *sect
 	Elf_Data *data = elf_getdata(section->handle, NULL);
 	GElf_Rela relocation;
 	for (int i = 0; read_relocation(data, i, &relocation); i++) {
+		// A large library has half a million, nearly all for its data.
+		if (relocation.r_offset < reader->lowest_slot ||
+		    relocation.r_offset > reader->highest_slot)
+			continue;
 		uint32_t id = hash_map_get(&reader->site_ids, relocation.r_offset, 0);
 		const char *target = id ? target_of(reader, section, &relocation) : NULL;
 		if (target && *target)
@@ -198,7 +207,8 @@ static void name_sites(struct plt_reader *reader, const struct elf_section *sect
 
 void plt_read_stubs(Elf *elf, const struct symbol_table *functions, struct symbol_table *stubs)
 {
-	struct plt_reader reader = { elf, format_of(elf), functions, stubs };
+	struct plt_reader reader = { elf, format_of(elf), functions, stubs,
+				     .lowest_slot = UINT64_MAX };
 	struct elf_section got, section;
 	bool has_got =
 		elf_section_find(elf, ".got.plt", &got) || elf_section_find(elf, ".got", &got);

@@ -27,8 +27,31 @@ struct path {
 	int64_t places[ARRAY_SIZE(preserved)];
 };
 
+/** What an instruction does to a path. */
+struct effect {
+	enum {
+		DOES_NOTHING,
+		ENDS_PATH,
+		RETURN,
+		CALL,
+		PUSH,
+		POP, // the register `operand`
+		LEAVE,
+		JUMP, // to `operand`
+		BRANCH,
+		SET_FP,
+		SP_FROM_SP, // plus `operand`
+		SP_FROM_FP,
+	} kind;
+	uint32_t size;
+	int64_t operand;
+};
+
 struct epilogue_finder {
 	struct disassembler disassembler;
+	// Decoding takes a microsecond, and the paths from a function's addresses soon join.
+	struct hash_map effect_ids; // by file offset
+	VECTOR(struct effect) effects;
 	VECTOR(struct path) branches; // that are yet to be followed
 	struct hash_map visited;      // from a file offset to its mark
 };
@@ -46,23 +69,100 @@ void epilogue_finder_destroy(struct epilogue_finder *finder)
 	if (!finder)
 		return;
 	disassembler_deinit(&finder->disassembler);
+	hash_map_deinit(&finder->effect_ids);
+	vector_deinit(&finder->effects);
 	vector_deinit(&finder->branches);
 	hash_map_deinit(&finder->visited);
 	free(finder);
+}
+
+static bool is_register(const cs_x86_op *operand, x86_reg name)
+{
+	return operand->type == X86_OP_REG && operand->reg == name;
+}
+
+static struct effect sp_from(x86_reg base, int64_t offset)
+{
+	if (base != X86_REG_RSP && base != X86_REG_RBP)
+		return (struct effect){ ENDS_PATH };
+	return (struct effect){ base == X86_REG_RSP ? SP_FROM_SP : SP_FROM_FP,
+				.operand = (int32_t)offset };
+}
+
+static struct effect effect_on_sp(unsigned id, const cs_x86_op *source)
+{
+	if ((id == X86_INS_ADD || id == X86_INS_SUB) && source->type == X86_OP_IMM)
+		return sp_from(X86_REG_RSP, id == X86_INS_ADD ? source->imm : -source->imm);
+	if (id == X86_INS_LEA && source->mem.index == X86_REG_INVALID)
+		return sp_from(source->mem.base, source->mem.disp);
+	if (id == X86_INS_MOV && source->type == X86_OP_REG)
+		return sp_from(source->reg, 0);
+	return (struct effect){ id == X86_INS_CMP ? DOES_NOTHING : ENDS_PATH };
+}
+
+static struct effect effect_of(const cs_insn *instruction)
+{
+	const cs_detail *detail = instruction->detail;
+	const cs_x86_op *operands = detail->x86.operands;
+	switch (instruction->id) {
+	case X86_INS_RET:
+		return (struct effect){ RETURN };
+	case X86_INS_CALL:
+		return (struct effect){ CALL };
+	case X86_INS_PUSH:
+	case X86_INS_PUSHFQ:
+		return (struct effect){ PUSH };
+	case X86_INS_POP:
+		return (struct effect){ POP, .operand = operands->type == X86_OP_REG
+								? operands->reg
+								: X86_REG_INVALID };
+	case X86_INS_POPFQ:
+		return (struct effect){ POP, .operand = X86_REG_INVALID };
+	case X86_INS_LEAVE:
+		return (struct effect){ LEAVE };
+	case X86_INS_JMP:
+		return (struct effect){ operands->type == X86_OP_IMM ? JUMP : ENDS_PATH,
+					.operand = operands->imm };
+	case X86_INS_HLT:
+	case X86_INS_INT3:
+	case X86_INS_UD2:
+		return (struct effect){ ENDS_PATH };
+	}
+	if (memchr(detail->groups, CS_GRP_JUMP, detail->groups_count) &&
+	    operands->type == X86_OP_IMM)
+		return (struct effect){ BRANCH, .operand = operands->imm };
+	if (detail->x86.op_count < 2)
+		return (struct effect){ DOES_NOTHING };
+	if (instruction->id == X86_INS_MOV && is_register(&operands[0], X86_REG_RBP) &&
+	    is_register(&operands[1], X86_REG_RSP))
+		return (struct effect){ SET_FP };
+	return is_register(operands, X86_REG_RSP) ? effect_on_sp(instruction->id, &operands[1])
+						  : (struct effect){ DOES_NOTHING };
+}
+
+static struct effect effect_at(struct epilogue_finder *finder, struct span file,
+			       uint64_t file_offset)
+{
+	uint32_t *id = hash_map_slot(&finder->effect_ids, file_offset, 0);
+	if (!*id) {
+		struct span code = { file.data + file_offset, file.size - file_offset };
+		const cs_insn *instruction =
+			disassembler_next(&finder->disassembler, &code, file_offset);
+		struct effect effect =
+			instruction ? effect_of(instruction) : (struct effect){ ENDS_PATH };
+		effect.size = instruction ? instruction->size : 0;
+		vector_push(&finder->effects, effect);
+		*id = finder->effects.count;
+	}
+	return finder->effects.items[*id - 1];
 }
 
 enum outcome {
 	GOES_ON,
 	DEAD_END,
 	RETURNS,
-	HOPELESS, // the frame has no fixed size, or a frame pointer that was set before the path
-		  // began
+	HOPELESS, // the frame has no fixed size, or a frame pointer from before the path began
 };
-
-static bool is_register(const cs_x86_op *operand, x86_reg name)
-{
-	return operand->type == X86_OP_REG && operand->reg == name;
-}
 
 static enum outcome move_sp(struct path *path, int64_t sp)
 {
@@ -81,25 +181,9 @@ static enum outcome pop(struct path *path, x86_reg name)
 	return name == X86_REG_RSP ? DEAD_END : move_sp(path, path->sp + WORD);
 }
 
-static enum outcome set_sp_from(struct path *path, x86_reg base, int64_t offset)
+static enum outcome set_sp_from_fp(struct path *path, int64_t offset)
 {
-	if (base == X86_REG_RSP)
-		return move_sp(path, path->sp + (int32_t)offset);
-	if (base != X86_REG_RBP)
-		return DEAD_END;
-	return path->has_set_fp ? move_sp(path, path->fp + (int32_t)offset) : HOPELESS;
-}
-
-static enum outcome write_sp(struct path *path, unsigned id, const cs_x86_op *source)
-{
-	if ((id == X86_INS_ADD || id == X86_INS_SUB) && source->type == X86_OP_IMM)
-		return set_sp_from(path, X86_REG_RSP,
-				   id == X86_INS_ADD ? source->imm : -source->imm);
-	if (id == X86_INS_LEA && source->mem.index == X86_REG_INVALID)
-		return set_sp_from(path, source->mem.base, source->mem.disp);
-	if (id == X86_INS_MOV && source->type == X86_OP_REG)
-		return set_sp_from(path, source->reg, 0);
-	return id == X86_INS_CMP ? GOES_ON : DEAD_END;
+	return path->has_set_fp ? move_sp(path, path->fp + offset) : HOPELESS;
 }
 
 /**
@@ -124,52 +208,44 @@ static bool disagrees(const struct epilogue_finder *finder, const struct path *p
 	return mark && mark != mark_of(path);
 }
 
-static enum outcome execute(struct epilogue_finder *finder, struct path *path)
+static enum outcome execute(struct epilogue_finder *finder, struct path *path, struct effect effect)
 {
-	const cs_insn *instruction = finder->disassembler.current;
-	const cs_detail *detail = instruction->detail;
-	const cs_x86_op *operands = detail->x86.operands;
-	switch (instruction->id) {
-	case X86_INS_RET:
+	path->file_offset += effect.size;
+	switch (effect.kind) {
+	case DOES_NOTHING:
+		return GOES_ON;
+	case RETURN:
 		return path->sp == path->highest_sp && is_aligned(path, path->sp + WORD) ? RETURNS
 											 : DEAD_END;
-	case X86_INS_CALL:
+	case CALL:
 		if (!is_aligned(path, path->sp))
 			return DEAD_END;
 		path->has_called = true;
 		path->sp_at_call = path->sp;
 		return GOES_ON;
-	case X86_INS_PUSH:
-	case X86_INS_PUSHFQ:
+	case PUSH:
 		return move_sp(path, path->sp - WORD);
-	case X86_INS_POP:
-		return pop(path, operands->type == X86_OP_REG ? operands->reg : X86_REG_INVALID);
-	case X86_INS_POPFQ:
-		return pop(path, X86_REG_INVALID);
-	case X86_INS_LEAVE:
-		return set_sp_from(path, X86_REG_RBP, 0) ?: pop(path, X86_REG_RBP);
-	case X86_INS_JMP:
-		path->file_offset = operands->imm;
-		return operands->type == X86_OP_IMM ? GOES_ON : DEAD_END;
-	case X86_INS_HLT:
-	case X86_INS_INT3:
-	case X86_INS_UD2:
-		return DEAD_END;
-	}
-	if (memchr(detail->groups, CS_GRP_JUMP, detail->groups_count) &&
-	    operands->type == X86_OP_IMM) {
-		vector_push(&finder->branches, *path)->file_offset = operands->imm;
-		return disagrees(finder, path, operands->imm) ? HOPELESS : GOES_ON;
-	}
-	if (detail->x86.op_count < 2)
+	case POP:
+		return pop(path, effect.operand);
+	case LEAVE:
+		return set_sp_from_fp(path, 0) ?: pop(path, X86_REG_RBP);
+	case JUMP:
+		path->file_offset = effect.operand;
 		return GOES_ON;
-	if (instruction->id == X86_INS_MOV && is_register(&operands[0], X86_REG_RBP) &&
-	    is_register(&operands[1], X86_REG_RSP)) {
+	case BRANCH:
+		vector_push(&finder->branches, *path)->file_offset = effect.operand;
+		return disagrees(finder, path, effect.operand) ? HOPELESS : GOES_ON;
+	case SET_FP:
 		path->has_set_fp = true;
 		path->fp = path->sp;
+		return GOES_ON;
+	case SP_FROM_SP:
+		return move_sp(path, path->sp + effect.operand);
+	case SP_FROM_FP:
+		return set_sp_from_fp(path, effect.operand);
+	default:
+		return DEAD_END;
 	}
-	return is_register(operands, X86_REG_RSP) ? write_sp(path, instruction->id, &operands[1])
-						  : GOES_ON;
 }
 
 static enum outcome follow(struct epilogue_finder *finder, struct span file, struct path *path)
@@ -180,11 +256,7 @@ static enum outcome follow(struct epilogue_finder *finder, struct span file, str
 		    hash_map_get(&finder->visited, path->file_offset, 0))
 			return DEAD_END;
 		hash_map_set(&finder->visited, path->file_offset, 0, mark_of(path));
-		struct span code = { file.data + path->file_offset, file.size - path->file_offset };
-		if (!disassembler_next(&finder->disassembler, &code, path->file_offset))
-			return DEAD_END;
-		path->file_offset = code.data - file.data;
-		outcome = execute(finder, path);
+		outcome = execute(finder, path, effect_at(finder, file, path->file_offset));
 	}
 	return outcome;
 }

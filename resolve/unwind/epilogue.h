@@ -2,7 +2,7 @@
  * @file
  * Infers a rule for x86-64 code that has neither a table nor a frame pointer, as in musl and in
  * hand-written routines: it follows the instructions from an address to a `ret`, and notes what
- * they pop. One thread per finder. Capstone is loaded on first use.
+ * they pop. A finder serves one file and one thread. Capstone is loaded on first use.
  */
 #pragma once
 

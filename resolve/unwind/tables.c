@@ -51,6 +51,20 @@ static void note_sections(struct unwind_tables *tables, const struct elf_image *
 		tables->arm_index = (struct arm_index){ image, header.sh_addr, header.sh_size };
 }
 
+/**
+ * libdw overlooks the sorted index of the table if that comes second, as gold puts it, and then
+ * reads the whole table. Without the section, it finds both through the program headers.
+ */
+static void hide_eh_frame(Elf *elf)
+{
+	Elf_Scn *section = elf_section_named(elf, ".eh_frame");
+	GElf_Shdr header;
+	if (gelf_getshdr(section, &header)) {
+		header.sh_name = 0;
+		gelf_update_shdr(section, &header);
+	}
+}
+
 struct unwind_tables *unwind_tables_create(struct binary *binary)
 {
 	struct unwind_tables *tables = NEW(struct unwind_tables);
@@ -58,6 +72,8 @@ struct unwind_tables *unwind_tables_create(struct binary *binary)
 	const struct elf_image *image = binary_image(binary);
 	tables->elf = image ? elf_image_open(image) : NULL;
 	if (gelf_getehdr(tables->elf, &tables->header)) {
+		if (image && image->has_late_frame_index)
+			hide_eh_frame(tables->elf);
 		tables->eh_frame = dwarf_getcfi_elf(tables->elf);
 		note_sections(tables, image);
 	}

@@ -5,6 +5,10 @@
 #include "resolve/unwind/frame_pointers.h"
 #include "resolve/unwind/table_step.h"
 
+enum {
+	STACK_PREFETCH = 768 // bytes
+};
+
 struct unwinder {
 	const struct architecture *narrow, *wide; // for 32-bit and 64-bit programs, or NULL
 	size_t count;
@@ -86,14 +90,24 @@ static enum chain_end step(struct walk *walk, const struct rule *rule)
 	}
 }
 
+/** The copy is in no cache, and each frame is found only from the last. So reading runs ahead. */
+static inline void prefetch_stack(const struct walk *walk, size_t *fetched)
+{
+	size_t at = walk->registers.values[walk->arch->sp] - walk->stack.start;
+	size_t end = MIN(at + STACK_PREFETCH, walk->stack.bytes.size);
+	for (*fetched = MAX(*fetched, at); *fetched < end; *fetched += CACHE_LINE)
+		__builtin_prefetch(walk->stack.bytes.data + *fetched);
+}
+
 /** Adds frames for as long as the copy gives them. Where that ends, `walk` is the last frame. */
 static enum chain_end walk_copy(struct unwinder *unwinder, struct walk *walk)
 {
-	size_t count_before_guess = 0;
+	size_t count_before_guess = 0, fetched = 0;
 	const struct rule *rule = walk_rule(walk, walk_pc(walk), false);
 	enum chain_end end = add_frame(unwinder, walk_pc(walk), true) ? STEPPED : CHAIN_TOO_DEEP;
 	while (end == STEPPED) {
 		const struct rule *callee = rule;
+		prefetch_stack(walk, &fetched);
 		if ((end = step(walk, rule)) == STEPPED) {
 			walk->interrupted = rule->is_signal_frame;
 			rule = walk_rule(walk, walk_pc(walk), !walk->interrupted);
