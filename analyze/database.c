@@ -15,7 +15,7 @@ static struct error *open_in_place(struct database *database, struct input *inpu
 	return notes_add_stored_gaps(notes, database->db);
 }
 
-/** Inputs on their way into memory. */
+/** Inputs on their way into the scratch database. */
 struct loading {
 	const struct database_config *config;
 	struct used_tables used;
@@ -77,7 +77,7 @@ static struct error *read_inputs(struct loading *loading, struct row_sink *sink)
 
 static struct error *load(struct database *database, struct loading *loading)
 {
-	sqlite3 *db = database->db = stored_connect();
+	sqlite3 *db = database->db = sqlite_open_scratch();
 	TRY(sqlite_create_schema(db));
 	TRY(used_tables_add(&loading->used, db, loading->config->sql));
 	loading->used.in_schema[TABLE_EVENTS] = true;

@@ -2,7 +2,7 @@
  * @file
  * Inputs of any kind as one database to query.
  *
- * A lone database that is taken whole is read where it lies. Anything else goes into one in memory,
+ * A lone database that is taken whole is read where it lies. Anything else goes into a scratch one,
  * which has every table but only the rows that the announced queries can see.
  */
 #pragma once

@@ -77,7 +77,7 @@ struct error *function_operand_introduce(struct analysis *analysis)
 		"SELECT iif((SELECT count(DISTINCT name) FROM events WHERE samples) > 1, event, NULL) AS event,"
 		" sum(total_period) / one_percent AS total_percent,"
 		" sum(self_period) / one_percent AS self_percent,"
-		" " SQL_FUNCTION_LABEL " AS function, dsos.name AS dso FROM function_totals AS t"
+		" " SQL_FUNCTION_LABEL " AS function, dsos.name AS dso FROM symbol_totals AS t"
 		" JOIN events ON events.id = event_id JOIN whole ON event = events.name"
 		" LEFT JOIN dsos ON dsos.id = t.dso_id LEFT JOIN symbols ON symbols.id = symbol_id"
 		" WHERE coalesce(symbol_id, -t.dso_id, 0) IN wanted"

@@ -127,6 +127,7 @@ static struct error *read_samples(struct totalling *t, struct row_table *table, 
 		    !selection_takes_task(&t->only_cpus, NO_ID, NO_ID, NULL, cpu))
 			continue;
 		totaller_add(&t->totaller, total);
+		totaller_add_cpu(&t->totaller, total.event_id, cpu, total.weight.period);
 		trace_row_add_time(&profile->traces.items[event->trace_id], time);
 		ADD_ROW(table, value_nonzero(time), value_not_negative(cpu),
 			value_int(total.event_id),
@@ -157,7 +158,8 @@ struct error *import_samples(struct import *import, struct row_sink *sink)
 	struct row_table *table = row_sink_open(sink, TABLE_SAMPLES);
 	bool keep_ids;
 	TRY(import_refers_to_samples(import, &keep_ids));
-	if (table || keep_ids || import_has_time_filter(import) || selection->cpus.count ||
+	if (table || keep_ids || import->used->in_schema[TABLE_CPU_TOTALS] ||
+	    import_has_time_filter(import) || selection->cpus.count ||
 	    (narrows && import->used->in_schema[TABLE_TRACES]))
 		return read_samples(&t, table, keep_ids);
 	return read_totals(&t);

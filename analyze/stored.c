@@ -14,14 +14,6 @@ enum {
 	HEADER_SIZE = 100,
 };
 
-sqlite3 *stored_connect(void)
-{
-	sqlite3 *db;
-	if (sqlite3_open_v2(":memory:", &db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL))
-		mem_exhausted();
-	return db;
-}
-
 static struct error *check_version(sqlite3 *db)
 {
 	AUTO_RESULT id = { 0 };
@@ -112,7 +104,7 @@ struct error *stored_open(const struct input *input, sqlite3 **result)
 {
 	struct span bytes = input->file.bytes;
 	TRY(check_header(bytes));
-	CLEANUP(sqlite3_close_at) sqlite3 *db = stored_connect();
+	CLEANUP(sqlite3_close_at) sqlite3 *db = sqlite_open_scratch();
 	if (sqlite3_deserialize(db, "main", (uint8_t *)bytes.data, bytes.size, bytes.size,
 				SQLITE_DESERIALIZE_READONLY))
 		return sqlite_error(db);

@@ -12,8 +12,5 @@
 
 DEFINE_CLEANUP(sqlite3, sqlite3_close)
 
-/** An empty database in memory. */
-sqlite3 *stored_connect(void);
-
 /** The input must outlive the connection. Errors do not name the file. */
 MUST_CHECK struct error *stored_open(const struct input *input, sqlite3 **db);

@@ -27,38 +27,16 @@ struct grouping {
 	"LEFT JOIN comms ON comms.id = t.comm_id\n" \
 	"LEFT JOIN threads ON threads.id = comms.thread_id"
 
-#define LINE_KEY "printf('%s:%d:%d:%d', t.file, t.line, t.dso_id, t.symbol_id)"
-#define LINE_NAMES "t.file, t.line, " SQL_FUNCTION_LABEL " AS symbol"
 #define JOIN_FUNCTION                                     \
 	"LEFT JOIN symbols ON symbols.id = t.symbol_id\n" \
 	"LEFT JOIN dsos ON dsos.id = t.dso_id"
 
 static const struct grouping groupings[] = {
-	{ "symbol",
-	  ",\n"
-	  "t AS (\n"
-	  "  SELECT event_id, dso_id, symbol_id,\n"
-	  "    sum(self_samples) AS self_samples, sum(self_period) AS self_period,\n"
-	  "    sum(total_samples) AS total_samples, sum(total_period) AS total_period\n"
-	  "  FROM function_totals GROUP BY symbol_id, dso_id, event_id)",
-	  "t\n" JOIN_FUNCTION, "printf('%d:%d', t.dso_id, t.symbol_id)",
+	{ "symbol", "", "symbol_totals AS t\n" JOIN_FUNCTION,
+	  "printf('%d:%d', t.dso_id, t.symbol_id)",
 	  SQL_FUNCTION_LABEL " AS symbol, dsos.name AS dso", true },
-	{ "dso",
-	  ",\n"
-	  "-- A sample counts once for a binary, at the node where its stack first enters it.\n"
-	  "walk (id, entered, dsos_so_far) AS (\n"
-	  "  SELECT id, 1, printf(',%d,', dso_id) FROM call_tree WHERE parent_id IS NULL\n"
-	  "  UNION ALL\n"
-	  "  SELECT node.id, NOT instr(dsos_so_far, printf(',%d,', dso_id)),\n"
-	  "    iif(instr(dsos_so_far, printf(',%d,', dso_id)), dsos_so_far,\n"
-	  "      printf('%s%d,', dsos_so_far, dso_id))\n"
-	  "  FROM walk JOIN call_tree AS node ON node.parent_id = walk.id),\n"
-	  "t AS (\n"
-	  "  SELECT event_id, dso_id, self_samples, self_period,\n"
-	  "    entered * total_samples AS total_samples, entered * total_period AS total_period\n"
-	  "  FROM walk JOIN call_tree USING (id))",
-	  "t\nLEFT JOIN dsos ON dsos.id = t.dso_id", "printf('%d', t.dso_id)",
-	  "coalesce(dsos.name, '[unknown]') AS dso", true },
+	{ "dso", "", "dso_totals AS t\nLEFT JOIN dsos ON dsos.id = t.dso_id",
+	  "printf('%d', t.dso_id)", "coalesce(dsos.name, '[unknown]') AS dso", true },
 	{ "comm", BY_COMM_ID, BY_TASK, "comms.comm", "comms.comm" },
 	{ "thread", BY_COMM_ID, BY_TASK, "printf('%d', threads.id)",
 	  "threads.pid, threads.tid, threads.name AS comm" },
@@ -67,43 +45,11 @@ static const struct grouping groupings[] = {
 	  "printf('%d', processes.id)", "processes.pid, processes.name AS comm" },
 	{ "line",
 	  ",\n"
-	  "t AS (\n"
-	  "  SELECT event_id, samples, period, frames.* FROM (\n"
-	  "    SELECT event_id, frame_id, sum(samples) AS samples, sum(period) AS period\n"
-	  "    FROM stack_totals LEFT JOIN stacks ON stacks.id = stack_id GROUP BY frame_id, event_id)\n"
-	  "  LEFT JOIN frames ON frames.id = frame_id)",
-	  "t\n" JOIN_FUNCTION, LINE_KEY, LINE_NAMES },
-	{ "cpu",
-	  ",\n"
-	  "t AS (\n"
-	  "  SELECT event_id, cpu, count(*) AS samples, sum(period) AS period\n"
-	  "  FROM samples GROUP BY 1, 2)",
-	  "t", "printf('%s', t.cpu)", "t.cpu" },
-};
-
-/** Totals by line take a walk over every stack, so they are had only when they are asked for. */
-static const struct grouping lines_with_totals = {
-	"line",
-	",\n"
-	"leaves AS (\n"
-	"  SELECT event_id, stack_id, sum(samples) AS samples, sum(period) AS period\n"
-	"  FROM stack_totals GROUP BY 1, 2),\n"
-	"walk (event_id, leaf_id, samples, period, id, depth) AS (\n"
-	"  SELECT event_id, stack_id, samples, period, stack_id, NULL FROM leaves\n"
-	"  UNION ALL\n"
-	"  SELECT event_id, leaf_id, samples, period, parent_id, stacks.depth\n"
-	"  FROM walk JOIN stacks USING (id)\n"
-	"  WHERE parent_id IS NOT NULL AND (walk.depth IS NULL OR stacks.depth < walk.depth)),\n"
-	"t AS (\n"
-	"  SELECT event_id, file, line, dso_id, symbol_id,\n"
-	"    max(walk.depth IS NULL) * samples AS self_samples, samples AS total_samples,\n"
-	"    max(walk.depth IS NULL) * period AS self_period, period AS total_period\n"
-	"  FROM walk LEFT JOIN stacks USING (id) LEFT JOIN frames ON frames.id = stacks.frame_id\n"
-	"  GROUP BY event_id, leaf_id, symbol_id, line, file, dso_id)",
-	"t\n" JOIN_FUNCTION,
-	LINE_KEY,
-	LINE_NAMES,
-	true,
+	  "t AS (SELECT line_totals.*, dso_id, symbol_id, file, line\n"
+	  "  FROM line_totals LEFT JOIN frames ON frames.id = frame_id)",
+	  "t\n" JOIN_FUNCTION, "printf('%d', t.frame_id)",
+	  "t.file, t.line, " SQL_FUNCTION_LABEL " AS symbol", true },
+	{ "cpu", "", "cpu_totals AS t", "printf('%s', t.cpu)", "t.cpu" },
 };
 
 struct top_options {
@@ -121,16 +67,10 @@ static const struct cli_option options[] = {
 	{ 0 },
 };
 
-static const struct grouping *grouping_of(const struct top_options *own)
-{
-	const struct grouping *by = &groupings[own->by];
-	return own->by_total && !strcmp(by->name, "line") ? &lines_with_totals : by;
-}
-
 static struct error *write_sql(struct analysis *analysis, struct buffer *sql)
 {
 	const struct top_options *own = analysis->own_options;
-	const struct grouping *by = grouping_of(own);
+	const struct grouping *by = &groupings[own->by];
 	buffer_printf(sql, "WITH " SQL_WHOLE "%s\nSELECT whole.event,\n", by->with);
 	if (by->has_totals)
 		buffer_add_text(
@@ -177,10 +117,10 @@ static struct error *show(struct analysis *analysis, const struct result *result
 {
 	const struct top_options *own = analysis->own_options;
 	struct output *output = &analysis->output;
-	bool by_total = own->by_total && grouping_of(own)->has_totals;
+	bool by_total = own->by_total && groupings[own->by].has_totals;
 	output->style.without_bar = by_total ? "self_percent" : NULL;
 	TRY(by_event_show_groups(analysis, result, by_total ? "total_percent" : "self_percent"));
-	if (output->style.width && !strcmp(grouping_of(own)->name, "symbol"))
+	if (output->style.width && !strcmp(groupings[own->by].name, "symbol"))
 		remark_on_unnamed(output, result);
 	return NULL;
 }

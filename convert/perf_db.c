@@ -86,10 +86,7 @@ static struct error *read_into(struct conversion *c, sqlite3 *ours)
 
 static struct error *fill(struct conversion *c, sqlite3 *output)
 {
-	sqlite3 *ours;
-	// With no name, it goes to a temporary file once it outgrows its cache.
-	if (sqlite3_open_v2("", &ours, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL))
-		mem_exhausted();
+	sqlite3 *ours = sqlite_open_scratch();
 	struct error *err = read_into(c, ours);
 	if (!err)
 		err = error_prefix(export(ours, sqlite3_db_filename(output, "main")),

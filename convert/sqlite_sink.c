@@ -48,6 +48,17 @@ struct error *sqlite_run(sqlite3 *db, const char *sql)
 	return sqlite3_exec(db, sql, NULL, NULL, NULL) == SQLITE_OK ? NULL : sqlite_error(db);
 }
 
+sqlite3 *sqlite_open_scratch(void)
+{
+	sqlite3 *db;
+	sqlite3_config(SQLITE_CONFIG_MEMSTATUS, false);
+	if (sqlite3_open_v2("", &db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) ||
+	    sqlite3_exec(db, "PRAGMA cache_size = -32768; PRAGMA journal_mode = OFF", NULL, NULL,
+			 NULL))
+		mem_exhausted();
+	return db;
+}
+
 struct error *sqlite_create_schema(sqlite3 *db)
 {
 	AUTO_BUFFER sql = { 0 };

@@ -11,6 +11,9 @@
 /** Whether the rows of a table are wanted. The table exists by then, wanted or not. */
 typedef bool sqlite_sink_filter(void *context, const struct table *table);
 
+/** An empty database, which moves from memory to a file with no name once it passes 32 MB. */
+sqlite3 *sqlite_open_scratch(void);
+
 /** Creates the schema's tables and views in an empty database, and sets its version. */
 MUST_CHECK struct error *sqlite_create_schema(sqlite3 *db);
 

@@ -3,6 +3,7 @@
 struct tree_builder {
 	struct call_tree *tree;
 	const struct profile *profile;
+	bool by_line;
 	struct hash_map function_ids, node_ids;
 	uint32_t *function_of_frame;
 	VECTOR(uint32_t) path;
@@ -13,14 +14,16 @@ static uint32_t function_of(struct tree_builder *b, uint32_t frame_id)
 	if (b->function_of_frame[frame_id])
 		return b->function_of_frame[frame_id];
 	const struct frame_row *frame = &b->profile->frames.items[frame_id];
-	uint32_t *id =
-		hash_map_slot(&b->function_ids, (uint64_t)frame->dso_id << 1 | frame->in_kernel,
-			      frame->symbol_id);
+	struct hash_key key = { (uint64_t)frame->dso_id << 1 | frame->in_kernel, frame->symbol_id };
+	if (b->by_line)
+		key = hash_key_with(hash_key_with(key, (uintptr_t)frame->file), frame->line);
+	uint32_t *id = hash_map_slot(&b->function_ids, key.wide, key.narrow);
 	if (!*id) {
 		*id = b->tree->functions.count;
 		vector_push(&b->tree->functions,
 			    (struct call_function){ frame->dso_id, frame->symbol_id,
-						    frame->in_kernel, frame->is_truncated });
+						    frame->in_kernel, frame->is_truncated,
+						    frame_id });
 	}
 	return b->function_of_frame[frame_id] = *id;
 }
@@ -34,7 +37,8 @@ static void merge_stack(struct tree_builder *b, uint32_t stack_id)
 	for (uint32_t node = tree->node_of_stack[stack_id]; b->path.count;) {
 		stack_id = b->path.items[--b->path.count];
 		uint32_t function = function_of(b, stacks[stack_id].frame_id);
-		uint32_t *id = hash_map_slot(&b->node_ids, node, function);
+		uint32_t unmerged = 0;
+		uint32_t *id = b->by_line ? &unmerged : hash_map_slot(&b->node_ids, node, function);
 		if (!*id) {
 			*id = tree->nodes.count;
 			vector_push(&tree->nodes, (struct call_node){ node, function });
@@ -43,13 +47,15 @@ static void merge_stack(struct tree_builder *b, uint32_t stack_id)
 	}
 }
 
-/** Walks the tree depth first, counting how often each function is on the path. */
-static void mark_reentries(struct call_tree *tree)
+/** Walks the tree depth first, counting how often each function and binary is on the path. */
+static void mark_reentries(struct call_tree *tree, size_t dso_count)
 {
 	struct call_node *nodes = tree->nodes.items;
 	AUTO_FREE uint32_t *next_child = NEW_ARRAY(uint32_t, tree->nodes.count);
 	AUTO_FREE uint32_t *sibling = NEW_ARRAY(uint32_t, tree->nodes.count);
 	AUTO_FREE uint32_t *on_path = NEW_ARRAY(uint32_t, tree->functions.count);
+	AUTO_FREE uint32_t *dso_on_path = NEW_ARRAY(uint32_t, dso_count);
+	const struct call_function *functions = tree->functions.items;
 	for (uint32_t id = 1; id < tree->nodes.count; id++) {
 		sibling[id] = next_child[nodes[id].parent_id];
 		next_child[nodes[id].parent_id] = id;
@@ -59,20 +65,23 @@ static void mark_reentries(struct call_tree *tree)
 		if (child) {
 			next_child[id] = sibling[child];
 			nodes[child].reentered = on_path[nodes[child].function_id]++;
+			nodes[child].reentered_dso =
+				dso_on_path[functions[nodes[child].function_id].dso_id]++;
 			id = child;
 		} else {
 			on_path[nodes[id].function_id]--;
+			dso_on_path[functions[nodes[id].function_id].dso_id]--;
 			id = nodes[id].parent_id;
 		}
 	}
 }
 
-void call_tree_init(struct call_tree *tree, const struct profile *profile)
+static void build(struct call_tree *tree, const struct profile *profile, bool by_line)
 {
 	*tree = (struct call_tree){ .node_of_stack = NEW_ARRAY(uint32_t, profile->stacks.count) };
 	vector_at(&tree->functions, 0);
 	vector_at(&tree->nodes, 0);
-	struct tree_builder b = { tree, profile,
+	struct tree_builder b = { tree, profile, by_line,
 				  .function_of_frame = NEW_ARRAY(uint32_t, profile->frames.count) };
 	vector_for_each(total, &profile->stack_totals)
 		merge_stack(&b, total->stack_id);
@@ -80,7 +89,17 @@ void call_tree_init(struct call_tree *tree, const struct profile *profile)
 	hash_map_deinit(&b.node_ids);
 	free(b.function_of_frame);
 	vector_deinit(&b.path);
-	mark_reentries(tree);
+	mark_reentries(tree, profile->dsos.count);
+}
+
+void call_tree_init(struct call_tree *tree, const struct profile *profile)
+{
+	build(tree, profile, false);
+}
+
+void call_tree_init_by_line(struct call_tree *tree, const struct profile *profile)
+{
+	build(tree, profile, true);
 }
 
 void call_tree_deinit(struct call_tree *tree)

@@ -14,11 +14,13 @@ struct call_function {
 	uint32_t dso_id, symbol_id;
 	bool in_kernel;
 	bool is_truncated;
+	uint32_t frame_id; // the first that was met
 };
 
 struct call_node {
 	uint32_t parent_id, function_id;
-	bool reentered; // its function is among its callers
+	bool reentered;	    // its function is among its callers
+	bool reentered_dso; // its binary is
 };
 
 struct call_tree {
@@ -29,6 +31,10 @@ struct call_tree {
 
 /** Merges the stacks that have totals. The profile's names must be whole. */
 void call_tree_init(struct call_tree *tree, const struct profile *profile);
+
+/** Here each line of a function counts as a function, and no stacks are merged. */
+void call_tree_init_by_line(struct call_tree *tree, const struct profile *profile);
+
 void call_tree_deinit(struct call_tree *tree);
 
 /** The symbol's name, or else `[FILE]` or `[unknown]`. It may hold control characters. */

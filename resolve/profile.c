@@ -18,7 +18,8 @@ void profile_options_deinit(struct profile_options *options)
 
 #define FOR_EACH_TABLE(apply)                                                              \
 	apply(traces) apply(events) apply(dsos) apply(symbols) apply(frames) apply(stacks) \
-		apply(stack_totals) apply(stack_ends) apply(losses) apply(record_counts)
+		apply(stack_totals) apply(cpu_totals) apply(stack_ends) apply(losses)      \
+			apply(record_counts)
 
 void profile_init(struct profile *profile)
 {

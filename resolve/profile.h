@@ -79,6 +79,12 @@ struct stack_total {
 	struct weight weight;
 };
 
+struct cpu_total {
+	uint32_t event_id;
+	int32_t cpu; // or NO_ID
+	struct weight weight;
+};
+
 struct stack_end_row {
 	uint32_t trace_id, dso_id;
 	enum chain_end reason;
@@ -124,6 +130,7 @@ struct profile {
 	VECTOR(struct frame_row) frames;
 	VECTOR(struct stack_row) stacks;
 	VECTOR(struct stack_total) stack_totals;
+	VECTOR(struct cpu_total) cpu_totals;
 	VECTOR(struct stack_end_row) stack_ends;
 	VECTOR(struct loss_row) losses;
 	VECTOR(struct record_count_row) record_counts;

@@ -105,6 +105,7 @@ void reading_add_sample(struct reading *r, struct sample *sample)
 							 sample->comm_id,
 							 sample->stack_id,
 							 { 1, sample->period } });
+	totaller_add_cpu(&r->totaller, sample->event_id, sample->cpu, sample->period);
 	sample->id = profile->sample_count;
 	trace_row_add_time(&profile->traces.items[r->trace_id], sample->time);
 

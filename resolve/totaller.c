@@ -35,4 +35,5 @@ void totaller_finish(struct totaller *t)
 {
 	totaller_flush(t);
 	hash_map_deinit(&t->ids);
+	hash_map_deinit(&t->cpu_ids);
 }

@@ -1,6 +1,6 @@
 /**
  * @file
- * Counts samples towards their event, their thread and their stack.
+ * Counts samples towards their event, their thread, their CPU and their stack.
  *
  * Finding a stack's total takes two cache misses. Samples wait in a batch, in which the misses
  * overlap, so the profile's `stack_totals` are whole only once the totaller is finished. A zeroed
@@ -16,7 +16,7 @@ enum {
 
 struct totaller {
 	struct profile *profile;
-	struct hash_map ids;
+	struct hash_map ids, cpu_ids;
 	size_t count;
 	struct stack_total batch[TOTALLER_BATCH];
 };
@@ -39,6 +39,19 @@ static inline void totaller_add(struct totaller *t, struct stack_total total)
 	waiting->weight = total.weight;
 	if (unlikely(t->count == TOTALLER_BATCH))
 		totaller_flush(t);
+}
+
+/** For a single sample, beside totaller_add(). */
+static inline void totaller_add_cpu(struct totaller *t, uint32_t event_id, int32_t cpu,
+				    uint64_t period)
+{
+	__auto_type totals = &t->profile->cpu_totals;
+	uint32_t *id = hash_map_slot(&t->cpu_ids, event_id, cpu);
+	if (unlikely(!*id)) {
+		*id = totals->count;
+		vector_push(totals, (struct cpu_total){ event_id, cpu });
+	}
+	weight_add(&totals->items[*id].weight, (struct weight){ 1, period });
 }
 
 /** Counts what is waiting, and releases the totaller. */

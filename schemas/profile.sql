@@ -154,6 +154,49 @@ CREATE TABLE function_totals (
 	total_period INTEGER NOT NULL -- The sum of their periods.
 );
 
+-- The same over all threads, which is far fewer rows where there are many.
+CREATE TABLE symbol_totals (
+	id INTEGER PRIMARY KEY,
+	event_id INTEGER NOT NULL REFERENCES events, -- What was sampled.
+	dso_id INTEGER REFERENCES dsos, -- The function's binary.
+	symbol_id INTEGER REFERENCES symbols, -- The function; NULL for unnamed code.
+	self_samples INTEGER NOT NULL, -- Samples whose innermost frame it is.
+	self_period INTEGER NOT NULL, -- The sum of their periods, in `events.unit`.
+	total_samples INTEGER NOT NULL, -- Samples whose stack holds it, however many times.
+	total_period INTEGER NOT NULL -- The sum of their periods.
+);
+
+-- The samples in and under each binary, over all threads.
+CREATE TABLE dso_totals (
+	id INTEGER PRIMARY KEY,
+	event_id INTEGER NOT NULL REFERENCES events, -- What was sampled.
+	dso_id INTEGER REFERENCES dsos, -- The binary; NULL for code in none.
+	self_samples INTEGER NOT NULL, -- Samples whose innermost frame is in it.
+	self_period INTEGER NOT NULL, -- The sum of their periods, in `events.unit`.
+	total_samples INTEGER NOT NULL, -- Samples whose stack holds it, however many times.
+	total_period INTEGER NOT NULL -- The sum of their periods.
+);
+
+-- The samples in and under each line of a function, over all threads.
+CREATE TABLE line_totals (
+	id INTEGER PRIMARY KEY,
+	event_id INTEGER NOT NULL REFERENCES events, -- What was sampled.
+	frame_id INTEGER REFERENCES frames, -- One of the frames with that function, file and line.
+	self_samples INTEGER NOT NULL, -- Samples whose innermost frame is at it.
+	self_period INTEGER NOT NULL, -- The sum of their periods, in `events.unit`.
+	total_samples INTEGER NOT NULL, -- Samples whose stack holds it, however many times.
+	total_period INTEGER NOT NULL -- The sum of their periods.
+);
+
+-- The samples on each CPU.
+CREATE TABLE cpu_totals (
+	id INTEGER PRIMARY KEY,
+	event_id INTEGER NOT NULL REFERENCES events, -- What was sampled.
+	cpu INTEGER, -- NULL if it was not recorded.
+	samples INTEGER NOT NULL, -- How many there were.
+	period INTEGER NOT NULL -- The sum of their periods, in `events.unit`.
+);
+
 -- Stacks merged by function, over all threads. A parent's id is less than its child's.
 CREATE TABLE call_tree (
 	id INTEGER PRIMARY KEY,

@@ -32,8 +32,8 @@ LEFT JOIN dsos ON dsos.id = frames.dso_id;
 CREATE VIEW functions_view (event, symbol, dso, self_samples, self_period, total_samples, total_period) AS
 SELECT events.name, symbols.name, dsos.name,
 	sum(self_samples), sum(self_period), sum(total_samples), sum(total_period)
-FROM function_totals
-JOIN events ON events.id = function_totals.event_id
-LEFT JOIN symbols ON symbols.id = function_totals.symbol_id
-LEFT JOIN dsos ON dsos.id = function_totals.dso_id
-GROUP BY events.name, function_totals.dso_id, function_totals.symbol_id;
+FROM symbol_totals
+JOIN events ON events.id = symbol_totals.event_id
+LEFT JOIN symbols ON symbols.id = symbol_totals.symbol_id
+LEFT JOIN dsos ON dsos.id = symbol_totals.dso_id
+GROUP BY events.name, symbol_totals.dso_id, symbol_totals.symbol_id;

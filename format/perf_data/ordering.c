@@ -6,7 +6,7 @@ enum {
 	// Shorter rounds are taken together, which is cheaper and forgives a late record.
 	SMALLEST_ROUND = 256 << 10,
 	// How much of the file a scan, and the merge, may each keep resident.
-	RESIDENT_BYTES = 24 << 20,
+	RESIDENT_BYTES = 12 << 20,
 	// A round that needs more memory than this is ended by force.
 	MOST_HELD_BYTES = 128 << 20,
 	MOST_RUNS = 1 << 20,

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "resolve/call_tree.h"
+#include "resolve/rows/total_rows.h"
 
 /** Opens `table` if it is wanted, and runs the statement for each `row` of a profile's vector. */
 #define FOR_EACH_ROW(table_id, vector)                                                             \
@@ -54,8 +54,9 @@ struct row_producer *sample_rows_create(struct row_sink *sink)
 bool profile_rows_need_names(struct row_sink *sink)
 {
 	static const enum table_id named[] = {
-		TABLE_DSOS,   TABLE_SYMBOLS,	     TABLE_FRAMES,
-		TABLE_STACKS, TABLE_FUNCTION_TOTALS, TABLE_CALL_TREE
+		TABLE_DSOS,	  TABLE_SYMBOLS,	 TABLE_FRAMES,
+		TABLE_STACKS,	  TABLE_FUNCTION_TOTALS, TABLE_SYMBOL_TOTALS,
+		TABLE_DSO_TOTALS, TABLE_LINE_TOTALS,	 TABLE_CALL_TREE
 	};
 	bool wanted = false;
 	for (size_t i = 0; i < ARRAY_SIZE(named); i++)
@@ -173,6 +174,13 @@ static void write_stack_totals(struct row_sink *sink, const struct profile *prof
 			value_int(row->weight.period));
 }
 
+static void write_cpu_totals(struct row_sink *sink, const struct profile *profile)
+{
+	FOR_EACH_ROW(TABLE_CPU_TOTALS, profile->cpu_totals)
+		ADD_ROW(table, value_int(row->event_id), value_not_negative(row->cpu),
+			value_int(row->weight.samples), value_int(row->weight.period));
+}
+
 static void write_stack_ends(struct row_sink *sink, const struct profile *profile)
 {
 	FOR_EACH_ROW(TABLE_STACK_ENDS, profile->stack_ends)
@@ -198,93 +206,13 @@ static void write_record_counts(struct row_sink *sink, const struct profile *pro
 	}
 }
 
-#define WEIGHTS(sum)                                                   \
-	value_int((sum)->self.samples), value_int((sum)->self.period), \
-		value_int((sum)->total.samples), value_int((sum)->total.period)
-
-static void write_function_totals(struct row_table *table, const struct profile *profile,
-				  struct call_sums *sums)
-{
-	const struct call_tree *tree = sums->tree;
-	CLEANUP(total_groups_deinit) struct total_groups groups;
-	total_groups_init(&groups, profile, true);
-	AUTO_FREE struct call_sum *by_function = NEW_ARRAY(struct call_sum, tree->functions.count);
-	AUTO_VECTOR(uint32_t) met = { 0 };
-	vector_for_each(group, &groups.all) {
-		call_sums_of_group(sums, profile, &groups, group);
-		// The root's own samples have no stack at all, and count as unnamed code.
-		sums->touched.items[0].total = sums->touched.items[0].self;
-		vector_for_each(sum, &sums->touched) {
-			const struct call_node *node = &tree->nodes.items[sum->node_id];
-			struct call_sum *function = &by_function[node->function_id];
-			if (!function->total.samples && sum->total.samples)
-				vector_push(&met, node->function_id);
-			weight_add(&function->self, sum->self);
-			if (!node->reentered)
-				weight_add(&function->total, sum->total);
-		}
-		vector_for_each(id, &met) {
-			const struct call_function *function = &tree->functions.items[*id];
-			ADD_ROW(table, value_int(group->event_id), value_nonzero(group->comm_id),
-				value_nonzero(function->dso_id), value_nonzero(function->symbol_id),
-				WEIGHTS(&by_function[*id]));
-			by_function[*id] = (struct call_sum){ 0 };
-		}
-		met.count = 0;
-	}
-}
-
-static void write_call_tree(struct row_table *table, const struct profile *profile,
-			    struct call_sums *sums)
-{
-	const struct call_tree *tree = sums->tree;
-	CLEANUP(total_groups_deinit) struct total_groups groups;
-	total_groups_init(&groups, profile, false);
-	AUTO_VECTOR(uint32_t) depths = { 0 };
-	uint64_t written = 0;
-	vector_for_each(group, &groups.all) {
-		call_sums_of_group(sums, profile, &groups, group);
-		vector_reserve(&depths, sums->touched.count);
-		for (size_t i = 1; i < sums->touched.count; i++) {
-			const struct call_sum *sum = &sums->touched.items[i];
-			const struct call_node *node = &tree->nodes.items[sum->node_id];
-			const struct call_function *function =
-				&tree->functions.items[node->function_id];
-			depths.items[i] = sum->parent ? depths.items[sum->parent] + 1 : 0;
-			ADD_ROW(table, value_int(group->event_id),
-				value_int_if(sum->parent, written + sum->parent),
-				value_nonzero(function->dso_id), value_nonzero(function->symbol_id),
-				value_int(depths.items[i]), value_int(node->reentered),
-				WEIGHTS(sum));
-		}
-		written += sums->touched.count - 1;
-	}
-}
-
-static void write_totals_by_function(struct row_sink *sink, const struct profile *profile)
-{
-	struct row_table *function_totals = row_sink_open(sink, TABLE_FUNCTION_TOTALS);
-	struct row_table *call_tree = row_sink_open(sink, TABLE_CALL_TREE);
-	if (!function_totals && !call_tree)
-		return;
-	CLEANUP(call_tree_deinit) struct call_tree tree;
-	call_tree_init(&tree, profile);
-	CLEANUP(call_sums_deinit) struct call_sums sums;
-	call_sums_init(&sums, &tree);
-	if (function_totals)
-		write_function_totals(function_totals, profile, &sums);
-	row_table_close(function_totals);
-	if (call_tree)
-		write_call_tree(call_tree, profile, &sums);
-}
-
 void profile_rows_write(struct row_sink *sink, const struct profile *profile)
 {
 	static void (*const writers[])(struct row_sink *, const struct profile *) = {
-		write_traces,	  write_events, write_processes,     write_threads,
-		write_comms,	  write_dsos,	write_maps,	     write_symbols,
-		write_frames,	  write_stacks, write_stack_totals,  write_totals_by_function,
-		write_stack_ends, write_losses, write_record_counts,
+		write_traces,	  write_events,	    write_processes,	write_threads,
+		write_comms,	  write_dsos,	    write_maps,		write_symbols,
+		write_frames,	  write_stacks,	    write_stack_totals, total_rows_write,
+		write_cpu_totals, write_stack_ends, write_losses,	write_record_counts,
 	};
 	for (size_t i = 0; i < ARRAY_SIZE(writers); i++)
 		writers[i](sink, profile);

@@ -58,7 +58,9 @@ struct reading_config rows_reading_config(struct rows *rows)
 	return (struct reading_config){ .naming = rows->needs_names ? NAME_AT_END : NAME_NOTHING,
 					.observers = rows->observers.items,
 					.observer_count = rows->observers.count,
-					.without_lines = !row_sink_open(rows->sink, TABLE_FRAMES) };
+					.without_lines =
+						!row_sink_open(rows->sink, TABLE_FRAMES) &&
+						!row_sink_open(rows->sink, TABLE_LINE_TOTALS) };
 }
 
 void rows_finish(struct rows *rows, const struct profile *profile)
