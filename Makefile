@@ -6,7 +6,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototype
 	-Wno-format-nonliteral -Wno-missing-field-initializers $(if $(WERROR),-Werror)
 ALL_CPPFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -I$(BUILD)/generated $(CPPFLAGS)
 # The same objects go into the shared library, which exports only what xtr.h declares.
-ALL_CFLAGS := -pthread -fPIC -fvisibility=hidden $(WARNINGS) $(CFLAGS)
+ALL_CFLAGS := -pthread -fPIC -fno-plt -fvisibility=hidden $(WARNINGS) $(CFLAGS)
 # Each program keeps only the libraries that it uses.
 LIBS := -Wl,--as-needed -lsqlite3 -ljson-c -lseccomp -ldl -ldw -lelf -liberty \
 	-lzstd -llzma -ldeflate -lz -lxxhash -lm

@@ -46,7 +46,9 @@ static void *queue_take(struct queue *queue, bool wait)
 			queue->items.count = length;
 			queue->first = 0;
 		}
-		pthread_cond_broadcast(&queue->changed);
+		// A producer that is ahead sleeps until it has room for a good stretch of work.
+		if (length == queue->limit * 3 / 4)
+			pthread_cond_broadcast(&queue->changed);
 	}
 	pthread_mutex_unlock(&queue->lock);
 	return item;

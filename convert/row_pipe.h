@@ -31,6 +31,15 @@ static inline struct value row_batch_value(const struct row_batch *batch, size_t
 	return value;
 }
 
+/** Starts to fetch values, which the core that made them still has. */
+static inline void row_batch_prefetch(const struct row_batch *batch, size_t first, size_t count)
+{
+	for (size_t i = first; i < first + count; i += CACHE_LINE / sizeof(*batch->words)) {
+		__builtin_prefetch(&batch->words[i]);
+		__builtin_prefetch(&batch->kinds[i]);
+	}
+}
+
 /** The two are never called at once, nor after one has failed. */
 struct batch_writer {
 	/** Leaves `*table` NULL if its rows are not wanted. */
@@ -41,7 +50,7 @@ struct batch_writer {
 
 /** A full batch holds a multiple of this many rows, where a row is short enough. */
 enum {
-	BATCH_ROW_UNIT = 64
+	BATCH_ROW_UNIT = 128
 };
 
 struct row_sink *row_pipe_create(struct batch_writer *writer);

@@ -5,7 +5,8 @@
 
 // Nobody else sees the file before it is whole, so it needs neither a journal nor locks.
 static const char settings[] = "PRAGMA page_size = 16384; PRAGMA journal_mode = OFF;"
-			       "PRAGMA synchronous = OFF; PRAGMA locking_mode = EXCLUSIVE;";
+			       "PRAGMA synchronous = OFF; PRAGMA locking_mode = EXCLUSIVE;"
+			       "PRAGMA cache_size = 32;";
 
 static const char indexes[] = "CREATE INDEX samples_by_time ON samples (time);"
 			      "CREATE INDEX samples_by_thread ON samples (thread_id);"

@@ -3,19 +3,28 @@
 #include "convert/row_pipe.h"
 
 enum {
-	MAX_PARAMETERS = 2048
+	MAX_VALUES = 2048 // in one statement
 };
 
-/** An INSERT of some rows. Values stay bound, and many are the same the next time. */
+/** An INSERT of some rows. */
 struct insert {
 	sqlite3_stmt *statement;
 	unsigned rows;
-	struct value *bound;
+};
+
+/**
+ * A statement gets its values by calling a function for each column, which gives that column's next
+ * value. That is a seventh quicker than binding them.
+ */
+struct column_source {
+	const struct row_batch *batch;
+	size_t next, step;
+	char name[32];
 };
 
 struct sink_table {
 	char *name;
-	const char *row_start;
+	bool without_id;
 	unsigned column_count;
 	// Starting and ending a statement costs as much as several rows.
 	struct insert many, one;
@@ -27,6 +36,7 @@ struct sqlite_sink {
 	sqlite_sink_filter *wants;
 	void *context;
 	VECTOR(struct sink_table *) tables;
+	VECTOR(struct column_source *) sources; // by column, for all tables
 	bool in_transaction;
 };
 
@@ -70,7 +80,42 @@ struct error *sqlite_create_schema(sqlite3 *db)
 	return sqlite_run(db, buffer_text(&sql));
 }
 
-static struct error *prepare_insert(sqlite3 *db, const struct sink_table *table,
+static __attribute__((noinline)) void give_other(sqlite3_context *call, struct value value)
+{
+	if (value.kind == VALUE_NULL)
+		sqlite3_result_null(call);
+	else if (value.kind == VALUE_REAL)
+		sqlite3_result_double(call, value.real);
+	else if (value.kind == VALUE_TEXT)
+		sqlite3_result_text(call, value.bytes, value.size, SQLITE_STATIC);
+	else
+		sqlite3_result_blob(call, value.bytes, value.size, SQLITE_STATIC);
+}
+
+static void give_value(sqlite3_context *call, UNUSED int count, UNUSED sqlite3_value **arguments)
+{
+	struct column_source *source = sqlite3_user_data(call);
+	size_t index = source->next;
+	source->next += source->step;
+	if (likely(source->batch->kinds[index] == VALUE_INTEGER))
+		sqlite3_result_int64(call, source->batch->words[index]);
+	else
+		give_other(call, row_batch_value(source->batch, index));
+}
+
+static struct error *add_sources(struct sqlite_sink *s, size_t count)
+{
+	while (s->sources.count < count) {
+		struct column_source *source = *vector_push(&s->sources, NEW(struct column_source));
+		snprintf(source->name, sizeof(source->name), "xtr_column%zu", s->sources.count);
+		if (sqlite3_create_function(s->db, source->name, 0, SQLITE_UTF8, source, give_value,
+					    NULL, NULL))
+			return sqlite_error(s->db);
+	}
+	return NULL;
+}
+
+static struct error *prepare_insert(struct sqlite_sink *s, const struct sink_table *table,
 				    struct insert *insert)
 {
 	AUTO_BUFFER sql = { 0 };
@@ -80,79 +125,53 @@ static struct error *prepare_insert(sqlite3 *db, const struct sink_table *table,
 	buffer_add_text(&sql, start);
 	sqlite3_free(start);
 	for (unsigned row = 0; row < insert->rows; row++) {
-		buffer_printf(&sql, "%s%s", row ? "," : "", table->row_start);
-		for (unsigned column = 1; column < table->column_count; column++)
-			buffer_add_text(&sql, ",?");
-		buffer_add_byte(&sql, ')');
+		buffer_add_text(&sql, row ? ",(" : "(");
+		buffer_add_text(&sql, table->without_id ? "" : "NULL,");
+		for (unsigned column = 0; column < table->column_count; column++) {
+			buffer_add_text(&sql, s->sources.items[column]->name);
+			buffer_add_text(&sql, column + 1 < table->column_count ? "()," : "())");
+		}
 	}
-	insert->bound = NEW_ARRAY(struct value, (size_t)insert->rows * table->column_count);
-	return sqlite3_prepare_v2(db, buffer_text(&sql), -1, &insert->statement, NULL)
-		       ? sqlite_error(db)
+	return sqlite3_prepare_v2(s->db, buffer_text(&sql), -1, &insert->statement, NULL)
+		       ? sqlite_error(s->db)
 		       : NULL;
-}
-
-static void bind_value(sqlite3_stmt *statement, int number, struct value value)
-{
-	if (likely(value.kind == VALUE_INTEGER))
-		sqlite3_bind_int64(statement, number, value.integer);
-	else if (value.kind == VALUE_NULL)
-		sqlite3_bind_null(statement, number);
-	else if (value.kind == VALUE_REAL)
-		sqlite3_bind_double(statement, number, value.real);
-	else if (value.kind == VALUE_TEXT)
-		sqlite3_bind_text(statement, number, value.bytes, value.size, SQLITE_STATIC);
-	else
-		sqlite3_bind_blob(statement, number, value.bytes, value.size, SQLITE_STATIC);
-}
-
-static void bind_changes(struct insert *insert, const struct row_batch *batch, size_t first,
-			 unsigned count)
-{
-	// Listing the changes first takes no branch, where one for each value would be
-	// unpredictable.
-	uint16_t changed[MAX_PARAMETERS];
-	unsigned changes = 0;
-	for (unsigned i = 0; i < count; i++) {
-		unsigned kind = batch->kinds[first + i];
-		changed[changes] = i;
-		changes += (kind > VALUE_INTEGER) | (kind != insert->bound[i].kind) |
-			   (batch->words[first + i] != (uint64_t)insert->bound[i].integer);
-	}
-	for (unsigned i = 0; i < changes; i++) {
-		struct value value = row_batch_value(batch, first + changed[i]);
-		insert->bound[changed[i]] = value;
-		bind_value(insert->statement, changed[i] + 1, value);
-	}
 }
 
 static struct error *insert_batch(struct batch_writer *writer, const struct row_batch *batch)
 {
-	sqlite3 *db = ((struct sqlite_sink *)writer)->db;
+	struct sqlite_sink *s = (struct sqlite_sink *)writer;
 	struct sink_table *table = batch->table;
-	for (size_t done = 0; done < batch->count;) {
-		size_t rows_left = (batch->count - done) / table->column_count;
-		struct insert *insert = rows_left >= table->many.rows ? &table->many : &table->one;
+	TRY(add_sources(s, table->column_count));
+	for (unsigned column = 0; column < table->column_count; column++) {
+		struct column_source *source = s->sources.items[column];
+		source->batch = batch;
+		source->next = column;
+		source->step = table->column_count;
+	}
+	for (size_t left = batch->count / table->column_count; left;) {
+		struct insert *insert = left >= table->many.rows ? &table->many : &table->one;
 		if (!insert->statement)
-			TRY(prepare_insert(db, table, insert));
-		bind_changes(insert, batch, done, insert->rows * table->column_count);
+			TRY(prepare_insert(s, table, insert));
+		row_batch_prefetch(batch, batch->count - left * table->column_count,
+				   (size_t)insert->rows * table->column_count);
 		if (sqlite3_step(insert->statement) != SQLITE_DONE)
-			return sqlite_error(db);
+			return sqlite_error(s->db);
 		sqlite3_reset(insert->statement);
-		done += (size_t)insert->rows * table->column_count;
+		left -= insert->rows;
 	}
 	return NULL;
 }
 
 static struct sink_table *sink_table_create(const struct table *definition)
 {
-	assert(definition->column_count <= MAX_PARAMETERS);
+	assert(definition->column_count <= MAX_VALUES);
 	struct sink_table *table = NEW(struct sink_table);
 	*table = (struct sink_table){ .name = mem_strdup(definition->name),
-				      .row_start = definition->without_id ? "(?" : "(NULL,?",
+				      .without_id = definition->without_id,
 				      .column_count = definition->column_count,
 				      .many.rows = BATCH_ROW_UNIT,
 				      .one.rows = 1 };
-	while (table->many.rows * table->column_count > MAX_PARAMETERS)
+	while (table->many.rows * table->column_count > MAX_VALUES)
 		table->many.rows /= 2;
 	return table;
 }
@@ -180,22 +199,24 @@ struct row_sink *sqlite_sink_create(sqlite3 *db, sqlite_sink_filter *wants, void
 	return sink;
 }
 
-static void insert_deinit(struct insert *insert)
-{
-	sqlite3_finalize(insert->statement);
-	free(insert->bound);
-}
-
 struct error *sqlite_sink_finish(struct row_sink *sink)
 {
 	AUTO_FREE struct sqlite_sink *s = (struct sqlite_sink *)row_pipe_writer(sink);
 	struct error *err = row_pipe_finish(sink);
 	vector_for_each(table, &s->tables) {
-		insert_deinit(&(*table)->many);
-		insert_deinit(&(*table)->one);
+		sqlite3_finalize((*table)->many.statement);
+		sqlite3_finalize((*table)->one.statement);
 		free((*table)->name);
 		free(*table);
 	}
 	vector_deinit(&s->tables);
+	vector_for_each(source, &s->sources) {
+		// Removing one fails only for want of memory, and a user's query must not find it.
+		if (sqlite3_create_function(s->db, (*source)->name, 0, SQLITE_UTF8, NULL, NULL,
+					    NULL, NULL))
+			mem_exhausted();
+		free(*source);
+	}
+	vector_deinit(&s->sources);
 	return err || !s->in_transaction ? err : sqlite_run(s->db, "COMMIT");
 }
