@@ -21,6 +21,12 @@ static inline uint8_t *buffer_reserve(struct buffer *b, size_t size)
 	return b->data + b->size;
 }
 
+/** Adds the reserved room up to `end`, which the caller has filled. */
+static inline void buffer_end_at(struct buffer *b, const uint8_t *end)
+{
+	b->size = end - b->data;
+}
+
 /** Adds `size` bytes for the caller to fill. */
 static inline uint8_t *buffer_extend(struct buffer *b, size_t size)
 {

@@ -79,7 +79,7 @@ static inline uint32_t hash_map_get(const struct hash_map *map, uint64_t wide, u
 static inline void hash_map_prefetch(const struct hash_map *map, uint64_t wide, uint32_t narrow)
 {
 	if (map->count)
-		__builtin_prefetch(&map->slots[hash_home(wide, narrow) & (map->capacity - 1)]);
+		PREFETCH(&map->slots[hash_home(wide, narrow) & (map->capacity - 1)]);
 }
 
 void hash_map_grow(struct hash_map *map);

@@ -25,7 +25,7 @@ struct stream_writer {
 	uint8_t packed[STREAM_PIECE];
 	struct queue full, spare; // of struct buffer
 	pthread_t thread;
-	bool started;
+	bool started, in_place;
 	struct error *_Atomic err;
 };
 
@@ -101,9 +101,20 @@ void stream_init(struct stream *stream, int fd, const char *name, enum compressi
 	}
 }
 
+void stream_write_in_place(struct stream *stream)
+{
+	struct stream_writer *w = stream->writer;
+	w->in_place = !w->compression && !w->started;
+}
+
 void stream_send(struct stream *stream)
 {
 	struct stream_writer *w = stream->writer;
+	if (w->in_place) {
+		write_piece(w, buffer_span(&stream->buffer), false);
+		stream->buffer.size = 0;
+		return;
+	}
 	if (!w->started)
 		w->thread = thread_start("write", write_pieces, w);
 	w->started = true;

@@ -29,6 +29,9 @@ enum {
 /** `name` is for messages. The descriptor stays the caller's. */
 void stream_init(struct stream *stream, int fd, const char *name, enum compression compression);
 
+/** From now on, bytes that need no compressing are written by the thread whose cache has them. */
+void stream_write_in_place(struct stream *stream);
+
 /** Hands the buffer's bytes over to be written. */
 void stream_send(struct stream *stream);
 

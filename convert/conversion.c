@@ -67,7 +67,6 @@ struct error *conversion_fill(struct conversion *c, struct row_sink *sink)
 {
 	CLEANUP(rows_destroy_at) struct rows *rows = rows_create(sink);
 	struct reading_config config = rows_reading_config(rows);
-	config.busy_threads = sink->fills_a_core;
 	TRY(conversion_read(c, config));
 	rows_finish(rows, &c->profile);
 	return NULL;

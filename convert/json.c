@@ -5,6 +5,7 @@
  */
 #include <math.h>
 
+#include "base/digits.h"
 #include "base/file.h"
 #include "base/json.h"
 #include "convert/row_pipe.h"
@@ -24,6 +25,7 @@ struct json_table {
 	char *name;
 	struct json_column *columns;
 	size_t column_count;
+	size_t row_room; // enough for a row of integers
 	bool without_id, has_streamed;
 	uint64_t rows;
 	struct buffer text;
@@ -39,16 +41,10 @@ struct json_writer {
 	size_t waiting; // bytes of text in memory
 };
 
-static void add_value(struct json_writer *w, struct buffer *out, struct value value,
+static void add_other(struct json_writer *w, struct buffer *out, struct value value,
 		      const struct json_column *column)
 {
-	if (likely(value.kind == VALUE_INTEGER && !column->hex)) {
-		buffer_add_signed(out, value.integer);
-	} else if (value.kind == VALUE_INTEGER) {
-		buffer_add_text(out, "\"0x");
-		buffer_add_hex(out, value.integer);
-		buffer_add_byte(out, '"');
-	} else if (value.kind == VALUE_TEXT && column->is_json) {
+	if (value.kind == VALUE_TEXT && column->is_json) {
 		buffer_add(out, value.bytes, value.size);
 	} else if (value.kind == VALUE_TEXT) {
 		json_strings_add(&w->strings, out, value.bytes, value.size);
@@ -63,33 +59,47 @@ static void add_value(struct json_writer *w, struct buffer *out, struct value va
 	}
 }
 
-static void add_key(struct buffer *out, const struct buffer *key)
+#define PUT(at, literal) ((uint8_t *)mempcpy(at, literal, sizeof(literal) - 1))
+
+static inline uint8_t *put_key(uint8_t *at, const struct buffer *key)
 {
-	if (unlikely(key->size > SHORT_KEY)) {
-		buffer_add_span(out, buffer_span(key));
-		return;
-	}
+	if (unlikely(key->size > SHORT_KEY))
+		return mempcpy(at, key->data, key->size);
 	// A copy of a fixed size is two instructions, and one of any size is a call.
-	memcpy(buffer_reserve(out, SHORT_KEY), key->data, SHORT_KEY);
-	out->size += key->size;
+	size_t size = key->size;
+	return (uint8_t *)memcpy(at, key->data, SHORT_KEY) + size;
 }
 
 static void add_rows(struct json_writer *w, struct buffer *out, const struct row_batch *batch)
 {
 	struct json_table *table = batch->table;
-	for (size_t at = 0; at < batch->count;) {
-		if (likely(table->rows++))
-			buffer_add_byte(out, ',');
-		buffer_add_text(out, "\n{");
-		if (!table->without_id) {
-			buffer_add_text(out, "\"id\":");
-			buffer_add_decimal(out, table->rows);
+	const struct json_column *end = table->columns + table->column_count;
+	for (size_t index = 0; index < batch->count;) {
+		row_batch_prefetch(batch, MIN(index + 128, BATCH_VALUES - table->column_count),
+				   table->column_count);
+		uint8_t *at = buffer_reserve(out, table->row_room);
+		at = likely(table->rows++) ? PUT(at, ",\n{") : PUT(at, "\n{");
+		if (!table->without_id)
+			at = digits_put_decimal(PUT(at, "\"id\":"), table->rows);
+		for (const struct json_column *column = table->columns; column < end;
+		     column++, index++) {
+			unsigned kind = batch->kinds[index];
+			uint64_t word = batch->words[index];
+			at = put_key(at, &column->key);
+			if (likely(kind == VALUE_INTEGER && !column->hex)) {
+				at = digits_put_signed(at, word);
+			} else if (kind == VALUE_INTEGER) {
+				at = digits_put_hex(PUT(at, "\"0x"), word);
+				*at++ = '"';
+			} else if (kind == VALUE_NULL) {
+				at = PUT(at, "null");
+			} else {
+				buffer_end_at(out, at);
+				add_other(w, out, row_batch_value(batch, index), column);
+				at = buffer_reserve(out, table->row_room);
+			}
 		}
-		for (size_t i = 0; i < table->column_count; i++) {
-			add_key(out, &table->columns[i].key);
-			add_value(w, out, row_batch_value(batch, at++), &table->columns[i]);
-		}
-		buffer_add_byte(out, '}');
+		buffer_end_at(out, PUT(at, "}"));
 	}
 }
 
@@ -133,7 +143,7 @@ static struct error *write_batch(struct batch_writer *writer, const struct row_b
 	if (table == w->streaming) {
 		w->streaming = batch->is_last ? NULL : table;
 		add_rows(w, &w->stream->buffer, batch);
-		stream_drain(w->stream);
+		stream_send(w->stream);
 		return NULL;
 	}
 	w->waiting -= table->text.size;
@@ -152,6 +162,7 @@ static struct error *open_table(struct batch_writer *writer, const struct table 
 							   definition->column_count),
 				      .column_count = definition->column_count,
 				      .without_id = definition->without_id,
+				      .row_room = 2 * DIGITS_ROOM + SHORT_KEY,
 				      .spool = -1 };
 	for (size_t i = 0; i < definition->column_count; i++) {
 		struct json_column *column = &table->columns[i];
@@ -160,6 +171,7 @@ static struct error *open_table(struct batch_writer *writer, const struct table 
 		json_add_string(&column->key, definition->columns[i].name);
 		buffer_add_byte(&column->key, ':');
 		buffer_reserve(&column->key, SHORT_KEY);
+		table->row_room += column->key.size + DIGITS_ROOM;
 		column->hex = definition->columns[i].hex;
 		column->is_json = definition->columns[i].is_json;
 	}
@@ -190,9 +202,8 @@ struct error *json_write(struct conversion *c)
 	CLEANUP(json_writer_deinit)
 	struct json_writer w = { { open_table, write_batch }, &c->stream };
 	buffer_add_text(&c->stream.buffer, "{\"samples\":[");
+	stream_write_in_place(&c->stream); // the rows already have a thread of their own
 	struct row_sink *sink = row_pipe_create(&w.writer);
-	for (enum table_id id = 0; id < TABLE_COUNT; id++)
-		row_sink_open(sink, id);
 	struct error *err = conversion_fill(c, sink);
 	TRY(error_first(err, row_pipe_finish(sink)));
 	vector_for_each(table, &w.tables)

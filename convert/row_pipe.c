@@ -64,7 +64,8 @@ static void add_row(struct row_table *handle, const struct value *values)
 	struct row_batch *batch = table->filling ?: start_batch(table);
 	size_t at = batch->count, end = at + handle->column_count;
 	// The writer's core last had these lines.
-	__builtin_prefetch(&batch->words[MIN(at + 64, BATCH_VALUES - 1)], true);
+	PREFETCH_TO_WRITE(&batch->words[MIN(at + 64, BATCH_VALUES - 1)]);
+	PREFETCH_TO_WRITE(&batch->kinds[MIN(at + 128, BATCH_VALUES - 1)]);
 	for (const struct value *value = values; at < end; at++, value++) {
 		unsigned kind = value->kind;
 		uint64_t word = kind == VALUE_NULL ? 0 : value->integer;

@@ -35,8 +35,8 @@ static inline struct value row_batch_value(const struct row_batch *batch, size_t
 static inline void row_batch_prefetch(const struct row_batch *batch, size_t first, size_t count)
 {
 	for (size_t i = first; i < first + count; i += CACHE_LINE / sizeof(*batch->words)) {
-		__builtin_prefetch(&batch->words[i]);
-		__builtin_prefetch(&batch->kinds[i]);
+		PREFETCH(&batch->words[i]);
+		PREFETCH(&batch->kinds[i]);
 	}
 }
 

@@ -194,9 +194,7 @@ struct row_sink *sqlite_sink_create(sqlite3 *db, sqlite_sink_filter *wants, void
 {
 	struct sqlite_sink *s = NEW(struct sqlite_sink);
 	*s = (struct sqlite_sink){ { open_table, insert_batch }, db, wants, context };
-	struct row_sink *sink = row_pipe_create(&s->writer);
-	sink->fills_a_core = true;
-	return sink;
+	return row_pipe_create(&s->writer);
 }
 
 struct error *sqlite_sink_finish(struct row_sink *sink)

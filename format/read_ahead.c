@@ -8,6 +8,7 @@ enum {
 	BATCHES = 8,
 	BATCH_RECORDS = 1024,
 	BATCH_BYTES = 256 << 10,
+	NEAR_BATCH_RECORDS = 48, // without a thread, so that a batch stays in the nearest cache
 	SMALLEST_WORTHWHILE_FILE = 256 << 10,
 };
 
@@ -20,6 +21,7 @@ struct record_batch {
 
 struct read_ahead_state {
 	struct trace *trace;
+	bool on_thread, ended;
 	pthread_t thread;
 	atomic_bool stopping;
 	struct queue full, spare;
@@ -35,14 +37,17 @@ bool read_ahead_pays(const struct trace *trace)
 }
 
 /** Returns false if the trace has ended. */
-static bool fill(struct record_batch *batch, struct trace *trace)
+static bool fill(struct record_batch *batch, struct trace *trace, size_t most)
 {
 	bool more = true;
 	batch->bytes.size = 0;
 	struct decoded_record *d = batch->records;
-	for (; d < batch->records + BATCH_RECORDS && batch->bytes.size < BATCH_BYTES &&
+	for (; d < batch->records + most && batch->bytes.size < BATCH_BYTES &&
 	       (more = trace_next(trace, &d->record));
 	     d++) {
+		// The other core last had these lines.
+		for (size_t at = 0; at < DECODED_RECORD_HOT_SIZE; at += CACHE_LINE)
+			PREFETCH_TO_WRITE((char *)(d + 8) + at);
 		buffer_add(&batch->bytes, d->record.bytes, d->record.size);
 		buffer_add_span(&batch->bytes, d->record.chain);
 	}
@@ -69,7 +74,7 @@ static void *read_batches(void *argument)
 		struct record_batch *batch = queue_pop(&s->spare);
 		if (s->stopping)
 			break;
-		more = fill(batch, s->trace);
+		more = fill(batch, s->trace, BATCH_RECORDS);
 		if (batch->count)
 			queue_push(&s->full, batch);
 	}
@@ -77,16 +82,18 @@ static void *read_batches(void *argument)
 	return NULL;
 }
 
-void read_ahead_init(struct read_ahead *ahead, struct trace *trace)
+void read_ahead_init(struct read_ahead *ahead, struct trace *trace, bool on_thread)
 {
 	struct read_ahead_state *s = NEW(struct read_ahead_state);
 	*ahead = (struct read_ahead){ .state = s };
 	s->trace = trace;
+	s->on_thread = on_thread;
 	queue_init(&s->full, 0);
 	queue_init(&s->spare, 0);
 	for (size_t i = 0; i < BATCHES; i++)
 		queue_push(&s->spare, &s->batches[i]);
-	s->thread = thread_start("read", read_batches, s);
+	if (on_thread)
+		s->thread = thread_start("read", read_batches, s);
 }
 
 void read_ahead_deinit(struct read_ahead *ahead)
@@ -96,19 +103,30 @@ void read_ahead_deinit(struct read_ahead *ahead)
 		return;
 	s->stopping = true;
 	queue_close(&s->spare);
-	pthread_join(s->thread, NULL);
+	if (s->on_thread)
+		pthread_join(s->thread, NULL);
 	for (size_t i = 0; i < BATCHES; i++)
 		buffer_deinit(&s->batches[i].bytes);
 	queue_deinit(&s->full);
 	queue_deinit(&s->spare);
 }
 
+static struct record_batch *next_batch(struct read_ahead_state *s)
+{
+	if (!s->on_thread) {
+		s->batches->count = 0;
+		s->ended = s->ended || !fill(s->batches, s->trace, NEAR_BATCH_RECORDS);
+		return s->batches->count ? s->batches : NULL;
+	}
+	if (s->in_use)
+		queue_push(&s->spare, s->in_use);
+	return queue_pop(&s->full);
+}
+
 bool read_ahead_refill(struct read_ahead *ahead)
 {
 	struct read_ahead_state *s = ahead->state;
-	if (s->in_use)
-		queue_push(&s->spare, s->in_use);
-	s->in_use = queue_pop(&s->full);
+	s->in_use = next_batch(s);
 	if (!s->in_use)
 		return false;
 	ahead->next = s->in_use->records;

@@ -1,8 +1,9 @@
 /**
  * @file
- * Reads and decodes a trace's records on another thread, ahead of the one that uses them.
+ * Reads and decodes a trace's records ahead of their use, so that what they will need can be
+ * fetched early. Given a core to spare, that happens on another thread.
  *
- * Until it is destroyed, that thread owns the trace's source, damage and progress.
+ * Until it is destroyed, it owns the trace's source, damage and progress.
  */
 #pragma once
 
@@ -19,10 +20,10 @@ struct read_ahead {
 	struct read_ahead_state *state;
 };
 
-/** Whether it would pay, given a core to spare: the records are many, and small enough to copy. */
+/** Whether it would pay: the records are many, and small enough to copy. */
 bool read_ahead_pays(const struct trace *trace);
 
-void read_ahead_init(struct read_ahead *ahead, struct trace *trace);
+void read_ahead_init(struct read_ahead *ahead, struct trace *trace, bool on_thread);
 
 /** A zeroed structure is fine. */
 void read_ahead_deinit(struct read_ahead *ahead);
@@ -37,8 +38,8 @@ static inline struct decoded_record *read_ahead_next(struct read_ahead *ahead)
 		return NULL;
 	// The other core has these lines, and fetching them takes as long as several records do.
 	const char *later = (const char *)(ahead->next + 2 * READ_AHEAD_NEAR);
-	for (size_t at = 0; at < offsetof(struct decoded_record, fields.extras); at += CACHE_LINE)
-		__builtin_prefetch(later + at);
+	for (size_t at = 0; at < DECODED_RECORD_HOT_SIZE; at += CACHE_LINE)
+		PREFETCH(later + at);
 	return ahead->next++;
 }
 

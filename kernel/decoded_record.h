@@ -15,6 +15,9 @@ struct decoded_record {
 	struct sample_fields fields;
 };
 
+/** The part that most events use. */
+#define DECODED_RECORD_HOT_SIZE offsetof(struct decoded_record, fields.extras)
+
 static inline struct span sample_best_chain(const struct record *record,
 					    const struct sample_fields *fields)
 {

@@ -40,8 +40,8 @@ static inline void batch_read(const struct batch *batch, const struct event_list
 			      size_t offset, struct record *record)
 {
 	const uint8_t *bytes = batch->bytes.data + offset;
-	__builtin_prefetch(bytes + 12 * CACHE_LINE);
-	__builtin_prefetch(bytes + 13 * CACHE_LINE);
+	PREFETCH(bytes + 12 * CACHE_LINE);
+	PREFETCH(bytes + 13 * CACHE_LINE);
 	record_parse(events, bytes, load_u16(bytes + 6, HOST_BIG_ENDIAN), record);
 	if (unlikely(batch->stack_limit || record->type == RECORD_GAP))
 		batch_read_special(batch, record);

@@ -205,7 +205,7 @@ static bool store_sample(struct archive *a, struct decoded_record *d)
 	// The entry is seldom in the cache, so it is fetched while the sample is stored.
 	uint64_t hash = hash_mix(d->stack_key.wide, maps_state(a, place.process) | place.cpumode);
 	uint64_t *recent = &a->recent_stacks[hash >> (64 - RECENT_STACK_BITS)];
-	__builtin_prefetch(recent);
+	PREFETCH(recent);
 
 	if (is_rewritten(a, event))
 		rewrite(a, d);

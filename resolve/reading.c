@@ -369,8 +369,8 @@ void reading_finish(struct reading *r)
 void profile_read(struct profile *profile, struct trace *trace, const struct reading_config *config)
 {
 	struct reading *r = reading_start(profile, trace, config);
-	if (thread_cpu_count() > 1 + config->busy_threads && read_ahead_pays(trace))
-		read_ahead_init(&r->ahead, trace);
+	if (read_ahead_pays(trace))
+		read_ahead_init(&r->ahead, trace, thread_cpu_count() > 1 + config->busy_threads);
 	for (uint32_t count = 1; reading_step(r); count++)
 		if (unlikely(count % RECORDS_BETWEEN_CHECKS == 0) && !should_go_on(r))
 			break;

@@ -24,7 +24,7 @@ void totaller_flush(struct totaller *t)
 			vector_push(totals, batch[i])->weight = (struct weight){ 0 };
 		}
 		ids[i] = *id;
-		__builtin_prefetch(&totals->items[*id].weight);
+		PREFETCH(&totals->items[*id].weight);
 	}
 	for (size_t i = 0; i < count; i++)
 		weight_add(&totals->items[ids[i]].weight, batch[i].weight);

@@ -122,7 +122,6 @@ struct row_sink {
 	 */
 	struct row_table *(*open)(struct row_sink *sink, const struct table *table);
 	bool (*failed)(const struct row_sink *sink);
-	bool fills_a_core; // taking rows is slower than making them
 };
 
 struct row_table {

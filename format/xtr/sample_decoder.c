@@ -126,10 +126,10 @@ static const struct decoded_stack *coming_stack(const struct sample_decoder *d, 
 /** NULL on failure. */
 static const struct decoded_stack *get_stack(struct sample_decoder *d)
 {
-	__builtin_prefetch(coming_stack(d, 8));
+	PREFETCH(coming_stack(d, 8));
 	const struct decoded_stack *soon = coming_stack(d, 4);
 	if (soon)
-		__builtin_prefetch(d->remembered.data + soon->chain.start);
+		PREFETCH(d->remembered.data + soon->chain.start);
 
 	const struct decoded_stack *stack = coming_stack(d, 0);
 	if (!stack && d->next_stack < d->stack_ids.count && !d->stack_ids.items[d->next_stack] &&

@@ -56,7 +56,7 @@ static inline bool ring_next(struct ring *ring, uint8_t *scratch, struct span *r
 	}
 	ring->tail += record->size;
 	// Each header is found only from the last, so the processor would wait for each in turn.
-	__builtin_prefetch(ring->data + ((at + 8 * record->size) & (ring->size - 1)));
+	PREFETCH(ring->data + ((at + 8 * record->size) & (ring->size - 1)));
 	return true;
 }
 

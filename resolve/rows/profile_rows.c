@@ -209,11 +209,13 @@ static void write_record_counts(struct row_sink *sink, const struct profile *pro
 void profile_rows_write(struct row_sink *sink, const struct profile *profile)
 {
 	static void (*const writers[])(struct row_sink *, const struct profile *) = {
-		write_traces,	  write_events,	    write_processes,	write_threads,
-		write_comms,	  write_dsos,	    write_maps,		write_symbols,
-		write_frames,	  write_stacks,	    write_stack_totals, total_rows_write,
-		write_cpu_totals, write_stack_ends, write_losses,	write_record_counts,
+		write_traces,	  write_events, write_processes,     write_threads,
+		write_comms,	  write_dsos,	write_maps,	     write_symbols,
+		write_frames,	  write_stacks, write_stack_totals,  write_cpu_totals,
+		write_stack_ends, write_losses, write_record_counts,
 	};
+	struct total_rows *totals = total_rows_start(sink, profile);
 	for (size_t i = 0; i < ARRAY_SIZE(writers); i++)
 		writers[i](sink, profile);
+	total_rows_finish(totals);
 }

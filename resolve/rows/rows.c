@@ -29,6 +29,9 @@ struct rows *rows_create(struct row_sink *sink)
 	struct rows *rows = NEW(struct rows);
 	rows->watchdog.failed = sink_failed;
 	rows->sink = sink;
+	// Opening a table waits for a pause in the writing, and later there may be none.
+	for (enum table_id id = 0; id < TABLE_COUNT; id++)
+		row_sink_open(sink, id);
 	rows->needs_names = profile_rows_need_names(sink);
 	for (size_t i = 0; i < ARRAY_SIZE(producer_creators); i++) {
 		struct row_producer *producer = producer_creators[i](sink);
@@ -58,6 +61,8 @@ struct reading_config rows_reading_config(struct rows *rows)
 	return (struct reading_config){ .naming = rows->needs_names ? NAME_AT_END : NAME_NOTHING,
 					.observers = rows->observers.items,
 					.observer_count = rows->observers.count,
+					.busy_threads =
+						row_sink_open(rows->sink, TABLE_SAMPLES) != NULL,
 					.without_lines =
 						!row_sink_open(rows->sink, TABLE_FRAMES) &&
 						!row_sink_open(rows->sink, TABLE_LINE_TOTALS) };

@@ -1,5 +1,6 @@
 #include "resolve/rows/total_rows.h"
 
+#include "base/queue.h"
 #include "resolve/call_tree.h"
 
 #define WEIGHTS(sum)                                                   \
@@ -113,8 +114,21 @@ static void write_by_event(struct event_tables *tables, const struct profile *pr
 	}
 }
 
-static void write_by_line(struct row_table *table, const struct profile *profile)
+struct total_rows {
+	struct row_sink *sink;
+	const struct profile *profile;
+	struct row_table *line_table; // or NULL, and then there is no thread
+	pthread_t thread;
+	VECTOR(struct line_sum {
+		uint32_t event_id, frame_id;
+		struct weight self, total;
+	}) lines;
+};
+
+static void *sum_lines(void *argument)
 {
+	struct total_rows *totals = argument;
+	const struct profile *profile = totals->profile;
 	CLEANUP(call_tree_deinit) struct call_tree tree;
 	call_tree_init_by_line(&tree, profile);
 	CLEANUP(call_sums_deinit) struct call_sums sums;
@@ -126,10 +140,12 @@ static void write_by_line(struct row_table *table, const struct profile *profile
 		call_sums_of_group(&sums, profile, &groups, group);
 		flatten(&flat, &sums, false);
 		vector_for_each(sum, &flat.met)
-			ADD_ROW(table, value_int(group->event_id),
-				value_nonzero(tree.functions.items[sum->id].frame_id),
-				WEIGHTS(sum));
+			vector_push(&totals->lines,
+				    (struct line_sum){ group->event_id,
+						       tree.functions.items[sum->id].frame_id,
+						       sum->self, sum->total });
 	}
+	return NULL;
 }
 
 static void write_by_function(struct row_sink *sink, const struct profile *profile)
@@ -152,10 +168,23 @@ static void write_by_function(struct row_sink *sink, const struct profile *profi
 		write_by_event(&by_event, profile, &sums);
 }
 
-void total_rows_write(struct row_sink *sink, const struct profile *profile)
+struct total_rows *total_rows_start(struct row_sink *sink, const struct profile *profile)
 {
-	write_by_function(sink, profile);
-	struct row_table *lines = row_sink_open(sink, TABLE_LINE_TOTALS);
-	if (lines)
-		write_by_line(lines, profile);
+	struct total_rows *totals = NEW(struct total_rows);
+	*totals = (struct total_rows){ sink, profile, row_sink_open(sink, TABLE_LINE_TOTALS) };
+	if (totals->line_table)
+		totals->thread = thread_start("lines", sum_lines, totals);
+	return totals;
+}
+
+void total_rows_finish(struct total_rows *totals)
+{
+	write_by_function(totals->sink, totals->profile);
+	if (totals->line_table)
+		pthread_join(totals->thread, NULL);
+	vector_for_each(line, &totals->lines)
+		ADD_ROW(totals->line_table, value_int(line->event_id),
+			value_nonzero(line->frame_id), WEIGHTS(line));
+	vector_deinit(&totals->lines);
+	free(totals);
 }

@@ -8,4 +8,8 @@
 #include "resolve/profile.h"
 #include "schemas/table.h"
 
-void total_rows_write(struct row_sink *sink, const struct profile *profile);
+/** Sums by line take longest, so they are made on a thread while the caller writes other tables. */
+struct total_rows *total_rows_start(struct row_sink *sink, const struct profile *profile);
+
+/** Writes all these tables, and releases the object. */
+void total_rows_finish(struct total_rows *totals);

@@ -96,7 +96,7 @@ static inline void prefetch_stack(const struct walk *walk, size_t *fetched)
 	size_t at = walk->registers.values[walk->arch->sp] - walk->stack.start;
 	size_t end = MIN(at + STACK_PREFETCH, walk->stack.bytes.size);
 	for (*fetched = MAX(*fetched, at); *fetched < end; *fetched += CACHE_LINE)
-		__builtin_prefetch(walk->stack.bytes.data + *fetched);
+		PREFETCH(walk->stack.bytes.data + *fetched);
 }
 
 /** Adds frames for as long as the copy gives them. Where that ends, `walk` is the last frame. */

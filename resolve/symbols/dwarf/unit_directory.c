@@ -38,12 +38,12 @@ static void list_unit(struct unit_directory *directory, struct cursor *section)
 	if (c.overrun || version != 2 || segment_size || (address_size != 4 && address_size != 8))
 		return;
 	cursor_bytes(&c, -(size_t)(c.at - start) % (2 * address_size));
+	uint32_t number = add_unit(directory, offset);
 	while (c.left >= 2 * address_size) {
 		uint64_t address = take_word(&c, address_size == 8);
 		uint64_t size = take_word(&c, address_size == 8);
 		if (address >= directory->code_start)
-			range_map_add(&directory->listed, address, address + size,
-				      add_unit(directory, offset));
+			range_map_add(&directory->listed, address, address + size, number);
 	}
 }
 
@@ -76,10 +76,12 @@ static void find_unlisted(struct unit_directory *directory)
 	struct unit_set limits = { directory->code_start };
 	struct range_map *unlisted = &directory->unlisted;
 	Dwarf_Die die;
-	for (Dwarf_CU *unit = NULL;
-	     !dwarf_get_units(view.dwarf, unit, &unit, NULL, NULL, &die, NULL);) {
-		Dwarf_Off offset = die.cu ? dwarf_dieoffset(&die) - dwarf_cuoffset(&die) : 0;
-		if (!die.cu || hash_map_get(&directory->numbers, offset, 0))
+	size_t header_size;
+	for (Dwarf_Off offset = 0, next; !dwarf_next_unit(view.dwarf, offset, &next, &header_size,
+							  NULL, NULL, NULL, NULL, NULL, NULL);
+	     offset = next) {
+		if (hash_map_get(&directory->numbers, offset, 0) ||
+		    !dwarf_offdie(view.dwarf, offset + header_size, &die))
 			continue;
 		size_t before = unlisted->ranges.count;
 		unit_set_add_ranges(&limits, &die, 0, unlisted, directory->offsets.count + 1);
