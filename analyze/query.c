@@ -3,7 +3,7 @@
 #include <stdarg.h>
 
 #include "base/text.h"
-#include "convert/sqlite_sink.h"
+#include "convert/sqlite_connection.h"
 
 void query_printf(struct buffer *sql, const char *format, ...)
 {

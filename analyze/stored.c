@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "convert/sqlite_sink.h"
+#include "convert/sqlite_connection.h"
 
 /* In SQLite's header. */
 enum {

@@ -58,6 +58,25 @@ static struct row_batch *start_batch(struct piped_table *table)
 	return table->filling = batch;
 }
 
+static bool is_constant(const struct row_batch *batch, size_t column, size_t column_count)
+{
+	for (size_t i = column; i < batch->count; i += column_count)
+		if (batch->words[i] != batch->words[column] ||
+		    batch->kinds[i] != batch->kinds[column])
+			return false;
+	return column < batch->count && batch->kinds[column] <= VALUE_INTEGER;
+}
+
+static void send_batch(struct piped_table *table)
+{
+	struct row_batch *batch = TAKE(table->filling);
+	size_t columns = table->handle.column_count;
+	batch->constants = 0;
+	for (size_t column = 0; column < MIN(columns, 64); column++)
+		batch->constants |= is_constant(batch, column, columns) ? BIT(column) : 0;
+	queue_push(&table->pipe->full, batch);
+}
+
 static void add_row(struct row_table *handle, const struct value *values)
 {
 	struct piped_table *table = (struct piped_table *)handle;
@@ -78,14 +97,14 @@ static void add_row(struct row_table *handle, const struct value *values)
 	}
 	batch->count = end;
 	if (end == table->full_count || batch->bytes.size >= BATCH_BYTES)
-		queue_push(&table->pipe->full, TAKE(table->filling));
+		send_batch(table);
 }
 
 static void close_table(struct row_table *handle)
 {
 	struct piped_table *table = (struct piped_table *)handle;
 	(table->filling ?: start_batch(table))->is_last = true;
-	queue_push(&table->pipe->full, TAKE(table->filling));
+	send_batch(table);
 }
 
 static struct piped_table *piped_table_create(struct row_pipe *pipe, const struct table *definition)
@@ -148,7 +167,7 @@ struct error *row_pipe_finish(struct row_sink *sink)
 	AUTO_FREE struct row_pipe *pipe = (struct row_pipe *)sink;
 	vector_for_each(table, &pipe->tables) {
 		if (*table && (*table)->filling)
-			queue_push(&pipe->full, (*table)->filling);
+			send_batch(*table);
 		free(*table);
 	}
 	queue_close(&pipe->full);

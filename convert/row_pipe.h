@@ -15,7 +15,8 @@ enum {
 struct row_batch {
 	void *table; // the writer's
 	size_t count;
-	bool is_last; // of its table; the last may also come unannounced
+	bool is_last;	    // of its table; the last may also come unannounced
+	uint64_t constants; // a bit for each column that has one integer, or NULL, in every row
 	struct buffer bytes;
 	uint64_t words[BATCH_VALUES]; // for text and blobs, an offset in `bytes` and then a size
 	uint8_t kinds[BATCH_VALUES];

@@ -3,18 +3,20 @@
 #include "convert/row_pipe.h"
 
 enum {
-	MAX_VALUES = 2048 // in one statement
+	MAX_VALUES = 2048, // in one statement
+	MAX_INSERTS = 16,  // for one table
 };
 
-/** An INSERT of some rows. */
+/** An INSERT of some rows. A column that is the same in all of a batch is one parameter. */
 struct insert {
 	sqlite3_stmt *statement;
 	unsigned rows;
+	uint64_t constants; // a bit for each such column
 };
 
 /**
- * A statement gets its values by calling a function for each column, which gives that column's next
- * value. That is a seventh quicker than binding them.
+ * A statement gets its other values by calling a function for each column, which gives that
+ * column's next value. That is a seventh quicker than binding them.
  */
 struct column_source {
 	const struct row_batch *batch;
@@ -27,7 +29,8 @@ struct sink_table {
 	bool without_id;
 	unsigned column_count;
 	// Starting and ending a statement costs as much as several rows.
-	struct insert many, one;
+	unsigned many_rows;
+	VECTOR(struct insert) inserts;
 };
 
 struct sqlite_sink {
@@ -39,46 +42,6 @@ struct sqlite_sink {
 	VECTOR(struct column_source *) sources; // by column, for all tables
 	bool in_transaction;
 };
-
-struct error *sqlite_error(sqlite3 *db)
-{
-	int code = sqlite3_errcode(db) & 0xff, number = sqlite3_system_errno(db);
-	if (code == SQLITE_NOMEM)
-		mem_exhausted();
-	// A failed commit leaves its cause only with the file.
-	if (code == SQLITE_IOERR && !number)
-		sqlite3_file_control(db, NULL, SQLITE_FCNTL_LAST_ERRNO, &number);
-	bool is_system = (code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && number;
-	return error_new(code == SQLITE_CORRUPT || code == SQLITE_NOTADB ? ERR_CORRUPT : ERR_SYSTEM,
-			 "%s", is_system ? strerror(number) : sqlite3_errmsg(db));
-}
-
-struct error *sqlite_run(sqlite3 *db, const char *sql)
-{
-	return sqlite3_exec(db, sql, NULL, NULL, NULL) == SQLITE_OK ? NULL : sqlite_error(db);
-}
-
-sqlite3 *sqlite_open_scratch(void)
-{
-	sqlite3 *db;
-	sqlite3_config(SQLITE_CONFIG_MEMSTATUS, false);
-	if (sqlite3_open_v2("", &db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) ||
-	    sqlite3_exec(db, "PRAGMA cache_size = -32768; PRAGMA journal_mode = OFF", NULL, NULL,
-			 NULL))
-		mem_exhausted();
-	return db;
-}
-
-struct error *sqlite_create_schema(sqlite3 *db)
-{
-	AUTO_BUFFER sql = { 0 };
-	buffer_printf(&sql, "BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %d;",
-		      SCHEMA_APPLICATION_ID, SCHEMA_VERSION);
-	for (size_t i = 0; i < TABLE_COUNT; i++)
-		buffer_add_text(&sql, schema_tables[i].create_sql);
-	buffer_printf(&sql, "%s COMMIT", schema_views);
-	return sqlite_run(db, buffer_text(&sql));
-}
 
 static __attribute__((noinline)) void give_other(sqlite3_context *call, struct value value)
 {
@@ -128,8 +91,11 @@ static struct error *prepare_insert(struct sqlite_sink *s, const struct sink_tab
 		buffer_add_text(&sql, row ? ",(" : "(");
 		buffer_add_text(&sql, table->without_id ? "" : "NULL,");
 		for (unsigned column = 0; column < table->column_count; column++) {
-			buffer_add_text(&sql, s->sources.items[column]->name);
-			buffer_add_text(&sql, column + 1 < table->column_count ? "()," : "())");
+			if (column < 64 && insert->constants >> column & 1)
+				buffer_printf(&sql, "?%u", column + 1);
+			else
+				buffer_printf(&sql, "%s()", s->sources.items[column]->name);
+			buffer_add_byte(&sql, column + 1 < table->column_count ? ',' : ')');
 		}
 	}
 	return sqlite3_prepare_v2(s->db, buffer_text(&sql), -1, &insert->statement, NULL)
@@ -137,29 +103,62 @@ static struct error *prepare_insert(struct sqlite_sink *s, const struct sink_tab
 		       : NULL;
 }
 
-static struct error *insert_batch(struct batch_writer *writer, const struct row_batch *batch)
+/** Finds or makes a statement. When there are too many, it may have fewer constants. */
+static struct error *find_insert(struct sqlite_sink *s, struct sink_table *table,
+				 struct insert *insert)
 {
-	struct sqlite_sink *s = (struct sqlite_sink *)writer;
+	vector_for_each(known, &table->inserts) {
+		if (known->rows == insert->rows && known->constants == insert->constants) {
+			*insert = *known;
+			return NULL;
+		}
+	}
+	if (insert->constants && table->inserts.count >= MAX_INSERTS) {
+		insert->constants = 0;
+		return find_insert(s, table, insert);
+	}
+	TRY(prepare_insert(s, table, insert));
+	vector_push(&table->inserts, *insert);
+	return NULL;
+}
+
+/** Runs the statement for as long as the batch has enough rows from `*done` on. */
+static struct error *insert_rows(struct sqlite_sink *s, const struct row_batch *batch,
+				 struct insert insert, size_t *done)
+{
 	struct sink_table *table = batch->table;
-	TRY(add_sources(s, table->column_count));
+	size_t count = (size_t)insert.rows * table->column_count;
+	if (batch->count - *done < count)
+		return NULL;
+	TRY(find_insert(s, table, &insert));
+	for (uint64_t left = insert.constants; left; left &= left - 1) {
+		int column = __builtin_ctzll(left);
+		if (batch->kinds[column] == VALUE_NULL)
+			sqlite3_bind_null(insert.statement, column + 1);
+		else
+			sqlite3_bind_int64(insert.statement, column + 1, batch->words[column]);
+	}
 	for (unsigned column = 0; column < table->column_count; column++) {
 		struct column_source *source = s->sources.items[column];
 		source->batch = batch;
-		source->next = column;
+		source->next = *done + column;
 		source->step = table->column_count;
 	}
-	for (size_t left = batch->count / table->column_count; left;) {
-		struct insert *insert = left >= table->many.rows ? &table->many : &table->one;
-		if (!insert->statement)
-			TRY(prepare_insert(s, table, insert));
-		row_batch_prefetch(batch, batch->count - left * table->column_count,
-				   (size_t)insert->rows * table->column_count);
-		if (sqlite3_step(insert->statement) != SQLITE_DONE)
+	for (; batch->count - *done >= count; *done += count) {
+		row_batch_prefetch(batch, *done, count);
+		if (sqlite3_step(insert.statement) != SQLITE_DONE)
 			return sqlite_error(s->db);
-		sqlite3_reset(insert->statement);
-		left -= insert->rows;
+		sqlite3_reset(insert.statement);
 	}
 	return NULL;
+}
+
+static struct error *insert_batch(struct batch_writer *writer, const struct row_batch *batch)
+{
+	struct sqlite_sink *s = (struct sqlite_sink *)writer;
+	const struct sink_table *table = batch->table;
+	size_t done = 0;
+	return add_sources(s, table->column_count) ?: insert_rows(s, batch, (struct insert){ .rows = table->many_rows, .constants = batch->constants }, &done) ?: insert_rows(s, batch, (struct insert){ .rows = 1 }, &done);
 }
 
 static struct sink_table *sink_table_create(const struct table *definition)
@@ -169,10 +168,9 @@ static struct sink_table *sink_table_create(const struct table *definition)
 	*table = (struct sink_table){ .name = mem_strdup(definition->name),
 				      .without_id = definition->without_id,
 				      .column_count = definition->column_count,
-				      .many.rows = BATCH_ROW_UNIT,
-				      .one.rows = 1 };
-	while (table->many.rows * table->column_count > MAX_VALUES)
-		table->many.rows /= 2;
+				      .many_rows = BATCH_ROW_UNIT };
+	while (table->many_rows * table->column_count > MAX_VALUES)
+		table->many_rows /= 2;
 	return table;
 }
 
@@ -202,8 +200,9 @@ struct error *sqlite_sink_finish(struct row_sink *sink)
 	AUTO_FREE struct sqlite_sink *s = (struct sqlite_sink *)row_pipe_writer(sink);
 	struct error *err = row_pipe_finish(sink);
 	vector_for_each(table, &s->tables) {
-		sqlite3_finalize((*table)->many.statement);
-		sqlite3_finalize((*table)->one.statement);
+		vector_for_each(insert, &(*table)->inserts)
+			sqlite3_finalize(insert->statement);
+		vector_deinit(&(*table)->inserts);
 		free((*table)->name);
 		free(*table);
 	}
