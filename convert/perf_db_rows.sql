@@ -83,26 +83,31 @@ WITH RECURSIVE path (stack_id, id, parent_id, symbol_id, ip) AS (
 INSERT INTO paths SELECT coalesce(stack_id, 0), id, parent_id, symbol_id, ip FROM path;
 INSERT OR IGNORE INTO perf.call_paths SELECT id, parent_id, symbol_id, ip FROM paths WHERE id > parent_id;
 
+-- All that a sample takes from its stack, so that it is one lookup.
+CREATE TABLE leaves (stack_id INTEGER PRIMARY KEY, dso_id, symbol_id, sym_offset, path_id);
+INSERT INTO leaves
+SELECT node.id, dso_id, places.symbol_id, address - start, paths.id
+FROM used_stacks AS node LEFT JOIN places USING (frame_id) LEFT JOIN paths ON stack_id = node.id
+WHERE node.id IN (SELECT stack_id FROM stack_totals);
+
 CREATE INDEX memory_by_sample ON memory_accesses (sample_id);
 CREATE INDEX details_by_sample ON sample_details (sample_id);
-INSERT INTO perf.samples (evsel_id, machine_id, thread_id, comm_id, dso_id, symbol_id, sym_offset,
+INSERT OR FAIL INTO perf.samples (evsel_id, machine_id, thread_id, comm_id, dso_id, symbol_id, sym_offset,
 	ip, time, cpu, to_dso_id, to_ip, period, weight, transaction_, data_src, call_path_id)
 SELECT evsel_id, event.trace_id, coalesce(s.thread_id, 0),
 	coalesce((SELECT comm_id FROM commands
 		WHERE process_id = threads.process_id AND since <= coalesce(s.time, 0)
 		ORDER BY since DESC LIMIT 1), 0),
-	coalesce(places.dso_id, 0), coalesce(places.symbol_id, 0), coalesce(places.address - start, 0),
+	coalesce(leaves.dso_id, 0), coalesce(leaves.symbol_id, 0), coalesce(sym_offset, 0),
 	coalesce(s.ip, 0), coalesce(s.time, -1), coalesce(s.cpu, -1),
 	coalesce(data_dsos.dso_id, 0), coalesce(memory.address, 0),
 	s.period, coalesce(weight, 0), coalesce(transaction_bits, 0),
 	coalesce(data_src, 0x5080021), -- every part "not available"
-	iif(has_chains, coalesce(paths.id, 0), 0)
+	iif(has_chains, coalesce(path_id, 0), 0)
 FROM samples AS s
 CROSS JOIN exported_events AS event ON event.id = s.event_id
 LEFT JOIN threads ON threads.id = s.thread_id
-LEFT JOIN used_stacks ON used_stacks.id = s.stack_id
-LEFT JOIN places USING (frame_id)
-LEFT JOIN paths ON paths.stack_id = s.stack_id
+LEFT JOIN leaves USING (stack_id)
 LEFT JOIN memory_accesses AS memory ON memory.sample_id = s.id
 LEFT JOIN data_dsos USING (mapping)
 LEFT JOIN sample_details AS details ON details.sample_id = s.id
