@@ -11,6 +11,9 @@ enum {
 	// Longer segments pack better, while damage costs one and a time slice reads whole ones.
 	SEGMENT_SAMPLES = 1 << 20,
 	SEGMENT_SAMPLE_BYTES = 64 << 20,
+	// Every process has its own addresses, so a build would fill any table. This one takes 8
+	// MiB.
+	SEGMENT_STACK_PREFIXES = 300000,
 	SEGMENT_OTHER_BYTES = 8 << 20,
 	LARGEST_RECORD = MAX_BLOCK_SIZE - 16 * BLOCK_BYTES,
 };
@@ -96,6 +99,7 @@ static bool sample_segment_is_full(const struct xtr_writer *w)
 {
 	return w->tally.samples + w->sample_block.count - w->segment_start >=
 		       w->config.segment_samples ||
+	       w->samples.prefix_owners.count >= SEGMENT_STACK_PREFIXES ||
 	       w->samples.dictionary_size >= MAX_DICTIONARY_SIZE / 2 ||
 	       w->samples.columns.segment_size >= SEGMENT_SAMPLE_BYTES;
 }
