@@ -5,14 +5,14 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "record/attachments.h"
 #include "record/fallbacks.h"
 
 enum {
 	// Each round covers all threads then alive, so only a program that never stops starting
 	// threads gets this far, and those inherit their events.
 	MOST_ROUNDS = 16,
-	CLONE_IN_PROGRESS_US = 1000,
-	MOST_CLONE_WAITS = 200,
+	MOST_REOPENINGS = 16,	 // in all rounds together
 	LARGEST_READ = 16 << 10, // the kernel's limit on a group
 };
 
@@ -21,9 +21,10 @@ struct opener {
 	struct plan *plan;
 	const ring_list *rings;
 	struct fallbacks fallbacks;
-	bool *settled;	       // by event: it was opened once, so its attr must not change
-	struct hash_map heirs; // threads that were seen to start with our events
-	size_t first_here;     // the first counter of the present target
+	bool *settled; // by event: it was opened once, so its attr must not change
+	struct attachments attachments;
+	unsigned reopenings;
+	size_t first_here; // the first counter of the present target
 };
 
 static int find_leader_fd(const struct opener *o, const struct planned_event *event, int cpu)
@@ -82,34 +83,33 @@ static struct error *open_event(struct opener *o, struct planned_event *event,
 	return NULL;
 }
 
-/** Looks at the side-band records so far, and leaves them in their rings. */
-static void find_heirs(struct opener *o)
+static struct error *open_events(struct opener *o, const struct target *target, bool counted)
 {
-	const struct event_list no_events = { .big_endian = HOST_BIG_ENDIAN };
-	AUTO_FREE uint8_t *scratch = mem_alloc(LARGEST_RECORD);
-	vector_for_each(ring, o->rings) {
-		struct ring view = ring->ring;
-		ring_begin(&view);
-		for (struct span bytes; ring_next(&view, scratch, &bytes);) {
-			struct record record;
-			struct task_record task;
-			record_parse(&no_events, bytes.data, bytes.size, &record);
-			if (record.type == RECORD_FORK && record_decode_task(&record, &task))
-				hash_map_set(&o->heirs, task.tid, 0, true);
-		}
-	}
+	vector_for_each(event, &o->plan->events)
+		if ((event->role == ROLE_COUNTED) == counted)
+			TRY(open_event(o, event, target));
+	return NULL;
+}
+
+/** A count has no echoes to tell apart, so a thread must have it by inheritance or else from us. */
+static struct error *open_counted(struct opener *o, const struct target *target)
+{
+	if (o->plan->targets.scope != SCOPE_TASKS)
+		return open_events(o, target, true);
+	size_t before = o->counters->all.count;
+	struct attachment *attachment = attachments_begin(&o->attachments, target->pid);
+	if (!hash_map_get(&o->attachments.heirs, target->pid, 0))
+		TRY(open_events(o, target, true));
+	attachments_end(&o->attachments, attachment, o->counters->all.count > before);
+	return NULL;
 }
 
 static struct error *open_target(struct opener *o, const struct target *target)
 {
 	struct counters *counters = o->counters;
 	o->first_here = counters->all.count;
-	// A count has no echoes to tell apart, so it is left to inheritance. That fails only if the
-	// thread was being made during the very microseconds in which its parent got the events.
-	bool is_heir = hash_map_get(&o->heirs, target->pid, 0);
-	vector_for_each(event, &o->plan->events)
-		if (!is_heir || event->role != ROLE_COUNTED)
-			TRY(open_event(o, event, target));
+	TRY(open_events(o, target, false));
+	TRY(open_counted(o, target));
 	if (!target->round || counters->all.count == o->first_here)
 		return NULL;
 	echoes_add_thread(&counters->echoes, target->pid, target->round,
@@ -119,66 +119,74 @@ static struct error *open_target(struct opener *o, const struct target *target)
 	return NULL;
 }
 
-static bool is_busy(int32_t tid)
-{
-	struct task_stat task;
-	return proc_read_stat(tid, &task) && (task.state == 'R' || task.state == 'D');
-}
-
-/**
- * A thread that is being made may be past the point of inheriting, yet not listed. Its maker may
- * be waiting for a CPU, so this waits until each new target has gone to sleep or has run a while.
+/** Closing an event takes it from all that inherited it, so this starts the thread's count afresh.
  */
-static void await_clones(const struct targets *targets)
+static struct error *reopen_counted(struct opener *o, const struct target *target)
 {
-	AUTO_VECTOR(struct busy_thread {
-		int32_t tid;
-		uint64_t enough_ns;
-	})
-	busy = { 0 };
-	vector_for_each(target, &targets->all)
-		if (target->round == targets->rounds && is_busy(target->pid))
-			vector_push(&busy, (struct busy_thread){ target->pid,
-								 proc_cpu_time_ns(target->pid) +
-									 CLONE_IN_PROGRESS_US *
-										 NS_PER_US });
-	for (unsigned waits = 0; busy.count && waits < MOST_CLONE_WAITS; waits++) {
-		usleep(CLONE_IN_PROGRESS_US);
-		while (busy.count &&
-		       (!is_busy(vector_last(&busy)->tid) ||
-			proc_cpu_time_ns(vector_last(&busy)->tid) >= vector_last(&busy)->enough_ns))
-			busy.count--;
+	__auto_type all = &o->counters->all;
+	for (size_t i = all->count; i--;) {
+		struct counter *counter = &all->items[i];
+		if (&o->plan->targets.all.items[counter->target] != target ||
+		    o->plan->events.items[counter->event].role != ROLE_COUNTED)
+			continue;
+		close(counter->fd);
+		memmove(counter, counter + 1, (--all->count - i) * sizeof(*counter));
 	}
+	o->first_here = all->count;
+	return open_counted(o, target);
 }
 
-static bool find_more_targets(struct opener *o)
+/** Tries again with each thread that made another while it was being attached. */
+static struct error *settle_doubts(struct opener *o, size_t first_target)
+{
+	const struct targets *targets = &o->plan->targets;
+	for (bool again = true; again; o->reopenings += again) {
+		attachments_settle(&o->attachments);
+		attachments_judge(&o->attachments);
+		again = false;
+		for (size_t i = first_target;
+		     i < targets->all.count && o->reopenings < MOST_REOPENINGS; i++) {
+			const struct target *target = &targets->all.items[i];
+			if (!attachments_doubt(&o->attachments, target->pid))
+				continue;
+			TRY(reopen_counted(o, target));
+			again = true;
+		}
+	}
+	return NULL;
+}
+
+static struct error *open_targets(struct opener *o)
 {
 	struct targets *targets = &o->plan->targets;
-	if (targets->scope != SCOPE_TASKS || targets->rounds == MOST_ROUNDS)
-		return false;
-	await_clones(targets);
-	if (!targets_find_new_threads(targets))
-		return false;
-	usleep(CLONE_IN_PROGRESS_US); // it is listed a little ahead of its FORK record
-	find_heirs(o);
-	return true;
+	for (size_t next = 0;;) {
+		size_t first = next;
+		while (next < targets->all.count)
+			TRY(open_target(o, &targets->all.items[next++]));
+		if (targets->scope != SCOPE_TASKS || targets->rounds == MOST_ROUNDS)
+			return NULL;
+		TRY(settle_doubts(o, first));
+		if (!targets_find_new_threads(targets))
+			return NULL;
+		usleep(CLONE_IN_PROGRESS_US); // it is listed a little ahead of its FORK record
+		attachments_judge(&o->attachments);
+	}
 }
 
 static void opener_deinit(struct opener *o)
 {
 	free(o->settled);
-	hash_map_deinit(&o->heirs);
+	attachments_deinit(&o->attachments);
 }
 
 struct error *counters_open(struct counters *counters, struct plan *plan, const ring_list *rings)
 {
 	CLEANUP(opener_deinit)
 	struct opener opener = { counters, plan, rings,
-				 .settled = NEW_ARRAY(bool, plan->events.count) };
+				 .settled = NEW_ARRAY(bool, plan->events.count),
+				 .attachments = { rings, plan->options->clock } };
 	const struct targets *targets = &plan->targets;
-	for (size_t i = 0; i < targets->all.count || find_more_targets(&opener); i++)
-		TRY(open_target(&opener, &targets->all.items[i]));
-
+	TRY(open_targets(&opener));
 	vector_for_each(counter, &counters->all)
 		if (targets->all.items[counter->target].measured)
 			return NULL;

@@ -14,6 +14,8 @@
 
 enum {
 	DRAIN_EVERY_MS = 250,
+	FIRST_CONFIRMATION_MS = 1,
+	LAST_CONFIRMATION_MS = 64,
 	PATIENCE_MS = 1000,
 	REPEATED_SIGNAL_MS = 300,
 };
@@ -33,8 +35,9 @@ struct session {
 	struct drain drain;
 	struct watch watch;
 
-	uint64_t resume_ns, stop_ns; // on CLOCK_MONOTONIC, or NEVER
-	uint64_t lines_awaited_ns;   // since when, or 0
+	uint64_t resume_ns, stop_ns;	  // on CLOCK_MONOTONIC, or NEVER
+	uint64_t switched_ns, confirm_ns; // likewise
+	uint64_t lines_awaited_ns;	  // since when, or 0
 	bool paused, stopping;
 	bool ended_command; // with SIGTERM, because the recording was over
 };
@@ -107,12 +110,35 @@ static bool told_to_hurry(void *context)
 	return told && now_ns - s->lines_awaited_ns >= REPEATED_SIGNAL_MS * NS_PER_MS;
 }
 
+static void note_switch(struct session *s)
+{
+	s->switched_ns = clock_now_ns(CLOCK_MONOTONIC);
+	s->confirm_ns = s->plan.targets.scope == SCOPE_CPUS
+				? NEVER
+				: s->switched_ns + FIRST_CONFIRMATION_MS * NS_PER_MS;
+}
+
+/**
+ * A thread that is being made as events are switched can miss that, and the kernel may then swap
+ * its events with its maker's, so that later threads miss it too. So the switch is repeated a few
+ * times.
+ */
+static void confirm_switch(struct session *s, uint64_t now_ns)
+{
+	counters_switch(&s->counters, &s->plan, COUNTERS_MEASURING, !s->paused);
+	uint64_t age_ns = now_ns - s->switched_ns;
+	s->confirm_ns = age_ns < LAST_CONFIRMATION_MS * NS_PER_MS ? now_ns + 3 * age_ns : NEVER;
+}
+
 static struct error *start(struct session *s)
 {
 	const struct record_options *options = s->options;
 	s->paused = options->delay_ns;
 	if (!s->paused)
 		counters_switch(&s->counters, &s->plan, COUNTERS_NOT_WAITING, true);
+	s->confirm_ns = NEVER;
+	if (!s->paused && s->plan.targets.scope != SCOPE_COMMAND)
+		note_switch(s);
 	struct recording recording = recording_now(s);
 	if (!s->paused && s->plan.targets.scope != SCOPE_COMMAND)
 		modes_switched(s->modes, &recording, true);
@@ -146,6 +172,7 @@ static void set_paused(struct session *s, bool paused)
 {
 	s->resume_ns = NEVER;
 	counters_switch(&s->counters, &s->plan, COUNTERS_MEASURING, !paused);
+	note_switch(s);
 	struct recording recording = recording_now(s);
 	if (paused != s->paused)
 		modes_switched(s->modes, &recording, !paused);
@@ -176,6 +203,8 @@ static void record_until_stopped(struct session *s)
 		}
 		if (now_ns >= s->resume_ns)
 			set_paused(s, false);
+		else if (now_ns >= s->confirm_ns)
+			confirm_switch(s, now_ns);
 		struct recording recording = recording_now(s);
 		uint64_t tick_ns = modes_tick(s->modes, &recording, now_ns);
 		if (wakeup.side_band)
@@ -184,8 +213,9 @@ static void record_until_stopped(struct session *s)
 			drain_all(&s->drain);
 			drain_ns = now_ns + DRAIN_EVERY_MS * NS_PER_MS;
 		}
+		uint64_t due_ns = MIN(MIN(s->resume_ns, s->confirm_ns), s->stop_ns);
 		wakeup = watch_wait(&s->watch, clock_now_ns(CLOCK_MONOTONIC),
-				    MIN(MIN(drain_ns, tick_ns), MIN(s->resume_ns, s->stop_ns)));
+				    MIN(MIN(drain_ns, tick_ns), due_ns));
 		if (wakeup.signalled)
 			obey_signals(s);
 	}

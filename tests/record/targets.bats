@@ -28,8 +28,10 @@ load recording
 	in_background ./puppet threads:100 say:ready spawn await:go release >threads
 	reached ready
 	attach xrec --stat -e syscalls:sys_enter_exit -p $!
-	# Those made while their maker is being attached can be miscounted: a few, if xrec lacks a CPU.
-	between $(($(cat threads) - 1)) "$(ask "SELECT sum(value) FROM counters")" $(($(cat threads) + 15))
+	# Each thread ends once, and so does their maker, unless it reached its limit before the count began.
+	local made
+	made=$(cat threads)
+	between $((made + (made < 1000))) "$(ask "SELECT sum(value) FROM counters")" $((made + 1))
 }
 
 @test "-t records the named thread alone" {
