@@ -6,12 +6,19 @@
 #include "format/open.h"
 #include "resolve/rows/rows.h"
 
+/** Takes the input over, unless it lacks some table of totals: loading it makes those. */
 static struct error *open_in_place(struct database *database, struct input *input,
 				   struct notes *notes)
 {
+	CLEANUP(sqlite3_close_at) sqlite3 *db = NULL;
+	TRY(stored_open(input, &db));
+	for (enum table_id id = TABLE_FUNCTION_TOTALS; id <= TABLE_CALL_TREE; id++)
+		if (sqlite3_table_column_metadata(db, "main", schema_tables[id].name, NULL, NULL,
+						  NULL, NULL, NULL, NULL))
+			return NULL;
+	database->db = TAKE(db);
 	database->stored = *input;
 	*input = (struct input){ 0 };
-	TRY(stored_open(&database->stored, &database->db));
 	return notes_add_stored_gaps(notes, database->db);
 }
 
@@ -84,7 +91,7 @@ static struct error *load(struct database *database, struct loading *loading)
 
 	struct row_sink *sink = sqlite_sink_create(db, is_used, &loading->used);
 	struct error *err = read_inputs(loading, sink);
-	err = error_first(err, sqlite_sink_finish(sink));
+	err = error_first(err, sqlite_scratch_error(sqlite_sink_finish(sink)));
 	progress_clear();
 	TRY(err);
 	vector_for_each(import, &loading->imports)
@@ -107,9 +114,9 @@ struct error *database_open(struct database *database, const struct database_con
 	const char *name = loading.input.name;
 	if (config->path_count == 1 && loading.input.kind == INPUT_DATABASE &&
 	    database_takes_everything(config->options))
-		return error_prefix(open_in_place(database, &loading.input, config->notes), "%s",
-				    name);
-	return load(database, &loading);
+		TRY(error_prefix(open_in_place(database, &loading.input, config->notes), "%s",
+				 name));
+	return database->db ? NULL : load(database, &loading);
 }
 
 void database_deinit(struct database *database)

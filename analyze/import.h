@@ -35,7 +35,8 @@ MUST_CHECK struct error *import_profile(struct import *import);
 /** Totals the selected samples, and gives them to the sink if it wants them. */
 MUST_CHECK struct error *import_samples(struct import *import, struct row_sink *sink);
 
-/** Adds the selected rows of all other tables that are used, to a database that no sink is using.
+/**
+ * Adds the selected rows of all other tables that are used, to a database that no sink is using.
  */
 MUST_CHECK struct error *import_other_tables(struct import *import, sqlite3 *db);
 

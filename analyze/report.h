@@ -53,7 +53,8 @@ struct report {
 	const char *if_empty;	 // a note for when the first statement gives no rows
 	unsigned terminal_rows;	 // how many a terminal gets unless -n is given; 0 for all
 
-	/** Instead of show(): opens the inputs and does all the rest. `sql` is NULL if it has none.
+	/**
+	 * Instead of show(): opens the inputs and does all the rest. `sql` is NULL if it has none.
 	 */
 	struct error *(*run)(struct analysis *analysis, const char *sql);
 };

@@ -21,15 +21,17 @@
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 
-/** The empty statement is an effect. Without one, GCC drops calls of a function that only does
- * this. */
+/**
+ * The empty statement is an effect. Without one, GCC drops calls of a function that only does this.
+ */
 #define PREFETCH(address)                    \
 	({                                   \
 		__builtin_prefetch(address); \
 		__asm__ volatile("");        \
 	})
 
-/** Takes a line from the other cores. Compilers use this instruction only if told of the processor.
+/**
+ * Takes a line from the other cores. Compilers use this instruction only if told of the processor.
  */
 #ifdef __x86_64__
 #define PREFETCH_TO_WRITE(address) __asm__ volatile("prefetchw (%0)" : : "r"(address))

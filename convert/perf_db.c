@@ -71,7 +71,7 @@ static struct error *export(sqlite3 *ours, const char *path)
 
 static struct error *read_into(struct conversion *c, sqlite3 *ours)
 {
-	TRY(error_prefix(sqlite_create_schema(ours), "cannot write a scratch database"));
+	TRY(sqlite_scratch_error(sqlite_create_schema(ours)));
 	// perf's symbols are those of the symbol tables.
 	struct convert_options options = *c->options;
 	options.profile.no_inline = true;
@@ -80,8 +80,7 @@ static struct error *read_into(struct conversion *c, sqlite3 *ours)
 	struct row_sink *sink = sqlite_sink_create(ours, is_needed, NULL);
 	struct error *err = conversion_fill(c, sink);
 	c->options = given;
-	return error_first(
-		err, error_prefix(sqlite_sink_finish(sink), "cannot write a scratch database"));
+	return error_first(err, sqlite_scratch_error(sqlite_sink_finish(sink)));
 }
 
 static struct error *fill(struct conversion *c, sqlite3 *output)

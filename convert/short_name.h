@@ -12,7 +12,8 @@ enum {
 	LABEL_BYTES = 40 // about what a box or a table's cell shows
 };
 
-/** Template arguments nested deeper than `levels` become `<…>`, unless their brackets do not pair.
+/**
+ * Template arguments nested deeper than `levels` become `<…>`, unless their brackets do not pair.
  */
 void short_name_add_levels(struct buffer *out, const char *name, size_t levels);
 

@@ -32,6 +32,14 @@ sqlite3 *sqlite_open_scratch(void)
 	return db;
 }
 
+struct error *sqlite_scratch_error(struct error *err)
+{
+	return err ? error_hint(
+			     error_prefix(err, "cannot write a scratch database"),
+			     "it goes in TMPDIR, or else /var/tmp; set TMPDIR to a folder with more room")
+		   : NULL;
+}
+
 struct error *sqlite_create_schema(sqlite3 *db)
 {
 	AUTO_BUFFER sql = { 0 };

@@ -11,6 +11,9 @@
 /** An empty database, which moves from memory to a file with no name once it passes 32 MB. */
 sqlite3 *sqlite_open_scratch(void);
 
+/** Says that a failure, which may be NULL, was in writing such a database, and what to do. */
+MUST_CHECK struct error *sqlite_scratch_error(struct error *err);
+
 /** Creates the schema's tables and views in an empty database, and sets its version. */
 MUST_CHECK struct error *sqlite_create_schema(sqlite3 *db);
 

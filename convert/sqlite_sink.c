@@ -158,7 +158,10 @@ static struct error *insert_batch(struct batch_writer *writer, const struct row_
 	struct sqlite_sink *s = (struct sqlite_sink *)writer;
 	const struct sink_table *table = batch->table;
 	size_t done = 0;
-	return add_sources(s, table->column_count) ?: insert_rows(s, batch, (struct insert){ .rows = table->many_rows, .constants = batch->constants }, &done) ?: insert_rows(s, batch, (struct insert){ .rows = 1 }, &done);
+	TRY(add_sources(s, table->column_count));
+	struct insert many = { .rows = table->many_rows, .constants = batch->constants };
+	TRY(insert_rows(s, batch, many, &done));
+	return insert_rows(s, batch, (struct insert){ .rows = 1 }, &done);
 }
 
 static struct sink_table *sink_table_create(const struct table *definition)

@@ -13,7 +13,8 @@
 /** The event that readers derive from those. */
 #define OFF_CPU_EVENT "off-cpu"
 
-/** Its value names the sched:sched_wakeup event that tells when a blocked thread could run again.
+/**
+ * Its value names the sched:sched_wakeup event that tells when a blocked thread could run again.
  */
 #define PROPERTY_WAKEUPS "off-cpu.wakeups"
 

@@ -41,7 +41,8 @@ void attachments_end(struct attachments *set, struct attachment *attachment, boo
 /** Waits for the threads that were being made. It gives up after a fifth of a second. */
 void attachments_settle(struct attachments *set);
 
-/** Works out `in_doubt` and `heirs` from the side-band records so far, which stay in their rings.
+/**
+ * Works out `in_doubt` and `heirs` from the side-band records so far, which stay in their rings.
  */
 void attachments_judge(struct attachments *set);
 

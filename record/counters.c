@@ -119,7 +119,8 @@ static struct error *open_target(struct opener *o, const struct target *target)
 	return NULL;
 }
 
-/** Closing an event takes it from all that inherited it, so this starts the thread's count afresh.
+/**
+ * Closing an event takes it from all that inherited it, so this starts the thread's count afresh.
  */
 static struct error *reopen_counted(struct opener *o, const struct target *target)
 {

@@ -32,7 +32,8 @@ struct plan {
 	bool wants_switches;	  // SWITCH records
 };
 
-/** Finds the targets. The options must outlive the plan, which is to be released even on failure.
+/**
+ * Finds the targets. The options must outlive the plan, which is to be released even on failure.
  */
 MUST_CHECK struct error *plan_init(struct plan *plan, struct record_options *options);
 void plan_deinit(struct plan *plan);
@@ -51,7 +52,8 @@ static inline bool plan_is_member(const struct plan *plan, const struct planned_
 	return event->spec.leader >= 0 && &plan->events.items[event->spec.leader] != event;
 }
 
-/** Whether the event is opened on the target, and if so with which attr and place but for its CPU.
+/**
+ * Whether the event is opened on the target, and if so with which attr and place but for its CPU.
  */
 bool plan_place(const struct plan *plan, const struct planned_event *event,
 		const struct target *target, struct attr *attr, struct event_place *place);

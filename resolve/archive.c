@@ -147,7 +147,8 @@ static void note_branches(struct archive *a, const struct process *process, stru
 	note_hits(a, process);
 }
 
-/** Replaces the record's own chain, its registers and its stack copy by the chain that was found.
+/**
+ * Replaces the record's own chain, its registers and its stack copy by the chain that was found.
  */
 static void rewrite(struct archive *a, struct decoded_record *d)
 {

@@ -41,7 +41,7 @@ DEFINE_CLEANUP(struct archive, archive_destroy)
  * Takes the next record in time order. A stack copy that is not kept may have been cut down to its
  * valid part, or further if `chain_end` says CHAIN_SHORTENED.
  */
-void archive_add(struct archive *archive, const struct record *given);
+void archive_add(struct archive *archive, const struct record *record);
 
 /** Makes all that was added readable, with function names and whatever lines are ready. */
 void archive_flush(struct archive *archive);

@@ -14,7 +14,8 @@ static uint32_t function_of(struct tree_builder *b, uint32_t frame_id)
 	if (b->function_of_frame[frame_id])
 		return b->function_of_frame[frame_id];
 	const struct frame_row *frame = &b->profile->frames.items[frame_id];
-	struct hash_key key = { (uint64_t)frame->dso_id << 1 | frame->in_kernel, frame->symbol_id };
+	struct hash_key key = { (uint64_t)frame->dso_id << 1 | (frame->in_kernel && !b->by_line),
+				frame->symbol_id };
 	if (b->by_line)
 		key = hash_key_with(hash_key_with(key, (uintptr_t)frame->file), frame->line);
 	uint32_t *id = hash_map_slot(&b->function_ids, key.wide, key.narrow);

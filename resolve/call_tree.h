@@ -62,7 +62,8 @@ void call_sums_finish(struct call_sums *sums);
 void call_sums_clear(struct call_sums *sums);
 void call_sums_deinit(struct call_sums *sums);
 
-/** A profile's stack totals, grouped by event or by event and comm, in order of first appearance.
+/**
+ * A profile's stack totals, grouped by event or by event and comm, in order of first appearance.
  */
 struct total_groups {
 	VECTOR(struct total_group {

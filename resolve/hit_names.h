@@ -22,6 +22,7 @@ void hit_names_write_functions(struct hit_names *names);
 /** Writes the sources that are ready, which depends on timing. */
 void hit_names_write_ready_sources(struct hit_names *names);
 
-/** After the last functions: waits for the other sources as namer_finish() does, and writes them.
+/**
+ * After the last functions: waits for the other sources as namer_finish() does, and writes them.
  */
 bool hit_names_finish(struct hit_names *names, progress_fn *progress, struct patience patience);

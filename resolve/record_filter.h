@@ -24,7 +24,8 @@ bool record_filter_next(struct record_filter *filter, struct record *record);
  */
 bool record_filter_next_to_store(struct record_filter *filter, struct record *record);
 
-/** Whether the selection takes something that happened now to a thread. Its event does not count.
+/**
+ * Whether the selection takes something that happened now to a thread. Its event does not count.
  */
 bool record_filter_selects(struct record_filter *filter, uint64_t time, int32_t pid, int32_t tid,
 			   int32_t cpu);

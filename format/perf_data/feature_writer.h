@@ -7,7 +7,8 @@
 #include "format/perf_data/layout.h"
 #include "format/trace_info.h"
 
-/** The smallest size of attr that holds every event's, since perf refuses one larger than its own.
+/**
+ * The smallest size of attr that holds every event's, since perf refuses one larger than its own.
  */
 uint32_t perf_attr_size(const struct event_list *events);
 

@@ -205,7 +205,8 @@ static inline void note_touched(struct ordering *o, const struct run *run, size_
 	o->trace->bytes_read += size;
 }
 
-/** The size of the run's first record. It is 0 at its end, or if the file changed since the scan.
+/**
+ * The size of the run's first record. It is 0 at its end, or if the file changed since the scan.
  */
 static inline uint32_t first_size(const struct ordering *o, const struct run *run)
 {

@@ -124,7 +124,8 @@ static const char *inflate_more(struct record_stream *stream)
 	return NULL;
 }
 
-/** The compressed records of a file are pieces of one zstd stream, cut without regard to records.
+/**
+ * The compressed records of a file are pieces of one zstd stream, cut without regard to records.
  */
 static void start_piece(struct record_stream *stream, const struct raw_record *record)
 {

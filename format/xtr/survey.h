@@ -13,7 +13,8 @@ typedef VECTOR(struct block) block_list;
 /** Fills in the trace's descriptors, names and times, and notes damage to the file's structure. */
 MUST_CHECK struct error *xtr_survey(struct trace *trace, block_list *record_blocks);
 
-/** Follows the blocks of one type: each can be decoded only if all before it in its segment were.
+/**
+ * Follows the blocks of one type: each can be decoded only if all before it in its segment were.
  */
 struct segment_state {
 	const char *contents; // for messages

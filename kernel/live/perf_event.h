@@ -17,7 +17,8 @@ struct event_place {
 /** Returns a descriptor that closes on exec, or -1 with errno set. `leader_fd` may be -1. */
 int perf_event_open(const struct attr *attr, struct event_place place, int leader_fd);
 
-/** An event that counts nothing and needs no privilege: a carrier for rings and side-band records.
+/**
+ * An event that counts nothing and needs no privilege: a carrier for rings and side-band records.
  */
 struct attr perf_event_dummy(void);
 

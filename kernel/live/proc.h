@@ -31,7 +31,8 @@ bool proc_read_stat(int32_t tid, struct task_stat *task);
 /** The CPU time that a thread has had, or 0 if the kernel does not tell. */
 uint64_t proc_cpu_time_ns(int32_t tid);
 
-/** The first folder with a file system of that type and, unless NULL, option. The caller frees it.
+/**
+ * The first folder with a file system of that type and, unless NULL, option. The caller frees it.
  */
 char *proc_find_mount(const char *type, const char *option);
 

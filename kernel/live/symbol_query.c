@@ -6,7 +6,8 @@
 #include "base/file.h"
 #include "base/text.h"
 
-/* What the program reads and writes. Given an address it fills in the text, and else the reverse.
+/*
+ * What the program reads and writes. Given an address it fills in the text, and else the reverse.
  */
 struct exchange {
 	uint64_t address;
@@ -16,7 +17,7 @@ struct exchange {
 struct symbol_query {
 	int map_fd, program_fd;
 	struct exchange exchange;
-	uint64_t text_start, text_end;
+	uint64_t text_start, text_end, boot_text_start, boot_text_end;
 };
 
 bool kernel_module_is_generated(const char *module)
@@ -152,7 +153,8 @@ bool symbol_query_find(struct symbol_query *query, uint64_t address, struct kern
 		symbol->module = strsep(&rest, " ]");
 		return true;
 	}
-	if (address >= query->text_start && address < query->text_end)
+	if ((address >= query->text_start && address < query->text_end) ||
+	    (address >= query->boot_text_start && address < query->boot_text_end))
 		return true;
 	// Some kernels name no module for a BPF program. All else out there is data.
 	symbol->module = "bpf";
@@ -165,8 +167,11 @@ struct symbol_query *symbol_query_create(void)
 	query->program_fd = -1;
 	if (store_format(query) && load_program(query) &&
 	    (query->text_start = symbol_query_address_of(query, "_stext")) &&
-	    (query->text_end = symbol_query_address_of(query, "_etext")))
+	    (query->text_end = symbol_query_address_of(query, "_etext"))) {
+		query->boot_text_start = symbol_query_address_of(query, "_sinittext");
+		query->boot_text_end = symbol_query_address_of(query, "_einittext");
 		return query;
+	}
 	symbol_query_destroy(query);
 	return NULL;
 }

@@ -202,17 +202,22 @@ static bool is_padding(const char *name)
 
 /*
  * The first name can mislead: a system call without arguments is the same code for 32-bit programs,
- * and early boot code calls some functions under a prefix.
+ * early boot code calls some functions under a prefix, and an array of thunks starts with one.
  */
 static char *best_alias(struct kernel_symbols *kernel, const struct kernel_symbol *symbol)
 {
-	static const char *const prefixes[][2] = { { "__ia32_", "__x64_" }, { "__pi_", "" } };
+	static const struct {
+		const char *part, *better;
+	} changes[] = { { "__ia32_", "__x64_" },
+			{ "__pi_", "" },
+			{ "_thunk_array", "_thunk_rax" } };
 	AUTO_FREE char *name = mem_strdup(symbol->name);
-	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
-		if (!text_starts_with(name, prefixes[i][0]))
+	for (size_t i = 0; i < ARRAY_SIZE(changes); i++) {
+		const char *at = strstr(name, changes[i].part);
+		if (!at)
 			continue;
-		AUTO_FREE char *other =
-			mem_printf("%s%s", prefixes[i][1], name + strlen(prefixes[i][0]));
+		AUTO_FREE char *other = mem_printf("%.*s%s%s", (int)(at - name), name,
+						   changes[i].better, at + strlen(changes[i].part));
 		if (address_of(kernel, other) == symbol->start)
 			return TAKE(other);
 	}

@@ -3,14 +3,18 @@
  * Decides whether a list of kernel symbols describes the recorded kernel or module, and searches
  * it.
  *
- * The list is the trace's own if it has one, else the running kernel's. That serves for this very
+ * The list is the trace's own if it has one, else the running kernel's, which is asked
+ * for single symbols where it allows that and else read whole. That serves for this very
  * boot, and for the core kernel of another boot of the same build. All functions are thread-safe.
  */
 #pragma once
 
 #include "resolve/binaries/binary.h"
 
-/** `root` is where /proc and /sys are: "" but in tests. Both must outlive the result. */
+/**
+ * `root` is where /proc and /sys are: "" but in tests, which read lists only. Both must outlive the
+ * result.
+ */
 struct kernel_symbols *kernel_symbols_create(const struct trace_info *info, const char *root);
 void kernel_symbols_destroy(struct kernel_symbols *kernel);
 

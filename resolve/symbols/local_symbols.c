@@ -150,11 +150,14 @@ const struct source *local_symbols_source(struct local_symbols *local, uint64_t 
 	struct unit_place place = place_of(local, address, &elf_vaddr);
 	if (!place.exists)
 		return NULL;
-	local->has_sources = true;
 	bool has_symbol = local_symbols_function(local, address);
-	if (has_symbol && local->detail == DETAIL_FUNCTIONS)
-		return NULL;
-	return debug_info_find(local->debug_info, place, elf_vaddr, !has_symbol);
+	const struct source *source = NULL;
+	if (!has_symbol || local->detail != DETAIL_FUNCTIONS)
+		source = debug_info_find(local->debug_info, place, elf_vaddr, !has_symbol);
+	// Where lines are not wanted, they are taken on trust.
+	if (source || (local->detail != DETAIL_LINES && place.may_have_lines))
+		local->has_sources = true;
+	return source;
 }
 
 enum name_quality local_symbols_quality(struct local_symbols *local, struct build_id *build_id)

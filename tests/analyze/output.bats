@@ -150,3 +150,12 @@ HOSTILE=$'</script><b>"x\';\n=1+1'
 	run -3 xrep top cut.xtr
 	holds "$output" work
 }
+
+@test "a large trace goes to a scratch file, and a lack of room there names its remedy" {
+	trace trace.xtr '1500000 main|work'
+	same "$(pick n sql 'SELECT count(time) AS n FROM samples')" 1500000
+	ulimit -f 1000
+	run -1 xrep sql 'SELECT count(time) FROM samples'
+	holds "$output" "cannot write a scratch database"
+	holds "$output" "set TMPDIR"
+}

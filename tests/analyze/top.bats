@@ -27,6 +27,15 @@ load reports
 		"main 10, [libz] 3, emit 3, parse 6"
 }
 
+@test "a database's totals by line and CPU follow a filter, and add up with a trace's" {
+	busy_trace trace.xtr
+	xconv trace.xtr -o trace.db
+	same "$(pick cpu,self_samples top --by cpu --event cpu-clock --comm worker trace.db)" "1 3"
+	same "$(pick cpu,self_samples top --by cpu --event cpu-clock trace.db trace.xtr)" "1 8, 0 12"
+	same "$(pick symbol,total_samples top --by line --total --event cpu-clock -n 4 trace.db trace.xtr)" \
+		"main 20, [libz] 6, emit 6, parse 12"
+}
+
 @test "a binary that a stack enters twice counts once" {
 	trace trace.xtr '3 main|qsort@libc|compare|strcmp@libc'
 	same "$(pick dso,total_percent top --by dso)" "libc 100, app 100"

@@ -30,6 +30,25 @@ sql() {
 	same "$(sql 'SELECT depth, self_samples FROM call_tree WHERE reentered')" "2|2"
 }
 
+@test "each table of totals accounts for every sample" {
+	xconv t.xtr -o t.db
+	for table in function symbol dso line; do
+		same "$(sql "SELECT sum(self_samples), sum(self_period) FROM ${table}_totals")" "10|100"
+	done
+	same "$(sql 'SELECT cpu, samples, period FROM cpu_totals')" "|10|100"
+}
+
+@test "many rows, some of whose columns stay the same for a while, are stored as they are" {
+	"$BUILD/tests/tools/stacks_trace" '5000 main|a' cpu=1 '5000 main|a' period=7 '3000 main|b' \
+		tid=11 comm=worker '2777 main|a' cpu=0 '1 main' >long.xtr
+	xconv long.xtr -o t.db
+	xconv long.xtr -o t.json
+	local columns=(id time cpu event_id thread_id comm_id period stack_id) from_json
+	from_json=$(printf "json_extract(value, '\$.%s')," "${columns[@]}")
+	same "$(sql "SELECT count(*) FROM (SELECT $(printf '%s,' "${columns[@]}") 1 FROM samples INTERSECT
+		SELECT $from_json 1 FROM json_each(CAST(readfile('t.json') AS TEXT), '\$.samples'))")" 15778
+}
+
 @test "samples has an index only when asked" {
 	xconv t.xtr -o t.db
 	same "$(sql "SELECT count(*) FROM sqlite_master WHERE type = 'index'")" 0

@@ -18,14 +18,17 @@ struct xtr_file {
 	struct record_builder made; // builds into `record`; its time goes up by one with each
 };
 
-/** Starts a file of the events in `info`. With none, it has one that samples ip, tid, time and
- * chain. */
+/**
+ * Starts a file of the events in `info`. With none, it has one that samples ip, tid, time and
+ * chain.
+ */
 void xtr_file_start(struct xtr_file *file, uint32_t segment_samples);
 
 /** Adds the record that was built. */
 void xtr_file_add(struct xtr_file *file);
 
-/** A user-mode sample of the default event. The addresses run from the ip outwards, and end in 0.
+/**
+ * A user-mode sample of the default event. The addresses run from the ip outwards, and end in 0.
  */
 void xtr_file_add_sample(struct xtr_file *file, int32_t pid, int32_t tid,
 			 const uint64_t *addresses);

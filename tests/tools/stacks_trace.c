@@ -2,11 +2,13 @@
  * @file
  * Prints a .xtr file of the stacks that its arguments spell out, for the tests of reports.
  *
- *	event=NAME      adds an event, or goes back to one; the first is cpu-clock unless this is
- *first member=NAME     adds an event to the group that the first one leads pid=N, tid=N    of what
- *follows; a new one is forked from the process before cpu=N, period=N of what follows comm=NAME
- *renames the thread lost=N          reports a loss COUNT A|B|C     samples a stack, outermost
- *first. A function is NAME or NAME@BINARY.
+ * - `event=NAME` adds an event, or goes back to one. The first is cpu-clock unless this is first.
+ * - `member=NAME` adds an event to the group that the first one leads.
+ * - `pid=N` and `tid=N` are of what follows. A new one is forked from the process before.
+ * - `cpu=N` and `period=N` are of what follows.
+ * - `comm=NAME` renames the thread.
+ * - `lost=N` reports a loss.
+ * - `COUNT A|B|C` samples a stack, outermost first. A function is NAME or NAME@BINARY.
  *
  * The first thread is 10, "app". Each sample takes a millisecond, and the first period is one too.
  */

@@ -1,4 +1,5 @@
-/* For each kind of stack that its arguments name, a child builds one and samples itself in leaf().
+/*
+ * For each kind of stack that its arguments name, a child builds one and samples itself in leaf().
  */
 #include "self_sampler.h"
 

@@ -5,7 +5,8 @@
 #include "resolve/symbols/dwarf/unit_directory.h"
 #include "resolve/symbols/dwarf/unit_sources.h"
 
-/* A shard must list all units and demangle common names for itself, which a small file would feel.
+/*
+ * A shard must list all units and demangle common names for itself, which a small file would feel.
  */
 enum {
 	BYTES_FOR_A_SHARD = 8 << 20
@@ -78,7 +79,8 @@ struct unit_place debug_info_place(struct debug_info *info, uint64_t elf_vaddr)
 	pthread_mutex_lock(&info->lock);
 	uint32_t number = unit_directory_find(&info->directory, elf_vaddr);
 	if (number)
-		place = (struct unit_place){ true, (number - 1) % info->shard_count,
+		place = (struct unit_place){ true, info->sections.stored[DEBUG_LINE].size,
+					     (number - 1) % info->shard_count,
 					     info->directory.offsets.items[number - 1] };
 	pthread_mutex_unlock(&info->lock);
 	return place;

@@ -17,11 +17,14 @@ void debug_info_destroy(struct debug_info *info);
 /** The unit that has an address. */
 struct unit_place {
 	bool exists;
+	bool may_have_lines; // the file has line programs
 	unsigned shard;
 	uint64_t offset;
 };
 
-/** It reads little, and nothing of the unit. */
+/**
+ * This needs only .debug_aranges, until an address is not in that. Then it reads all units' roots.
+ */
 struct unit_place debug_info_place(struct debug_info *info, uint64_t elf_vaddr);
 
 /** Or NULL. The last entry has a name only on request, since a symbol usually gives it. */

@@ -186,14 +186,24 @@ static inline struct entry_layout take_entry(struct skimmer *skimmer, struct cur
 	}
 }
 
+static inline size_t offset_of(const struct skimmer *skimmer, const struct cursor *c)
+{
+	return c->at - skimmer->bytes.data;
+}
+
 /* Goes to an entry's sibling, if the entry says where that is. */
 static inline bool jump(const struct skimmer *skimmer, struct cursor *c, uint32_t sibling)
 {
-	size_t here = skimmer->bytes.size - c->left;
+	size_t here = offset_of(skimmer, c);
 	if (sibling <= here)
 		return false;
 	cursor_bytes(c, sibling - here);
 	return true;
+}
+
+bool die_walk_can_jump(const struct die_walk *walk)
+{
+	return walk->layout.has_children && walk->sibling > offset_of(walk->skimmer, &walk->rest);
 }
 
 struct die_walk die_walk_start(struct skimmer *skimmer, Dwarf_Die root)
@@ -202,6 +212,9 @@ struct die_walk die_walk_start(struct skimmer *skimmer, Dwarf_Die root)
 	walk.rest = cursor_of(skimmer->bytes.data, skimmer->bytes.size, skimmer->big_endian);
 	cursor_bytes(&walk.rest, (uintptr_t)root.addr - (uintptr_t)skimmer->bytes.data);
 	walk.layout = take_entry(skimmer, &walk.rest, &walk.sibling);
+	// What was jumped over is all that is read, even if its list of children has no end.
+	if (die_walk_can_jump(&walk))
+		walk.rest.left = MIN(walk.rest.left, walk.sibling - offset_of(skimmer, &walk.rest));
 	return walk;
 }
 

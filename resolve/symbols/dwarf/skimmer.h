@@ -55,10 +55,7 @@ struct die_walk {
 struct die_walk die_walk_start(struct skimmer *skimmer, Dwarf_Die root);
 
 /** Whether passing over the entry's children is free. GCC says where they end; clang does not. */
-static inline bool die_walk_can_jump(const struct die_walk *walk)
-{
-	return walk->layout.has_children && walk->sibling;
-}
+bool die_walk_can_jump(const struct die_walk *walk);
 
 /**
  * Steps to the next entry under the root, in file order, passing over the children of this one

@@ -22,6 +22,40 @@ agrees() {
 	same "$(names_in old .text)" "$(names_in app .text)"
 }
 
+@test "the forms of DWARF 2 and of 64-bit DWARF are passed over as exactly" {
+	for flags in -gdwarf-2 '-g -gdwarf64'; do
+		# shellcheck disable=SC2086
+		two_units gcc $flags
+		agrees app
+	done
+}
+
+@test "lists of children that never end are each read only up to their sibling" {
+	cat >open.s <<-'EOF'
+		.globl _start
+		_start: .skip 16
+		.section .debug_abbrev
+		.byte 1, 0x11, 1, 0x11, 1, 0x12, 7, 0, 0 /* a unit, with low_pc and high_pc */
+		.byte 2, 0x13, 1, 1, 0x13, 0, 0          /* a structure, with children and a sibling */
+		.byte 3, 0x24, 0, 0, 0, 0                /* a base type */
+		.section .debug_info
+		unit: .long end - unit - 4
+		.short 4
+		.long 0
+		.byte 8, 1
+		.quad _start, 16
+		.rept 20000
+		.byte 2
+		.long . - unit + 5
+		.byte 3
+		.endr
+		end:
+	EOF
+	gcc -nostdlib -static -o open open.s
+	is_sanitized || ulimit -v 500000
+	same "$(name open "$(address_of open _start 4)")" _start
+}
+
 @test "units that .debug_aranges does not list are found among those that it does" {
 	needs clang
 	gcc -O2 -g -c -o first.o "$ROOT/tests/workloads/inlining.c"

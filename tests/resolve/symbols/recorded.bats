@@ -26,6 +26,28 @@ jit_names() {
 	same "$(jit_names)" "? lasting"
 }
 
+@test "large debug information, which is shared out among threads, gives the same frames" {
+	needs_recording
+	# The first unit stays with the thread that deals them out.
+	echo 'void first(void) {}' >first.c
+	gcc -O2 -g -o split first.c "$ROOT/tests/workloads/split.c"
+	xrec -- ./split 1
+	xconv trace.xtr -o trace.data
+	local frames="SELECT symbol, file, line, inlined, count(*) FROM samples
+		JOIN stack_frames_view USING (stack_id) WHERE dso = 'split' GROUP BY 1, 2, 3, 4"
+	# Its size decides, and zeros after the last unit add to that.
+	objcopy --dump-section .debug_info=info split
+	truncate -s 40M info
+	mkdir debug
+	objcopy --only-keep-debug split small.debug
+	objcopy --update-section .debug_info=info small.debug debug/split.debug
+	mv split gone
+	xconv trace.data -o trace.db --debug-dir debug
+	holds "$(sqlite3 trace.db "$frames")" /split.c
+	xconv trace.xtr -o stored.db
+	same "$(sqlite3 trace.db "$frames")" "$(sqlite3 stored.db "$frames")"
+}
+
 @test "a stripped program that is gone is named later from its debug file, for good" {
 	needs_recording
 	workload split.c

@@ -56,6 +56,14 @@ needs_x86_64() {
 	shape thread "$THREAD"
 }
 
+@test "gold puts the index after a large table of CFI" {
+	needs ld.gold
+	printf '%s\n' '.rept 15000' .cfi_startproc nop .cfi_endproc .endr \
+		'.section .note.GNU-stack,"",%progbits' >filler.s
+	build gcc -fuse-ld=gold filler.s
+	common_shapes
+}
+
 @test "compressed .debug_frame serves in place of .eh_frame, from a separate file too" {
 	build gcc -g -gz -fno-asynchronous-unwind-tables -fno-unwind-tables -fomit-frame-pointer
 	shape deep "$ROOTED$DEEP"
