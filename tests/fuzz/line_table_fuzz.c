@@ -10,10 +10,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct line_table table = { 0 };
 	struct string_pool paths = { 0 };
 	line_table_read(&table, &sections, 0, "/build", 1);
-	vector_for_each(row, &table.rows) {
-		const struct line_row *found = line_table_find(&table, row->address);
-		if (found)
-			line_table_path(&table, found->file, &paths);
+	vector_for_each(mark, &table.marks) {
+		struct line_row row;
+		for (uint64_t beyond = 0; beyond <= 64; beyond += 64)
+			if (line_table_find(&table, mark->row.address + beyond, &row))
+				line_table_path(&table, row.file, &paths);
 	}
 	string_pool_deinit(&paths);
 	line_table_deinit(&table);
