@@ -6,15 +6,14 @@
 #include "format/open.h"
 #include "resolve/rows/rows.h"
 
-/** Takes the input over, unless it lacks some table of totals: loading it makes those. */
+/** Takes the input over, unless it lacks a table: loading it makes all, and works out totals. */
 static struct error *open_in_place(struct database *database, struct input *input,
 				   struct notes *notes)
 {
 	CLEANUP(sqlite3_close_at) sqlite3 *db = NULL;
 	TRY(stored_open(input, &db));
-	for (enum table_id id = TABLE_FUNCTION_TOTALS; id <= TABLE_CALL_TREE; id++)
-		if (sqlite3_table_column_metadata(db, "main", schema_tables[id].name, NULL, NULL,
-						  NULL, NULL, NULL, NULL))
+	for (enum table_id id = 0; id < TABLE_COUNT; id++)
+		if (!stored_has_table(db, id))
 			return NULL;
 	database->db = TAKE(db);
 	database->stored = *input;

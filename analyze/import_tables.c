@@ -5,6 +5,7 @@
  * It goes by their columns, so that a new table needs nothing here.
  */
 #include "analyze/import.h"
+#include "analyze/stored.h"
 #include "convert/sqlite_sink.h"
 
 enum {
@@ -264,7 +265,7 @@ static struct error *list_other_tables(struct import *import, struct result *nam
 		      &tracepoints));
 	result_add_column(names, "name");
 	for (enum table_id id = TABLE_RECORD_COUNTS + 1; id < TABLE_COUNT; id++)
-		if (import->used->in_schema[id])
+		if (import->used->in_schema[id] && stored_has_table(import->db, id))
 			result_add(names, value_text(schema_tables[id].name));
 	vector_for_each(name, &tracepoints.values)
 		if (value_as_text(*name) && used_tables_has(import->used, name->bytes))

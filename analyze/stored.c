@@ -14,6 +14,12 @@ enum {
 	HEADER_SIZE = 100,
 };
 
+bool stored_has_table(sqlite3 *db, enum table_id id)
+{
+	return !sqlite3_table_column_metadata(db, "main", schema_tables[id].name, NULL, NULL, NULL,
+					      NULL, NULL, NULL);
+}
+
 static struct error *check_version(sqlite3 *db)
 {
 	AUTO_RESULT id = { 0 };

@@ -12,5 +12,8 @@
 
 DEFINE_CLEANUP(sqlite3, sqlite3_close)
 
+/** A file need not have every table of the schema. */
+bool stored_has_table(sqlite3 *db, enum table_id id);
+
 /** The input must outlive the connection. Errors do not name the file. */
 MUST_CHECK struct error *stored_open(const struct input *input, sqlite3 **db);

@@ -3,7 +3,7 @@
 #
 # The SQL keeps to a plain layout: "-- # Title" starts a section, a comment stands above each table
 # and view, and a column takes one line that ends in its comment. The first column is always `id`.
-# "[hex]" in a comment marks an integer that JSON spells in hex.
+# "[hex]" in a comment marks an integer that JSON spells in hex, and "[json]" text that is an object.
 
 function quoted(text) {
 	gsub(/[\\"]/, "\\\\&", text)
@@ -29,6 +29,8 @@ function add_column(    n) {
 	target[count, n] = /REFERENCES/ ? $NF : ""
 	if (sub(/^\[hex\] /, "", meaning[count, n]))
 		hex[count, n] = 1
+	if (sub(/^\[json\] /, "", meaning[count, n]))
+		is_json[count, n] = 1
 }
 
 /^-- # / { section = substr($0, 6); next }
@@ -65,6 +67,7 @@ function print_source(    t, c, views) {
 		print "\t{ " quoted(name[t]) ", " quoted(sql[t]) ", " columns[t] ", (const struct column[]){"
 		for (c = 1; c <= columns[t]; c++)
 			print "\t\t{ " quoted(column[t, c]) ", " (hex[t, c] ? "true" : "false") \
+				(is_json[t, c] ? ", .is_json = true" : "") \
 				(target[t, c] != "" ? ", .references = " quoted(target[t, c]) : "") " },"
 		print "\t} },"
 	}
@@ -73,6 +76,7 @@ function print_source(    t, c, views) {
 
 function json_type(t, c,    kind, pattern) {
 	kind = type[t, c] == "INTEGER" && !hex[t, c] ? "integer" : type[t, c] == "REAL" ? "number" : "string"
+	kind = is_json[t, c] ? "object" : kind
 	pattern = hex[t, c] ? "^0x[0-9a-f]+$" : type[t, c] == "BLOB" ? "^([0-9a-f]{2})*$" : ""
 	return (required[t, c] ? quoted(kind) : "[" quoted(kind) ", \"null\"]") \
 		(pattern == "" ? "" : ", \"pattern\": " quoted(pattern))

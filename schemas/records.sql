@@ -42,13 +42,20 @@ CREATE TABLE memory_accesses (
 	blocked TEXT -- What kept a load from being forwarded: `data` or `address`.
 );
 
--- Sampled registers (`--user-regs`, `--intr-regs`, and with stack copies).
+-- Sampled registers (`--user-regs`, `--intr-regs`), but for those that came with a stack copy.
 CREATE TABLE registers (
 	id INTEGER PRIMARY KEY,
 	sample_id INTEGER NOT NULL REFERENCES samples, -- The sample.
 	context TEXT NOT NULL, -- `user` as user code last had it, or `interrupt` as at the event itself.
 	name TEXT NOT NULL, -- As perf spells it in lower case, such as `ax`, `sp` or `x29`; the bit's number if it has no name.
 	value INTEGER NOT NULL -- [hex] What it held.
+);
+
+-- The user registers that came with a stack copy. A row for each would be most of a database.
+CREATE TABLE stack_registers (
+	id INTEGER PRIMARY KEY,
+	sample_id INTEGER NOT NULL REFERENCES samples, -- The sample.
+	registers TEXT NOT NULL -- [json] A JSON object of hex strings, as in `json_extract(registers, '$.sp')`.
 );
 
 -- The rarer fields, for the samples of events that record any of them.

@@ -13,13 +13,15 @@
 
 struct extra_rows {
 	struct row_producer producer;
-	struct row_table *read_values, *branches, *memory_accesses, *registers, *details, *payloads;
+	struct row_table *read_values, *branches, *memory_accesses, *registers, *stack_registers,
+		*details, *payloads;
 	uint64_t wanted_fields; // sample_type bits
 
 	struct reading *reading; // or NULL
 	struct register_names register_names;
 	struct hash_map cgroups; // from the kernel's id to an index + 1 in `cgroup_paths`
 	VECTOR(const char *) cgroup_paths;
+	struct buffer text; // scratch
 };
 
 /** A record, whose layout may be that of a group's leader and not of the sample's own event. */
@@ -126,6 +128,24 @@ static void add_registers(struct extra_rows *rows, const struct sampled *s, cons
 			value_int(cursor_u64(&c)));
 }
 
+static void add_stack_registers(struct extra_rows *rows, const struct sampled *s)
+{
+	struct span values = s->extras->user_registers.values;
+	struct cursor c = cursor_of(values.data, values.size, s->sample->record->big_endian);
+	struct buffer *text = &rows->text;
+	text->size = 0;
+	for (uint64_t mask = s->attr->sample_regs_user; c.left; mask &= mask - 1) {
+		buffer_add_byte(text, text->size ? ',' : '{');
+		buffer_add_byte(text, '"');
+		buffer_add_text(text, rows->register_names.of[__builtin_ctzll(mask)]);
+		buffer_add_text(text, "\":\"0x");
+		buffer_add_hex(text, cursor_u64(&c));
+		buffer_add_byte(text, '"');
+	}
+	buffer_add_byte(text, '}');
+	ADD_ROW(rows->stack_registers, s->id, value_text(buffer_text(text)));
+}
+
 static bool has_branch_index(const struct attr *attr)
 {
 	return attr->sample_type & PERF_SAMPLE_BRANCH_STACK &&
@@ -164,8 +184,13 @@ static void take_sample(struct observer *observer, const struct sample *sample)
 		add_branches(rows, &s);
 	if (rows->memory_accesses && attr->sample_type & MEMORY_FIELDS)
 		add_memory_access(rows, &s);
+	bool has_stack = attr->sample_type & PERF_SAMPLE_STACK_USER;
+	if (rows->stack_registers && has_stack && x->user_registers.values.size)
+		add_stack_registers(rows, &s);
 	if (rows->registers) {
-		add_registers(rows, &s, "user", attr->sample_regs_user, x->user_registers.values);
+		if (!has_stack)
+			add_registers(rows, &s, "user", attr->sample_regs_user,
+				      x->user_registers.values);
 		add_registers(rows, &s, "interrupt", attr->sample_regs_intr,
 			      x->interrupt_registers.values);
 	}
@@ -207,6 +232,7 @@ static void destroy(struct row_producer *producer)
 	struct extra_rows *rows = (struct extra_rows *)producer;
 	hash_map_deinit(&rows->cgroups);
 	vector_deinit(&rows->cgroup_paths);
+	buffer_deinit(&rows->text);
 	free(rows);
 }
 
@@ -225,6 +251,7 @@ struct row_producer *sample_extra_rows_create(struct row_sink *sink)
 	rows->branches = open_for(rows, sink, TABLE_BRANCHES, PERF_SAMPLE_BRANCH_STACK);
 	rows->memory_accesses = open_for(rows, sink, TABLE_MEMORY_ACCESSES, MEMORY_FIELDS);
 	rows->registers = open_for(rows, sink, TABLE_REGISTERS, REGISTER_FIELDS);
+	rows->stack_registers = open_for(rows, sink, TABLE_STACK_REGISTERS, PERF_SAMPLE_STACK_USER);
 	rows->details = open_for(rows, sink, TABLE_SAMPLE_DETAILS,
 				 DETAIL_FIELDS | PERF_SAMPLE_BRANCH_STACK);
 	rows->payloads = open_for(rows, sink, TABLE_SAMPLE_PAYLOADS, PERF_SAMPLE_AUX);

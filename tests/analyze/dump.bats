@@ -24,7 +24,8 @@ dump() {
 	holds "$output" 'SAMPLE cpu=1 pid=100 tid=100 event=memory mode=user ip=0x401000 period=1 id=1
     memory_accesses: address=0x600010 physical_address=0x9000'
 	holds "$output" '    branches: position=0 from_ip=0x401010 to_ip=0xffffffffc0001004 mispredicted=1'
-	holds "$output" '    registers: context=user name=sp value=0x7000'
+	holds "$output" '    stack_registers: registers={"sp":"0x7000","r8":"0x8"}
+    registers: context=interrupt name=40 value=0x28'
 	holds "$output" '    read_values: event=member value=7 enabled_ns=60 running_ns=40'
 	holds "$(dump tracepoints)" '    raw: id=-5 order=7 pid=-2 where=0xc0001000 comm=full'
 	holds "$(dump chains)" '    chain: kernel 0xffffffffc0001004 user 0x401000 0x401234'

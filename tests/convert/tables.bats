@@ -68,6 +68,8 @@ sql() {
 		jsonschema.validate(tables, json.load(open(sys.argv[1])))
 		assert set(tables) == {name for name, in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
 		def agree(a, b):
+		    if isinstance(a, dict):
+		        return a == json.loads(b)
 		    return a == b or a == (b.hex() if isinstance(b, bytes) else hex(b % 2**64))
 		for name, rows in tables.items():
 		    for row, stored in zip(rows, db.execute(f"SELECT * FROM {name}"), strict=True):

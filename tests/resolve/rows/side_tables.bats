@@ -71,8 +71,9 @@ gives() {
 }
 
 @test "registers, cgroups, transactions, payloads and counters follow their sample" {
-	gives fields "SELECT sample_id, context, name, value FROM registers" \
-		'4|user|sp|28672' '4|user|r8|8' '4|interrupt|40|40'
+	gives fields "SELECT sample_id, context, name, value FROM registers" '4|interrupt|40|40'
+	gives fields "SELECT sample_id, json_extract(registers, '$.sp'), json_extract(registers, '$.r8')
+		FROM stack_registers" '4|0x7000|0x8'
 	gives fields "SELECT sample_id, cgroup, substr(cgroup_path, 1, 2), code_page_size,
 		transaction_flags, abort_code, branch_index, stack_copy_size FROM sample_details" \
 		'3|-|-|-|-|-|5|-' '4|77|/a|2097152|transaction, synchronous, conflict|9|-|8'
