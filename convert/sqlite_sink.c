@@ -4,7 +4,8 @@
 
 enum {
 	MAX_VALUES = 2048, // in one statement
-	MAX_INSERTS = 16,  // for one table
+	LEAST_RUNS = 7,
+	MAX_INSERTS = 16, // for one table
 };
 
 /** An INSERT of some rows. A column that is the same in all of a batch is one parameter. */
@@ -160,6 +161,9 @@ static struct error *insert_batch(struct batch_writer *writer, const struct row_
 	size_t done = 0;
 	TRY(add_sources(s, table->column_count));
 	struct insert many = { .rows = table->many_rows, .constants = batch->constants };
+	// A statement takes as long to prepare as to run several times.
+	while (many.rows > 1 && (size_t)many.rows * table->column_count * LEAST_RUNS > batch->count)
+		many.rows /= 2;
 	TRY(insert_rows(s, batch, many, &done));
 	return insert_rows(s, batch, (struct insert){ .rows = 1 }, &done);
 }
