@@ -12,4 +12,4 @@
 struct total_rows *total_rows_start(struct row_sink *sink, const struct profile *profile);
 
 /** Writes all these tables, and releases the object. */
-void total_rows_finish(struct total_rows *totals);
+void total_rows_finish(struct total_rows *rows);
