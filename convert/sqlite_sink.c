@@ -4,8 +4,8 @@
 
 enum {
 	MAX_VALUES = 2048, // in one statement
-	LEAST_RUNS = 7,
-	MAX_INSERTS = 16, // for one table
+	LEAST_RUNS = 7,	   // of a statement, for one batch
+	MAX_INSERTS = 16,  // for one table
 };
 
 /** An INSERT of some rows. A column that is the same in all of a batch is one parameter. */

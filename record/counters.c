@@ -109,14 +109,13 @@ static struct error *open_target(struct opener *o, const struct target *target)
 	struct counters *counters = o->counters;
 	o->first_here = counters->all.count;
 	TRY(open_events(o, target, false));
-	TRY(open_counted(o, target));
-	if (!target->round || counters->all.count == o->first_here)
-		return NULL;
-	echoes_add_thread(&counters->echoes, target->pid, target->round,
-			  clock_now_ns(o->plan->options->clock));
-	for (size_t i = o->first_here; i < counters->all.count; i++)
-		echoes_add_id(&counters->echoes, counters->all.items[i].id, target->round);
-	return NULL;
+	if (target->round && counters->all.count > o->first_here) {
+		echoes_add_thread(&counters->echoes, target->pid, target->round,
+				  clock_now_ns(o->plan->options->clock));
+		for (size_t i = o->first_here; i < counters->all.count; i++)
+			echoes_add_id(&counters->echoes, counters->all.items[i].id, target->round);
+	}
+	return open_counted(o, target);
 }
 
 /**

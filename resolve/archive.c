@@ -191,7 +191,7 @@ static bool store(struct archive *a, struct decoded_record *d)
 	return xtr_writer_add(a->writer, d);
 }
 
-/** Likewise. */
+/** The same for a sample that could be decoded, which is unwound and named too. */
 static bool store_sample(struct archive *a, struct decoded_record *d)
 {
 	struct record *record = &d->record;
