@@ -103,6 +103,12 @@ static inline uint64_t cursor_u64(struct cursor *c)
 	return likely(at) ? load_u64(at, c->big_endian) : 0;
 }
 
+/** Eight bytes if it is wide, or else four. */
+static inline uint64_t cursor_word(struct cursor *c, bool is_wide)
+{
+	return is_wide ? cursor_u64(c) : cursor_u32(c);
+}
+
 /** Unsigned LEB128. */
 static inline uint64_t cursor_varint(struct cursor *c)
 {

@@ -66,8 +66,7 @@ struct error *conversion_observe(struct conversion *c, enum naming naming,
 struct error *conversion_fill(struct conversion *c, struct row_sink *sink)
 {
 	CLEANUP(rows_destroy_at) struct rows *rows = rows_create(sink);
-	struct reading_config config = rows_reading_config(rows);
-	TRY(conversion_read(c, config));
+	TRY(conversion_read(c, rows_reading_config(rows)));
 	rows_finish(rows, &c->profile);
 	return NULL;
 }

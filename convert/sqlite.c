@@ -37,11 +37,7 @@ static struct error *fill_file(struct conversion *c, const char *path, database_
 	// A relative name could pass for a URI.
 	AUTO_FREE char *plain = mem_printf("%s%s", *path == '/' ? "" : "./", path);
 	sqlite3 *db;
-	sqlite3_config(SQLITE_CONFIG_MEMSTATUS, false);
-	struct error *err =
-		sqlite3_open_v2(plain, &db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL)
-			? sqlite_error(db)
-			: sqlite_run(db, settings);
+	struct error *err = sqlite_open(plain, &db) ? sqlite_error(db) : sqlite_run(db, settings);
 	err = error_prefix(err, "cannot write %s", c->file.name) ?: fill(c, db);
 	sqlite3_close(db);
 	return err;

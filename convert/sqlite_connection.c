@@ -21,11 +21,16 @@ struct error *sqlite_run(sqlite3 *db, const char *sql)
 	return sqlite3_exec(db, sql, NULL, NULL, NULL) == SQLITE_OK ? NULL : sqlite_error(db);
 }
 
+int sqlite_open(const char *path, sqlite3 **db)
+{
+	sqlite3_config(SQLITE_CONFIG_MEMSTATUS, false);
+	return sqlite3_open_v2(path, db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
+}
+
 sqlite3 *sqlite_open_scratch(void)
 {
 	sqlite3 *db;
-	sqlite3_config(SQLITE_CONFIG_MEMSTATUS, false);
-	if (sqlite3_open_v2("", &db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) ||
+	if (sqlite_open("", &db) ||
 	    sqlite3_exec(db, "PRAGMA cache_size = -32768; PRAGMA journal_mode = OFF", NULL, NULL,
 			 NULL))
 		mem_exhausted();

@@ -8,6 +8,9 @@
 
 #include "base/error.h"
 
+/** Opens a file for one thread at a time, and returns SQLite's code. Close it even on failure. */
+int sqlite_open(const char *path, sqlite3 **db);
+
 /** An empty database, which moves from memory to a file with no name once it passes 32 MB. */
 sqlite3 *sqlite_open_scratch(void);
 

@@ -29,8 +29,6 @@ struct sink_table {
 	char *name;
 	bool without_id;
 	unsigned column_count;
-	// Starting and ending a statement costs as much as several rows.
-	unsigned many_rows;
 	VECTOR(struct insert) inserts;
 };
 
@@ -160,9 +158,11 @@ static struct error *insert_batch(struct batch_writer *writer, const struct row_
 	const struct sink_table *table = batch->table;
 	size_t done = 0;
 	TRY(add_sources(s, table->column_count));
-	struct insert many = { .rows = table->many_rows, .constants = batch->constants };
-	// A statement takes as long to prepare as to run several times.
-	while (many.rows > 1 && (size_t)many.rows * table->column_count * LEAST_RUNS > batch->count)
+	// Starting and ending a statement costs as much as several rows, and preparing it as much
+	// as several runs.
+	struct insert many = { .rows = BATCH_ROW_UNIT, .constants = batch->constants };
+	size_t most_values = MIN(batch->count / LEAST_RUNS, MAX_VALUES);
+	while (many.rows > 1 && many.rows * table->column_count > most_values)
 		many.rows /= 2;
 	TRY(insert_rows(s, batch, many, &done));
 	return insert_rows(s, batch, (struct insert){ .rows = 1 }, &done);
@@ -174,10 +174,7 @@ static struct sink_table *sink_table_create(const struct table *definition)
 	struct sink_table *table = NEW(struct sink_table);
 	*table = (struct sink_table){ .name = mem_strdup(definition->name),
 				      .without_id = definition->without_id,
-				      .column_count = definition->column_count,
-				      .many_rows = BATCH_ROW_UNIT };
-	while (table->many_rows * table->column_count > MAX_VALUES)
-		table->many_rows /= 2;
+				      .column_count = definition->column_count };
 	return table;
 }
 

@@ -26,8 +26,8 @@ struct attachment {
 
 /** Set the first two members, and zero the rest. */
 struct attachments {
-	const ring_list
-		*rings; // which must have had each thread's side-band event before the others
+	// They must have had each thread's side-band event before the others.
+	const ring_list *rings;
 	int clock;
 	VECTOR(struct attachment) all;
 	struct hash_map ids;   // by tid

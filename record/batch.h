@@ -40,6 +40,7 @@ static inline void batch_read(const struct batch *batch, const struct event_list
 			      size_t offset, struct record *record)
 {
 	const uint8_t *bytes = batch->bytes.data + offset;
+	// The core that filled the batch still has the later records.
 	PREFETCH(bytes + 12 * CACHE_LINE);
 	PREFETCH(bytes + 13 * CACHE_LINE);
 	record_parse(events, bytes, load_u16(bytes + 6, HOST_BIG_ENDIAN), record);

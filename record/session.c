@@ -137,11 +137,11 @@ static struct error *start(struct session *s)
 	if (!s->paused)
 		counters_switch(&s->counters, &s->plan, COUNTERS_NOT_WAITING, true);
 	s->confirm_ns = NEVER;
-	if (!s->paused && s->plan.targets.scope != SCOPE_COMMAND)
+	if (!s->paused && s->plan.targets.scope != SCOPE_COMMAND) {
 		note_switch(s);
-	struct recording recording = recording_now(s);
-	if (!s->paused && s->plan.targets.scope != SCOPE_COMMAND)
+		struct recording recording = recording_now(s);
 		modes_switched(s->modes, &recording, true);
+	}
 	if (s->command.pid)
 		TRY(command_release(&s->command));
 	TRY(destination_publish(&s->destination));

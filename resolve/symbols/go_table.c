@@ -57,7 +57,7 @@ bool go_table_read(Elf *elf, struct symbol_table *symbols)
 	bool is_wide = cursor_u8(&c) == 8;
 	uint64_t header[WORD_COUNT];
 	for (size_t i = 0; i < WORD_COUNT; i++)
-		header[i] = is_wide ? cursor_u64(&c) : cursor_u32(&c);
+		header[i] = cursor_word(&c, is_wide);
 	if (c.overrun || (magic != MAGIC_GO_1_18 && magic != MAGIC_GO_1_20))
 		return false;
 

@@ -17,11 +17,6 @@ struct line_reader {
 
 static const struct line_row initial_state = { .file = 1, .line = 1 };
 
-static uint64_t take_offset(const struct line_reader *reader, struct cursor *c)
-{
-	return reader->is_dwarf64 ? cursor_u64(c) : cursor_u32(c);
-}
-
 static inline int64_t sign_extend(uint64_t value, size_t bits)
 {
 	return bits - 1 < 63 ? (int64_t)(value << (64 - bits)) >> (64 - bits) : (int64_t)value;
@@ -42,7 +37,7 @@ static struct line_file take_field(const struct line_reader *reader, struct curs
 	else if (form == DW_FORM_line_strp || form == DW_FORM_strp)
 		value.name = string_at(
 			reader->sections->bytes[form == DW_FORM_strp ? DEBUG_STR : DEBUG_LINE_STR],
-			take_offset(reader, c));
+			cursor_word(c, reader->is_dwarf64));
 	else if (form == DW_FORM_udata)
 		value.folder = cursor_varint(c);
 	else if (form == DW_FORM_data1 || form == DW_FORM_data2)
@@ -102,7 +97,7 @@ static bool read_header(struct line_reader *reader, struct cursor *unit)
 	struct line_coding *coding = &reader->table->coding;
 	unsigned version = cursor_u16(unit);
 	cursor_bytes(unit, version >= 5 ? 2 : 0); // the sizes of addresses and segments
-	struct cursor header = cursor_slice(unit, take_offset(reader, unit));
+	struct cursor header = cursor_slice(unit, cursor_word(unit, reader->is_dwarf64));
 	coding->instruction_size = cursor_u8(&header);
 	cursor_bytes(&header, version >= 4 ? 2 : 1); // operations in an instruction, and is_stmt
 	coding->line_base = cursor_u8(&header);
@@ -174,8 +169,7 @@ run_to_row(const struct line_coding *coding, struct cursor *program, struct line
 			if (opcode == DW_LNE_end_sequence)
 				return LINE_SEQUENCE_END;
 			if (opcode == DW_LNE_set_address)
-				state->address = operation.left == 8 ? cursor_u64(&operation)
-								     : cursor_u32(&operation);
+				state->address = cursor_word(&operation, operation.left == 8);
 		}
 	}
 	return LINE_PROGRAM_END;

@@ -64,7 +64,7 @@ static struct stored_section stored_of(const struct dwarf_sections *sections,
 		bool is_wide = gelf_getclass(sections->elf) == ELFCLASS64;
 		method = cursor_u32(&packed);
 		cursor_bytes(&packed, is_wide ? 4 : 0);
-		size = is_wide ? cursor_u64(&packed) : cursor_u32(&packed);
+		size = cursor_word(&packed, is_wide);
 		cursor_bytes(&packed, is_wide ? 8 : 4); // alignment
 	} else {
 		return (struct stored_section){ raw, .size = raw.size };

@@ -21,11 +21,6 @@ static uint32_t add_unit(struct unit_directory *directory, Dwarf_Off offset)
 	return *number;
 }
 
-static uint64_t take_word(struct cursor *c, bool is_wide)
-{
-	return is_wide ? cursor_u64(c) : cursor_u32(c);
-}
-
 /* libdw reads this table only with .debug_info at hand, which may have to be inflated first. */
 static void list_unit(struct unit_directory *directory, struct cursor *section)
 {
@@ -33,15 +28,15 @@ static void list_unit(struct unit_directory *directory, struct cursor *section)
 	bool is_dwarf64;
 	struct cursor c = dwarf_take_unit(section, &is_dwarf64);
 	unsigned version = cursor_u16(&c);
-	Dwarf_Off offset = take_word(&c, is_dwarf64);
+	Dwarf_Off offset = cursor_word(&c, is_dwarf64);
 	size_t address_size = cursor_u8(&c), segment_size = cursor_u8(&c);
 	if (c.overrun || version != 2 || segment_size || (address_size != 4 && address_size != 8))
 		return;
 	cursor_bytes(&c, -(size_t)(c.at - start) % (2 * address_size));
 	uint32_t number = add_unit(directory, offset);
 	while (c.left >= 2 * address_size) {
-		uint64_t address = take_word(&c, address_size == 8);
-		uint64_t size = take_word(&c, address_size == 8);
+		uint64_t address = cursor_word(&c, address_size == 8);
+		uint64_t size = cursor_word(&c, address_size == 8);
 		if (address >= directory->code_start)
 			range_map_add(&directory->listed, address, address + size, number);
 	}
