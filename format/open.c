@@ -1,7 +1,9 @@
 #include "format/open.h"
 
 #include "format/deferred_chains.h"
+#include "format/lbr_stacks.h"
 #include "format/perf_data/reader.h"
+#include "format/perf_off_cpu.h"
 #include "format/xtr/reader.h"
 
 static struct error *open_source(struct trace *trace)
@@ -44,6 +46,8 @@ struct error *trace_from_input(struct input *input, struct trace **result)
 	name_store_sort(&trace->names);
 	parse_tracepoints(trace);
 	deferred_chains_attach(trace);
+	lbr_stacks_attach(trace);
+	perf_off_cpu_attach(trace);
 	*result = TAKE(trace);
 	return NULL;
 }
