@@ -36,7 +36,7 @@ static struct error *write_sql(struct analysis *analysis, struct buffer *sql)
 		"  round(sum(lines.period * is_self) / one_percent, 4) AS self_percent,\n"
 		"  sum(lines.samples) AS total_samples, sum(lines.samples * is_self) AS self_samples,\n"
 		"  file, line\n"
-		"FROM lines JOIN events ON events.id = event_id JOIN whole ON whole.event = events.name\n"
+		"FROM lines JOIN events ON events.id = event_id JOIN whole ON whole.event = events.label\n"
 		"GROUP BY whole.id, file, line ORDER BY whole.id, file, line;\n\n");
 	TRY(function_operand_start_sql(analysis, sql));
 	buffer_add_text(
@@ -60,7 +60,7 @@ static struct error *write_sql(struct analysis *analysis, struct buffer *sql)
 		"FROM hits CROSS JOIN frames ON frames.id = frame_id\n"
 		"CROSS JOIN code ON code.dso_id = frames.dso_id AND code.address = frames.address\n"
 		"JOIN dsos ON dsos.id = code.dso_id LEFT JOIN symbols ON symbols.id = code.symbol_id\n"
-		"JOIN events ON events.id = event_id JOIN whole ON whole.event = events.name\n"
+		"JOIN events ON events.id = event_id JOIN whole ON whole.event = events.label\n"
 		"GROUP BY whole.id, code.dso_id, code.address ORDER BY whole.id, code.dso_id, code.address");
 	return NULL;
 }

@@ -49,7 +49,7 @@ static struct error *write_sql(struct analysis *analysis, struct buffer *sql)
 		"FROM branches_view AS branch\n"
 		"JOIN samples ON samples.id = branch.sample_id\n"
 		"JOIN events ON events.id = samples.event_id\n"
-		"JOIN whole ON whole.event = events.name\n"
+		"JOIN whole ON whole.event = events.label\n"
 		"GROUP BY whole.id, %s\n"
 		"ORDER BY whole.id, %s3 DESC, %s",
 		by->columns, by->key, own->by_misses ? "sum(mispredicted) DESC, " : "", by->key);

@@ -40,7 +40,7 @@ static struct error *write_sql(struct analysis *analysis, struct buffer *sql, co
 		"  " SQL_FUNCTION_LABEL " AS symbol, dsos.name AS dso\n"
 		"FROM edges\n"
 		"JOIN events ON events.id = edges.event_id\n"
-		"JOIN whole ON whole.event = events.name\n"
+		"JOIN whole ON whole.event = events.label\n"
 		"LEFT JOIN symbols ON symbols.id = edges.symbol_id\n"
 		"LEFT JOIN dsos ON dsos.id = edges.dso_id\n"
 		"WHERE edges.id NOT IN (SELECT id FROM climb WHERE repeated)\n"

@@ -6,15 +6,14 @@
 #include "format/open.h"
 #include "resolve/rows/rows.h"
 
-/** Takes the input over, unless it lacks a table: loading it makes all, and works out totals. */
+/** Takes the input over, unless it lacks a column: loading it makes all, and works out totals. */
 static struct error *open_in_place(struct database *database, struct input *input,
 				   struct notes *notes)
 {
 	CLEANUP(sqlite3_close_at) sqlite3 *db = NULL;
 	TRY(stored_open(input, &db));
-	for (enum table_id id = 0; id < TABLE_COUNT; id++)
-		if (!stored_has_table(db, id))
-			return NULL;
+	if (!stored_is_current(db))
+		return NULL;
 	database->db = TAKE(db);
 	database->stored = *input;
 	*input = (struct input){ 0 };

@@ -74,11 +74,11 @@ struct error *function_operand_introduce(struct analysis *analysis)
 	TRY(function_operand_start_sql(analysis, &sql));
 	buffer_add_text(
 		&sql,
-		"SELECT iif((SELECT count(DISTINCT name) FROM events WHERE samples) > 1, event, NULL) AS event,"
+		"SELECT iif((SELECT count(DISTINCT label) FROM events WHERE samples) > 1, event, NULL) AS event,"
 		" sum(total_period) / one_percent AS total_percent,"
 		" sum(self_period) / one_percent AS self_percent,"
 		" " SQL_FUNCTION_LABEL " AS function, dsos.name AS dso FROM symbol_totals AS t"
-		" JOIN events ON events.id = event_id JOIN whole ON event = events.name"
+		" JOIN events ON events.id = event_id JOIN whole ON event = events.label"
 		" LEFT JOIN dsos ON dsos.id = t.dso_id LEFT JOIN symbols ON symbols.id = symbol_id"
 		" WHERE coalesce(symbol_id, -t.dso_id, 0) IN wanted"
 		" GROUP BY whole.id, t.dso_id, symbol_id ORDER BY whole.id, 2 DESC");

@@ -83,7 +83,6 @@ static uint32_t add_event(struct row_reader *r)
 	row.config = take_int(r);
 	row.frequency = take_int(r);
 	row.in_nanoseconds = !strcmp(row.unit, "nanoseconds");
-	row.selected = selection_takes_event(&r->import->options->selection, row.name);
 	return row.trace_id ? ADD(r->profile->events, row) : 0;
 }
 
@@ -231,7 +230,7 @@ static const struct table_reader {
 	{ TABLE_FRAMES, add_frame, "dso_id, address, symbol_id, file, line, inlined" },
 	{ TABLE_STACK_ENDS, add_stack_end, "trace_id, dso_id, samples, reason", true },
 	{ TABLE_LOSSES, add_loss, "trace_id, cpu, time, count" },
-	{ TABLE_RECORD_COUNTS, add_record_count, "trace_id, type, count", true },
+	{ TABLE_RECORD_COUNTS, add_record_count, "trace_id, type, count" },
 };
 
 static struct error *read_table(struct import *import, const struct table_reader *reader)
@@ -313,9 +312,11 @@ static struct error *read_stacks(struct import *import)
 struct error *import_profile(struct import *import)
 {
 	import->first_trace_id = import->profile->traces.count;
+	uint32_t first_event_id = import->profile->events.count;
 	for (const struct table_reader *r = readers; r < readers + ARRAY_SIZE(readers); r++)
 		if (!r->only_if_used || import->used->in_schema[r->table])
 			TRY(read_table(import, r));
+	profile_label_events(import->profile, first_event_id, &import->options->selection);
 	return read_stacks(import);
 }
 

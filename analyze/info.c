@@ -30,16 +30,18 @@ static const char sql[] =
 	"    WHERE trace_id = traces.id) AS threads,\n"
 	"  (SELECT coalesce(sum(samples), 0) FROM events WHERE trace_id = traces.id) AS samples,\n"
 	"  (SELECT coalesce(sum(count), 0) FROM losses WHERE trace_id = traces.id) AS lost,\n"
+	"  (SELECT coalesce(sum(count), 0) FROM record_counts\n"
+	"    WHERE trace_id = traces.id AND type = 'THROTTLE') AS throttles,\n"
 	"  complete, damage\n"
 	"FROM traces;\n"
 	"\n"
-	"SELECT events.name AS event, sum(events.samples) AS samples, sum(events.period) AS period,\n"
-	"  events.unit, leader.name AS group_leader\n"
+	"SELECT events.label AS event, sum(events.samples) AS samples, sum(events.period) AS period,\n"
+	"  events.unit, leader.label AS group_leader\n"
 	"FROM events LEFT JOIN events AS leader ON leader.id = events.leader_id\n"
 	"-- Not the dummy event, nor those from which off-cpu is made.\n"
 	"WHERE events.samples\n"
 	"  OR (events.type, events.config) IS NOT (1, 9) AND events.name NOT GLOB 'off-cpu-*'\n"
-	"GROUP BY events.name ORDER BY min(events.id);\n"
+	"GROUP BY events.label ORDER BY min(events.id);\n"
 	"\n"
 	"SELECT * FROM (\n"
 	"  SELECT\n"
@@ -123,6 +125,8 @@ static void show_trace(struct output *output, const struct result *result, size_
 		  result_int(result, row, "processes") == 1 ? " process" : " processes", "threads",
 		  result_int(result, row, "threads") == 1 ? " thread" : " threads");
 	SHOW_FACT("samples", "samples", "", "lost", " lost");
+	if (result_int(result, row, "throttles"))
+		SHOW_FACT("throttled", "throttles", " times");
 	SHOW_FACT("missing", "damage", "");
 	output_end_paragraph(output);
 }

@@ -42,7 +42,7 @@ static struct error *write_sql(struct analysis *analysis, struct buffer *sql)
 		"FROM memory_accesses AS access\n"
 		"JOIN samples ON samples.id = access.sample_id\n"
 		"JOIN events ON events.id = samples.event_id\n"
-		"JOIN whole ON whole.event = events.name\n"
+		"JOIN whole ON whole.event = events.label\n"
 		"LEFT JOIN threads ON threads.id = samples.thread_id\n"
 		"LEFT JOIN stacks ON stacks.id = samples.stack_id\n"
 		"LEFT JOIN frames ON frames.id = stacks.frame_id\n"

@@ -20,7 +20,7 @@
 	"  self_samples, self_period, total_samples, total_period\n"    \
 	"FROM call_tree AS node\n"                                      \
 	"CROSS JOIN events ON events.id = node.event_id\n"              \
-	"CROSS JOIN whole ON whole.event = events.name\n"               \
+	"CROSS JOIN whole ON whole.event = events.label\n"              \
 	"LEFT JOIN symbols ON symbols.id = node.symbol_id\n"            \
 	"LEFT JOIN dsos ON dsos.id = node.dso_id"
 

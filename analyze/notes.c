@@ -13,7 +13,8 @@ void notes_add_damage(struct notes *notes, const char *input, const char *damage
 	notes_add(notes, "%s is incomplete: %s", input, damage);
 }
 
-static void add_gaps(struct notes *notes, const char *input, const char *damage, uint64_t lost)
+static void add_gaps(struct notes *notes, const char *input, const char *damage, uint64_t lost,
+		     uint64_t throttles)
 {
 	if (damage)
 		notes_add_damage(notes, input, damage);
@@ -22,6 +23,9 @@ static void add_gaps(struct notes *notes, const char *input, const char *damage,
 	if (lost)
 		notes_add(notes, "%s lost %s samples or other records while it was recorded", input,
 			  buffer_text(&count));
+	AUTO_FREE char *throttling = throttles_describe(throttles);
+	if (throttles)
+		notes_add(notes, "%s %s", input, throttling);
 }
 
 void notes_add_profile_gaps(struct notes *notes, const struct profile *profile)
@@ -31,7 +35,7 @@ void notes_add_profile_gaps(struct notes *notes, const struct profile *profile)
 		lost[loss->trace_id] += loss->count;
 	for (size_t id = 1; id < profile->traces.count; id++)
 		add_gaps(notes, profile->traces.items[id].path, profile->traces.items[id].damage,
-			 lost[id]);
+			 lost[id], profile_count_throttles(profile, id));
 }
 
 struct error *notes_add_stored_gaps(struct notes *notes, sqlite3 *db)
@@ -39,12 +43,15 @@ struct error *notes_add_stored_gaps(struct notes *notes, sqlite3 *db)
 	AUTO_RESULT traces = { 0 };
 	TRY(query_run(
 		db,
-		"SELECT path, damage, lost FROM traces LEFT JOIN"
-		" (SELECT trace_id AS id, sum(count) AS lost FROM losses GROUP BY 1) USING (id)",
+		"SELECT path, damage, lost, throttles FROM traces LEFT JOIN"
+		" (SELECT trace_id AS id, sum(count) AS lost FROM losses GROUP BY 1) USING (id)"
+		" LEFT JOIN (SELECT trace_id AS id, sum(count) AS throttles FROM record_counts"
+		" WHERE type = 'THROTTLE' GROUP BY 1) USING (id)",
 		&traces));
 	for (size_t i = 0; i < result_rows(&traces); i++)
 		add_gaps(notes, result_text(&traces, i, "path") ?: "",
-			 result_text(&traces, i, "damage"), result_int(&traces, i, "lost"));
+			 result_text(&traces, i, "damage"), result_int(&traces, i, "lost"),
+			 result_int(&traces, i, "throttles"));
 	return NULL;
 }
 

@@ -20,6 +20,17 @@ bool stored_has_table(sqlite3 *db, enum table_id id)
 					      NULL, NULL, NULL);
 }
 
+bool stored_is_current(sqlite3 *db)
+{
+	for (const struct table *table = schema_tables; table < schema_tables + TABLE_COUNT;
+	     table++)
+		if (sqlite3_table_column_metadata(db, "main", table->name,
+						  table->columns[table->column_count - 1].name,
+						  NULL, NULL, NULL, NULL, NULL))
+			return false;
+	return true;
+}
+
 static struct error *check_version(sqlite3 *db)
 {
 	AUTO_RESULT id = { 0 };

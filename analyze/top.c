@@ -50,6 +50,7 @@ static const struct grouping groupings[] = {
 	  "t\n" JOIN_FUNCTION, "printf('%d', t.frame_id)",
 	  "t.file, t.line, " SQL_FUNCTION_LABEL " AS symbol", true },
 	{ "cpu", "", "cpu_totals AS t", "printf('%s', t.cpu)", "t.cpu" },
+	{ "core", "", "cpu_totals AS t", "events.name", "events.name AS core" },
 };
 
 struct top_options {
@@ -61,7 +62,7 @@ DEFINE_CHOICE_PARSER(parse_grouping, groupings)
 
 static const struct cli_option options[] = {
 	{ "by", 0, "WHAT", parse_grouping, offsetof(struct top_options, by),
-	  "symbol, dso, comm, thread, process, line or cpu" },
+	  "symbol, dso, comm, thread, process, line, cpu or core" },
 	{ "total", 0, NULL, cli_parse_flag, offsetof(struct top_options, by_total),
 	  "sort by total share, which includes callees" },
 	{ 0 },
@@ -88,7 +89,7 @@ static struct error *write_sql(struct analysis *analysis, struct buffer *sql)
 		      "  %s\n"
 		      "FROM %s\n"
 		      "JOIN events ON events.id = t.event_id\n"
-		      "JOIN whole ON whole.event = events.name\n"
+		      "JOIN whole ON whole.event = events.label\n"
 		      "GROUP BY whole.id, key\n"
 		      "ORDER BY whole.id, %s",
 		      by->key, by->names, by->from,

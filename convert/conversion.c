@@ -48,6 +48,11 @@ struct error *conversion_read(struct conversion *c, struct reading_config config
 		TRY(trace_from_input(input, &trace));
 		profile_read(&c->profile, trace, &config);
 		conversion_note_damage(c, trace);
+		uint64_t throttles =
+			profile_count_throttles(&c->profile, c->profile.traces.count - 1);
+		AUTO_FREE char *throttling = throttles_describe(throttles);
+		if (throttles)
+			conversion_note(c, "%s %s", trace->input.name, throttling);
 	}
 	const struct selection *selection = &c->options->profile.selection;
 	if (!c->profile.sample_count && !selection_takes_all_samples(selection))
@@ -80,20 +85,31 @@ uint32_t conversion_pick_event(struct conversion *c)
 		    (!picked || (!events[picked].samples && events[id].samples)))
 			picked = id;
 	bool had_choice = false;
-	uint32_t last_trace_id = 0; // a trace that recorded the event twice counts once
+	const struct event_row *last = events; // a trace that recorded the event twice counts once
 	for (uint32_t id = 1; id < c->profile.events.count; id++) {
-		events[id].selected = picked && id >= picked &&
-				      events[id].trace_id != last_trace_id &&
-				      !strcmp(events[id].name, events[picked].name);
-		if (events[id].selected)
-			last_trace_id = events[id].trace_id;
-		had_choice |= events[id].samples && !events[id].selected;
+		struct event_row *event = &events[id];
+		event->selected = picked && event->first_kind_id >= events[picked].first_kind_id &&
+				  event->label == events[picked].label &&
+				  (event->trace_id != last->trace_id ||
+				   event->first_kind_id == last->first_kind_id);
+		if (event->selected)
+			last = event;
+		had_choice |= event->samples && !event->selected;
 	}
 	if (had_choice)
 		conversion_note(c,
 				"this format holds one event, so it has %s; --event picks another",
-				events[picked].name);
+				events[picked].label);
 	return picked;
+}
+
+double conversion_mean_period(const struct conversion *c)
+{
+	struct weight sum = { 0 };
+	vector_for_each(event, &c->profile.events)
+		if (event->selected)
+			weight_add(&sum, (struct weight){ event->samples, event->period });
+	return sum.samples ? (double)sum.period / sum.samples : 0;
 }
 
 struct error *conversion_open_only_input(struct conversion *c, struct trace **trace)

@@ -53,6 +53,12 @@ MUST_CHECK struct error *conversion_observe(struct conversion *conversion, enum 
  */
 uint32_t conversion_pick_event(struct conversion *conversion);
 
+/**
+ * After that: the period that counts as one sample, in a format that counts them. Periods vary when
+ * an event is sampled by frequency, and between inputs. It is 0 if no sample has a period.
+ */
+double conversion_mean_period(const struct conversion *conversion);
+
 /** For a format that copies records: opens the only input, or says that there must be one. */
 MUST_CHECK struct error *conversion_open_only_input(struct conversion *conversion,
 						    struct trace **trace);

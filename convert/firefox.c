@@ -1,5 +1,6 @@
 /* The Firefox Profiler's processed format. The profiler upgrades this version as it loads it. */
 #include <inttypes.h>
+#include <math.h>
 
 #include "base/json.h"
 #include "base/version.h"
@@ -13,6 +14,7 @@
 enum {
 	PROCESSED_VERSION = 60, // the first in which threads share their stacks
 	GECKO_VERSION = 32,
+	GAPS_FOR_MEDIAN = 1 << 16,
 };
 
 /* The profiler falls back on the grey one. */
@@ -25,6 +27,7 @@ static const char *const categories[CODE_KIND_COUNT][2] = {
 struct firefox {
 	const struct profile *profile;
 	const struct event_row *event;
+	double mean_period;
 	struct stream *stream;
 	struct tracks *tracks;
 	const uint32_t *stack_numbers;
@@ -40,12 +43,39 @@ static void add_milliseconds(struct buffer *out, uint64_t ns)
 				  is_whole_us ? 3 : 6, '0');
 }
 
+static int compare_gaps(const void *left, const void *right)
+{
+	return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+/** The median time from a sample to its thread's next, or 0. */
+static uint64_t usual_gap_ns(const struct firefox *f)
+{
+	AUTO_VECTOR(uint64_t) gaps = { 0 };
+	uint64_t seen = 0, stride = f->profile->sample_count / GAPS_FOR_MEDIAN + 1;
+	vector_for_each(track, &f->tracks->all) {
+		if (!f->profile->events.items[track->event_id].selected)
+			continue;
+		uint64_t last_ns = track->first_ns;
+		track_for_each(sample, f->tracks, track) {
+			if (sample->time_ns > last_ns && seen++ % stride == 0)
+				vector_push(&gaps, sample->time_ns - last_ns);
+			last_ns = sample->time_ns;
+		}
+	}
+	vector_sort(&gaps, compare_gaps);
+	return gaps.count ? gaps.items[gaps.count / 2] : 0;
+}
+
 /* The profiler shows a count of samples as that many intervals of time. */
 static uint64_t interval_ns(const struct firefox *f)
 {
-	bool is_timer =
-		f->event->in_nanoseconds && !f->event->weighed_by_period && f->event->samples;
-	return is_timer ? MAX(f->event->period / f->event->samples, 1) : NS_PER_MS;
+	const struct event_row *event = f->event;
+	uint64_t ns = event->is_duration      ? 0
+		      : event->in_nanoseconds ? (uint64_t)llround(f->mean_period)
+		      : event->frequency      ? NS_PER_S / event->frequency
+					      : usual_gap_ns(f);
+	return ns ?: NS_PER_MS;
 }
 
 static void add_extra_entry(struct buffer *out, const char *label, const char *value)
@@ -82,7 +112,7 @@ static void add_meta(const struct firefox *f)
 			      "%s{\"name\":\"%s\",\"color\":\"%s\",\"subcategories\":[\"Other\"]}",
 			      kind ? "," : "", categories[kind][0], categories[kind][1]);
 	buffer_add_text(out, "],\"extra\":[{\"label\":\"Recording\",\"entries\":[");
-	add_extra_entry(out, "Event", f->event->name);
+	add_extra_entry(out, "Event", f->event->label);
 	vector_for_each(caveat, &overview.caveats) {
 		buffer_add_byte(out, ',');
 		add_extra_entry(out, "Caveat", *caveat);
@@ -121,16 +151,21 @@ static void add_samples(const struct firefox *f, const struct track *track)
 	}
 	end_column(out);
 
-	if (f->event->weighed_by_period) {
-		buffer_add_text(out, "\"weightType\":\"tracing-ms\",\"weight\":[");
+	bool is_duration = f->event->is_duration;
+	buffer_printf(out, "\"weightType\":\"%s\",", is_duration ? "tracing-ms" : "samples");
+	if (is_duration ||
+	    (f->mean_period && (track->periods_vary || track->period != f->mean_period))) {
+		buffer_add_text(out, "\"weight\":[");
+		// Either way, a weight is written in millionths.
+		double scale = is_duration ? 1 : NS_PER_MS / f->mean_period;
 		track_for_each(sample, f->tracks, track) {
 			stream_drain(f->stream);
-			add_milliseconds(out, sample->period);
+			add_milliseconds(out, llround(sample->period * scale));
 			buffer_add_byte(out, ',');
 		}
 		end_column(out);
 	} else {
-		buffer_add_text(out, "\"weightType\":\"samples\",\"weight\":null,");
+		buffer_add_text(out, "\"weight\":null,");
 	}
 	buffer_printf(out, "\"length\":%" PRIu64 "}", track->samples);
 }
@@ -165,6 +200,7 @@ struct error *firefox_write(struct conversion *conversion)
 			     .stream = &conversion->stream,
 			     .tracks = &tracks,
 			     .ids = ids };
+	f.mean_period = conversion_mean_period(conversion);
 
 	struct buffer *out = &f.stream->buffer;
 	buffer_add_byte(out, '{');

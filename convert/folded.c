@@ -2,6 +2,8 @@
  * @file
  * The `folded` output. Stacks that read the same are one line, and lines are sorted frame by frame.
  */
+#include <math.h>
+
 #include "base/text.h"
 #include "convert/writers.h"
 #include "resolve/call_tree.h"
@@ -9,11 +11,13 @@
 /** A prefix tree of lines: a thread's name, then its frames. Node 0 is the root. */
 struct line_node {
 	uint32_t parent, label;
-	uint64_t count;
+	uint64_t weight;
 };
 
 struct folder {
 	const struct profile *profile;
+	bool has_periods; // or else weights are numbers of samples
+	double unit;	  // the weight that counts as 1
 	struct call_tree tree;
 	struct string_pool labels;
 	uint32_t *label_of_function;
@@ -87,8 +91,8 @@ static void add_lines(struct folder *f)
 			// Samples without even an ip stop at the root, whose label is `[unknown]`.
 			if (!sum->node_id && sum->self.samples)
 				line = child_of(f, line, label);
-			f->nodes.items[line].count +=
-				event->weighed_by_period ? sum->self.period : sum->self.samples;
+			f->nodes.items[line].weight +=
+				f->has_periods ? sum->self.period : sum->self.samples;
 		}
 	}
 }
@@ -123,6 +127,10 @@ static void link_children(struct folder *f, uint32_t *first_child, uint32_t *sib
 	}
 }
 
+/**
+ * It is the running sum that is rounded. The lines under any function are together, so their counts
+ * add up to within one of its true weight, however small each is.
+ */
 static void write_lines(struct folder *f, struct stream *stream)
 {
 	AUTO_FREE uint32_t *next_child = NEW_ARRAY(uint32_t, f->nodes.count);
@@ -130,6 +138,7 @@ static void write_lines(struct folder *f, struct stream *stream)
 	link_children(f, next_child, sibling);
 	struct buffer *path = &f->text;
 	path->size = 0;
+	uint64_t weight_so_far = 0, count_so_far = 0;
 	for (uint32_t id = 0; id || next_child[0];) {
 		uint32_t child = next_child[id];
 		if (!child) {
@@ -141,10 +150,13 @@ static void write_lines(struct folder *f, struct stream *stream)
 		next_child[id] = sibling[child];
 		id = child;
 		buffer_add_span(path, string_pool_span(&f->labels, f->nodes.items[id].label));
-		if (f->nodes.items[id].count) {
+		weight_so_far += f->nodes.items[id].weight;
+		uint64_t count = llroundl((long double)weight_so_far / f->unit) - count_so_far;
+		count_so_far += count;
+		if (count) {
 			buffer_add_span(&stream->buffer, buffer_span(path));
 			buffer_add_byte(&stream->buffer, ' ');
-			buffer_add_decimal(&stream->buffer, f->nodes.items[id].count);
+			buffer_add_decimal(&stream->buffer, count);
 			buffer_add_byte(&stream->buffer, '\n');
 			stream_drain(stream);
 		}
@@ -155,8 +167,11 @@ static void write_lines(struct folder *f, struct stream *stream)
 struct error *folded_write(struct conversion *c)
 {
 	TRY(conversion_observe(c, NAME_AT_END, NULL));
-	conversion_pick_event(c);
-	struct folder f = { .profile = &c->profile };
+	bool in_nanoseconds = c->profile.events.items[conversion_pick_event(c)].is_duration;
+	double mean_period = conversion_mean_period(c);
+	struct folder f = { .profile = &c->profile,
+			    .has_periods = mean_period,
+			    .unit = in_nanoseconds || !mean_period ? 1 : mean_period };
 	call_tree_init(&f.tree, &c->profile);
 	vector_at(&f.nodes, 0);
 	label_functions(&f);

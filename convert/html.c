@@ -84,7 +84,7 @@ static void add_overview(struct page *page, const struct overview *overview)
 			 overview->caveats.count);
 	buffer_add_text(&page->data.buffer, "\"events\":[");
 	for (size_t i = 0; i < overview->events.count; i++)
-		page_add_event(page, i, overview->events.items[i]->name,
+		page_add_event(page, i, overview->events.items[i]->label,
 			       overview->events.items[i]->unit);
 	buffer_add_text(&page->data.buffer, "],");
 }

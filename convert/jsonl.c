@@ -39,7 +39,7 @@ static void make_event(struct buffer *out, const struct profile *profile, uint32
 	const struct trace_row *trace = &profile->traces.items[event->trace_id];
 	add_member(out, "{\"host\":", trace->hostname);
 	add_member(out, ",\"trace\":", trace->path);
-	add_member(out, ",\"event\":", event->name);
+	add_member(out, ",\"event\":", event->label);
 }
 
 static void make_comm(struct buffer *out, const struct profile *profile, uint32_t id)

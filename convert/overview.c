@@ -39,7 +39,6 @@ static const char *busiest_process(const struct profile *profile)
 /* Namesakes within one trace count the same thing twice, so the nth pairs with another's nth. */
 static void merge_events(struct overview *overview, const struct profile *profile)
 {
-	CLEANUP(string_pool_deinit) struct string_pool names = { 0 };
 	AUTO_HASH_MAP seen_in_trace = { 0 };
 	AUTO_HASH_MAP numbers = { 0 };
 	overview->event_index = NEW_ARRAY(uint32_t, profile->events.count);
@@ -47,9 +46,9 @@ static void merge_events(struct overview *overview, const struct profile *profil
 		const struct event_row *event = &profile->events.items[id];
 		if (!event->samples)
 			continue;
-		uint32_t name = string_pool_add(&names, event->name);
-		uint32_t nth = ++*hash_map_slot(&seen_in_trace, name, event->trace_id);
-		uint32_t *number = hash_map_slot(&numbers, name, nth);
+		uint32_t nth =
+			++*hash_map_slot(&seen_in_trace, (uintptr_t)event->name, event->trace_id);
+		uint32_t *number = hash_map_slot(&numbers, (uintptr_t)event->label, nth);
 		if (!*number) {
 			vector_push(&overview->events, event);
 			*number = overview->events.count;
@@ -70,10 +69,17 @@ static void list_caveats(struct overview *overview, const struct profile *profil
 		buffer_add_text(&text, " lost while recording, so totals may be too low.");
 		vector_push(&overview->caveats, buffer_take_text(&text));
 	}
-	vector_for_each(trace, &profile->traces)
+	for (uint32_t id = 1; id < profile->traces.count; id++) {
+		const struct trace_row *trace = &profile->traces.items[id];
 		if (trace->damage)
 			vector_push(&overview->caveats, mem_printf("%s is incomplete: %s.",
 								   trace->path, trace->damage));
+		uint64_t throttles = profile_count_throttles(profile, id);
+		AUTO_FREE char *throttling = throttles_describe(throttles);
+		if (throttles)
+			vector_push(&overview->caveats,
+				    mem_printf("%s %s.", trace->path, throttling));
+	}
 }
 
 void overview_init(struct overview *overview, const struct profile *profile)

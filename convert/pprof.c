@@ -81,13 +81,13 @@ static void add_description(struct pprof *p)
 {
 	struct buffer *out = &p->stream->buffer;
 	vector_for_each(event, &p->overview.events) {
-		AUTO_FREE char *counted = mem_printf("%s_samples", (*event)->name);
+		AUTO_FREE char *counted = mem_printf("%s_samples", (*event)->label);
 		add_sample_type(p, counted, "count");
-		add_sample_type(p, (*event)->name,
+		add_sample_type(p, (*event)->label,
 				strcmp((*event)->unit, "events") ? (*event)->unit : "count");
 	}
 	if (p->overview.events.count)
-		add_text(p, out, PROFILE_DEFAULT_SAMPLE_TYPE, p->overview.events.items[0]->name);
+		add_text(p, out, PROFILE_DEFAULT_SAMPLE_TYPE, p->overview.events.items[0]->label);
 	else
 		add_sample_type(p, "samples", "count"); // pprof wants at least one
 	vector_for_each(caveat, &p->overview.caveats)

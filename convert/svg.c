@@ -173,7 +173,7 @@ static size_t add_heading(struct buffer *out, struct flame_graph *g)
 	overview_init(&overview, g->profile);
 	AUTO_BUFFER totals = { 0 };
 	text_add_count(&totals, g->sums.touched.items[0].total.samples);
-	buffer_printf(&totals, " samples of %s", g->event->name ?: "any event");
+	buffer_printf(&totals, " samples of %s", g->event->label ?: "any event");
 
 	size_t rows = 0;
 	add_heading_line(out, g, rows++, "font-size=\"16\" font-weight=\"bold\"", overview.title);

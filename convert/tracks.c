@@ -35,13 +35,15 @@ static void spool_batch(struct tracks *t)
 static void take_sample(struct observer *observer, const struct sample *sample)
 {
 	struct tracks *t = CONTAINER_OF(observer, struct tracks, observer);
-	uint32_t *id = hash_map_slot(&t->ids, sample->thread_id, sample->event_id);
-	bool is_wait = t->profile->events.items[sample->event_id].weighed_by_period;
+	const struct event_row *event = &t->profile->events.items[sample->event_id];
+	uint32_t *id = hash_map_slot(&t->ids, sample->thread_id, event->first_kind_id);
+	bool is_wait = event->is_duration;
 	uint64_t start = sample->time - (is_wait ? MIN(sample->period, sample->time) : 0);
 	if (!*id) {
 		vector_push(&t->all, (struct track){ .event_id = sample->event_id,
 						     .thread_id = sample->thread_id,
 						     .has_waits = is_wait,
+						     .period = sample->period,
 						     .first_ns = start });
 		*id = t->all.count;
 	}
@@ -51,6 +53,7 @@ static void take_sample(struct observer *observer, const struct sample *sample)
 	track->last_ns = MAX(track->last_ns, start);
 	track->end_ns = MAX(track->end_ns, sample->time);
 	track->samples++;
+	track->periods_vary |= sample->period != track->period;
 	if (!track->waiting++)
 		vector_push(&t->in_batch, index);
 	vector_push(&t->batch, (struct track_sample){ track->last_ns, sample->period,

@@ -21,7 +21,9 @@ struct track {
 	uint32_t event_id;
 	uint32_t thread_id; // 0 if no tid was recorded
 	bool has_waits;	    // each sample lasts for its period
+	bool periods_vary;
 	uint64_t samples;
+	uint64_t period; // of the first
 	uint64_t first_ns, last_ns;
 
 	uint64_t end_ns;    // of its last sample or wait, on the trace's clock

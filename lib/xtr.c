@@ -122,7 +122,7 @@ const struct xtr_event *xtr_event(struct xtr_trace *trace, uint32_t number)
 	const struct event_row *row = &trace->profile.events.items[number + 1];
 	struct span attr = row->derived ? (struct span){ 0 }
 					: trace->input->info.events.all.items[number]->raw_attr;
-	trace->event = (struct xtr_event){ row->name, row->unit, attr.data, attr.size };
+	trace->event = (struct xtr_event){ row->label, row->unit, attr.data, attr.size };
 	return &trace->event;
 }
 

@@ -1,6 +1,8 @@
 #include "resolve/profile.h"
 
 #include "base/text.h"
+#include "format/perf_off_cpu.h"
+#include "kernel/core_kinds.h"
 
 const struct cli_option profile_frame_options[] = {
 	{ .name = "no-inline",
@@ -84,32 +86,76 @@ static const char *command_text(struct profile *profile, const struct trace_info
 	return line.size ? profile_text(profile, buffer_text(&line)) : NULL;
 }
 
-static void add_event(struct profile *profile, uint32_t trace_id, const struct event *event,
-		      const struct selection *selection)
+static void add_event(struct profile *profile, uint32_t trace_id, const struct event *event)
 {
 	const struct attr *attr = &event->attr;
 	uint32_t first_id = profile->traces.items[trace_id].first_event_id;
 	bool is_clock =
 		attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
 						     attr->config == PERF_COUNT_SW_TASK_CLOCK);
+	bool is_wait = !strcmp(event->name, PERF_OFF_CPU_EVENT);
 	// A unit with a scale is not the unit of raw counts.
 	bool has_unit = event->unit && *event->unit && (event->scale == 0 || event->scale == 1);
 	struct event_row row = {
 		.trace_id = trace_id,
 		.leader_id = event->leader ? first_id + event->leader->index : 0,
 		.name = profile_text(profile, event->name),
-		.unit = profile_text(profile, is_clock	 ? "nanoseconds"
-					      : has_unit ? event->unit
-							 : "events"),
+		.unit = profile_text(profile, is_clock || is_wait ? "nanoseconds"
+					      : has_unit	  ? event->unit
+								  : "events"),
 		.group_name =
 			event->leader ? profile_text(profile, event->leader->group_name) : NULL,
-		.selected = selection_takes_event(selection, event->name),
-		.in_nanoseconds = is_clock,
+		.in_nanoseconds = is_clock || is_wait,
+		.is_duration = is_wait,
 		.type = attr->type,
 		.config = attr->config,
 		.frequency = attr->flags & ATTR_FREQ ? attr->period : 0,
 	};
 	vector_push(&profile->events, row);
+}
+
+void profile_label_events(struct profile *profile, uint32_t first_id,
+			  const struct selection *selection)
+{
+	struct event_row *events = profile->events.items;
+	AUTO_HASH_MAP repeats = { 0 }; // an event may be recorded twice: the nth joins the nth
+	AUTO_HASH_MAP first_kinds = { 0 };
+	for (uint32_t id = first_id; id < profile->events.count; id++) {
+		struct event_row *event = &events[id];
+		event->label = event->name;
+		event->first_kind_id = id;
+		event->selected = selection_takes_event(selection, event->name);
+		AUTO_FREE char *stripped = core_kind_strip(event->name);
+		if (!stripped || !selection_merges_kinds(selection, stripped))
+			continue;
+		const char *label = profile_text(profile, stripped);
+		uint32_t nth = ++*hash_map_slot(&repeats, (uintptr_t)event->name, event->trace_id);
+		uint32_t *first = hash_map_slot(&first_kinds, hash_mix((uintptr_t)label, nth),
+						event->trace_id);
+		if (*first)
+			event->label = events[*first].label = label;
+		event->first_kind_id = *first = *first ?: id;
+	}
+}
+
+uint64_t profile_count_throttles(const struct profile *profile, uint32_t trace_id)
+{
+	vector_for_each(row, &profile->record_counts)
+		if (row->trace_id == trace_id && row->type == RECORD_THROTTLE)
+			return row->count;
+	return 0;
+}
+
+char *throttles_describe(uint64_t count)
+{
+	struct buffer text = { 0 };
+	buffer_add_text(&text, "was throttled by the kernel ");
+	text_add_count(&text, count);
+	buffer_printf(&text,
+		      " %s, so samples are missing: sample less often, or raise "
+		      "kernel.perf_event_max_sample_rate",
+		      count == 1 ? "time" : "times");
+	return buffer_take_text(&text);
 }
 
 uint32_t profile_add_trace(struct profile *profile, const struct trace *trace,
@@ -132,7 +178,8 @@ uint32_t profile_add_trace(struct profile *profile, const struct trace *trace,
 	};
 	vector_push(&profile->traces, row);
 	vector_for_each(event, &info->events.all)
-		add_event(profile, id, *event, selection);
+		add_event(profile, id, *event);
+	profile_label_events(profile, row.first_event_id, selection);
 	return id;
 }
 

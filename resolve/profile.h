@@ -24,10 +24,13 @@ struct trace_row {
 struct event_row {
 	uint32_t trace_id, leader_id;
 	const char *name, *unit, *group_name;
-	bool derived; // from other events, so that it has no type or config
+	// Events of one trace that differ only in their kind of core are shown as one.
+	const char *label;
+	uint32_t first_kind_id; // of those; otherwise its own
+	bool derived;		// from other events, so that it has no type or config
 	bool selected;
 	bool in_nanoseconds;
-	bool weighed_by_period; // formats that count samples count its period instead
+	bool is_duration; // a sample stands for a stretch of time that ends with it
 	uint32_t type;
 	uint64_t config;
 	uint64_t frequency; // or 0
@@ -167,6 +170,16 @@ static inline void trace_row_add_time(struct trace_row *trace, uint64_t time)
 /** Adds the rows for an open trace and its events, and returns the trace's id. */
 uint32_t profile_add_trace(struct profile *profile, const struct trace *trace,
 			   const struct selection *selection);
+
+/** Labels and selects the events from `first_id` on, which have their names and traces. */
+void profile_label_events(struct profile *profile, uint32_t first_id,
+			  const struct selection *selection);
+
+/** How often the kernel throttled a trace's events. */
+uint64_t profile_count_throttles(const struct profile *profile, uint32_t trace_id);
+
+/** A clause that tells users of that, and of what helps. The caller frees it. */
+char *throttles_describe(uint64_t count);
 
 /** Once all traces are read: fails if the selection names an event that none of them has. */
 MUST_CHECK struct error *profile_check_selection(const struct profile *profile,

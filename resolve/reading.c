@@ -92,7 +92,7 @@ uint32_t reading_add_event(struct reading *r, const struct event_row *event)
 	struct event_row *row = vector_push(&r->profile->events, *event);
 	row->trace_id = r->trace_id;
 	row->derived = true;
-	row->selected = selection_takes_event(r->selection, row->name);
+	profile_label_events(r->profile, r->profile->events.count - 1, r->selection);
 	return r->profile->events.count - 1;
 }
 

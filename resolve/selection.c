@@ -4,6 +4,7 @@
 
 #include "base/nearest.h"
 #include "base/text.h"
+#include "kernel/core_kinds.h"
 
 /** The kernel keeps this many bytes of a thread's name. */
 enum {
@@ -104,10 +105,24 @@ static bool name_matches(const char *pattern, const char *name)
 	return !strcmp(pattern, name) || (strpbrk(pattern, "*?[") && !fnmatch(pattern, name, 0));
 }
 
+/** `cpu/cycles/` also stands for `cpu/cycles/u` and `cpu/cycles:ppp/`. */
+static bool spelling_matches(const char *pattern, const char *name)
+{
+	size_t length = strlen(pattern) - text_ends_with(pattern, "/");
+	return name_matches(pattern, name) || (length && !strncmp(name, pattern, length) &&
+					       name[length] && strchr(":/", name[length]));
+}
+
 static bool event_matches(const char *pattern, const char *name)
 {
-	const char *rest = text_starts_with(name, pattern) ? name + strlen(pattern) : "";
-	return name_matches(pattern, name) || (*pattern && (*rest == ':' || *rest == '/'));
+	AUTO_FREE char *without_kind = core_kind_strip(name);
+	return spelling_matches(pattern, name) ||
+	       (without_kind && spelling_matches(pattern, without_kind));
+}
+
+bool selection_merges_kinds(const struct selection *selection, const char *name_without_kind)
+{
+	return selection_takes_event(selection, name_without_kind);
 }
 
 bool selection_takes_event(const struct selection *selection, const char *name)

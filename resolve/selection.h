@@ -40,8 +40,11 @@ void selection_deinit(struct selection *selection);
 /** Whether it takes all samples of the events that it takes. */
 bool selection_takes_all_samples(const struct selection *selection);
 
-/** An event is also found by its name without modifiers, and by a glob. */
+/** An event is also found by its name without modifiers or kind of core, and by a glob. */
 bool selection_takes_event(const struct selection *selection, const char *name);
+
+/** Whether an event's kinds of core are wanted as one, and not each by its own name. */
+bool selection_merges_kinds(const struct selection *selection, const char *name_without_kind);
 
 /** `comm` may be NULL, and the ids NO_ID: what is unknown matches no option. */
 bool selection_takes_task(const struct selection *selection, int32_t pid, int32_t tid,

@@ -61,7 +61,7 @@ struct spells *spells_create(struct reading *reading, struct trace *trace,
 									   OFF_CPU_EVENT),
 						      .unit = "nanoseconds",
 						      .in_nanoseconds = true,
-						      .weighed_by_period = true });
+						      .is_duration = true });
 		trace->wanted_from = 0; // a wait in the chosen time may have begun long before
 	}
 	return spells;

@@ -31,7 +31,8 @@ CREATE TABLE events (
 	group_name TEXT, -- Its group's name, if that has one.
 	samples INTEGER NOT NULL, -- Its rows in `samples`.
 	period INTEGER NOT NULL, -- The sum of their periods, in `unit`.
-	frequency INTEGER -- The samples a second that were asked for; NULL if a period was.
+	frequency INTEGER, -- The samples a second that were asked for; NULL if a period was.
+	label TEXT NOT NULL -- What reports and views call it: its name, but `cycles` for both `cpu_core/cycles/` and `cpu_atom/cycles/`.
 );
 
 -- A reused pid is a new row; an exec is not.

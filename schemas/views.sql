@@ -3,7 +3,7 @@
 -- Every sample, with its thread and its innermost frame, known or not.
 CREATE VIEW samples_view (id, time, cpu, pid, tid, comm, event_id, event, period, ip, symbol, dso, dso_path, file, line, stack_id) AS
 SELECT samples.id, samples.time, samples.cpu, threads.pid, threads.tid, comms.comm,
-	samples.event_id, events.name, samples.period, samples.ip, symbols.name, dsos.name, dsos.path,
+	samples.event_id, events.label, samples.period, samples.ip, symbols.name, dsos.name, dsos.path,
 	frames.file, frames.line, samples.stack_id
 FROM samples
 LEFT JOIN events ON events.id = samples.event_id
@@ -30,10 +30,10 @@ LEFT JOIN dsos ON dsos.id = frames.dso_id;
 
 -- Each function's totals over all threads and inputs.
 CREATE VIEW functions_view (event, symbol, dso, self_samples, self_period, total_samples, total_period) AS
-SELECT events.name, symbols.name, dsos.name,
+SELECT events.label, symbols.name, dsos.name,
 	sum(self_samples), sum(self_period), sum(total_samples), sum(total_period)
 FROM symbol_totals
 JOIN events ON events.id = symbol_totals.event_id
 LEFT JOIN symbols ON symbols.id = symbol_totals.symbol_id
 LEFT JOIN dsos ON dsos.id = symbol_totals.dso_id
-GROUP BY events.name, symbol_totals.dso_id, symbol_totals.symbol_id;
+GROUP BY events.label, symbol_totals.dso_id, symbol_totals.symbol_id;

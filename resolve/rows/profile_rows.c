@@ -90,7 +90,8 @@ static void write_events(struct row_sink *sink, const struct profile *profile)
 			value_text(row->unit), value_int_if(!row->derived, row->type),
 			value_int_if(!row->derived, row->config), value_nonzero(row->leader_id),
 			value_text(row->group_name), value_int(row->samples),
-			value_int(row->period), value_nonzero(row->frequency));
+			value_int(row->period), value_nonzero(row->frequency),
+			value_text(row->label));
 }
 
 static void write_processes(struct row_sink *sink, const struct profile *profile)
