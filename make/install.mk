@@ -20,7 +20,7 @@ INSTALLED := $(COMMANDS:%=$(BINDIR)/%) $(LIBDIR)/$(SONAME) $(LIBDIR)/libxtr.so \
 	$(COMMANDS:%=$(DATADIR)/bash-completion/completions/%) $(ZSHDIR)/_xtr \
 	$(DOCS:%=$(DATADIR)/doc/xtr/%)
 
-.PHONY: installable install uninstall deb static test-aarch64
+.PHONY: installable install uninstall deb static
 
 all: $(LIBRARY)
 
@@ -70,7 +70,3 @@ static:
 $(BUILD)/static/xrec: $(call object,record/xrec.c) $(ARCHIVE)
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -static -s -o $@ $^ $(LIBS)
-
-test-aarch64:
-	@scripts/install-packages build test cross
-	@tests/run-aarch64 $(BUILD)/aarch64 $(UNIT_SOURCES:.c=)
