@@ -77,6 +77,12 @@ static uint64_t read_ring(struct drain *drain, struct record_ring *ring)
 		uint64_t count = 1;
 		if (unlikely(record.type == RECORD_LOST) && record_decode_lost(&record, &count))
 			ring->announced_losses += count;
+		if (unlikely(record.type == RECORD_THROTTLE)) {
+			drain->throttles++;
+			// An idle CPU has no ticks, so there the kernel takes any rate for too
+			// high.
+			drain->throttled_work |= record_sample_id(&record).pid != 0;
+		}
 		if (unlikely(dropping)) {
 			dropped += count;
 			if (ring->is_side_band)

@@ -29,6 +29,8 @@ struct drain {
 	bool dropping;	       // samples
 	bool overwhelmed;      // dropping side-band records too
 	uint64_t kernel_drops; // losses that were not for want of room; set by drain_finish()
+	uint64_t throttles;    // times that the kernel stopped an event for firing too often
+	bool throttled_work;   // and not only the idle task
 	uint64_t gap_time;     // when side-band records began to go missing, or NO_TIME
 };
 

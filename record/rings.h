@@ -17,8 +17,21 @@ struct record_ring {
 
 typedef VECTOR(struct record_ring) ring_list;
 
-/** Also shrinks the plan's stack copies to fit. The list is to be released even on failure. */
-MUST_CHECK struct error *rings_init(ring_list *rings, struct plan *plan);
+/** Why the rings are no larger. */
+enum ring_limit {
+	RING_LIMIT_CHOSEN, // by -m, or by us
+	RING_LIMIT_LOCKED_MEMORY,
+	RING_LIMIT_MEMORY,
+};
+
+/** What the user can do for larger rings, such as "give a larger -m". */
+const char *ring_limit_remedy(enum ring_limit limit);
+
+/**
+ * Whole stacks matter more than room for many samples, so the plan's stack copies are shrunk only
+ * if a ring could not hold two. The list is to be released even on failure.
+ */
+MUST_CHECK struct error *rings_init(ring_list *rings, struct plan *plan, enum ring_limit *limit);
 void rings_deinit(ring_list *rings);
 
 /** The ring that the event writes to on one of its CPUs, or NULL if it is only counted. */

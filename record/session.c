@@ -30,6 +30,7 @@ struct session {
 	struct command command;
 	struct plan plan;
 	ring_list rings;
+	enum ring_limit ring_limit;
 	struct counters counters;
 	struct trace_info info;
 	struct drain drain;
@@ -86,7 +87,7 @@ static struct error *prepare(struct session *s, char *const *arguments)
 	// After the fork, so that the command keeps its own limits.
 	raise_to_hard_limit(RLIMIT_NOFILE);
 	raise_to_hard_limit(RLIMIT_MEMLOCK);
-	TRY(rings_init(&s->rings, &s->plan));
+	TRY(rings_init(&s->rings, &s->plan, &s->ring_limit));
 	TRY(counters_open(&s->counters, &s->plan, &s->rings));
 	TRY(describe(s, arguments));
 
@@ -282,7 +283,10 @@ int session_run(struct record_options *options, struct modes *modes, char *const
 		cli_report(err);
 	wait_for_command(&s);
 	if (!err) {
-		summary_print(&totals, s.drain.kernel_drops, &s.destination, modes_report(modes));
+		struct shortfall shortfall = { s.drain.kernel_drops,
+					       s.drain.throttled_work ? s.drain.throttles : 0,
+					       s.ring_limit };
+		summary_print(&totals, &shortfall, &s.destination, modes_report(modes));
 		status =
 			s.ended_command && s.command.status == 128 + SIGTERM ? 0 : s.command.status;
 	}

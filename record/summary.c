@@ -1,6 +1,7 @@
 #include "record/summary.h"
 
 #include "base/text.h"
+#include "resolve/profile.h"
 
 static void note_count(uint64_t count, const char *what)
 {
@@ -10,20 +11,26 @@ static void note_count(uint64_t count, const char *what)
 		cli_note("%s: %s", what, buffer_text(&number));
 }
 
-static void explain_losses(const struct archive_totals *totals, uint64_t kernel_drops)
+static void explain_losses(const struct archive_totals *totals, const struct shortfall *shortfall)
 {
-	note_count(kernel_drops, "samples that the kernel skipped because the rate was too high");
+	note_count(shortfall->kernel_drops,
+		   "samples that the kernel skipped because the rate was too high");
 	note_count(totals->shortened, "stacks that were cut short to keep up");
-	bool overflowed = totals->lost > kernel_drops;
+	bool overflowed = totals->lost > shortfall->kernel_drops;
 	if (overflowed || totals->shortened)
-		cli_note("to lose less, take fewer samples (-F, -c)%s, or use --call-graph fp",
-			 overflowed ? ", give larger rings (-m, ulimit -l)" : "");
+		cli_note("to lose less, take fewer samples (-F, -c)%s%s, or use --call-graph fp",
+			 overflowed ? ", " : "",
+			 overflowed ? ring_limit_remedy(shortfall->ring_limit) : "");
+	if (shortfall->throttles) {
+		AUTO_FREE char *throttling = throttles_describe(shortfall->throttles);
+		cli_note("the recording %s", throttling);
+	}
 }
 
-void summary_print(const struct archive_totals *totals, uint64_t kernel_drops,
+void summary_print(const struct archive_totals *totals, const struct shortfall *shortfall,
 		   const struct destination *destination, const char *report)
 {
-	explain_losses(totals, kernel_drops);
+	explain_losses(totals, shortfall);
 	if (totals->hurried)
 		cli_note(
 			"interrupted: the trace has all its functions, but lacks lines and inlined frames");

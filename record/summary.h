@@ -5,11 +5,16 @@
 #pragma once
 
 #include "record/destination.h"
+#include "record/rings.h"
 #include "resolve/archive.h"
 
-/**
- * `kernel_drops` are the losses that no larger ring would have saved. `report` is the one of xrep
- * that suits the recording.
- */
-void summary_print(const struct archive_totals *totals, uint64_t kernel_drops,
+/** What the recorder knows of why samples are missing. */
+struct shortfall {
+	uint64_t kernel_drops; // the losses that no larger ring would have saved
+	uint64_t throttles;
+	enum ring_limit ring_limit;
+};
+
+/** `report` is the one of xrep that suits the recording. */
+void summary_print(const struct archive_totals *totals, const struct shortfall *shortfall,
 		   const struct destination *destination, const char *report);

@@ -21,10 +21,11 @@ struct error *ring_init(struct ring *ring, int cpu, size_t size, uint32_t wake_b
 	size_t page = getpagesize();
 	void *memory = mmap(NULL, page + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	if (memory == MAP_FAILED) {
-		if (errno == EPERM)
-			errno = ENOMEM;
 		struct error *err = error_errno("cannot lock a ring buffer for CPU %d", cpu);
 		close(fd);
+		if (err->number != EPERM)
+			return err;
+		err->number = EDQUOT;
 		return error_hint(err, "raise 'ulimit -l' or kernel.perf_event_mlock_kb, or end "
 				       "another of this user's recordings");
 	}

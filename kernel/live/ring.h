@@ -28,7 +28,7 @@ struct ring {
 	uint64_t head, tail;
 };
 
-/** Where the ring is more memory than may be locked, the error's number is ENOMEM. */
+/** The error's number is EDQUOT if the user may lock no more, and ENOMEM if there is no more. */
 MUST_CHECK struct error *ring_init(struct ring *ring, int cpu, size_t size, uint32_t wake_bytes,
 				   int clock);
 void ring_deinit(struct ring *ring);

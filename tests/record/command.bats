@@ -46,11 +46,11 @@ load recording
 	same "$(ls -A)" $'puppet\nxrec'
 }
 
-@test "little locked memory gives smaller rings and stack copies" {
+@test "little locked memory gives smaller rings, and still whole stacks" {
 	as_nobody
 	needs_paranoid_2
 	run -0 prlimit --memlock=65536 "${NOBODY[@]}" ./xrec -- ./puppet burn:30
-	holds "$output" "bytes of each stack"
+	[[ $output != *"bytes of each stack"* ]]
 	load_trace
 	between 5 "$(samples_in burn)" 1000
 }

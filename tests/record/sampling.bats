@@ -29,13 +29,6 @@ load recording
 	holds "$(callers_of touch_pages)" "main keep_secret touch_pages"
 }
 
-@test "a small ring shrinks the stack copy, and says so" {
-	run -0 xrec -m 128K -- ./puppet burn:20
-	holds "$output" "copying only 1536 bytes of each stack"
-	load_trace
-	holds "$(callers_of burn)" "main burn"
-}
-
 @test "each write to a watched variable is a sample" {
 	needs_breakpoints
 	xrec -e "$(watched_variable)" -- ./puppet write:123
