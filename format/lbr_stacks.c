@@ -1,6 +1,7 @@
 #include "format/lbr_stacks.h"
 
 #include "format/perf_data/layout.h"
+#include "format/questions.h"
 #include "kernel/sample.h"
 #include "kernel/sample_words.h"
 
@@ -80,9 +81,12 @@ static bool take_text_is(struct cursor *c, const char *wanted)
 	return text.size > strlen(wanted) && !memcmp(text.data, wanted, strlen(wanted) + 1);
 }
 
-/** perf lists it among the PMU's capabilities, as pairs of a name and a value. */
+/** xrec has a property for it. perf lists it among the PMU's capabilities, as names and values. */
 static uint64_t lbr_depth(const struct trace_info *info)
 {
+	const char *stored = trace_info_property(info, PROPERTY_LBR_DEPTH);
+	if (stored)
+		return strtoull(stored, NULL, 10) ?: USUAL_LBR_DEPTH;
 	vector_for_each(feature, &info->perf_features) {
 		if (feature->bit != FEATURE_CPU_PMU_CAPS)
 			continue;

@@ -18,6 +18,9 @@
  */
 #define PROPERTY_WAKEUPS "off-cpu.wakeups"
 
+/** Its value is how many calls the CPU holds for `--call-graph lbr`. */
+#define PROPERTY_LBR_DEPTH "lbr.depth"
+
 /** READ records hold running totals. The first of each counter marks its start. */
 #define PROPERTY_COUNTERS "counters"
 

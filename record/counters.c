@@ -68,7 +68,7 @@ static struct error *open_event(struct opener *o, struct planned_event *event,
 		int fd = o->settled[index] ? perf_event_open(&attr, place, leader_fd)
 					   : fallbacks_open(&o->fallbacks, o->plan, event, target,
 							    *cpu, leader_fd);
-		if (fd < 0 && errno == ESRCH)
+		if (fd < 0 && (errno == ESRCH || !event->cpus.count))
 			break;
 		if (fd < 0)
 			return perf_event_explain(&event->attr, place, event->spec.name);
@@ -213,8 +213,13 @@ struct error *counters_describe(const struct counters *counters, const struct pl
 	events->big_endian = HOST_BIG_ENDIAN;
 	vector_for_each(planned, &plan->events) {
 		const struct event_spec *spec = &planned->spec;
+		struct attr attr = planned->attr;
+		// The kernel put its setting in place of a zero, and keeps it while events are
+		// open.
+		if (attr.sample_type & PERF_SAMPLE_CALLCHAIN && !attr.sample_max_stack)
+			attr.sample_max_stack = perf_event_setting("max_stack", DEFAULT_MAX_STACK);
 		struct event *event;
-		TRY(event_list_add_attr(events, &planned->attr, &event));
+		TRY(event_list_add_attr(events, &attr, &event));
 		event->name = arena_strdup(&events->arena, spec->name);
 		event->unit = arena_strdup(&events->arena, spec->unit);
 		event->scale = spec->scale;

@@ -6,7 +6,7 @@
 struct feature {
 	const char *name;
 	const char *since;
-	uint64_t flags, sample_type, read_format;
+	uint64_t flags, sample_type, read_format, branch_sample_type;
 	uint64_t given_sample_type; // the feature is the other bits together with these
 };
 
@@ -19,13 +19,17 @@ static const struct feature features[] = {
 	{ "the cgroups of samples", "5.7", .sample_type = PERF_SAMPLE_CGROUP },
 	{ "the names of new BPF programs", "5.1", .flags = ATTR_KSYMBOL },
 	{ "namespaces", "4.12", .flags = ATTR_NAMESPACES },
+	{ "the faster reading of branches", "4.5",
+	  .branch_sample_type = PERF_SAMPLE_BRANCH_NO_CYCLES | PERF_SAMPLE_BRANCH_NO_FLAGS,
+	  .given_sample_type = PERF_SAMPLE_BRANCH_STACK },
 	{ "context switches", "4.3", .flags = ATTR_CONTEXT_SWITCH },
 };
 
 static bool uses(const struct attr *attr, const struct feature *feature)
 {
 	return (attr->flags & feature->flags || attr->sample_type & feature->sample_type ||
-		attr->read_format & feature->read_format) &&
+		attr->read_format & feature->read_format ||
+		attr->branch_sample_type & feature->branch_sample_type) &&
 	       (attr->sample_type & feature->given_sample_type) == feature->given_sample_type;
 }
 
@@ -36,7 +40,8 @@ static bool kernel_lacks(const struct feature *feature)
 	trial.flags |= ATTR_DISABLED | feature->flags;
 	trial.sample_type = PERF_SAMPLE_TID | feature->sample_type | feature->given_sample_type;
 	trial.read_format = feature->read_format;
-	return !perf_event_opens(&trial) && errno == EINVAL;
+	trial.branch_sample_type = feature->branch_sample_type;
+	return !perf_event_opens(&trial, -1) && errno == EINVAL;
 }
 
 static bool drop_missing_feature(struct plan *plan, const struct attr *refused)
@@ -50,6 +55,7 @@ static bool drop_missing_feature(struct plan *plan, const struct attr *refused)
 				event->attr.flags &= ~f->flags;
 				event->attr.sample_type &= ~f->sample_type;
 				event->attr.read_format &= ~f->read_format;
+				event->attr.branch_sample_type &= ~f->branch_sample_type;
 			}
 		return true;
 	}
@@ -72,6 +78,12 @@ static bool exclude_kernel(struct planned_event *event)
 	return true;
 }
 
+/** A member is started through its leader, so one that loses its leader must start as that did. */
+static void start_like(struct planned_event *event, const struct planned_event *leader)
+{
+	event->attr.flags |= leader->attr.flags & (ATTR_DISABLED | ATTR_ENABLE_ON_EXEC);
+}
+
 static bool leave_weak_group(struct plan *plan, struct planned_event *event)
 {
 	if (!plan_is_member(plan, event))
@@ -80,14 +92,16 @@ static bool leave_weak_group(struct plan *plan, struct planned_event *event)
 	if (!(event->spec.weak_group || leader->spec.weak_group) || leader->spec.sample_read)
 		return false;
 	cli_note("%s does not fit in its group, and is opened alone", event->spec.name);
-	event->attr.flags |= leader->attr.flags & (ATTR_DISABLED | ATTR_ENABLE_ON_EXEC);
+	start_like(event, leader);
 	event->spec.leader = -1;
 	return true;
 }
 
 static bool adapt(struct plan *plan, struct planned_event *event, const struct attr *refused,
-		  int reason)
+		  int cpu, int reason)
 {
+	if (perf_event_suit_pmu(&event->attr, cpu, reason))
+		return true;
 	switch (reason) {
 	case EACCES:
 	case EPERM:
@@ -95,10 +109,50 @@ static bool adapt(struct plan *plan, struct planned_event *event, const struct a
 	case EINVAL:
 		return drop_missing_feature(plan, refused) || lower_precision(event) ||
 		       leave_weak_group(plan, event);
+	case ENOENT: // AMD's core PMU leaves precise events to IBS, which knows few of them
+	case ENODEV:
+	case ENXIO:
 	case EOPNOTSUPP:
 		return lower_precision(event);
 	default:
 		return false;
+	}
+}
+
+static bool exists_on_its_cpus(const struct planned_event *event)
+{
+	return event->cpus.count && perf_event_exists(&event->attr, event->cpus.items[0]);
+}
+
+static bool only_other_kinds_have(const struct plan *plan, const struct planned_event *event)
+{
+	if (!event->spec.origin || exists_on_its_cpus(event))
+		return false;
+	vector_for_each(other, &plan->events)
+		if (other->spec.origin == event->spec.origin && exists_on_its_cpus(other))
+			return true;
+	return false;
+}
+
+/** The first member takes over from a leader, unless it relied on the leader's samples. */
+static void leave_out(struct plan *plan, struct planned_event *event)
+{
+	int index = event - plan->events.items, heir = -1;
+	bool takes_group = event->spec.leader == index && event->spec.sample_read;
+	cli_note("leaving out %s%s, as that kind of core lacks the event", event->spec.name,
+		 takes_group ? " and its group" : "");
+	event->cpus.count = 0;
+	event->spec.leader = -1;
+	vector_for_each(member, &plan->events) {
+		if (member->spec.leader != index)
+			continue;
+		if (takes_group) {
+			member->cpus.count = 0;
+		} else if (heir < 0) {
+			heir = member - plan->events.items;
+			start_like(member, event);
+		}
+		member->spec.leader = heir;
 	}
 }
 
@@ -131,8 +185,10 @@ int fallbacks_open(struct fallbacks *fallbacks, struct plan *plan, struct planne
 		place.cpu = cpu;
 		fd = perf_event_open(&attr, place, plan_is_member(plan, event) ? leader_fd : -1);
 		reason = errno;
-	} while (fd < 0 && adapt(plan, event, &attr, reason));
+	} while (fd < 0 && adapt(plan, event, &attr, cpu, reason));
 
+	if (fd < 0 && only_other_kinds_have(plan, event))
+		leave_out(plan, event);
 	if (fd >= 0 && attr.flags & ~event->spec.attr.flags & ATTR_EXCLUDE_KERNEL)
 		note_user_only(fallbacks, event);
 	errno = reason;

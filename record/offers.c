@@ -51,7 +51,7 @@ static bool is_offered(const struct pmus *pmus, const struct catalog_entry *entr
 		return has_core(pmus);
 	struct attr trial = perf_event_dummy();
 	trial.flags |= ATTR_DISABLED;
-	if (!event_name_find(entry->name, &trial) || perf_event_opens(&trial))
+	if (!event_name_find(entry->name, &trial) || perf_event_opens(&trial, -1))
 		return true;
 	return (errno == EACCES || errno == EPERM) &&
 	       (entry->kind == EVENT_SOFTWARE || has_core(pmus));

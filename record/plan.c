@@ -68,6 +68,9 @@ static struct error *set_call_graph(struct attr *attr, const struct event_spec *
 		graph.method = unwinder_host_registers() ? CALL_GRAPH_DWARF : CALL_GRAPH_FP;
 	if (!graph.method || graph.method == CALL_GRAPH_NONE)
 		return NULL;
+	// The CPU records only the calls of user space.
+	if (graph.method == CALL_GRAPH_LBR && attr->flags & ATTR_EXCLUDE_USER)
+		graph.method = CALL_GRAPH_FP;
 
 	// The frame-pointer chain is there for DWARF too: it continues a stack beyond the copy.
 	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
@@ -129,6 +132,7 @@ static void follow_leader(struct attr *attr, const struct attr *leader)
 	attr->branch_sample_type = leader->branch_sample_type;
 	attr->sample_regs_user = leader->sample_regs_user;
 	attr->sample_stack_user = leader->sample_stack_user;
+	attr->sample_max_stack = leader->sample_max_stack;
 }
 
 /** A member is never disabled: it runs whenever its leader does. */
@@ -146,8 +150,10 @@ static void set_cpus(const struct plan *plan, struct planned_event *event)
 {
 	const struct targets *targets = &plan->targets;
 	const struct event_spec *spec = &event->spec;
+	bool anywhere = !plan->options->cpus.count &&
+			(!spec->cpus || spec->cpus->count == targets->online.count);
 	if (event->role == ROLE_COUNTED && targets->scope != SCOPE_CPUS && !spec->cpu_wide &&
-	    !plan->options->cpus.count) {
+	    anywhere) {
 		vector_push(&event->cpus, -1);
 		return;
 	}
@@ -202,10 +208,7 @@ static struct error *parse_default_event(struct event_specs *specs)
 {
 	size_t first = specs->all.count;
 	TRY(event_specs_parse(specs, "cycles"));
-	struct attr trial = specs->all.items[first].attr;
-	trial.flags |= ATTR_DISABLED | ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV | ATTR_FREQ;
-	trial.period = 1;
-	if (perf_event_opens(&trial))
+	if (event_specs_latest_opens(specs, ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV | ATTR_FREQ))
 		return NULL;
 	specs->all.count = first;
 	return event_specs_parse(specs, "cpu-clock");
@@ -224,14 +227,15 @@ static void move_to_front(struct plan *plan, size_t first)
 			event->spec.leader += count;
 }
 
-static void add_dummy(struct plan *plan, const char *name, enum event_role role, uint64_t flags)
+struct planned_event *plan_add_dummy(struct plan *plan, const char *name, enum event_role role,
+				     uint64_t flags)
 {
 	struct event_spec spec = {
 		.name = name, .attr = perf_event_dummy(), .levels_given = true, .leader = -1
 	};
 	spec.attr.period = 1;
 	spec.attr.flags |= flags;
-	add_event(plan, spec, role);
+	return add_event(plan, spec, role);
 }
 
 struct error *plan_finish(struct plan *plan)
@@ -251,13 +255,13 @@ struct error *plan_finish(struct plan *plan)
 				 plan->events.items[0].spec.name);
 	// Switches can come in floods, so they stay out of the side-band rings.
 	if (plan->wants_switches)
-		add_dummy(plan, "dummy/switches/", ROLE_SAMPLED, ATTR_CONTEXT_SWITCH);
-	add_dummy(plan, "dummy", ROLE_SIDE_BAND,
-		  ATTR_MMAP | ATTR_MMAP2 | ATTR_BUILD_ID | ATTR_COMM | ATTR_COMM_EXEC | ATTR_TASK |
-			  (plan_samples_kernel(plan) ? ATTR_KSYMBOL : 0) |
-			  (options->data_addresses ? ATTR_MMAP_DATA : 0) |
-			  (options->namespaces ? ATTR_NAMESPACES : 0) |
-			  (options->all_cgroups ? ATTR_CGROUP : 0));
+		plan_add_dummy(plan, "dummy/switches/", ROLE_SAMPLED, ATTR_CONTEXT_SWITCH);
+	plan_add_dummy(plan, "dummy", ROLE_SIDE_BAND,
+		       ATTR_MMAP | ATTR_MMAP2 | ATTR_BUILD_ID | ATTR_COMM | ATTR_COMM_EXEC |
+			       ATTR_TASK | (plan_samples_kernel(plan) ? ATTR_KSYMBOL : 0) |
+			       (options->data_addresses ? ATTR_MMAP_DATA : 0) |
+			       (options->namespaces ? ATTR_NAMESPACES : 0) |
+			       (options->all_cgroups ? ATTR_CGROUP : 0));
 	return NULL;
 }
 

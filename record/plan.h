@@ -44,6 +44,10 @@ void plan_deinit(struct plan *plan);
  */
 MUST_CHECK struct error *plan_add_specs(struct plan *plan, size_t first, enum event_role role);
 
+/** Adds an event that counts nothing, with these attr flags. The name is borrowed. */
+struct planned_event *plan_add_dummy(struct plan *plan, const char *name, enum event_role role,
+				     uint64_t flags);
+
 /** Adds what is still missing, in this order: the default event ahead of all, then the dummies. */
 MUST_CHECK struct error *plan_finish(struct plan *plan);
 

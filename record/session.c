@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "format/questions.h"
+#include "kernel/live/pmu.h"
 #include "record/destination.h"
 #include "record/drain.h"
 #include "record/host.h"
@@ -58,9 +60,24 @@ static struct recording recording_now(struct session *s)
 	return recording;
 }
 
+/** Readers need it to tell a whole stack from one that filled the CPU's record of calls. */
+static void describe_lbr(struct session *s)
+{
+	bool used = false;
+	vector_for_each(event, &s->plan.events)
+		used |= !!(event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
+	const struct pmus *pmus = s->options->events.pmus;
+	unsigned depth = used && pmus ? pmus_lbr_depth(pmus) : 0;
+	if (!depth)
+		return;
+	AUTO_FREE char *text = mem_printf("%u", depth);
+	trace_info_add_property(&s->info, PROPERTY_LBR_DEPTH, text);
+}
+
 static struct error *describe(struct session *s, char *const *arguments)
 {
 	host_describe(&s->info, arguments, s->options->clock);
+	describe_lbr(s);
 	AUTO_BUFFER formats = { 0 };
 	TRY(event_specs_tracing_data(&s->options->events, &formats));
 	if (formats.size)

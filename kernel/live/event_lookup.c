@@ -44,6 +44,7 @@ static struct error *add(struct event_specs *specs, const struct event_text *tex
 	if (pmu) {
 		spec.cpus = pmu->has_cpus ? &pmu->cpus : NULL;
 		spec.cpu_wide = pmu->cpu_wide;
+		spec.origin = pmu->core ? text->whole : NULL;
 	}
 	if (text->terms)
 		TRY(event_terms_apply(text->terms, specs->pmus, pmu, &specs->arena, &spec));

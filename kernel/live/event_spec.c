@@ -1,5 +1,6 @@
 #include "kernel/live/event_spec.h"
 
+#include "kernel/live/perf_event.h"
 #include "kernel/live/pmu.h"
 #include "kernel/live/tracefs.h"
 
@@ -16,6 +17,19 @@ struct error *event_specs_set_filter(struct event_specs *specs, const char *filt
 		applied = true;
 	}
 	return applied ? NULL : error_new(ERR_USAGE, "a filter must follow a tracepoint event");
+}
+
+bool event_specs_latest_opens(const struct event_specs *specs, uint64_t flags)
+{
+	for (size_t i = specs->latest; i < specs->all.count; i++) {
+		const struct event_spec *spec = &specs->all.items[i];
+		struct attr trial = spec->attr;
+		trial.flags |= ATTR_DISABLED | flags;
+		trial.period = !!(flags & ATTR_FREQ);
+		if (perf_event_opens(&trial, spec->cpus ? spec->cpus->items[0] : -1))
+			return true;
+	}
+	return false;
 }
 
 struct error *event_specs_tracing_data(struct event_specs *specs, struct buffer *out)

@@ -42,6 +42,7 @@ struct event_spec {
 	const char *group_name; // on a leader, or NULL
 
 	const cpu_list *cpus; // the only CPUs that it can be opened on, or NULL for any
+	const char *origin;   // for a core's PMU, the text as typed: one pointer for all kinds
 	bool cpu_wide;	      // its PMU counts for a whole package, and never for a task
 	const char *unit;     // or NULL
 	double scale;	      // from a count to `unit`, or 0
@@ -61,6 +62,12 @@ struct event_specs {
 
 /** Filters the tracepoints that the latest text gave. Several filters must all hold. */
 MUST_CHECK struct error *event_specs_set_filter(struct event_specs *specs, const char *filter);
+
+/**
+ * Whether the event of the latest text opens on some kind of core, given these flags too. With
+ * ATTR_FREQ, it must be able to take samples.
+ */
+bool event_specs_latest_opens(const struct event_specs *specs, uint64_t flags);
 
 /** Adds trace_info's tracing_data for the list's tracepoints, or nothing if it has none. */
 MUST_CHECK struct error *event_specs_tracing_data(struct event_specs *specs, struct buffer *out);

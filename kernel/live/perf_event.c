@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <sys/syscall.h>
+#include <time.h>
 
 #include "base/file.h"
 
@@ -20,10 +21,82 @@ struct attr perf_event_dummy(void)
 			      .flags = ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV };
 }
 
-bool perf_event_opens(const struct attr *attr)
+/** Returns 0 if the attr opens on the calling thread, or else the errno. */
+static int try_open(const struct attr *attr, int cpu)
 {
-	AUTO_CLOSE int fd = perf_event_open(attr, (struct event_place){ .cpu = -1 }, -1);
-	return fd >= 0;
+	AUTO_CLOSE int fd = perf_event_open(attr, (struct event_place){ .cpu = cpu }, -1);
+	return fd < 0 ? errno : 0;
+}
+
+/** The attr's event, with as little else as could be refused. */
+static struct attr bare_event(const struct attr *attr)
+{
+	return (struct attr){ .type = attr->type,
+			      .config = attr->config,
+			      .config1 = attr->config1,
+			      .config2 = attr->config2,
+			      .flags = ATTR_DISABLED | ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV };
+}
+
+/** Apple's cores cannot count in a guest, and want to be told not to. */
+static bool exclude_guest(struct attr *attr, int cpu)
+{
+	if (attr->flags & (ATTR_EXCLUDE_GUEST | ATTR_EXCLUDE_HOST))
+		return false;
+	struct attr trial = bare_event(attr);
+	if (try_open(&trial, cpu) != EOPNOTSUPP)
+		return false;
+	trial.flags |= ATTR_EXCLUDE_GUEST;
+	if (try_open(&trial, cpu))
+		return false;
+	attr->flags |= ATTR_EXCLUDE_GUEST;
+	return true;
+}
+
+/**
+ * The extended type, the high half of a generic event's config, names a kind of core. Arm's PMUs
+ * take it since Linux 6.6. Without it, the kernel picks the PMU of the CPU that the event is on.
+ */
+static bool drop_extended_type(struct attr *attr, int cpu)
+{
+	uint64_t extended_type = attr->config & ~(uint64_t)UINT32_MAX;
+	if (!extended_type ||
+	    (attr->type != PERF_TYPE_HARDWARE && attr->type != PERF_TYPE_HW_CACHE))
+		return false;
+	// Every kind has cycles, so that tells an old kernel from an event that this kind lacks.
+	struct attr plain = bare_event(
+		&(struct attr){ .type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CPU_CYCLES });
+	plain.flags |= ATTR_EXCLUDE_GUEST;
+	struct attr extended = plain;
+	extended.config |= extended_type;
+	if (!try_open(&extended, cpu) || try_open(&plain, cpu))
+		return false;
+	attr->config -= extended_type;
+	return true;
+}
+
+bool perf_event_suit_pmu(struct attr *attr, int cpu, int reason)
+{
+	if (reason == EOPNOTSUPP)
+		return exclude_guest(attr, cpu);
+	return (reason == ENOENT || reason == EINVAL) && drop_extended_type(attr, cpu);
+}
+
+bool perf_event_opens(const struct attr *attr, int cpu)
+{
+	struct attr trial = *attr;
+	int reason;
+	do
+		reason = try_open(&trial, cpu);
+	while (perf_event_suit_pmu(&trial, cpu, reason));
+	errno = reason;
+	return !reason;
+}
+
+bool perf_event_exists(const struct attr *attr, int cpu)
+{
+	struct attr trial = bare_event(attr);
+	return perf_event_opens(&trial, cpu);
 }
 
 long perf_event_setting(const char *name, long otherwise)
@@ -49,11 +122,21 @@ static struct error *explain_permission(struct error *err, const struct attr *at
 		what = "recording the kernel";
 		allowed = 1;
 	}
+	// Debian and Ubuntu patch in a level above 2, which asks for CAP_SYS_ADMIN.
+	bool needs_admin = paranoid > 2;
 	if (paranoid > allowed && geteuid())
 		return error_hint(err,
-				  "kernel.perf_event_paranoid is %ld; %s needs root, or: "
+				  "kernel.perf_event_paranoid is %ld; %s needs root%s, or: "
 				  "sudo sysctl kernel.perf_event_paranoid=%ld",
-				  paranoid, what, allowed);
+				  paranoid, what, needs_admin ? " (CAP_PERFMON is not enough)" : "",
+				  allowed);
+	if (needs_admin)
+		return error_hint(
+			err,
+			"kernel.perf_event_paranoid is %ld, where CAP_PERFMON is not enough: "
+			"set it to 2 on the host and use 'docker run --cap-add PERFMON', "
+			"or grant CAP_SYS_ADMIN",
+			paranoid);
 	if (place.pid > 0 && !place.is_cgroup)
 		return error_hint(err,
 				  "thread %d is another user's, or forbids tracing: run as root",
@@ -62,8 +145,22 @@ static struct error *explain_permission(struct error *err, const struct attr *at
 			       "(docker run --cap-add PERFMON)");
 }
 
-static const char *likely_cause(int number, const struct attr *attr)
+/** Only software events are known never to fire in an NMI, where most clocks cannot be read. */
+static bool has_unsafe_clock(const struct attr *attr)
 {
+	return attr->flags & ATTR_USE_CLOCKID && attr->type != PERF_TYPE_SOFTWARE &&
+	       attr->clockid != CLOCK_MONOTONIC && attr->clockid != CLOCK_MONOTONIC_RAW;
+}
+
+static const char *likely_cause(int number, const struct attr *attr, int cpu)
+{
+	if (number == EINVAL && has_unsafe_clock(attr))
+		return "only software events, such as cpu-clock, can use that clock, as others may "
+		       "fire in an NMI; use -k monotonic or -k raw";
+	if ((number == ENOENT || number == EINVAL) && attr->flags & ATTR_PRECISE_MASK &&
+	    perf_event_exists(attr, cpu))
+		return "the event cannot be that precise (on AMD, not without the kernel's samples, "
+		       "which need root); try :P in place of :p";
 	switch (number) {
 	case ENOENT:
 	case ENODEV:
@@ -83,6 +180,9 @@ static const char *likely_cause(int number, const struct attr *attr)
 		return attr->type == PERF_TYPE_BREAKPOINT
 			       ? "the CPU cannot watch that address with that length and access"
 			       : "the event does not take these options, or its group is too large";
+	case ENODATA:
+		return "this CPU gives a load's data source only in a group that mem-loads-aux "
+		       "leads: -e '{mem-loads-aux,mem-loads}:P'";
 	case EOVERFLOW:
 		return "the stack depth is above kernel.perf_event_max_stack";
 	case EMFILE:
@@ -105,6 +205,6 @@ struct error *perf_event_explain(const struct attr *attr, struct event_place pla
 	struct error *err = error_errno("cannot open %s", name);
 	if (err->number == EACCES || err->number == EPERM)
 		return explain_permission(err, attr, place);
-	const char *cause = likely_cause(err->number, attr);
+	const char *cause = likely_cause(err->number, attr, place.cpu);
 	return cause ? error_hint(err, "%s", cause) : err;
 }

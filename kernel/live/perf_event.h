@@ -22,8 +22,20 @@ int perf_event_open(const struct attr *attr, struct event_place place, int leade
  */
 struct attr perf_event_dummy(void);
 
-/** Whether the attr opens on the calling thread. If not, errno says why. */
-bool perf_event_opens(const struct attr *attr);
+/**
+ * Changes an attr that was refused on `cpu` with the errno `reason`, if the PMU wants the same
+ * event asked for in another way. Returns whether it did.
+ */
+bool perf_event_suit_pmu(struct attr *attr, int cpu, int reason);
+
+/**
+ * Whether the attr, suited to its PMU, opens on the calling thread and `cpu`, which may be -1. If
+ * not, errno says why.
+ */
+bool perf_event_opens(const struct attr *attr, int cpu);
+
+/** Whether the attr's event can be counted in user space, whatever else the attr asks for. */
+bool perf_event_exists(const struct attr *attr, int cpu);
 
 /** The number in /proc/sys/kernel/perf_event_NAME, or `otherwise`. */
 long perf_event_setting(const char *name, long otherwise);

@@ -74,6 +74,19 @@ void pmus_destroy(struct pmus *pmus)
 	free(pmus);
 }
 
+unsigned pmus_lbr_depth(const struct pmus *pmus)
+{
+	unsigned least = 0;
+	vector_for_each(pmu, &pmus->all) {
+		AUTO_FREE char *text =
+			pmu->core ? file_read_text("%s/caps/branches", pmu->path) : NULL;
+		unsigned depth = text ? strtoul(text, NULL, 10) : 0;
+		if (depth && (!least || depth < least))
+			least = depth;
+	}
+	return least;
+}
+
 static bool name_matches(const char *name, const char *glob)
 {
 	if (!fnmatch(glob, name, 0))

@@ -29,6 +29,9 @@ struct pmus {
 MUST_CHECK struct error *pmus_load(const char *sysfs, struct pmus **pmus);
 void pmus_destroy(struct pmus *pmus);
 
+/** How many branches a core records, on the kind that records fewest. 0 if none says. */
+unsigned pmus_lbr_depth(const struct pmus *pmus);
+
 /** As in perf, "imc" and "uncore_imc" both stand for uncore_imc_0, uncore_imc_1 and so on. */
 bool pmu_is_called(const struct pmu *pmu, const char *glob);
 

@@ -58,14 +58,10 @@ static struct error *add_usual_events(struct plan *plan)
 	for (size_t i = 0; i < ARRAY_SIZE(usual_events); i++) {
 		size_t first = specs->all.count;
 		TRY(event_specs_parse(specs, usual_events[i].name));
-		if (specs->all.count == first)
-			continue;
-		struct attr trial = specs->all.items[first].attr;
-		trial.flags |= ATTR_DISABLED;
-		if (!usual_events[i].in_kernel)
-			trial.flags |= ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV;
+		uint64_t flags =
+			usual_events[i].in_kernel ? 0 : ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV;
 		// The first stays regardless, so that a refusal of everything gets explained.
-		if (i && !perf_event_opens(&trial))
+		if (i && !event_specs_latest_opens(specs, flags))
 			specs->all.count = first;
 		TRY(plan_add_specs(plan, first, ROLE_COUNTED));
 	}
@@ -74,15 +70,77 @@ static struct error *add_usual_events(struct plan *plan)
 
 #define TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 
+static bool counts_tasks(const struct plan *plan, const struct planned_event *event)
+{
+	return plan->targets.scope != SCOPE_CPUS && !event->spec.cpu_wide;
+}
+
+/**
+ * Whether it counts a task on some CPUs only: those of -C, or of one kind of core. The kernel calls
+ * it enabled wherever the task runs, so scaling by that time would count the other CPUs too.
+ */
+static bool is_confined(const struct plan *plan, const struct planned_event *event)
+{
+	return counts_tasks(plan, event) && event->cpus.count && event->cpus.items[0] >= 0 &&
+	       event->cpus.count < plan->targets.online.count;
+}
+
+static bool may_be_multiplexed(const struct planned_event *event)
+{
+	uint32_t type = event->attr.type;
+	return event->spec.cpus || (type != PERF_TYPE_SOFTWARE && type != PERF_TYPE_TRACEPOINT &&
+				    type != PERF_TYPE_BREAKPOINT);
+}
+
+/* Never multiplexed, so its running time on each CPU is the time that the task spent there. */
+static const char residency_event[] = "dummy/residency/";
+
+static void add_residency_event(struct plan *plan)
+{
+	bool needed = false;
+	vector_for_each(event, &plan->events)
+		needed |= is_confined(plan, event) && may_be_multiplexed(event);
+	if (!needed)
+		return;
+	cpu_list *cpus = &plan_add_dummy(plan, residency_event, ROLE_COUNTED, 0)->cpus;
+	cpus->count = 0;
+	vector_for_each(cpu, &plan->targets.chosen)
+		vector_push(cpus, *cpu);
+}
+
 /** This mode is planned first, so any events so far are those of -e. */
 static struct error *plan_events(UNUSED void *state, struct plan *plan)
 {
 	vector_for_each(event, &plan->events)
 		event->attr.read_format |= TIMES;
-	if (plan->events.count)
-		return NULL;
-	plan->wants_default_event = !only_counts(plan->options);
-	return add_usual_events(plan);
+	if (!plan->events.count) {
+		plan->wants_default_event = !only_counts(plan->options);
+		TRY(add_usual_events(plan));
+	}
+	add_residency_event(plan);
+	return NULL;
+}
+
+/** How long each target has run on each CPU. */
+struct residency {
+	VECTOR(uint64_t) ns;
+	size_t cpus;
+};
+
+static uint64_t *residency_of(struct residency *residency, const struct counter *counter)
+{
+	return vector_at(&residency->ns, counter->target * residency->cpus + counter->cpu);
+}
+
+static void residency_read(struct residency *residency, const struct recording *recording)
+{
+	const struct plan *plan = recording->plan;
+	residency->cpus = *vector_last(&plan->targets.online) + 1;
+	struct counter_reading reading;
+	vector_for_each(counter, &recording->counters->all)
+		if (plan->events.items[counter->event].spec.name == residency_event &&
+		    counter_read(counter, plan, &reading))
+			*residency_of(residency, counter) = reading.running_ns;
 }
 
 /** The counters of one event and one task, on all CPUs, or else one counter. */
@@ -95,8 +153,7 @@ static struct series series_at(const struct recording *recording, const struct c
 {
 	const struct plan *plan = recording->plan;
 	struct series series = { first, first + 1,
-				 plan->targets.scope != SCOPE_CPUS &&
-					 !plan->events.items[first->event].spec.cpu_wide };
+				 counts_tasks(plan, &plan->events.items[first->event]) };
 	while (series.of_task && series.end <= vector_last(&recording->counters->all) &&
 	       series.end->event == first->event && series.end->target == first->target)
 		series.end++;
@@ -104,19 +161,22 @@ static struct series series_at(const struct recording *recording, const struct c
 }
 
 /** A task's counter on one CPU is enabled wherever the task runs, but runs only on that CPU. */
-static struct counter_reading read_series(const struct plan *plan, struct series series)
+static struct counter_reading read_series(const struct plan *plan, struct series series,
+					  struct residency *residency)
 {
+	const struct planned_event *event = &plan->events.items[series.first->event];
+	bool confined = is_confined(plan, event);
 	struct counter_reading sum = { 0 }, part;
 	for (const struct counter *counter = series.first; counter < series.end; counter++) {
 		if (!counter_read(counter, plan, &part))
 			continue;
 		sum.own.value += part.own.value;
 		sum.running_ns += part.running_ns;
-		sum.enabled_ns = MAX(sum.enabled_ns, part.enabled_ns);
+		if (!confined)
+			sum.enabled_ns = MAX(sum.enabled_ns, part.enabled_ns);
+		else if (may_be_multiplexed(event))
+			sum.enabled_ns += *residency_of(residency, counter);
 	}
-	// With -C, the time on other CPUs was not meant to be counted.
-	if (series.of_task && plan->options->cpus.count)
-		sum.enabled_ns = sum.running_ns;
 	sum.enabled_ns = MAX(sum.enabled_ns, sum.running_ns);
 	return sum;
 }
@@ -151,17 +211,21 @@ static void build_read(const struct recording *recording, struct series series,
 /** The first totals are zeros, which mark the start. */
 static void build_totals(struct stat_state *mode, const struct recording *recording)
 {
+	struct residency residency = { 0 };
+	residency_read(&residency, recording);
 	const struct counter *counter = recording->counters->all.items;
 	while (counter <= vector_last(&recording->counters->all)) {
 		struct series series = series_at(recording, counter);
-		if (recording->plan->events.items[counter->event].attr.read_format & TIMES) {
+		const struct planned_event *event = &recording->plan->events.items[counter->event];
+		if (event->attr.read_format & TIMES && event->spec.name != residency_event) {
 			struct counter_reading sum = { 0 };
 			if (mode->started)
-				sum = read_series(recording->plan, series);
+				sum = read_series(recording->plan, series, &residency);
 			build_read(recording, series, &sum);
 		}
 		counter = series.end;
 	}
+	vector_deinit(&residency.ns);
 	mode->started = true;
 }
 

@@ -4,6 +4,7 @@
  * from the STAT_ROUND that follows.
  */
 #include "format/questions.h"
+#include "kernel/core_kinds.h"
 #include "resolve/rows/question_rows.h"
 
 struct total {
@@ -109,8 +110,52 @@ static void take_stat(struct counter_rows *rows, struct cursor c)
 		vector_push(&rows->round, total);
 }
 
+/**
+ * perf counts a task once for each kind of core. Each count is enabled all along but runs only on
+ * its kind, so scaling each would multiply the sum. This shares the enabled time out among them.
+ */
+static void share_among_kinds(struct counter_rows *rows)
+{
+	struct share {
+		uint32_t first; // the total, from 1, that stands for all kinds
+		uint32_t kinds;
+		double running;
+	};
+	AUTO_FREE struct share *shares = NEW_ARRAY(struct share, rows->round.count + 1);
+	AUTO_HASH_MAP repeats = { 0 }; // an event may be counted twice: the nth joins the nth
+	AUTO_HASH_MAP firsts = { 0 };
+	struct profile *profile = reading_profile(rows->reading);
+	for (uint32_t i = 1; i <= rows->round.count; i++) {
+		const struct total *total = &rows->round.items[i - 1];
+		const struct event *event = event_list_find(rows->events, total->id);
+		if (!event || total->tid == NO_ID)
+			continue;
+		const char *name =
+			profile->events.items[reading_event_id(rows->reading, event)].name;
+		AUTO_FREE char *label = core_kind_strip(name);
+		if (!label)
+			continue;
+		uint32_t nth = ++*hash_map_slot(&repeats, (uintptr_t)name, total->tid);
+		uint32_t *first = hash_map_slot(
+			&firsts, hash_mix((uintptr_t)profile_text(profile, label), nth),
+			total->tid);
+		shares[i].first = *first = *first ?: i;
+		shares[*first].kinds++;
+		shares[*first].running += total->running;
+	}
+	for (uint32_t i = 1; i <= rows->round.count; i++) {
+		struct total *total = &rows->round.items[i - 1];
+		const struct share *all = &shares[shares[i].first];
+		if (all->kinds > 1 && all->running > total->running)
+			total->enabled =
+				MAX(total->running,
+				    (uint64_t)(total->running / all->running * total->enabled));
+	}
+}
+
 static void end_round(struct counter_rows *rows, uint64_t time)
 {
+	share_among_kinds(rows);
 	vector_for_each(total, &rows->round) {
 		total->time = time;
 		take_total(rows, total, false);

@@ -60,10 +60,10 @@ load questions
 	xrec --stat -e task-clock -- true
 	xconv trace.xtr -o trace.db
 	sqlite3 trace.db "DELETE FROM counters; DELETE FROM events;
-		INSERT INTO events (id, trace_id, name, unit, type, config, samples, period) VALUES
+		INSERT INTO events (id, trace_id, name, unit, type, config, samples, period, label) SELECT *, column3 FROM (VALUES
 			(1, 1, 'cycles', 'events', 0, 0, 0, 0), (2, 1, 'instructions:u', 'events', 0, 1, 0, 0),
 			(3, 1, 'instructions', 'events', 0, 1, 0, 0), (4, 1, 'LLC-loads', 'events', 3, 2, 0, 0),
-			(5, 1, 'LLC-load-misses', 'events', 3, 0x10002, 0, 0), (6, 1, 'branches', 'events', 0, 4, 0, 0);
+			(5, 1, 'LLC-load-misses', 'events', 3, 0x10002, 0, 0), (6, 1, 'branches', 'events', 0, 4, 0, 0));
 		INSERT INTO counters (event_id, value, enabled, running, duration, scale, unit) SELECT *, 2e9, 1, 'events' FROM (VALUES
 			(1, 300, 100, 25), (2, 1, 100, 100), (3, 400, 100, 50),
 			(4, 80, 100, 100), (5, 20, 100, 100), (6, 0, 100, 0))"
