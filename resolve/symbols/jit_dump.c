@@ -18,9 +18,8 @@ enum {
 	JIT_DEBUG_INFO,
 };
 
-/* V8 signs the header's padding, and adds the size of an ELF header to the addresses of lines. */
-#define V8_SIGNATURE 0xdeadbeef
-#define V8_LINE_BIAS 0x40
+#define V8_SIGNATURE 0xdeadbeef // in the header's padding
+#define LINE_BIAS 0x40
 
 static bool read_header(struct jit_dump *dump, struct span file)
 {
@@ -38,7 +37,7 @@ static bool read_header(struct jit_dump *dump, struct span file)
 	if (magic != JIT_MAGIC || version > 2 || size < JIT_HEADER_SIZE)
 		return false;
 	dump->use_times &= !(flags & JIT_COUNTER_TIMES);
-	dump->line_bias = padding == V8_SIGNATURE ? V8_LINE_BIAS : 0;
+	dump->is_v8 = padding == V8_SIGNATURE;
 	dump->offset = size;
 	return true;
 }
@@ -49,6 +48,28 @@ static struct span take_text(struct cursor *body)
 	const uint8_t *start = body->at;
 	cursor_string(body);
 	return (struct span){ start, body->overrun ? 0 : MIN(body->at - start - 1, MAX_NAME_SIZE) };
+}
+
+/*
+ * V8 and LLVM add the size of an ELF header to the addresses of lines, to suit the files that `perf
+ * inject` once made. LLVM does not sign its dumps, but its first line is always for a function's
+ * first byte, and its last often seems to lie beyond the code.
+ */
+static bool has_line_bias(struct jit_dump *dump, const struct jit_code *code, uint64_t size)
+{
+	uint64_t first = code->lines[0].offset, last = code->lines[code->line_count - 1].offset;
+	if (dump->is_v8 || (first >= LINE_BIAS && last > size && last - LINE_BIAS <= size))
+		return true;
+	dump->has_plain_lines |= first != LINE_BIAS;
+	return !dump->has_plain_lines;
+}
+
+static void remove_line_bias(struct jit_code *code)
+{
+	for (; code->line_count && code->lines->offset < LINE_BIAS; code->line_count--)
+		code->lines++;
+	for (size_t i = 0; i < code->line_count; i++)
+		code->lines[i].offset -= LINE_BIAS;
 }
 
 static void read_load(struct jit_dump *dump, struct cursor body, uint64_t time,
@@ -65,6 +86,8 @@ static void read_load(struct jit_dump *dump, struct cursor body, uint64_t time,
 	if (lines_id) {
 		code = dump->pending_lines.items[lines_id - 1];
 		hash_map_remove(&dump->pending_ids, start, 0);
+		if (has_line_bias(dump, &code, size))
+			remove_line_bias(&code);
 	}
 	code.function = (struct function){ start, size, time,
 					   arena_copy(&table->arena, name.data, name.size) };
@@ -109,7 +132,7 @@ static void read_lines(struct jit_dump *dump, struct cursor body, struct jit_tab
 	AUTO_VECTOR(struct jit_line) lines = { 0 };
 	const char *file = NULL;
 	for (uint64_t i = 0; i < count && i < MAX_LINES; i++) {
-		uint64_t offset = cursor_u64(&body) - start - dump->line_bias;
+		uint64_t offset = cursor_u64(&body) - start;
 		int32_t line = cursor_u32(&body);
 		cursor_u32(&body); // discriminator
 		struct span name = take_text(&body);

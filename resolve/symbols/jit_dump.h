@@ -14,7 +14,8 @@ struct jit_dump {
 	size_t offset;
 
 	bool big_endian;
-	uint64_t line_bias;
+	bool is_v8;
+	bool has_plain_lines;	  // some function has shown that their addresses have no bias
 	struct hash_map load_ids; // by the compiler's index
 	VECTOR(struct jit_code) loads;
 	struct hash_map pending_ids; // by the address of code that is yet to be loaded

@@ -17,7 +17,7 @@ struct jit_line {
 
 struct jit_code {
 	struct function function;
-	const struct jit_line *lines; // by offset
+	struct jit_line *lines; // by offset
 	size_t line_count;
 };
 

@@ -165,7 +165,47 @@ TEST(garbled_lines_are_dropped_and_their_function_is_kept)
 	assert_null(jit_code_source(jit_table_find(&table, 0x9000, 40, &until), 0x9000));
 }
 
-RUN_TESTS(cmocka_unit_test(garbled_lines_are_dropped_and_their_function_is_kept),
+/* Adds a function with line 1 at `first` and line 2 at `last`, as the dump has the offsets. */
+static void add_function(struct buffer *file, uint64_t start, uint64_t size, uint64_t first,
+			 uint64_t last)
+{
+	add_record(file, false, 2, 36, WORDS(10, start, 2));
+	add_line(file, false, start + first, 1, "x");
+	add_line(file, false, start + last, 2, "x");
+	add_record(file, false, 0, 2, WORDS(10, 0, 0, start, size, start));
+	buffer_add(file, "f", 2);
+}
+
+static uint32_t line_at(struct jit_table *table, uint64_t address)
+{
+	uint64_t until;
+	const struct source *source =
+		jit_code_source(jit_table_find(table, address, 10, &until), address);
+	return source ? source->line : 0;
+}
+
+TEST(the_bias_of_lines_is_removed_where_a_dump_has_one_and_only_there)
+{
+	for (int is_biased = 0; is_biased < 2; is_biased++) {
+		AUTO_BUFFER file = make_dump(false, 0);
+		file.size = 40; // its header
+		uint64_t bias = is_biased ? 0x40 : 0;
+		add_function(&file, 0x1000, 0x200, bias, bias + 0x10);
+		add_function(&file, 0x2000, 0x20, bias, bias + 0x10);
+		add_function(&file, 0x3000, 0x200, 0x40, 0x50);
+		AUTO_TABLE table = { 0 };
+		AUTO_DUMP dump = { .use_times = true };
+		jit_dump_read(&dump, buffer_span(&file), &table);
+		for (uint64_t start = 0x1000; start <= 0x2000; start += 0x1000) {
+			assert_int_equal(line_at(&table, start + 0xf), 1);
+			assert_int_equal(line_at(&table, start + 0x10), 2);
+		}
+		assert_int_equal(line_at(&table, 0x3040), is_biased ? 2 : 1);
+	}
+}
+
+RUN_TESTS(cmocka_unit_test(the_bias_of_lines_is_removed_where_a_dump_has_one_and_only_there),
+	  cmocka_unit_test(garbled_lines_are_dropped_and_their_function_is_kept),
 	  cmocka_unit_test(a_perf_map_may_have_any_line_ends_and_prefixes),
 	  cmocka_unit_test(an_address_that_a_perf_map_gives_two_names_has_none),
 	  cmocka_unit_test(a_perf_map_may_grow_or_be_written_anew),
