@@ -20,7 +20,7 @@ struct local_symbols {
 
 	pthread_mutex_t source_lock;
 	bool sought_sources;
-	struct debug_info *debug_info;
+	struct debug_info *debug_infos[2]; // the separate file's and the binary's, or NULL
 	atomic_bool has_sources; // for an address that was hit, and not just for some start-up code
 };
 
@@ -41,7 +41,8 @@ void local_symbols_destroy(struct local_symbols *local)
 	if (!local)
 		return;
 	elf_symbols_destroy(local->elf);
-	debug_info_destroy(local->debug_info);
+	for (size_t i = 0; i < ARRAY_SIZE(local->debug_infos); i++)
+		debug_info_destroy(local->debug_infos[i]);
 	pthread_mutex_destroy(&local->function_lock);
 	pthread_mutex_destroy(&local->source_lock);
 	free(local);
@@ -119,45 +120,72 @@ const struct function *local_symbols_function(struct local_symbols *local, uint6
 	return function;
 }
 
-static struct unit_place place_of(struct local_symbols *local, uint64_t address,
-				  uint64_t *elf_vaddr)
+static void open_sources(struct local_symbols *local)
 {
 	pthread_mutex_lock(&local->source_lock);
 	if (!local->sought_sources) {
 		pthread_mutex_lock(&local->function_lock);
 		read_functions(local);
 		pthread_mutex_unlock(&local->function_lock);
-		if (local->elf)
-			local->debug_info =
-				debug_info_create(local->binary, local->detail == DETAIL_LINES);
+		struct binary *binary = local->binary;
+		for (size_t i = 0; local->elf && i < ARRAY_SIZE(local->debug_infos); i++)
+			local->debug_infos[i] = debug_info_create(
+				binary, i ? binary_image(binary) : binary_debug_image(binary),
+				local->detail == DETAIL_LINES);
 	}
 	local->sought_sources = true;
 	pthread_mutex_unlock(&local->source_lock);
-	if (!local->debug_info || !to_elf_vaddr(local, address, elf_vaddr))
+}
+
+static struct unit_place place_of(struct local_symbols *local, struct debug_info *info_or_null,
+				  uint64_t address, uint64_t *elf_vaddr)
+{
+	if (!info_or_null || !to_elf_vaddr(local, address, elf_vaddr))
 		return (struct unit_place){ 0 };
-	return debug_info_place(local->debug_info, *elf_vaddr);
+	return debug_info_place(info_or_null, *elf_vaddr);
 }
 
 unsigned local_symbols_source_shard(struct local_symbols *local, uint64_t address)
 {
+	open_sources(local);
 	uint64_t elf_vaddr;
-	return place_of(local, address, &elf_vaddr).shard;
+	return place_of(local, local->debug_infos[0] ?: local->debug_infos[1], address, &elf_vaddr)
+		.shard;
 }
 
 const struct source *local_symbols_source(struct local_symbols *local, uint64_t address)
 {
-	uint64_t elf_vaddr;
-	struct unit_place place = place_of(local, address, &elf_vaddr);
-	if (!place.exists)
-		return NULL;
-	bool has_symbol = local_symbols_function(local, address);
+	open_sources(local);
 	const struct source *source = NULL;
-	if (!has_symbol || local->detail != DETAIL_FUNCTIONS)
-		source = debug_info_find(local->debug_info, place, elf_vaddr, !has_symbol);
-	// Where lines are not wanted, they are taken on trust.
-	if (source || (local->detail != DETAIL_LINES && place.may_have_lines))
-		local->has_sources = true;
+	// The binary's own DWARF stands in for what cannot be read of the separate file's.
+	bool is_whole = false;
+	for (size_t i = 0; !is_whole && i < ARRAY_SIZE(local->debug_infos); i++) {
+		struct debug_info *info = local->debug_infos[i];
+		uint64_t elf_vaddr;
+		struct unit_place place = place_of(local, info, address, &elf_vaddr);
+		if (!place.exists)
+			continue;
+		bool has_symbol = local_symbols_function(local, address);
+		is_whole = true;
+		if (!has_symbol || local->detail != DETAIL_FUNCTIONS)
+			source = debug_info_find(info, place, elf_vaddr, !has_symbol, &is_whole)
+					 ?: source;
+		// Where lines are not wanted, they are taken on trust.
+		if (source || (local->detail != DETAIL_LINES && place.may_have_lines && is_whole))
+			local->has_sources = true;
+	}
 	return source;
+}
+
+const char *local_symbols_debug_error(struct local_symbols *local)
+{
+	const char *error = NULL;
+	pthread_mutex_lock(&local->source_lock);
+	for (size_t i = 0; !error && i < ARRAY_SIZE(local->debug_infos); i++)
+		if (local->debug_infos[i])
+			error = debug_info_error(local->debug_infos[i]);
+	pthread_mutex_unlock(&local->source_lock);
+	return error;
 }
 
 enum name_quality local_symbols_quality(struct local_symbols *local, struct build_id *build_id)

@@ -22,3 +22,6 @@ unsigned local_symbols_source_shard(struct local_symbols *local, uint64_t addres
 
 /** What the calls so far have found, and the build id of the file that they read, if any. */
 enum name_quality local_symbols_quality(struct local_symbols *local, struct build_id *build_id);
+
+/** What debug information the calls so far could not read, and why; or NULL. */
+const char *local_symbols_debug_error(struct local_symbols *local);

@@ -7,11 +7,12 @@
  */
 #pragma once
 
-#include "resolve/binaries/binary.h"
+#include "resolve/binaries/binary_file.h"
 #include "resolve/symbols/source_detail.h"
 
-/** NULL if neither the binary nor a separate file has debug information. */
-struct debug_info *debug_info_create(struct binary *binary, bool with_lines);
+/** `file` is the binary's own, or its debug file. NULL if that is NULL or has no DWARF. */
+struct debug_info *debug_info_create(struct binary *binary, const struct elf_image *file,
+				     bool with_lines);
 void debug_info_destroy(struct debug_info *info);
 
 /** The unit that has an address. */
@@ -27,6 +28,12 @@ struct unit_place {
  */
 struct unit_place debug_info_place(struct debug_info *info, uint64_t elf_vaddr);
 
-/** Or NULL. The last entry has a name only on request, since a symbol usually gives it. */
+/**
+ * Or NULL. The last entry has a name only on request, since a symbol usually gives it. `*is_whole`
+ * is false if something that the answer needed could not be read.
+ */
 const struct source *debug_info_find(struct debug_info *info, struct unit_place place,
-				     uint64_t elf_vaddr, bool name_real_function);
+				     uint64_t elf_vaddr, bool name_real_function, bool *is_whole);
+
+/** What the calls so far could not read, and why; or NULL. */
+const char *debug_info_error(struct debug_info *info);

@@ -187,7 +187,8 @@ static void end_sequence(struct line_table *table, uint64_t end, uint64_t code_s
 	range_map_add(&table->sequences, start, end, table->sequence_ends.count);
 }
 
-static void mark_program(struct line_table *table, uint64_t code_start)
+/* False if the program ends within an instruction. */
+static bool mark_program(struct line_table *table, uint64_t code_start)
 {
 	const struct line_coding coding = table->coding;
 	struct cursor program = table->program;
@@ -205,9 +206,10 @@ static void mark_program(struct line_table *table, uint64_t code_start)
 		}
 	}
 	range_map_finish(&table->sequences);
+	return !program.overrun;
 }
 
-void line_table_read(struct line_table *table, const struct dwarf_sections *sections,
+bool line_table_read(struct line_table *table, const struct dwarf_sections *sections,
 		     uint64_t offset, const char *compilation_folder, uint64_t code_start)
 {
 	struct line_reader reader = { table, sections };
@@ -216,8 +218,7 @@ void line_table_read(struct line_table *table, const struct dwarf_sections *sect
 	cursor_bytes(&section, offset);
 	table->program = dwarf_take_unit(&section, &reader.is_dwarf64);
 	table->compilation_folder = compilation_folder;
-	if (read_header(&reader, &table->program))
-		mark_program(table, code_start);
+	return read_header(&reader, &table->program) && mark_program(table, code_start);
 }
 
 bool line_table_find(const struct line_table *table, uint64_t address, struct line_row *row)

@@ -52,9 +52,10 @@ struct line_table {
 
 /**
  * Reads the program at `offset` as far as it is well-formed, less the sequences that start below
- * `code_start`. The sections and the folder, which may be NULL, must outlive the table.
+ * `code_start`. The sections and the folder, which may be NULL, must outlive the table. False if
+ * some of it was malformed.
  */
-void line_table_read(struct line_table *table, const struct dwarf_sections *sections,
+bool line_table_read(struct line_table *table, const struct dwarf_sections *sections,
 		     uint64_t offset, const char *compilation_folder, uint64_t code_start);
 
 bool line_table_find(const struct line_table *table, uint64_t address, struct line_row *row);

@@ -1,62 +1,57 @@
 /**
  * @file
- * The DWARF sections that names and lines need, and libdw handles that see only those.
- *
- * Given a whole file, libdw inflates every section with zlib, and opens the files that it refers to
- * by itself: it would wait for ever on a FIFO, and knows nothing of containers or `--symfs`. So it
- * is given an ELF object made in memory, whose sections point at bytes that we chose.
+ * The DWARF sections of a file that names and lines need, inflated when they are first wanted.
  */
 #pragma once
 
-#include <elfutils/libdw.h>
-
-#include "base/cursor.h"
 #include "resolve/binaries/binary_file.h"
-
-enum dwarf_section {
-	DEBUG_INFO,
-	DEBUG_ABBREV,
-	DEBUG_ADDR,
-	DEBUG_ARANGES,
-	DEBUG_LINE,
-	DEBUG_LINE_STR,
-	DEBUG_RANGES,
-	DEBUG_RNGLISTS,
-	DEBUG_STR,
-	DEBUG_STR_OFFSETS,
-	DEBUG_CU_INDEX,
-	DEBUG_SECTION_COUNT,
-};
-
-/** The sections that entries and their attributes are in. */
-#define DEBUG_ENTRY_SECTIONS (BIT(DEBUG_SECTION_COUNT) - 1 - BIT(DEBUG_ARANGES) - BIT(DEBUG_LINE))
+#include "resolve/symbols/dwarf/view.h"
 
 /** A section as it is in the file. */
 struct stored_section {
+	enum dwarf_section kind;
 	struct span bytes;
-	uint32_t method; // of compression, or 0
+	bool is_compressed;
+	uint32_t method; // of compression
 	uint64_t size;	 // of its contents
+};
+
+enum dwarf_role {
+	DWARF_MAIN,   // a binary or its debug file
+	DWARF_SHARED, // what dwz moved out of several of those
+	DWARF_SPLIT,  // the sections with `.dwo` in their names
 };
 
 /** A zeroed one is empty. */
 struct dwarf_sections {
+	const struct elf_image *file;
 	Elf *elf;
 	bool big_endian;
-	struct stored_section stored[DEBUG_SECTION_COUNT];
+	VECTOR(struct stored_section) stored; // an object file has one for each type unit
+	uint64_t sizes[DEBUG_SECTION_COUNT];  // of the contents of all of a kind
+	bool needs_image;		      // libdw is not to read the file itself
+	struct error *entry_error;	      // why DEBUG_ENTRY_SECTIONS did not load
+
 	uint32_t loaded;			// a bit for each
 	struct span bytes[DEBUG_SECTION_COUNT]; // a section of strings is empty or ends in a NUL
-	void *inflated[DEBUG_SECTION_COUNT];
+	struct dwarf_image image;
+	void *inflated[DEBUG_SECTION_COUNT]; // those that are in neither the file nor the image
 };
 
-/**
- * Finds the sections, with or without `.dwo` in their names, and loads those whose bits are in
- * `wanted`. False if there is no DWARF.
- */
-bool dwarf_sections_init(struct dwarf_sections *sections, const struct elf_image *image_or_null,
-			 uint32_t wanted);
+/** Finds the sections, of which there may be none. Call dwarf_sections_deinit() in any case. */
+MUST_CHECK struct error *dwarf_sections_init(struct dwarf_sections *sections,
+					     const struct elf_image *file, enum dwarf_role role);
 
-/** Fills in the `bytes` of more sections. Inflating them can take longer than all else. */
-void dwarf_sections_load(struct dwarf_sections *sections, uint32_t wanted);
+/**
+ * Fills in the `bytes` of the sections whose bits are in `wanted`, which has all of
+ * DEBUG_ENTRY_SECTIONS or none. Inflating can take longer than all else. A section that fails stays
+ * empty, and is not tried again.
+ */
+MUST_CHECK struct error *dwarf_sections_load(struct dwarf_sections *sections, uint32_t wanted);
+
+/** Loads DEBUG_ENTRY_SECTIONS and opens them. Not for DWARF_SPLIT, whose units are copied out. */
+MUST_CHECK struct error *dwarf_sections_view(struct dwarf_sections *sections,
+					     struct dwarf_view *view);
 
 void dwarf_sections_deinit(struct dwarf_sections *sections);
 
@@ -67,13 +62,3 @@ static inline struct cursor dwarf_take_unit(struct cursor *section, bool *is_dwa
 	*is_dwarf64 = size == UINT32_MAX;
 	return cursor_slice(section, *is_dwarf64 ? cursor_u64(section) : size);
 }
-
-/** Of the sections that are loaded. A zeroed one is closed. */
-struct dwarf_view {
-	Elf *elf;
-	Dwarf *dwarf;
-};
-
-/** The bytes must outlive the view, but `sections` itself may be an altered copy that does not. */
-bool dwarf_view_init(struct dwarf_view *view, const struct dwarf_sections *sections);
-void dwarf_view_deinit(struct dwarf_view *view);

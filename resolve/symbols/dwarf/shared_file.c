@@ -42,17 +42,27 @@ static const struct elf_image *follow(struct binary *binary, const struct elf_im
 	return binary_related_image(binary, whole, build_id_or_null);
 }
 
-const struct elf_image *shared_file_find(struct binary *binary, const struct elf_image *image,
-					 Elf *elf)
+static bool has_checksum(const struct elf_image *file, const struct build_id *checksum)
 {
-	struct link link = read_gnu_link(elf);
-	if (link.id.size)
-		return follow(binary, image, link.path, &link.id);
+	CLEANUP(elf_end_at) Elf *elf = elf_image_open(file);
+	struct link back = read_standard_link(elf);
+	return build_id_equal(checksum, &back.id);
+}
 
-	link = read_standard_link(elf);
-	const struct elf_image *shared =
-		link.id.size ? follow(binary, image, link.path, NULL) : NULL;
-	CLEANUP(elf_end_at) Elf *shared_elf = shared ? elf_image_open(shared) : NULL;
-	struct link back = read_standard_link(shared_elf);
-	return build_id_equal(&link.id, &back.id) ? shared : NULL;
+struct error *shared_file_open(struct binary *binary, const struct dwarf_sections *from,
+			       struct dwarf_sections *shared)
+{
+	struct link gnu = read_gnu_link(from->elf);
+	struct link link = gnu.id.size ? gnu : read_standard_link(from->elf);
+	if (!link.id.size)
+		return NULL;
+	const struct elf_image *file =
+		follow(binary, from->file, link.path, gnu.id.size ? &gnu.id : NULL);
+	if (!file || (!gnu.id.size && !has_checksum(file, &link.id)))
+		return error_new(ERR_SYSTEM, "its dwz file %s is missing or of another build",
+				 link.path);
+	struct error *err = dwarf_sections_init(shared, file, DWARF_SHARED);
+	if (err)
+		dwarf_sections_deinit(shared);
+	return error_prefix(err, "%s", file->path);
 }

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "resolve/binaries/binary_file.h"
+#include "resolve/symbols/dwarf/sections.h"
 
-/** `elf` is a handle on `image`, which holds the binary's DWARF. NULL if there is no such file. */
-const struct elf_image *shared_file_find(struct binary *binary, const struct elf_image *image,
-					 Elf *elf);
+/** Finds the sections of the file to which `from` links. They stay empty if it has no link. */
+MUST_CHECK struct error *shared_file_open(struct binary *binary, const struct dwarf_sections *from,
+					  struct dwarf_sections *shared);

@@ -224,14 +224,18 @@ bool die_walk_next(struct die_walk *walk, bool descend)
 	struct cursor c = walk->rest;
 	struct entry_layout layout = walk->layout;
 	uint32_t sibling = walk->sibling;
-	const uint8_t *entry;
+	const uint8_t *entry = NULL;
 	size_t depth = walk->depth, deepest = depth + descend;
 	do {
 		if (layout.has_children && (depth < deepest || !jump(skimmer, &c, sibling)))
 			depth++;
 		do {
-			if (!depth || c.overrun)
+			if (!depth || c.overrun) {
+				// A list of children may end with its unit, but an entry may not.
+				skimmer->is_malformed |=
+					c.overrun && entry != walk->rest.at + walk->rest.left;
 				return false;
+			}
 			entry = c.at;
 			layout = take_entry(skimmer, &c, &sibling);
 			depth -= !layout.tag;
@@ -251,19 +255,24 @@ bool skimmer_init(struct skimmer *skimmer, Dwarf_CU *unit, Dwarf_Die *root)
 	Dwarf_Off end;
 	Dwarf_Die last_byte;
 	GElf_Ehdr header;
-	*skimmer = (struct skimmer){ unit };
+	*skimmer = (struct skimmer){ unit, .is_malformed = true };
 	if (!dwarf_cu_die(unit, root, &version, NULL, &skimmer->address_size, &skimmer->offset_size,
 			  NULL, NULL) ||
 	    !gelf_getehdr(dwarf_getelf(dwarf), &header))
 		return false;
 	Dwarf_Off header_size = dwarf_cuoffset(root), start = dwarf_dieoffset(root) - header_size;
+	// Asking for a signature selects .debug_types, where DWARF 4 has its type units.
+	bool in_types = version < 5 && dwarf_tag(root) == DW_TAG_type_unit;
 	// Only the second call holds the unit's length against its section's.
-	if (dwarf_next_unit(dwarf, start, &end, NULL, NULL, NULL, NULL, NULL, NULL, NULL) ||
-	    !dwarf_offdie(dwarf, end - 1, &last_byte) || last_byte.cu != unit)
+	if (dwarf_next_unit(dwarf, start, &end, NULL, NULL, NULL, NULL, NULL,
+			    in_types ? &(uint64_t){ 0 } : NULL, NULL) ||
+	    !(in_types ? dwarf_offdie_types : dwarf_offdie)(dwarf, end - 1, &last_byte) ||
+	    last_byte.cu != unit)
 		return false;
 	skimmer->bytes = (struct span){ (const uint8_t *)root->addr - header_size, end - start };
 	skimmer->big_endian = header.e_ident[EI_DATA] == ELFDATA2MSB;
 	skimmer->reference_size = version == 2 ? skimmer->address_size : skimmer->offset_size;
+	skimmer->is_malformed = false;
 	return true;
 }
 

@@ -31,6 +31,7 @@ struct skimmer {
 	struct span bytes; // from the unit's header on
 	bool big_endian;
 	uint8_t address_size, offset_size, reference_size;
+	bool is_malformed; // a walk ended at an entry that could not be read
 
 	struct entry_layout common[128]; // by code, with a tag of 0 until it is met
 	struct hash_map rare_ids;

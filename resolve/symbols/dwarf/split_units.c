@@ -1,6 +1,6 @@
 #include "resolve/symbols/dwarf/split_units.h"
 
-#include "base/cursor.h"
+#include "base/buffer.h"
 #include "resolve/symbols/dwarf/die.h"
 
 /* The columns of a package's index. */
@@ -26,29 +26,48 @@ static uint64_t id_of(Dwarf_CU *unit)
 	return id;
 }
 
+/*
+ * The part of a section that starts at the skeleton's attribute. Before DWARF 5 nothing gives its
+ * size, but it cannot reach past the start of a later unit's.
+ */
+static struct span contribution_of(Dwarf_Die *skeleton, unsigned attribute, struct span section)
+{
+	uint64_t start = die_number(skeleton, attribute, UINT64_MAX), end = 0;
+	Dwarf *dwarf = dwarf_cu_getdwarf(skeleton->cu);
+	Dwarf_Die root;
+	for (Dwarf_CU *unit = skeleton->cu;
+	     start < section.size && end <= start &&
+	     !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &root, NULL);)
+		end = die_number(&root, attribute, 0);
+	return part_of(section, start, end > start ? end - start : UINT64_MAX);
+}
+
 /* Addresses stay in the skeleton's file, so the view takes those sections from there. */
-static Dwarf_CU *open_unit(struct split_units *split, struct dwarf_sections sections,
-			   Dwarf_Die *skeleton)
+static struct error *open_unit(struct split_units *split, struct dwarf_sections sections,
+			       Dwarf_Die *skeleton, Dwarf_CU **found)
 {
 	const struct span *linked = split->skeletons->bytes;
-	uint64_t addresses =
-		die_number(skeleton, DW_AT_addr_base, die_number(skeleton, DW_AT_GNU_addr_base, 0));
-	uint64_t ranges = die_number(skeleton, DW_AT_GNU_ranges_base, 0);
-	sections.bytes[DEBUG_ADDR] = part_of(linked[DEBUG_ADDR], addresses, UINT64_MAX);
-	sections.bytes[DEBUG_RANGES] = part_of(linked[DEBUG_RANGES], ranges, UINT64_MAX);
+	unsigned addresses =
+		dwarf_hasattr(skeleton, DW_AT_addr_base) ? DW_AT_addr_base : DW_AT_GNU_addr_base;
+	sections.bytes[DEBUG_ADDR] = contribution_of(skeleton, addresses, linked[DEBUG_ADDR]);
+	sections.bytes[DEBUG_RANGES] =
+		contribution_of(skeleton, DW_AT_GNU_ranges_base, linked[DEBUG_RANGES]);
 
-	struct dwarf_view view;
-	Dwarf_CU *unit = NULL;
+	CLEANUP(dwarf_view_deinit) struct dwarf_view view;
+	TRY(dwarf_view_init_copy(&view, sections.big_endian, sections.bytes));
 	uint8_t type;
-	bool is_open = dwarf_view_init(&view, &sections);
-	while (is_open && !dwarf_get_units(view.dwarf, unit, &unit, NULL, &type, NULL, NULL)) {
+	int status;
+	for (Dwarf_CU *unit = NULL;
+	     !(status = dwarf_get_units(view.dwarf, unit, &unit, NULL, &type, NULL, NULL));) {
 		if (type == DW_UT_split_compile && id_of(unit) == id_of(skeleton->cu)) {
 			vector_push(&split->views, view);
-			return unit;
+			view = (struct dwarf_view){ 0 };
+			*found = unit;
+			return NULL;
 		}
 	}
-	dwarf_view_deinit(&view);
-	return NULL;
+	return error_new(ERR_CORRUPT, "%s",
+			 status < 0 ? dwarf_errmsg(-1) : "it is of another build");
 }
 
 static uint32_t cell(struct span table, uint64_t index, bool big_endian)
@@ -105,50 +124,105 @@ static bool select_unit(struct dwarf_sections *package, uint64_t id)
 	return true;
 }
 
-static Dwarf_CU *open_in_package(struct split_units *split, Dwarf_Die *skeleton)
+/*
+ * All units of a package share its strings, which are too many to copy for each. This gives a unit
+ * just its own, and a table of offsets to match.
+ */
+static void select_strings(struct dwarf_sections *unit, struct buffer *strings,
+			   struct buffer *offsets)
+{
+	struct span all = unit->bytes[DEBUG_STR], table = unit->bytes[DEBUG_STR_OFFSETS];
+	struct span info = unit->bytes[DEBUG_INFO];
+	struct cursor c = cursor_of(info.data, info.size, unit->big_endian);
+	bool is_dwarf64;
+	struct cursor header = dwarf_take_unit(&c, &is_dwarf64);
+	size_t width = is_dwarf64 ? 8 : 4, header_size = cursor_u16(&header) >= 5 ? 2 * width : 0;
+
+	c = cursor_of(table.data, table.size, unit->big_endian);
+	buffer_add_span(offsets, cursor_span(&c, header_size, 1));
+	while (c.left >= width) {
+		struct span rest = part_of(all, cursor_word(&c, is_dwarf64), UINT64_MAX);
+		if (is_dwarf64)
+			buffer_add_u64(offsets, strings->size, unit->big_endian);
+		else
+			buffer_add_u32(offsets, strings->size, unit->big_endian);
+		if (rest.size)
+			buffer_add(strings, rest.data, strnlen((const char *)rest.data, rest.size));
+		buffer_add_byte(strings, 0);
+		if (strings->size > all.size)
+			return; // the offsets repeat, and the whole is smaller
+	}
+	unit->bytes[DEBUG_STR] = buffer_span(strings);
+	unit->bytes[DEBUG_STR_OFFSETS] = buffer_span(offsets);
+}
+
+static struct error *load_file(struct dwarf_sections *sections, const struct elf_image *file)
+{
+	TRY(dwarf_sections_init(sections, file, DWARF_SPLIT));
+	return dwarf_sections_load(sections, DEBUG_ENTRY_SECTIONS | BIT(DEBUG_CU_INDEX));
+}
+
+/* This and open_in_file() give neither a unit nor an error if there is no such file. */
+static struct error *open_in_package(struct split_units *split, Dwarf_Die *skeleton,
+				     Dwarf_CU **unit)
 {
 	if (!split->sought_package) {
 		split->sought_package = true;
 		AUTO_FREE char *path = mem_printf("%s.dwp", split->binary->file.path);
-		dwarf_sections_init(&split->package,
-				    binary_related_image(split->binary, path, NULL),
-				    DEBUG_ENTRY_SECTIONS);
+		const struct elf_image *file = binary_related_image(split->binary, path, NULL);
+		if (file)
+			TRY(error_prefix(load_file(&split->package, file), "%s", path));
 	}
 	struct dwarf_sections parts = split->package;
-	return select_unit(&parts, id_of(skeleton->cu)) ? open_unit(split, parts, skeleton) : NULL;
-}
-
-static Dwarf_CU *open_in_file(struct split_units *split, Dwarf_Die *skeleton, const char *folder,
-			      int folder_size, const char *name)
-{
-	AUTO_FREE char *path =
-		*name == '/' ? mem_strdup(name) : mem_printf("%.*s/%s", folder_size, folder, name);
-	struct dwarf_sections sections;
-	if (!dwarf_sections_init(&sections, binary_related_image(split->binary, path, NULL),
-				 DEBUG_ENTRY_SECTIONS))
+	if (!select_unit(&parts, id_of(skeleton->cu)))
 		return NULL;
-	vector_push(&split->files, sections);
-	return open_unit(split, sections, skeleton);
+	AUTO_BUFFER strings = { 0 };
+	AUTO_BUFFER offsets = { 0 };
+	select_strings(&parts, &strings, &offsets);
+	parts.bytes[DEBUG_TYPES] = (struct span){ 0 }; // they have an index of their own
+	return error_prefix(open_unit(split, parts, skeleton, unit), "%s", parts.file->path);
 }
 
-Dwarf_CU *split_units_open(struct split_units *split, Dwarf_Die *skeleton)
+static struct error *open_in_file(struct split_units *split, Dwarf_Die *skeleton,
+				  const char *folder, const char *name, Dwarf_CU **unit)
+{
+	AUTO_FREE char *path = *name == '/' ? mem_strdup(name) : mem_printf("%s/%s", folder, name);
+	const struct elf_image *file = binary_related_image(split->binary, path, NULL);
+	if (!file)
+		return NULL;
+	CLEANUP(dwarf_sections_deinit) struct dwarf_sections sections;
+	struct error *err = load_file(&sections, file);
+	return error_prefix(err ?: open_unit(split, sections, skeleton, unit), "%s", file->path);
+}
+
+struct error *split_units_open(struct split_units *split, Dwarf_Die *skeleton, Dwarf_CU **unit)
 {
 	const char *name =
 		die_text(skeleton, DW_AT_dwo_name) ?: die_text(skeleton, DW_AT_GNU_dwo_name);
 	if (!name)
 		return NULL;
-	Dwarf_CU *unit = open_in_package(split, skeleton);
-	const char *folder = die_text(skeleton, DW_AT_comp_dir) ?: ".";
-	if (!unit)
-		unit = open_in_file(split, skeleton, folder, MAX_NAME_SIZE, name);
-
 	// The whole build may have been moved, or its .dwo files put beside the binary.
 	const char *binary = split->binary->file.path, *slash = strrchr(binary, '/');
-	if (!unit && slash)
-		unit = open_in_file(split, skeleton, binary, slash - binary, name);
-	if (!unit && slash && basename(name) != name)
-		unit = open_in_file(split, skeleton, binary, slash - binary, basename(name));
-	return unit;
+	AUTO_FREE char *beside = mem_printf("%.*s", slash ? (int)(slash - binary) : 0, binary);
+	const struct {
+		const char *folder, *name;
+	} places[] = { { die_text(skeleton, DW_AT_comp_dir) ?: ".", name },
+		       { beside, name },
+		       { beside, basename(name) } };
+
+	Dwarf_CU *found = NULL;
+	struct error *err = open_in_package(split, skeleton, &found);
+	for (size_t i = 0; !found && i < ARRAY_SIZE(places); i++)
+		err = error_first(err, open_in_file(split, skeleton, places[i].folder,
+						    places[i].name, &found));
+	if (!found)
+		return err
+			       ?: error_new(ERR_SYSTEM,
+					    "its split DWARF file %s is missing or unreadable",
+					    name);
+	error_destroy(err);
+	*unit = found;
+	return NULL;
 }
 
 void split_units_deinit(struct split_units *split)
@@ -156,8 +230,5 @@ void split_units_deinit(struct split_units *split)
 	vector_for_each(view, &split->views)
 		dwarf_view_deinit(view);
 	vector_deinit(&split->views);
-	vector_for_each(file, &split->files)
-		dwarf_sections_deinit(file);
-	vector_deinit(&split->files);
 	dwarf_sections_deinit(&split->package);
 }

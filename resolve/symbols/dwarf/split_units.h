@@ -13,11 +13,11 @@ struct split_units {
 	const struct dwarf_sections *skeletons;
 	bool sought_package;
 	struct dwarf_sections package;
-	VECTOR(struct dwarf_sections) files;
 	VECTOR(struct dwarf_view) views;
 };
 
-/** NULL if the unit is no skeleton, or its split unit is not to be found. */
-Dwarf_CU *split_units_open(struct split_units *split, Dwarf_Die *skeleton);
+/** Leaves `*unit` alone on failure, and if `skeleton` is the root of an ordinary unit. */
+MUST_CHECK struct error *split_units_open(struct split_units *split, Dwarf_Die *skeleton,
+					  Dwarf_CU **unit);
 
 void split_units_deinit(struct split_units *split);

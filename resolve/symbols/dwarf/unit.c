@@ -14,14 +14,17 @@ void unit_set_add_ranges(struct unit_set *set, Dwarf_Die *die, uint64_t base_add
 {
 	set->ranges_allowed += RANGES_PER_ENTRY;
 	Dwarf_Addr base = 0, start, end;
-	for (ptrdiff_t next = 0; set->ranges_read < FREE_RANGES + set->ranges_allowed &&
-				 (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;
+	ptrdiff_t next = 0;
+	for (; set->ranges_read < FREE_RANGES + set->ranges_allowed &&
+	       (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;
 	     set->ranges_read++) {
 		// libdw gives 1 for a single range. A list without a base counts from the unit's.
 		uint64_t shift = next != 1 && !base ? base_address : 0;
 		if (start + shift >= set->code_start)
 			range_map_add(map, start + shift, end + shift, id);
 	}
+	if (next < 0)
+		set->range_error = dwarf_errmsg(-1);
 }
 
 static bool is_scope(int tag)

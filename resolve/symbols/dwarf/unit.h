@@ -34,6 +34,7 @@ struct unit_set {
 	// Code that the linker discarded keeps its entries, with addresses below this one.
 	uint64_t code_start;
 	uint64_t ranges_read, ranges_allowed;
+	const char *range_error; // libdw's, for a list of ranges that it could not read
 	struct hash_map ids;
 	VECTOR(struct unit *) units;
 };

@@ -45,7 +45,7 @@ static void list_unit(struct unit_directory *directory, struct cursor *section)
 void unit_directory_init(struct unit_directory *directory, struct dwarf_sections *sections)
 {
 	*directory = (struct unit_directory){ sections, lowest_code_address(sections->elf) };
-	dwarf_sections_load(sections, BIT(DEBUG_ARANGES));
+	directory->error = dwarf_sections_load(sections, BIT(DEBUG_ARANGES));
 	struct span bytes = sections->bytes[DEBUG_ARANGES];
 	for (struct cursor c = cursor_of(bytes.data, bytes.size, sections->big_endian); c.left;)
 		list_unit(directory, &c);
@@ -54,6 +54,7 @@ void unit_directory_init(struct unit_directory *directory, struct dwarf_sections
 
 void unit_directory_deinit(struct unit_directory *directory)
 {
+	error_destroy(directory->error);
 	vector_deinit(&directory->offsets);
 	hash_map_deinit(&directory->numbers);
 	range_map_deinit(&directory->listed);
@@ -61,35 +62,45 @@ void unit_directory_deinit(struct unit_directory *directory)
 }
 
 /* clang lists nothing in .debug_aranges, and its units may be linked with others that do. */
-static void find_unlisted(struct unit_directory *directory)
+static struct error *find_unlisted(struct unit_directory *directory)
 {
 	directory->sought_unlisted = true;
-	dwarf_sections_load(directory->sections, DEBUG_ENTRY_SECTIONS);
 	CLEANUP(dwarf_view_deinit) struct dwarf_view view;
-	if (!dwarf_view_init(&view, directory->sections))
-		return;
+	TRY(dwarf_sections_view(directory->sections, &view));
 	struct unit_set limits = { directory->code_start };
 	struct range_map *unlisted = &directory->unlisted;
 	Dwarf_Die die;
 	size_t header_size;
-	for (Dwarf_Off offset = 0, next; !dwarf_next_unit(view.dwarf, offset, &next, &header_size,
-							  NULL, NULL, NULL, NULL, NULL, NULL);
-	     offset = next) {
-		if (hash_map_get(&directory->numbers, offset, 0) ||
-		    !dwarf_offdie(view.dwarf, offset + header_size, &die))
+	struct error *err = NULL;
+	for (Dwarf_Off offset = 0, next;; offset = next) {
+		int status = dwarf_next_unit(view.dwarf, offset, &next, &header_size, NULL, NULL,
+					     NULL, NULL, NULL, NULL);
+		if (status < 0)
+			err = error_first(err, dwarf_unit_error(offset));
+		if (status)
+			break;
+		if (hash_map_get(&directory->numbers, offset, 0))
 			continue;
+		if (!dwarf_offdie(view.dwarf, offset + header_size, &die) ||
+		    dwarf_tag(&die) == DW_TAG_invalid) {
+			err = err ?: dwarf_unit_error(offset);
+			continue;
+		}
 		size_t before = unlisted->ranges.count;
 		unit_set_add_ranges(&limits, &die, 0, unlisted, directory->offsets.count + 1);
 		if (unlisted->ranges.count > before)
 			add_unit(directory, offset);
 	}
 	range_map_finish(unlisted);
+	if (!err && limits.range_error)
+		return error_new(ERR_CORRUPT, "a unit's address ranges: %s", limits.range_error);
+	return err;
 }
 
 uint32_t unit_directory_find(struct unit_directory *directory, uint64_t elf_vaddr)
 {
 	uint32_t number = range_map_find(&directory->listed, elf_vaddr);
 	if (!number && !directory->sought_unlisted)
-		find_unlisted(directory);
+		directory->error = error_first(directory->error, find_unlisted(directory));
 	return number ?: range_map_find(&directory->unlisted, elf_vaddr);
 }

@@ -15,9 +15,10 @@ struct unit_directory {
 	struct hash_map numbers;	   // by offset
 	struct range_map listed, unlisted; // by whether .debug_aranges has them
 	bool sought_unlisted;
+	struct error *error; // the first that was met, for its user to take
 };
 
-/** The sections must outlive it. It loads those that it needs. */
+/** The sections must outlive it. It loads those that it needs, when it needs them. */
 void unit_directory_init(struct unit_directory *directory, struct dwarf_sections *sections);
 void unit_directory_deinit(struct unit_directory *directory);
 

@@ -1,5 +1,7 @@
 #include "resolve/symbols/dwarf/unit_sources.h"
 
+#include <inttypes.h>
+
 #include "resolve/symbols/dwarf/inline_names.h"
 #include "resolve/symbols/dwarf/inline_tree.h"
 #include "resolve/symbols/dwarf/line_table.h"
@@ -9,6 +11,7 @@
 struct compilation {
 	struct unit *unit; // its own, or that for which it is the skeleton; or NULL
 	struct line_table lines;
+	struct error *error;
 };
 
 struct unit_sources {
@@ -26,24 +29,49 @@ struct unit_sources {
 	struct arena sources;
 };
 
-struct unit_sources *unit_sources_create(const struct unit_sources_config *config)
+/*
+ * Left without a shared file, libdw would seek one itself: it would wait for ever on a FIFO, and
+ * knows nothing of containers or `--symfs`. So it always gets one, if only an empty one.
+ */
+static struct error *attach_shared_file(struct unit_sources *s)
 {
-	struct unit_sources *s = NEW(struct unit_sources);
+	struct dwarf_sections *shared = s->config.shared_sections;
+	struct error *err = NULL;
+	if (shared->file)
+		err = error_prefix(dwarf_sections_view(shared, &s->shared_view), "%s",
+				   shared->file->path);
+	if (!s->shared_view.dwarf) {
+		const struct span empty[DEBUG_IMAGE_SECTION_COUNT] = {
+			[DEBUG_INFO] = { (const uint8_t *)"", 1 }
+		};
+		dwarf_view_deinit(&s->shared_view);
+		err = error_first(err, dwarf_view_init_copy(&s->shared_view, false, empty));
+	}
+	dwarf_setalt(s->view.dwarf, s->shared_view.dwarf);
+	return err;
+}
+
+struct error *unit_sources_create(const struct unit_sources_config *config,
+				  struct unit_sources **sources)
+{
+	struct unit_sources *s = *sources = NEW(struct unit_sources);
 	s->config = *config;
-	if (dwarf_view_init(&s->view, config->sections) && config->shared_sections->elf &&
-	    dwarf_view_init(&s->shared_view, config->shared_sections))
-		dwarf_setalt(s->view.dwarf, s->shared_view.dwarf);
 	s->split = (struct split_units){ config->binary, config->sections };
 	s->units.code_start = config->code_start;
-	return s;
+	TRY(dwarf_sections_view(config->sections, &s->view));
+	struct error *err = attach_shared_file(s);
+	return error_first(err, dwarf_sections_load(config->sections,
+						    config->with_lines ? BIT(DEBUG_LINE) : 0));
 }
 
 void unit_sources_destroy(struct unit_sources *s)
 {
 	if (!s)
 		return;
-	vector_for_each(compilation, &s->compilations)
+	vector_for_each(compilation, &s->compilations) {
 		line_table_deinit(&compilation->lines);
+		error_destroy(compilation->error);
+	}
 	vector_deinit(&s->compilations);
 	hash_map_deinit(&s->compilation_ids);
 	vector_for_each(tree, &s->trees)
@@ -60,24 +88,34 @@ void unit_sources_destroy(struct unit_sources *s)
 	free(s);
 }
 
-static void read_compilation(struct unit_sources *s, struct compilation *compilation,
-			     Dwarf_Off offset)
+static struct error *read_compilation(struct unit_sources *s, struct compilation *compilation,
+				      Dwarf_Off offset)
 {
 	Dwarf_Die die;
 	size_t header_size;
 	if (dwarf_next_unit(s->view.dwarf, offset, &(Dwarf_Off){ 0 }, &header_size, NULL, NULL,
 			    NULL, NULL, NULL, NULL) ||
-	    !dwarf_offdie(s->view.dwarf, offset + header_size, &die))
-		return;
-	if (s->config.with_lines)
-		line_table_read(&compilation->lines, s->config.sections,
-				die_number(&die, DW_AT_stmt_list, UINT64_MAX),
-				die_text(&die, DW_AT_comp_dir), s->units.code_start);
-	Dwarf_CU *split = split_units_open(&s->split, &die);
+	    !dwarf_offdie(s->view.dwarf, offset + header_size, &die) ||
+	    dwarf_tag(&die) == DW_TAG_invalid)
+		return dwarf_unit_error(offset);
+	Dwarf_CU *unit = die.cu;
+	struct error *err = split_units_open(&s->split, &die, &unit);
 	Dwarf_Addr base_address;
-	if (!split || dwarf_lowpc(&die, &base_address))
+	if (unit == die.cu || dwarf_lowpc(&die, &base_address))
 		base_address = 0;
-	compilation->unit = unit_set_get(&s->units, split ?: die.cu, base_address);
+	compilation->unit = unit_set_get(&s->units, unit, base_address);
+
+	// A file may have had its lines stripped, and a section that failed has been reported.
+	uint64_t program = die_number(&die, DW_AT_stmt_list, UINT64_MAX);
+	if (s->config.sections->bytes[DEBUG_LINE].size && program != UINT64_MAX &&
+	    !line_table_read(&compilation->lines, s->config.sections, program,
+			     die_text(&die, DW_AT_comp_dir), s->units.code_start))
+		return err
+			       ?: error_new(ERR_CORRUPT,
+					    "the line program at %#" PRIx64
+					    " of .debug_line is malformed",
+					    program);
+	return err;
 }
 
 static struct compilation *compilation_at(struct unit_sources *s, Dwarf_Off offset)
@@ -85,7 +123,8 @@ static struct compilation *compilation_at(struct unit_sources *s, Dwarf_Off offs
 	uint32_t *id = hash_map_slot(&s->compilation_ids, offset, 0);
 	if (!*id) {
 		*id = s->compilations.count + 1;
-		read_compilation(s, vector_at(&s->compilations, *id - 1), offset);
+		struct compilation *compilation = vector_at(&s->compilations, *id - 1);
+		compilation->error = read_compilation(s, compilation, offset);
 	}
 	return &s->compilations.items[*id - 1];
 }
@@ -145,9 +184,23 @@ static void find_sites(const struct lookup *lookup, uint32_t id)
 	}
 }
 
-const struct source *unit_sources_find(struct unit_sources *s, Dwarf_Off unit_offset,
-				       uint64_t elf_vaddr, bool name_real_function)
+/* What the walks over a unit's entries have failed at. */
+static struct error *walk_error(struct unit_sources *s, const struct unit *unit, Dwarf_Off offset)
 {
+	const char *range_error = TAKE(s->units.range_error);
+	if (!unit->skimmer.is_malformed && !range_error)
+		return NULL;
+	return error_new(ERR_CORRUPT, "the unit at %#" PRIx64 " of .debug_info: %s", offset,
+			 range_error ?: "an entry is malformed");
+}
+
+const struct source *unit_sources_find(struct unit_sources *s, Dwarf_Off unit_offset,
+				       uint64_t elf_vaddr, bool name_real_function,
+				       const struct error **error)
+{
+	*error = NULL;
+	if (!s->view.dwarf)
+		return NULL;
 	struct lookup lookup = { s, compilation_at(s, unit_offset) };
 	struct unit *unit = lookup.compilation->unit;
 	uint32_t id = 0;
@@ -159,6 +212,10 @@ const struct source *unit_sources_find(struct unit_sources *s, Dwarf_Off unit_of
 		id = inline_tree_find(lookup.tree, elf_vaddr);
 		find_sites(&lookup, id);
 	}
+	if (unit)
+		lookup.compilation->error =
+			error_first(lookup.compilation->error, walk_error(s, unit, unit_offset));
+	*error = lookup.compilation->error;
 	struct line_row row;
 	if (line_table_find(&lookup.compilation->lines, elf_vaddr, &row))
 		return make_source(&lookup, id, row.file, row.line);

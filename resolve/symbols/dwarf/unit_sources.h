@@ -10,18 +10,26 @@
 
 #include "resolve/symbols/dwarf/sections.h"
 
-/** All must outlive the result, and the sections that it will need must be loaded. */
+/** All must outlive the result. Creating it loads the sections that it needs. */
 struct unit_sources_config {
 	struct binary *binary;
-	const struct dwarf_sections *sections;
-	const struct dwarf_sections *shared_sections; // what dwz moved out; they may be empty
+	struct dwarf_sections *sections;
+	struct dwarf_sections *shared_sections; // what dwz moved out; they may be empty
 	uint64_t code_start;
 	bool with_lines;
 };
 
-struct unit_sources *unit_sources_create(const struct unit_sources_config *config);
+struct unit_sources;
+
+/** It gives a result even with an error, which then finds less or nothing. */
+MUST_CHECK struct error *unit_sources_create(const struct unit_sources_config *config,
+					     struct unit_sources **sources);
 void unit_sources_destroy(struct unit_sources *sources);
 
-/** As debug_info_find(), in the unit whose header is at the offset. */
+/**
+ * As debug_info_find(), in the unit whose header is at the offset. `*error` is NULL, or says what
+ * of the unit could not be read.
+ */
 const struct source *unit_sources_find(struct unit_sources *sources, Dwarf_Off unit_offset,
-				       uint64_t elf_vaddr, bool name_real_function);
+				       uint64_t elf_vaddr, bool name_real_function,
+				       const struct error **error);

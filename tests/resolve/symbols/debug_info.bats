@@ -97,6 +97,26 @@ agrees() {
 	done
 }
 
+@test "split units are found among type units, and inside their object files" {
+	needs clang
+	for version in 4 5; do
+		for split in 'g++ -gsplit-dwarf' 'clang++ -gsplit-dwarf' 'clang++ -gsplit-dwarf=single'; do
+			local flags=(-O2 "-gdwarf-$version" "$ROOT/tests/workloads/inlining.cc")
+			${split% *} -o whole "${flags[@]}"
+			$split -fdebug-types-section -c -o app.o "${flags[@]}"
+			${split% *} -o app app.o
+			has_line "$(inlined_in app)" 'outer::Box<int>::store'
+			same "$(inlined_in app)" "$(inlined_in whole)"
+		done
+	done
+}
+
+@test "sections that zstd compressed are read" {
+	two_units gcc -g
+	objcopy --compress-debug-sections=zstd app packed || skip "needs an objcopy with zstd"
+	agrees packed app
+}
+
 @test "a FIFO or another build in place of a split unit costs only the inlined frames" {
 	two_units gcc -g -gsplit-dwarf
 	mv first.dwo second.dwo
