@@ -1,22 +1,14 @@
 /**
  * @file
- * Decodes machine code through capstone, which is loaded when the first disassembler is made.
+ * Decodes machine code through capstone.
  */
 #pragma once
 
 #include <capstone/capstone.h>
 
-#include "base/library.h"
+#include "base/error.h"
 
 struct disassembler {
-	struct {
-		LIBRARY_FUNCTION(cs_open);
-		LIBRARY_FUNCTION(cs_option);
-		LIBRARY_FUNCTION(cs_malloc);
-		LIBRARY_FUNCTION(cs_disasm_iter);
-		LIBRARY_FUNCTION(cs_free);
-		LIBRARY_FUNCTION(cs_close);
-	} capstone;
 	csh handle;
 	cs_insn *current;
 };
@@ -32,7 +24,7 @@ void disassembler_deinit(struct disassembler *d);
 static inline const cs_insn *disassembler_next(struct disassembler *d, struct span *code,
 					       uint64_t address)
 {
-	return d->capstone.cs_disasm_iter(d->handle, &code->data, &code->size, &address, d->current)
+	return cs_disasm_iter(d->handle, &code->data, &code->size, &address, d->current)
 		       ? d->current
 		       : NULL;
 }

@@ -8,15 +8,19 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-int file_reopen_regular(int path_fd)
+static bool is_regular(int fd)
 {
 	struct stat status;
-	if (fstat(path_fd, &status))
+	if (fstat(fd, &status))
+		return false;
+	errno = EINVAL;
+	return S_ISREG(status.st_mode);
+}
+
+int file_reopen_regular(int path_fd)
+{
+	if (!is_regular(path_fd))
 		return -1;
-	if (!S_ISREG(status.st_mode)) {
-		errno = EINVAL;
-		return -1;
-	}
 	char link[32];
 	snprintf(link, sizeof(link), "/proc/self/fd/%d", path_fd);
 	// O_NONBLOCK: whoever holds a lease on the file must not be able to make us wait.
@@ -26,7 +30,18 @@ int file_reopen_regular(int path_fd)
 int file_open_regular(int directory_fd, const char *path, int flags)
 {
 	AUTO_CLOSE int path_fd = openat(directory_fd, path, O_PATH | O_CLOEXEC | flags);
-	return path_fd < 0 ? -1 : file_reopen_regular(path_fd);
+	if (path_fd < 0)
+		return -1;
+	int fd = file_reopen_regular(path_fd);
+	if (fd >= 0 || errno != ENOENT)
+		return fd;
+
+	// Without /proc the path must be taken again, and may by now lead to something else.
+	fd = openat(directory_fd, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY | flags);
+	if (fd < 0 || is_regular(fd))
+		return fd;
+	close(fd);
+	return -1;
 }
 
 bool file_write_all(int fd, const void *data, size_t size)

@@ -24,7 +24,7 @@ static inline void file_close_at(const int *fd)
  */
 int file_open_regular(int directory_fd, const char *path, int flags);
 
-/** The same for a descriptor opened with O_PATH, which stays the caller's. */
+/** The same for a descriptor opened with O_PATH, which stays the caller's. It needs /proc. */
 int file_reopen_regular(int path_fd);
 
 /* These return false with errno set. */

@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/progress.h"
+#include "base/text.h"
 #include "convert/writers.h"
 #include "format/perf_data/writer.h"
 #include "resolve/record_filter.h"
@@ -24,6 +25,18 @@ static struct error *write_header(const struct output_file *file, struct span he
 		       : NULL;
 }
 
+/**
+ * hotspot takes any FORK of a process for the moment to give it its parent's maps, and so loses
+ * those of one that was running before xrec. perf writes no such record for a process that it
+ * attaches to, and needs none: a COMM and the maps follow.
+ */
+static bool is_made_up_process_fork(const struct record *record)
+{
+	struct task_record task;
+	return record->type == RECORD_FORK && (record->misc & PERF_RECORD_MISC_FORK_EXEC) &&
+	       record_decode_task(record, &task) && task.pid == task.tid;
+}
+
 struct error *perf_write(struct conversion *conversion)
 {
 	CLEANUP(trace_destroy_at) struct trace *trace = NULL;
@@ -37,8 +50,11 @@ struct error *perf_write(struct conversion *conversion)
 		TRY(seek(&conversion->file, PERF_FILE_HEADER_SIZE));
 	TRY(perf_writer_create(trace, stream, as_pipe, &writer));
 
+	bool is_ours = text_starts_with(trace->info.recorder ?: "", "xrec");
 	uint64_t left_out = 0;
 	for (struct record record; record_filter_next_to_store(filter, &record);) {
+		if (is_ours && is_made_up_process_fork(&record))
+			continue;
 		left_out += !perf_writer_add(writer, &record);
 		if (stream->buffer.size)
 			continue;

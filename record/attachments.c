@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "kernel/live/proc.h"
+#include "kernel/live/record_clock.h"
 
 enum {
 	MOST_CLONE_WAITS = 200
@@ -14,7 +14,7 @@ struct attachment *attachments_begin(struct attachments *set, int32_t tid)
 	uint32_t *id = hash_map_slot(&set->ids, tid, 0);
 	*id = *id ?: set->all.count + 1;
 	struct attachment *attachment = vector_at(&set->all, *id - 1);
-	*attachment = (struct attachment){ tid, .from_ns = clock_now_ns(set->clock) };
+	*attachment = (struct attachment){ tid, .from_ns = record_clock_now_ns(set->clock) };
 	return attachment;
 }
 
@@ -31,14 +31,14 @@ static bool try_to_settle(const struct attachments *set, struct attachment *atta
 		if (cpu_ns < attachment->enough_cpu_ns)
 			return false;
 	}
-	attachment->settled_ns = clock_now_ns(set->clock);
+	attachment->settled_ns = record_clock_now_ns(set->clock);
 	return true;
 }
 
 void attachments_end(struct attachments *set, struct attachment *attachment, bool is_counted)
 {
 	attachment->is_counted = is_counted;
-	attachment->opened_ns = clock_now_ns(set->clock);
+	attachment->opened_ns = record_clock_now_ns(set->clock);
 	try_to_settle(set, attachment);
 }
 
@@ -48,7 +48,7 @@ void attachments_settle(struct attachments *set)
 	vector_for_each(attachment, &set->all) {
 		for (; !try_to_settle(set, attachment) && waits < MOST_CLONE_WAITS; waits++)
 			usleep(CLONE_IN_PROGRESS_US);
-		attachment->settled_ns = attachment->settled_ns ?: clock_now_ns(set->clock);
+		attachment->settled_ns = attachment->settled_ns ?: record_clock_now_ns(set->clock);
 	}
 }
 

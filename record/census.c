@@ -1,8 +1,8 @@
 #include "record/census.h"
 
-#include "base/clock.h"
 #include "kernel/live/cgroup.h"
 #include "kernel/live/kernel_maps.h"
+#include "kernel/live/record_clock.h"
 
 void census_deinit(struct census *census)
 {
@@ -72,7 +72,7 @@ void census_cover(struct census *census, const struct record_builder *b, int32_t
 	*described = true;
 	// Timed ahead of the reading, so that the kernel's word on any later change overrides ours.
 	struct record_builder now = *b;
-	now.time = clock_now_ns(census->plan->options->clock);
+	now.time = record_clock_now_ns(census->plan->options->clock);
 	describe_process(census, &now, pid);
 }
 

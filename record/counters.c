@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <sys/ioctl.h>
 
-#include "base/clock.h"
 #include "base/file.h"
+#include "kernel/live/record_clock.h"
 #include "record/attachments.h"
 #include "record/fallbacks.h"
 
@@ -111,7 +111,7 @@ static struct error *open_target(struct opener *o, const struct target *target)
 	TRY(open_events(o, target, false));
 	if (target->round && counters->all.count > o->first_here) {
 		echoes_add_thread(&counters->echoes, target->pid, target->round,
-				  clock_now_ns(o->plan->options->clock));
+				  record_clock_now_ns(o->plan->options->clock));
 		for (size_t i = o->first_here; i < counters->all.count; i++)
 			echoes_add_id(&counters->echoes, counters->all.items[i].id, target->round);
 	}

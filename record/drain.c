@@ -2,7 +2,7 @@
 
 #include <limits.h>
 
-#include "base/clock.h"
+#include "kernel/live/record_clock.h"
 #include "resolve/binaries/binary_file.h"
 
 enum {
@@ -21,7 +21,7 @@ enum {
 
 static uint64_t now(const struct drain *drain)
 {
-	return clock_now_ns(drain->plan->options->clock);
+	return record_clock_now_ns(drain->plan->options->clock);
 }
 
 static void add_made_up(struct drain *drain)

@@ -7,6 +7,23 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/version.h"
+#include "kernel/live/record_clock.h"
+
+struct error *host_check_proc(const struct record_options *options)
+{
+	char pid[16] = "";
+	bool shows_us = readlink("/proc/self", pid, sizeof(pid) - 1) > 0;
+	// The kernel itself describes a command, but running tasks are looked up by their ids.
+	bool attaches = options->pids.count || options->tids.count || options->all_cpus ||
+			options->cpus.count || options->cgroups;
+	if (shows_us && (!attaches || atoi(pid) == getpid()))
+		return NULL;
+	const char *cause = access("/proc/version", F_OK) && !shows_us
+				    ? "/proc is not mounted"
+				    : "/proc belongs to another pid namespace";
+	return error_hint(error_new(ERR_SYSTEM, "cannot record: %s", cause),
+			  "mount -t proc proc /proc");
+}
 
 /** Stops at the first CPU, since the kernel may ask each one for its speed. */
 static const char *read_cpu_model(struct arena *arena)
@@ -41,5 +58,5 @@ void host_describe(struct trace_info *info, char *const *arguments, int clock)
 	for (; *arguments; arguments++)
 		vector_push(&info->command, arena_strdup(arena, *arguments));
 	info->wall_ns = clock_now_ns(CLOCK_REALTIME);
-	info->clock_ns = clock_now_ns(clock);
+	info->clock_ns = record_clock_now_ns(clock);
 }

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "format/questions.h"
 #include "kernel/live/pmu.h"
+#include "kernel/live/record_clock.h"
 #include "record/destination.h"
 #include "record/drain.h"
 #include "record/host.h"
@@ -56,7 +57,7 @@ static void raise_to_hard_limit(int resource)
 static struct recording recording_now(struct session *s)
 {
 	struct recording recording = { &s->plan, &s->counters, &s->info, s->drain.builder };
-	recording.builder.time = clock_now_ns(s->options->clock);
+	recording.builder.time = record_clock_now_ns(s->options->clock);
 	return recording;
 }
 

@@ -1,8 +1,11 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "kernel/live/symbol_query.h"
 #include "record/command.h"
+#include "record/compat_vdso.h"
 #include "record/dry_run.h"
+#include "record/host.h"
 #include "record/offers.h"
 #include "record/session.h"
 
@@ -77,6 +80,8 @@ int main(int argc, char **argv)
 	fill_standard_descriptors();
 	CLEANUP(record_options_deinit) struct record_options options;
 	record_options_init(&options);
+	options.search.copy_compat_vdso = compat_vdso_copy;
+	options.search.create_symbol_query = symbol_query_create;
 	CLEANUP(modes_deinit) struct modes modes;
 	modes_init(&modes);
 
@@ -86,6 +91,8 @@ int main(int argc, char **argv)
 		err = offers_print(&options.command);
 	else if (!err && inquiry.dry_run)
 		err = dry_run_print(&options, &modes);
+	else if (!err)
+		err = host_check_proc(&options);
 	if (err) {
 		cli_report(err);
 		return EXIT_OWN_FAILURE;

@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "base/file.h"
 #include "resolve/binaries/binary_file.h"
 
 /** Keeps a group far below the size of a block. */
@@ -139,7 +140,7 @@ static void visit_jit_function(void *context, const struct function *function)
 static uint64_t jit_file_size(struct binary *binary, enum jit_file which)
 {
 	struct stat status;
-	int fd = binary_jit_file(binary, which);
+	AUTO_CLOSE int fd = binary_open_jit_file(binary, which);
 	return fd < 0 || fstat(fd, &status) ? 0 : status.st_size;
 }
 

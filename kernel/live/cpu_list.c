@@ -49,12 +49,25 @@ struct error *cpu_list_parse(const char *text, cpu_list *cpus)
 	return NULL;
 }
 
+/** /proc/stat has a line for each online CPU, in order. */
+static struct error *list_from_proc(cpu_list *cpus)
+{
+	AUTO_FREE char *text = file_read_text("/proc/stat");
+	if (!text)
+		return error_hint(error_errno("cannot list the CPUs from either /sys or /proc"),
+				  "mount -t proc proc /proc");
+	AUTO_BUFFER list = { 0 };
+	for (const char *at = text; (at = strstr(at, "\ncpu"));) {
+		at += strlen("\ncpu");
+		buffer_printf(&list, "%s%d", list.size ? "," : "", atoi(at));
+	}
+	return cpu_list_parse(buffer_text(&list), cpus);
+}
+
 struct error *cpu_list_online(const char *sysfs, cpu_list *cpus)
 {
 	AUTO_FREE char *text = file_read_text("%s/devices/system/cpu/online", sysfs);
-	if (!text)
-		return error_errno("cannot read %s/devices/system/cpu/online", sysfs);
-	return cpu_list_parse(text, cpus);
+	return text ? cpu_list_parse(text, cpus) : list_from_proc(cpus);
 }
 
 bool cpu_list_has(const cpu_list *cpus, int cpu)

@@ -2,7 +2,7 @@
  * @file
  * The events that the CPU's maker names, such as "MEM_LOAD_RETIRED:L3_MISS", from libpfm4.
  *
- * The library is loaded at the first call. Without it there are no such events. One thread only.
+ * One thread only.
  */
 #pragma once
 

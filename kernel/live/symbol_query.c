@@ -1,6 +1,7 @@
 #include "kernel/live/symbol_query.h"
 
 #include <linux/bpf.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 
 #include "base/file.h"
@@ -8,22 +9,19 @@
 
 /*
  * What the program reads and writes. Given an address it fills in the text, and else the reverse.
+ * It is the value of a map: most kernels do not let a helper have a pointer into the context.
  */
 struct exchange {
 	uint64_t address;
 	char text[632]; // the longest name, offset, size and module
 };
 
-struct symbol_query {
-	int map_fd, program_fd;
-	struct exchange exchange;
+struct bpf_query {
+	struct symbol_query methods;
+	int format_fd, exchange_fd, program_fd;
+	struct exchange *exchange; // shared with the kernel, or MAP_FAILED
 	uint64_t text_start, text_end, boot_text_start, boot_text_end;
 };
-
-bool kernel_module_is_generated(const char *module)
-{
-	return !strcmp(module, "bpf") || text_starts_with(module, "__builtin__");
-}
 
 /* An initialiser would leave the rest of the union undefined, and the kernel wants zeros. */
 #define BPF(command, ...)                                            \
@@ -34,14 +32,28 @@ bool kernel_module_is_generated(const char *module)
 		(int)syscall(SYS_bpf, command, &attr, sizeof(attr)); \
 	})
 
+static int create_map(size_t value_size, uint32_t flags)
+{
+	return BPF(BPF_MAP_CREATE, attr.map_type = BPF_MAP_TYPE_ARRAY,
+		   attr.key_size = sizeof(uint32_t), attr.value_size = value_size,
+		   attr.max_entries = 1, attr.map_flags = flags);
+}
+
+static bool share_exchange(struct bpf_query *query)
+{
+	query->exchange_fd = create_map(sizeof(struct exchange), BPF_F_MMAPABLE);
+	if (query->exchange_fd >= 0)
+		query->exchange = mmap(NULL, sizeof(struct exchange), PROT_READ | PROT_WRITE,
+				       MAP_SHARED, query->exchange_fd, 0);
+	return query->exchange != MAP_FAILED;
+}
+
 /* The verifier takes a format only from a map that can no longer change. */
-static bool store_format(struct symbol_query *query)
+static bool store_format(struct bpf_query *query)
 {
 	static const char format[] = "%pS";
 	static const uint32_t key = 0;
-	int fd = query->map_fd = BPF(BPF_MAP_CREATE, attr.map_type = BPF_MAP_TYPE_ARRAY,
-				     attr.key_size = sizeof(key), attr.value_size = sizeof(format),
-				     attr.max_entries = 1, attr.map_flags = BPF_F_RDONLY_PROG);
+	int fd = query->format_fd = create_map(sizeof(format), BPF_F_RDONLY_PROG);
 	return fd >= 0 &&
 	       !BPF(BPF_MAP_UPDATE_ELEM, attr.map_fd = fd, attr.key = (uintptr_t)&key,
 		    attr.value = (uintptr_t)format) &&
@@ -86,7 +98,7 @@ static bool store_format(struct symbol_query *query)
 		BPF_JMP | BPF_EXIT \
 	}
 
-static bool load_program(struct symbol_query *query)
+static bool load_program(struct bpf_query *query)
 {
 	enum {
 		EXCHANGE = BPF_REG_6,
@@ -94,9 +106,10 @@ static bool load_program(struct symbol_query *query)
 		WORD = -8, // on the stack
 	};
 	const struct bpf_insn program[] = {
-		COPY(EXCHANGE, BPF_REG_1),
+		POINT_TO_MAP(EXCHANGE, query->exchange_fd),
+		COPY(BPF_REG_1, EXCHANGE),
 		ADD(BPF_REG_1, offsetof(struct exchange, text)),
-		SET(BPF_REG_2, sizeof(query->exchange.text)),
+		SET(BPF_REG_2, sizeof(query->exchange->text)),
 		LOAD(BPF_REG_3, EXCHANGE, 0),
 		STORE(STACK, WORD, BPF_REG_3),
 		COPY(BPF_REG_4, STACK),
@@ -104,7 +117,7 @@ static bool load_program(struct symbol_query *query)
 		SKIP_IF_ZERO(BPF_REG_3, 5),
 
 		// snprintf(text, size, "%pS", &word, 8)
-		POINT_TO_MAP(BPF_REG_3, query->map_fd),
+		POINT_TO_MAP(BPF_REG_3, query->format_fd),
 		SET(BPF_REG_5, 8),
 		CALL(BPF_FUNC_snprintf),
 		EXIT,
@@ -124,25 +137,25 @@ static bool load_program(struct symbol_query *query)
 	return query->program_fd >= 0;
 }
 
-static bool run(struct symbol_query *query)
+static bool run(struct bpf_query *query)
 {
-	return !BPF(BPF_PROG_TEST_RUN, attr.test.prog_fd = query->program_fd,
-		    attr.test.ctx_in = (uintptr_t)&query->exchange,
-		    attr.test.ctx_size_in = sizeof(query->exchange));
+	return !BPF(BPF_PROG_TEST_RUN, attr.test.prog_fd = query->program_fd);
 }
 
-uint64_t symbol_query_address_of(struct symbol_query *query, const char *name)
+static uint64_t address_of(struct symbol_query *methods, const char *name)
 {
-	query->exchange = (struct exchange){ 0 };
-	strncpy(query->exchange.text, name, sizeof(query->exchange.text) - 1);
-	return run(query) ? query->exchange.address : 0;
+	struct bpf_query *query = CONTAINER_OF(methods, struct bpf_query, methods);
+	*query->exchange = (struct exchange){ 0 };
+	strncpy(query->exchange->text, name, sizeof(query->exchange->text) - 1);
+	return run(query) ? query->exchange->address : 0;
 }
 
 /* The answer is `NAME+0xOFFSET/0xSIZE`, perhaps with ` [MODULE]`, or else a bare number. */
-bool symbol_query_find(struct symbol_query *query, uint64_t address, struct kernel_symbol *symbol)
+static bool find(struct symbol_query *methods, uint64_t address, struct kernel_symbol *symbol)
 {
-	query->exchange = (struct exchange){ address };
-	char *text = query->exchange.text, *rest;
+	struct bpf_query *query = CONTAINER_OF(methods, struct bpf_query, methods);
+	*query->exchange = (struct exchange){ address };
+	char *text = query->exchange->text, *rest;
 	if (!run(query) || !(rest = strstr(text, "+0x")))
 		return false;
 	*rest++ = 0;
@@ -161,26 +174,29 @@ bool symbol_query_find(struct symbol_query *query, uint64_t address, struct kern
 	return text_starts_with(text, "bpf_");
 }
 
-struct symbol_query *symbol_query_create(void)
+static void destroy(struct symbol_query *methods)
 {
-	struct symbol_query *query = NEW(struct symbol_query);
-	query->program_fd = -1;
-	if (store_format(query) && load_program(query) &&
-	    (query->text_start = symbol_query_address_of(query, "_stext")) &&
-	    (query->text_end = symbol_query_address_of(query, "_etext"))) {
-		query->boot_text_start = symbol_query_address_of(query, "_sinittext");
-		query->boot_text_end = symbol_query_address_of(query, "_einittext");
-		return query;
-	}
-	symbol_query_destroy(query);
-	return NULL;
+	struct bpf_query *query = CONTAINER_OF(methods, struct bpf_query, methods);
+	if (query->exchange != MAP_FAILED)
+		munmap(query->exchange, sizeof(struct exchange));
+	file_close_at(&query->program_fd);
+	file_close_at(&query->exchange_fd);
+	file_close_at(&query->format_fd);
+	free(query);
 }
 
-void symbol_query_destroy(struct symbol_query *query)
+struct symbol_query *symbol_query_create(void)
 {
-	if (!query)
-		return;
-	file_close_at(&query->program_fd);
-	file_close_at(&query->map_fd);
-	free(query);
+	struct bpf_query *query = NEW(struct bpf_query);
+	*query = (struct bpf_query){ { find, address_of, destroy }, -1, -1, -1, MAP_FAILED };
+	struct symbol_query *methods = &query->methods;
+	if (store_format(query) && share_exchange(query) && load_program(query) &&
+	    (query->text_start = address_of(methods, "_stext")) &&
+	    (query->text_end = address_of(methods, "_etext"))) {
+		query->boot_text_start = address_of(methods, "_sinittext");
+		query->boot_text_end = address_of(methods, "_einittext");
+		return methods;
+	}
+	destroy(methods);
+	return NULL;
 }

@@ -17,15 +17,14 @@ struct kernel_symbol {
 	const char *module; // NULL in the core kernel
 };
 
-/** Whether the "module" is that of code made at run time, such as BPF programs and trampolines. */
-bool kernel_module_is_generated(const char *module);
+/** Its functions are pointers, so that only a program that makes one holds the code for BPF. */
+struct symbol_query {
+	/** The symbol's text is borrowed until the next call. */
+	bool (*find)(struct symbol_query *query, uint64_t address, struct kernel_symbol *symbol);
+	/** Or 0. */
+	uint64_t (*address_of)(struct symbol_query *query, const char *name);
+	void (*destroy)(struct symbol_query *query);
+};
 
 /** NULL without CAP_BPF and CAP_PERFMON, before Linux 5.16, and where addresses are hidden. */
 struct symbol_query *symbol_query_create(void);
-void symbol_query_destroy(struct symbol_query *query);
-
-/** The symbol's text is borrowed until the next call. */
-bool symbol_query_find(struct symbol_query *query, uint64_t address, struct kernel_symbol *symbol);
-
-/** Or 0. */
-uint64_t symbol_query_address_of(struct symbol_query *query, const char *name);

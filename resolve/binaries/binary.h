@@ -49,6 +49,10 @@ struct binary_search {
 	const char *symfs;
 	cli_words debug_dirs;
 	bool debuginfod;
+
+	// These start a process and load a BPF program, so they are NULL except in a recorder.
+	int (*copy_compat_vdso)(void);
+	struct symbol_query *(*create_symbol_query)(void);
 };
 
 extern const struct cli_option binary_search_options[];

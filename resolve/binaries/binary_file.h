@@ -30,14 +30,18 @@ void binary_note_build_id(struct binary *binary, const struct build_id *build_id
 bool binary_offset_to_vaddr(struct binary *binary, uint64_t file_offset, uint64_t *elf_vaddr);
 bool binary_vaddr_to_offset(struct binary *binary, uint64_t elf_vaddr, uint64_t *file_offset);
 
+/** A way to ask the running kernel about a binary of its own, or NULL. Only a recorder has one. */
+struct symbol_query *binary_create_symbol_query(const struct binary *binary);
+
 /** The files in which a BINARY_JIT's process names its code. */
 enum jit_file {
 	JIT_PERF_MAP,
 	JIT_DUMP,
 };
 
-/** A descriptor that stays the binary's, for pread(), or -1 while there is no such file. */
-int binary_jit_file(struct binary *binary, enum jit_file which);
+/** A descriptor for pread() or mmap(), which the caller closes, or -1 while there is no such file.
+ */
+int binary_open_jit_file(struct binary *binary, enum jit_file which);
 
 /** Reads a BINARY_JIT's memory as last seen. It works only while recording a process of ours. */
 bool binary_read_jit_code(struct binary *binary, uint64_t address, void *bytes, size_t size);

@@ -88,6 +88,12 @@ const struct elf_image *binary_related_image(struct binary *binary, const char *
 	return search.found;
 }
 
+struct symbol_query *binary_create_symbol_query(const struct binary *binary)
+{
+	const struct binary_search *search = binary->files->set->search;
+	return search->create_symbol_query ? search->create_symbol_query() : NULL;
+}
+
 /** Whether the offsets worked out for a debug file agree with how its binary was mapped. */
 static bool layout_is_confirmed(const struct elf_image *debug, uint64_t code_offset)
 {

@@ -3,7 +3,6 @@
  * Most records are of a binary that is held already, and cost one lookup.
  */
 #include <fcntl.h>
-#include <linux/openat2.h>
 #include <sys/mman.h>
 
 #include "base/file.h"
@@ -65,9 +64,9 @@ static void hold_binary(struct binary_set *set, struct binary *binary,
 	if (!code.found)
 		search_descriptor(&code, process_open_executable(mmap->pid));
 	if (!code.found && in_container)
-		search_descriptor(&code, root_open_regular(root, path, RESOLVE_NO_SYMLINKS));
+		search_descriptor(&code, root_open_regular(root, path, LINKS_REFUSED));
 	if (!code.found)
-		search_descriptor(&code, root_open_regular(AT_FDCWD, path, RESOLVE_NO_SYMLINKS));
+		search_descriptor(&code, root_open_regular(AT_FDCWD, path, LINKS_REFUSED));
 	struct elf_image *image = within_limits(set, code.found);
 	binary->files->held = image;
 	if (in_container)
@@ -88,7 +87,7 @@ static void hold_dump(struct binary_set *set, struct binary *dump, const struct 
 	int fd = process_open_mapped(mmap);
 	if (fd < 0)
 		fd = root_open_regular(root < 0 || root_is_ours(root) ? AT_FDCWD : root,
-				       dump->file.path, RESOLVE_NO_SYMLINKS);
+				       dump->file.path, LINKS_REFUSED);
 	if (fd >= 0 && file_has_inode(fd, &dump->file) && binary_set_may_keep_descriptor(set))
 		dump->files->held_dump = fd;
 	else
@@ -111,7 +110,7 @@ static void hold_jit_process(struct binary_set *set, int32_t pid)
 		return;
 	AUTO_CLOSE int root = process_open_root(pid);
 	if (root >= 0 && !root_is_ours(root) && binary_set_may_keep_descriptor(set))
-		process.tmp = root_find(root, "/tmp", 0);
+		process.tmp = root_find(root, "/tmp", LINKS_FOLLOWED);
 
 	pthread_mutex_lock(&set->lock);
 	vector_push(&set->jit_processes, process);

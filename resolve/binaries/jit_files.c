@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "kernel/live/record_clock.h"
 #include "resolve/binaries/set_state.h"
 
 /** File times come from a clock that lags by up to a timer tick. */
@@ -40,8 +41,10 @@ static int keep_if(bool good, int fd)
 
 static int open_dump(const struct binary_set *set, const struct binary *dump)
 {
-	int fd = atomic_exchange(&dump->files->held_dump, -1);
-	if (fd >= 0 || (fd = open_in_symfs(set, dump->file.path)) >= 0)
+	if (dump->files->held_dump >= 0)
+		return fcntl(dump->files->held_dump, F_DUPFD_CLOEXEC, 0);
+	int fd = open_in_symfs(set, dump->file.path);
+	if (fd >= 0)
 		return fd;
 	// It goes on growing for as long as its process lives.
 	struct origin origin = set->origin;
@@ -77,7 +80,7 @@ static uint64_t earliest_start_ns(const struct binary *binary)
 	const struct binary_set *set = binary->files->set;
 	if (binary->file.generation && set->info->wall_ns && set->info->clock_ns)
 		return set->info->wall_ns + binary->file.generation - set->info->clock_ns;
-	uint64_t booted_ns = clock_now_ns(CLOCK_REALTIME) - clock_now_ns(CLOCK_BOOTTIME);
+	uint64_t booted_ns = clock_now_ns(CLOCK_REALTIME) - record_clock_now_ns(CLOCK_BOOTTIME);
 	// perf's own clock also counts from the boot, but nothing corrects its drift.
 	uint64_t uptime_ns = binary->file.generation, drift_ns = uptime_ns / 1000 + 10 * NS_PER_S;
 	uint64_t started_ns = booted_ns + (uptime_ns > drift_ns ? uptime_ns - drift_ns : 0);
@@ -114,21 +117,24 @@ static int open_perf_map(const struct binary *binary)
 		       fd);
 }
 
-int binary_jit_file(struct binary *binary, enum jit_file which)
+int binary_open_jit_file(struct binary *binary, enum jit_file which)
 {
 	struct binary_files *files = binary->files;
 	if (binary->in_guest)
 		return -1;
 	pthread_mutex_lock(&files->lock);
-	int fd = files->jit_files[which];
-	if (fd < 0) {
+	int *kept = &files->jit_files[which], fd = -1;
+	if (*kept < 0) {
 		if (which == JIT_PERF_MAP)
 			fd = open_perf_map(binary);
 		else if (files->dump)
 			fd = open_dump(files->set, files->dump);
-		fd = keep_if(fd >= 0 && binary_set_may_keep_descriptor(files->set), fd);
-		files->jit_files[which] = fd;
+		// A recorder comes back for more, perhaps when the file has lost its name.
+		if (fd >= 0 && files->set->recording && binary_set_may_keep_descriptor(files->set))
+			*kept = fd;
 	}
+	if (*kept >= 0)
+		fd = fcntl(*kept, F_DUPFD_CLOEXEC, 0);
 	pthread_mutex_unlock(&files->lock);
 	return fd;
 }

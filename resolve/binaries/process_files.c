@@ -2,14 +2,18 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <linux/openat2.h>
+#include <limits.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "kernel/live/proc.h"
+
+enum {
+	MAX_LINKS = 40, // as in the kernel
+	MAX_DEPTH = 128,
+};
 
 int process_open_root(int32_t pid)
 {
@@ -17,27 +21,111 @@ int process_open_root(int32_t pid)
 	return open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
 
+/** statx() tells this only since Linux 5.8. */
+static long mount_id_of(int fd)
+{
+	static const char label[] = "mnt_id:";
+	AUTO_FREE char *text = file_read_text("/proc/self/fdinfo/%d", fd);
+	const char *line = text ? strstr(text, label) : NULL;
+	return line ? strtol(line + strlen(label), NULL, 10) : -1;
+}
+
 bool root_is_ours(int root)
 {
-	struct statx ours = { 0 }, theirs = { 0 };
-	return !statx(AT_FDCWD, "/", 0, STATX_INO | STATX_MNT_ID, &ours) &&
-	       !statx(root, "", AT_EMPTY_PATH, STATX_INO | STATX_MNT_ID, &theirs) &&
-	       ours.stx_mnt_id == theirs.stx_mnt_id && ours.stx_ino == theirs.stx_ino &&
-	       ours.stx_dev_minor == theirs.stx_dev_minor;
+	AUTO_CLOSE int own_root = open("/", O_PATH | O_CLOEXEC);
+	struct stat ours, theirs;
+	return own_root >= 0 && !fstat(own_root, &ours) && !fstat(root, &theirs) &&
+	       ours.st_ino == theirs.st_ino && ours.st_dev == theirs.st_dev &&
+	       mount_id_of(own_root) == mount_id_of(root);
 }
 
-int root_find(int root, const char *path, uint64_t resolve)
+/*
+ * What openat2() does with RESOLVE_IN_ROOT, which kernels before 5.6 and some seccomp filters lack.
+ * The kernel is given one name at a time, and never a link to follow or "..". A link's text takes
+ * its place in the path, and ".." goes back to a descriptor that the walk came through.
+ */
+struct walk {
+	int root;
+	VECTOR(int) trail; // what has been entered, from below the root
+	char *path, *rest;
+	unsigned links_left;
+};
+
+static void walk_back_to(struct walk *walk, size_t depth)
+{
+	while (walk->trail.count > depth)
+		close(walk->trail.items[--walk->trail.count]);
+}
+
+static void walk_deinit(struct walk *walk)
+{
+	walk_back_to(walk, 0);
+	vector_deinit(&walk->trail);
+	free(walk->path);
+}
+
+static int walk_position(const struct walk *walk)
+{
+	return walk->trail.count ? *vector_last(&walk->trail) : walk->root;
+}
+
+static bool walk_follow(struct walk *walk, int link)
+{
+	if (!walk->links_left--) {
+		errno = ELOOP;
+		return false;
+	}
+	char target[PATH_MAX];
+	ssize_t size = readlinkat(link, "", target, sizeof(target));
+	if (size <= 0)
+		return false;
+	if (*target == '/')
+		walk_back_to(walk, 0);
+	char *path = mem_printf("%.*s/%s", (int)size, target, walk->rest ?: "");
+	free(walk->path);
+	walk->path = walk->rest = path;
+	return true;
+}
+
+static bool walk_step(struct walk *walk, const char *name)
+{
+	if (!*name || !strcmp(name, "."))
+		return true;
+	if (!strcmp(name, "..")) {
+		walk_back_to(walk, MAX(walk->trail.count, 1) - 1);
+		return true;
+	}
+	if (walk->trail.count == MAX_DEPTH) {
+		errno = ENAMETOOLONG;
+		return false;
+	}
+	AUTO_CLOSE int fd = openat(walk_position(walk), name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	struct stat status;
+	if (fd < 0 || fstat(fd, &status))
+		return false;
+	if (S_ISLNK(status.st_mode))
+		return walk_follow(walk, fd);
+	vector_push(&walk->trail, fd);
+	fd = -1;
+	return true;
+}
+
+int root_find(int root, const char *path, enum links links)
+{
+	CLEANUP(walk_deinit)
+	struct walk walk = { root, .path = mem_strdup(path),
+			     .links_left = links == LINKS_FOLLOWED ? MAX_LINKS : 0 };
+	for (walk.rest = walk.path; walk.rest;)
+		if (!walk_step(&walk, strsep(&walk.rest, "/")))
+			return -1;
+	return fcntl(walk_position(&walk), F_DUPFD_CLOEXEC, 0);
+}
+
+int root_open_regular(int root, const char *path, enum links links)
 {
 	if (root == AT_FDCWD)
-		return open(path, O_PATH | O_CLOEXEC | (resolve ? O_NOFOLLOW : 0));
-	struct open_how how = { .flags = O_PATH | O_CLOEXEC,
-				.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS | resolve };
-	return syscall(SYS_openat2, root, path, &how, sizeof(how));
-}
-
-int root_open_regular(int root, const char *path, uint64_t resolve)
-{
-	AUTO_CLOSE int found = root_find(root, path, resolve);
+		return file_open_regular(AT_FDCWD, path, links == LINKS_REFUSED ? O_NOFOLLOW : 0);
+	AUTO_CLOSE int found = root_find(root, path, links);
 	return found < 0 ? -1 : file_reopen_regular(found);
 }
 

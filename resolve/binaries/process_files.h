@@ -13,11 +13,16 @@ int process_open_root(int32_t pid);
 /** Whether paths in that root lead where ours do. */
 bool root_is_ours(int root);
 
-/** An O_PATH descriptor. `resolve` is 0 or RESOLVE_NO_SYMLINKS. `root` may be AT_FDCWD for ours. */
-int root_find(int root, const char *path, uint64_t resolve);
+enum links {
+	LINKS_FOLLOWED, // as if the root were that of the whole machine
+	LINKS_REFUSED,
+};
 
-/** The same, but open for reading. */
-int root_open_regular(int root, const char *path, uint64_t resolve);
+/** An O_PATH descriptor for a path in another's root. */
+int root_find(int root, const char *path, enum links links);
+
+/** The same, but open for reading. `root` may be AT_FDCWD for ours. */
+int root_open_regular(int root, const char *path, enum links links);
 
 /** What is at the mapping's addresses now. It needs CAP_SYS_ADMIN, but survives deletion. */
 int process_open_mapped(const struct mmap_record *mmap);

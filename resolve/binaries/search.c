@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <linux/openat2.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <zlib.h>
@@ -91,6 +90,13 @@ struct tree {
 
 static const struct tree our_tree = { AT_FDCWD, "" };
 
+/** Any other failure, such as a lack of descriptors or a disk error, may hide the right file. */
+static bool means_absent(int number)
+{
+	return number == ENOENT || number == ENOTDIR || number == ELOOP || number == ENAMETOOLONG ||
+	       number == EINVAL;
+}
+
 static PRINTF(4) void try_path(struct search *search, struct tree tree, enum evidence evidence,
 			       const char *format, ...)
 {
@@ -109,8 +115,9 @@ static PRINTF(4) void try_path(struct search *search, struct tree tree, enum evi
 
 	// The kernel's paths hold no links, so while recording one can only have been planted.
 	bool exact = evidence == AT_RECORDED_PATH && set_of(search)->recording;
-	int fd = root_open_regular(tree.root, path, exact ? RESOLVE_NO_SYMLINKS : 0);
-	if (fd < 0 && errno == EACCES && evidence != BUILD_ID_ONLY)
+	int fd = root_open_regular(tree.root, path, exact ? LINKS_REFUSED : LINKS_FOLLOWED);
+	// A place that was only a guess may well be closed to us.
+	if (fd < 0 && !means_absent(errno) && (errno != EACCES || evidence != BUILD_ID_ONLY))
 		note_fault(search, NAMES_UNREADABLE);
 	consider(search, fd, path + prefix, evidence);
 }
@@ -188,15 +195,31 @@ static void visit_binary(struct search *search, struct tree tree, const char *pa
 	try_by_id(search, tree, "/usr/lib", "");
 }
 
+static void visit_compat_vdso(struct search *search, struct tree tree, const char *release)
+{
+	bool is_vouched_for = *tree.prefix || set_of(search)->origin.this_kernel;
+	try_path(search, tree, is_vouched_for ? VOUCHED_FOR : BUILD_ID_ONLY,
+		 "/lib/modules/%s/vdso/vdso32.so", release);
+}
+
+static void search_vdso(struct search *search, const char *path)
+{
+	const struct binary_set *set = set_of(search);
+	bool compat = search->binary->file.generation == COMPAT_VDSO;
+	int (*copy)(void) = compat ? set->search->copy_compat_vdso : vdso_copy;
+	if (copy && (search->build_id.size || set->origin.this_kernel))
+		consider(search, copy(), path, VOUCHED_FOR);
+	if (compat && set->info->kernel)
+		try_trees(search, set->info->kernel, visit_compat_vdso);
+}
+
 void search_code(struct search *search)
 {
 	const struct binary *binary = search->binary;
 	const struct binary_set *set = set_of(search);
 	AUTO_FREE char *path = path_before_deletion(binary->file.path);
 	if (binary->kind == BINARY_VDSO) {
-		if (search->build_id.size || set->origin.this_kernel)
-			consider(search, vdso_open(binary->file.generation == COMPAT_VDSO), path,
-				 VOUCHED_FOR);
+		search_vdso(search, path);
 	} else if (binary->kind == BINARY_KERNEL) {
 		if (search->build_id.size && set->info->kernel)
 			try_trees(search, set->info->kernel, visit_vmlinux);

@@ -2,6 +2,7 @@
 
 #include <time.h>
 
+#include "base/file.h"
 #include "base/mapped_file.h"
 #include "resolve/binaries/binary_file.h"
 
@@ -15,7 +16,7 @@ static bool is_on_monotonic_clock(const struct trace_info *info)
 
 static bool read_file(struct jit_symbols *jit, struct binary *binary, enum jit_file which)
 {
-	int fd = binary_jit_file(binary, which);
+	AUTO_CLOSE int fd = binary_open_jit_file(binary, which);
 	if (fd < 0)
 		return false;
 	struct mapped_file file;

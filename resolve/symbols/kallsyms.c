@@ -13,6 +13,11 @@ enum {
 	MAX_GENERATED_SIZE = 1 << 16,
 };
 
+bool kernel_module_is_generated(const char *module)
+{
+	return !strcmp(module, "bpf") || text_starts_with(module, "__builtin__");
+}
+
 /* `_etext` and `_einittext` are listed as code, but follow it. */
 static bool is_code(char type, const char *name)
 {

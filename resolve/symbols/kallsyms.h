@@ -9,6 +9,9 @@
 #include "kernel/live/symbol_query.h"
 #include "resolve/symbols/range_map.h"
 
+/** Whether the "module" is that of code made at run time, such as BPF programs and trampolines. */
+bool kernel_module_is_generated(const char *module);
+
 struct listed_symbol {
 	const char *name;
 	uint32_t module; // an id in `modules`, or 0

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "kernel/live/kernel_maps.h"
+#include "resolve/binaries/binary_file.h"
 #include "resolve/symbols/demangle.h"
 #include "resolve/symbols/kallsyms.h"
 
@@ -43,7 +44,8 @@ void kernel_symbols_destroy(struct kernel_symbols *kernel)
 {
 	if (!kernel)
 		return;
-	symbol_query_destroy(kernel->query);
+	if (kernel->query)
+		kernel->query->destroy(kernel->query);
 	kallsyms_deinit(&kernel->kallsyms);
 	hash_map_deinit(&kernel->function_ids);
 	vector_deinit(&kernel->functions);
@@ -79,14 +81,14 @@ static enum kinship kinship_of(const struct kernel_symbols *kernel, const struct
 	return alike && !info->boot_id ? SAME_RELEASE : UNRELATED;
 }
 
-static bool open_symbols(struct kernel_symbols *kernel)
+static bool open_symbols(struct kernel_symbols *kernel, const struct binary *binary)
 {
 	if (!kernel->was_opened) {
 		kernel->was_opened = true;
 		AUTO_FREE char *path = mem_printf("%s/proc/kallsyms", kernel->root);
 		if (kernel->info->kallsyms.size)
 			kallsyms_add_text(&kernel->kallsyms, kernel->info->kallsyms);
-		else if (*kernel->root || !(kernel->query = symbol_query_create()))
+		else if (*kernel->root || !(kernel->query = binary_create_symbol_query(binary)))
 			kallsyms_add_file(&kernel->kallsyms, path);
 		kallsyms_finish(&kernel->kallsyms);
 	}
@@ -95,7 +97,7 @@ static bool open_symbols(struct kernel_symbols *kernel)
 
 static uint64_t address_of(struct kernel_symbols *kernel, const char *name)
 {
-	return kernel->query ? symbol_query_address_of(kernel->query, name)
+	return kernel->query ? kernel->query->address_of(kernel->query, name)
 			     : kallsyms_address_of(&kernel->kallsyms, name);
 }
 
@@ -106,7 +108,7 @@ static struct kernel_match match_core(struct kernel_symbols *kernel, const struc
 		kinship = kinship_of(kernel, &binary->file.build_id, "/sys/kernel/notes");
 	if (kinship == UNRELATED)
 		return (struct kernel_match){ NAMES_WRONG_FILE };
-	if (!open_symbols(kernel))
+	if (!open_symbols(kernel, binary))
 		return (struct kernel_match){ NAMES_UNREADABLE };
 
 	struct kernel_match match = { NAMES_FUNCTIONS, .has_generated_code = kinship == SAME_BOOT };
@@ -166,7 +168,7 @@ static struct kernel_match match_module(struct kernel_symbols *kernel, const str
 	struct kernel_match match = { judge_module(kernel, binary, name) };
 	if (match.quality != NAMES_FUNCTIONS)
 		return match;
-	if (!open_symbols(kernel))
+	if (!open_symbols(kernel, binary))
 		return (struct kernel_match){ NAMES_UNREADABLE };
 	if (!kernel->query && !string_pool_find(&kernel->kallsyms.modules, name))
 		return (struct kernel_match){ NAMES_NO_FILE };
@@ -229,7 +231,7 @@ static const struct function *find_function(struct kernel_symbols *kernel,
 {
 	struct kernel_symbol symbol;
 	uint64_t listed = address - match->shift;
-	if (!(kernel->query ? symbol_query_find(kernel->query, listed, &symbol)
+	if (!(kernel->query ? kernel->query->find(kernel->query, listed, &symbol)
 			    : kallsyms_find(&kernel->kallsyms, listed, &symbol)) ||
 	    !belongs(&symbol, match) || !*symbol.name || is_padding(symbol.name))
 		return NULL;

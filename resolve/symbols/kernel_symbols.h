@@ -3,8 +3,8 @@
  * Decides whether a list of kernel symbols describes the recorded kernel or module, and searches
  * it.
  *
- * The list is the trace's own if it has one, else the running kernel's, which is asked
- * for single symbols where it allows that and else read whole. That serves for this very
+ * The list is the trace's own if it has one, else the running kernel's, which a recorder asks
+ * for single symbols where it may, and which is else read whole. That serves for this very
  * boot, and for the core kernel of another boot of the same build. All functions are thread-safe.
  */
 #pragma once

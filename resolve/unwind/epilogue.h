@@ -2,13 +2,13 @@
  * @file
  * Infers a rule for x86-64 code that has neither a table nor a frame pointer, as in musl and in
  * hand-written routines: it follows the instructions from an address to a `ret`, and notes what
- * they pop. A finder serves one file and one thread. Capstone is loaded on first use.
+ * they pop. A finder serves one file and one thread.
  */
 #pragma once
 
 #include "resolve/unwind/rule.h"
 
-/** NULL if capstone cannot be loaded. */
+/** NULL if capstone was built without x86. */
 struct epilogue_finder *epilogue_finder_create(void);
 void epilogue_finder_destroy(struct epilogue_finder *finder);
 

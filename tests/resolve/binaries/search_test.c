@@ -150,7 +150,8 @@ static bool finds_perf_map(struct fixture *f, uint64_t start_time)
 	struct binary jit = { .kind = BINARY_JIT,
 			      .file = { "[jit]", .inode = unused_pid(),
 					.generation = start_time } };
-	return binary_jit_file(binary_set_add(new_set(f), &jit), JIT_PERF_MAP) >= 0;
+	AUTO_CLOSE int fd = binary_open_jit_file(binary_set_add(new_set(f), &jit), JIT_PERF_MAP);
+	return fd >= 0;
 }
 
 TEST(a_perf_map_must_be_of_this_process_on_this_machine)

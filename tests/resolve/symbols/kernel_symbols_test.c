@@ -176,8 +176,8 @@ TEST(the_running_kernel_answers_as_its_list_does)
 	kallsyms_finish(&list);
 	uint64_t start = kallsyms_address_of(&list, "_stext");
 	uint64_t end = kallsyms_address_of(&list, "_etext");
-	assert_int_equal(symbol_query_address_of(query, "_etext"), end);
-	assert_int_equal(symbol_query_address_of(query, "no such symbol"), 0);
+	assert_int_equal(query->address_of(query, "_etext"), end);
+	assert_int_equal(query->address_of(query, "no such symbol"), 0);
 
 	size_t compared = 0;
 	struct kernel_symbol asked, listed;
@@ -185,7 +185,7 @@ TEST(the_running_kernel_answers_as_its_list_does)
 		// The list leaves a gap of a megabyte unnamed.
 		if (!kallsyms_find(&list, address, &listed) || listed.size >= 1 << 20)
 			continue;
-		assert_true(symbol_query_find(query, address, &asked));
+		assert_true(query->find(query, address, &asked));
 		assert_string_equal(asked.name, listed.name);
 		assert_int_equal(asked.start, listed.start);
 		assert_int_equal(asked.size, listed.size);
@@ -193,10 +193,10 @@ TEST(the_running_kernel_answers_as_its_list_does)
 		compared++;
 	}
 	assert_true(compared > 1000);
-	assert_false(symbol_query_find(query, end, &asked));
-	assert_false(symbol_query_find(query, 4096, &asked));
+	assert_false(query->find(query, end, &asked));
+	assert_false(query->find(query, 4096, &asked));
 	kallsyms_deinit(&list);
-	symbol_query_destroy(query);
+	query->destroy(query);
 }
 
 #define ON_MACHINE(test) cmocka_unit_test_setup_teardown(test, make_machine, remove_machine)

@@ -5,7 +5,7 @@ load ../../support/common
 
 # Prints the folded stacks of the trace on standard input.
 folded() {
-	xconv - --symfs / --no-inline --to folded -o - | sed 's/ [0-9]*$//'
+	xconv - --symfs "${SYMFS:-/}" --no-inline --to folded -o - | sed 's/ [0-9]*$//'
 }
 
 # RUNNER is the emulator, if any.
@@ -99,6 +99,10 @@ needs_x86_64() {
 	needs_x86_64
 	local flags=(-m32 -idirafter /usr/include/x86_64-linux-gnu)
 	{ gcc "${flags[@]}" -xc -o probe - <<<'int main(void) {}' && ./probe; } || skip "needs gcc -m32"
+	local SYMFS=root modules
+	modules=root/lib/modules/$(uname -r)
+	mkdir -p "$modules/vdso" "root$PWD" && ln -s /usr /lib32 root && ln -s "$PWD/app" "root$PWD"
+	gcc "${flags[@]}" -o copier "$ROOT/tests/workloads/print_vdso.c" && ./copier >"$modules/vdso/vdso32.so"
 	build gcc "${flags[@]}"
 	common_shapes
 	shape thread "$THREAD"
