@@ -30,26 +30,28 @@ void plan_deinit(struct plan *plan)
 	targets_deinit(&plan->targets);
 }
 
-static uint64_t allowed_frequency(uint64_t wanted)
+static uint64_t allowed_frequency(struct plan *plan, uint64_t wanted)
 {
 	uint64_t most = perf_event_setting("max_sample_rate", DEFAULT_FREQUENCY);
-	if (wanted > most && wanted != UINT64_MAX)
+	if (wanted > most && wanted != UINT64_MAX && !plan->noted_rate_limit) {
 		cli_note("sampling at %ju Hz, which is kernel.perf_event_max_sample_rate",
 			 (uintmax_t)most);
+		plan->noted_rate_limit = true;
+	}
 	return MIN(wanted, most);
 }
 
 /** An event's own terms come first, then the options, then what suits its kind. */
-static void set_rate(struct attr *attr, const struct event_spec *spec,
-		     const struct record_options *options)
+static void set_rate(struct plan *plan, struct attr *attr, const struct event_spec *spec)
 {
+	const struct record_options *options = plan->options;
 	bool has_own = spec->period || spec->frequency;
 	uint64_t period = has_own ? spec->period : options->period;
 	uint64_t frequency = has_own ? spec->frequency : options->frequency;
 	if (!period && !frequency &&
 	    (attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT))
 		period = 1;
-	attr->period = period ?: allowed_frequency(frequency ?: DEFAULT_FREQUENCY);
+	attr->period = period ?: allowed_frequency(plan, frequency ?: DEFAULT_FREQUENCY);
 	if (!period)
 		attr->flags |= ATTR_FREQ;
 	// One hit of a tracepoint may count for many, as in sched_stat_runtime. Without the field
@@ -98,10 +100,11 @@ static struct error *set_call_graph(struct attr *attr, const struct event_spec *
 	return NULL;
 }
 
-static struct error *set_sampling(struct attr *attr, const struct event_spec *spec,
-				  const struct record_options *options)
+static struct error *set_sampling(struct plan *plan, struct attr *attr,
+				  const struct event_spec *spec)
 {
-	set_rate(attr, spec, options);
+	const struct record_options *options = plan->options;
+	set_rate(plan, attr, spec);
 	if (attr->type == PERF_TYPE_TRACEPOINT)
 		attr->sample_type |= PERF_SAMPLE_RAW;
 	if (attr->type == PERF_TYPE_BREAKPOINT || options->data_addresses)
@@ -199,7 +202,7 @@ struct error *plan_add_specs(struct plan *plan, size_t first, enum event_role ro
 		if (plan_is_member(plan, event) && plan->events.items[spec.leader].spec.sample_read)
 			follow_leader(&event->attr, &plan->events.items[spec.leader].attr);
 		else
-			TRY(set_sampling(&event->attr, &spec, plan->options));
+			TRY(set_sampling(plan, &event->attr, &spec));
 	}
 	return NULL;
 }

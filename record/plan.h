@@ -30,6 +30,7 @@ struct plan {
 	VECTOR(struct planned_event) events;
 	bool wants_default_event; // a mode that stands in for it clears this
 	bool wants_switches;	  // SWITCH records
+	bool noted_rate_limit;
 };
 
 /**

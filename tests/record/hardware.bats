@@ -50,6 +50,13 @@ counted() {
 	done
 }
 
+@test "a lowered rate is noted once, and not for each kind of core" {
+	needs_two_cpus
+	echo 250 >perf_event_max_sample_rate
+	run -0 on hybrid xrec -- true
+	same "$(grep -c 'sampling at 250 Hz' <<<"$output")" 1
+}
+
 @test "a kind of core that lacks an event is left out, and the rest of its group is not" {
 	needs_two_cpus
 	for events in branch-misses,cycles '{branch-misses,cycles}' '{cycles,branch-misses}'; do
