@@ -24,8 +24,12 @@ void chain_steps_read(chain_steps *steps, const struct sample_place *place)
 		bool is_leaf = at_leaf && (cpumode == place->cpumode || word == place->ip);
 		bool is_skid = at_leaf && place->cpumode == PERF_RECORD_MISC_USER &&
 			       cpumode == PERF_RECORD_MISC_KERNEL;
+		// A tracepoint's ip is the return address of its handler. Many kernels store the
+		// ip, then unwind from the handler and store it again.
+		bool repeats_leaf = i == 2 && is_return && word == place->ip &&
+				    cpumode == PERF_RECORD_MISC_KERNEL;
 		is_return = is_return && word;
-		if (!is_leaf && !is_skid)
+		if (!is_leaf && !is_skid && !repeats_leaf)
 			steps->items[steps->count++] =
 				(struct chain_step){ word - is_return, cpumode, is_return };
 		at_leaf = is_skid && !is_leaf;
