@@ -1,16 +1,33 @@
 #include "kernel/live/cgroup.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <sys/stat.h>
 
+#include "base/file.h"
 #include "base/text.h"
+#include "kernel/live/perf_event.h"
 #include "kernel/live/proc.h"
 
 /** A version 1 hierarchy that has the controller takes it from the unified one. */
 static char *find_hierarchy(void)
 {
 	return proc_find_mount("cgroup", "perf_event") ?: proc_find_mount("cgroup2", NULL);
+}
+
+/**
+ * In the unified hierarchy, no group below the root has the perf_event controller until some
+ * controller has been enabled, which systemd does at boot. The kernel then gives the same ENOENT as
+ * for an unknown event, so this asks with an event that always exists.
+ */
+static bool lacks_controller(int group_fd)
+{
+	struct attr attr = perf_event_dummy();
+	struct event_place place = { .pid = group_fd, .is_cgroup = true, .cpu = sched_getcpu() };
+	AUTO_CLOSE int fd = perf_event_open(&attr, place, -1);
+	return fd < 0 && errno == ENOENT;
 }
 
 struct error *cgroup_open(const char *name, int *fd)
@@ -23,7 +40,15 @@ struct error *cgroup_open(const char *name, int *fd)
 				       ? mem_strdup(name)
 				       : mem_printf("%s/%s", root, name + (*name == '/'));
 	*fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	return *fd < 0 ? error_errno("cannot open the cgroup %s", path) : NULL;
+	if (*fd < 0)
+		return error_errno("cannot open the cgroup %s", path);
+	if (!lacks_controller(*fd))
+		return NULL;
+	close(*fd);
+	return error_hint(
+		error_new(ERR_UNSUPPORTED, "the cgroup %s has no perf_event controller", path),
+		"enabling any controller adds it: echo +pids | sudo tee %s/cgroup.subtree_control",
+		root);
 }
 
 static void build_record(const struct record_builder *b, uint64_t id, const char *name)
