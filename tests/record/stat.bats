@@ -41,9 +41,10 @@ load questions
 	needs_perf
 	for interval in "" "-I 20"; do
 		# shellcheck disable=SC2086
-		perf stat $interval -e page-faults:u record -o stat.data -- sh -c 'sleep 0.05; ls /'
+		perf stat $interval -e page-faults:u record -o stat.data -- sh -c 'sleep 0.05; ls /' 2>said
+		# Not `perf stat report`, which in 6.12 adds each interval to the next.
 		same "$(report counters 'SELECT count FROM report' stat.data)" \
-			"$(perf stat report -i stat.data 2>&1 | awk '/page-faults/ { gsub(/,/, ""); sum += $(/^ *[0-9]+\.[0-9]+ / ? 2 : 1) } END { print sum }')"
+			"$(awk '/page-faults/ { gsub(/,/, ""); sum += $(/^ *[0-9]+\.[0-9]+ / ? 2 : 1) } END { print sum }' said)"
 	done
 }
 
