@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # Takes packages from any Debian release, through this machine's mirror, without installing them.
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/xtr-machines
@@ -7,9 +7,10 @@ keyring=/usr/share/keyrings/debian-archive-keyring.gpg
 PATH=$PATH:/usr/sbin:/sbin
 
 mirror() {
+	[[ ! ${DEBIAN_MIRROR-} ]] || { echo "$DEBIAN_MIRROR" && return; }
 	# shellcheck disable=SC2016
 	apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' | sed -n 1p | grep . ||
-		{ echo "This needs a Debian mirror among apt's sources, and 'apt-get update'." >&2 && return 1; }
+		{ echo "apt knows no Debian mirror: run 'apt-get update', or set DEBIAN_MIRROR." >&2 && return 1; }
 }
 
 # cached FILE COMMAND...: unless FILE exists, runs COMMAND to make it, in an emptied folder.
