@@ -8,7 +8,7 @@ ALL_CPPFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -I$(BUILD)/g
 # The same objects go into the shared library, which exports only what xtr.h declares.
 ALL_CFLAGS := -pthread -fPIC -fno-plt -fvisibility=hidden $(WARNINGS) $(CFLAGS)
 # Each program keeps only the libraries that it uses.
-LIBS := -Wl,--as-needed -lsqlite3 -ljson-c -lseccomp -lcapstone -lpfm -ldl -ldw -lelf -liberty \
+LIBS := -Wl,--as-needed -lsqlite3 -ljson-c -lseccomp -ldl -ldw -lelf -liberty \
 	-lzstd -llzma -ldeflate -lz -lxxhash -lm
 JOBS := $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 

@@ -1,14 +1,22 @@
 /**
  * @file
- * Decodes machine code through capstone.
+ * Decodes machine code through capstone, which is loaded when the first disassembler is made.
  */
 #pragma once
 
 #include <capstone/capstone.h>
 
-#include "base/error.h"
+#include "base/library.h"
 
 struct disassembler {
+	struct {
+		LIBRARY_FUNCTION(cs_open);
+		LIBRARY_FUNCTION(cs_option);
+		LIBRARY_FUNCTION(cs_malloc);
+		LIBRARY_FUNCTION(cs_disasm_iter);
+		LIBRARY_FUNCTION(cs_free);
+		LIBRARY_FUNCTION(cs_close);
+	} capstone;
 	csh handle;
 	cs_insn *current;
 };
@@ -24,7 +32,7 @@ void disassembler_deinit(struct disassembler *d);
 static inline const cs_insn *disassembler_next(struct disassembler *d, struct span *code,
 					       uint64_t address)
 {
-	return cs_disasm_iter(d->handle, &code->data, &code->size, &address, d->current)
+	return d->capstone.cs_disasm_iter(d->handle, &code->data, &code->size, &address, d->current)
 		       ? d->current
 		       : NULL;
 }

@@ -7,6 +7,7 @@
 #include "kernel/event_names.h"
 #include "kernel/live/event_catalog.h"
 #include "kernel/live/perf_event.h"
+#include "kernel/live/pfm.h"
 #include "kernel/live/tracefs.h"
 
 static const char *const kinds[] = {
@@ -89,6 +90,9 @@ struct error *offers_print(const cli_words *globs)
 
 	if (!has_core(pmus) && !globs->count)
 		cli_note("this machine has no hardware counters");
+	struct error *no_vendor_events = pfm_check();
+	if (no_vendor_events)
+		cli_report(no_vendor_events);
 	if (no_tracefs)
 		cli_report(error_prefix(no_tracefs, "leaving out tracepoints"));
 	buffer_deinit(&offers.text);

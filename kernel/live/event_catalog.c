@@ -64,5 +64,10 @@ struct error *event_catalog_suggest(const struct pmus *pmus, const char *tracefs
 {
 	struct nearest nearest = { .wanted = wanted };
 	event_catalog_visit(pmus, tracefs, compare_entry, &nearest);
-	return nearest_hint(&nearest, error_hint(err, "xrec --list shows this machine's events"));
+	err = nearest_hint(&nearest, error_hint(err, "xrec --list shows this machine's events"));
+	CLEANUP(error_destroy_at) struct error *missing = pfm_check();
+	if (!missing)
+		return err;
+	AUTO_FREE char *hint = TAKE(err->hint);
+	return error_hint(err, "%s (%s)", hint, missing->message);
 }

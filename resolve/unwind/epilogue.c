@@ -1,8 +1,8 @@
 #include "resolve/unwind/epilogue.h"
 
-#include "base/disassembler.h"
 #include "base/hash_map.h"
 #include "base/vector.h"
+#include "resolve/unwind/x86_instruction.h"
 
 enum {
 	MAX_INSTRUCTIONS = 1000, // for one address, on all paths together
@@ -11,10 +11,10 @@ enum {
 };
 
 static const struct {
-	x86_reg name;
+	enum x86_register name;
 	uint8_t slot;
-} preserved[] = { { X86_REG_RBX, 3 },  { X86_REG_RBP, 6 },  { X86_REG_R12, 12 },
-		  { X86_REG_R13, 13 }, { X86_REG_R14, 14 }, { X86_REG_R15, 15 } };
+} preserved[] = { { X86_RBX, 3 },  { X86_RBP, 6 },  { X86_R12, 12 },
+		  { X86_R13, 13 }, { X86_R14, 14 }, { X86_R15, 15 } };
 
 /** One way through the code. Places on the stack count from the stack pointer at its start. */
 struct path {
@@ -48,113 +48,156 @@ struct effect {
 };
 
 struct epilogue_finder {
-	struct disassembler disassembler;
-	// Decoding takes a microsecond, and the paths from a function's addresses soon join.
-	struct hash_map effect_ids; // by file offset
-	VECTOR(struct effect) effects;
 	VECTOR(struct path) branches; // that are yet to be followed
 	struct hash_map visited;      // from a file offset to its mark
 };
 
 struct epilogue_finder *epilogue_finder_create(void)
 {
-	AUTO_FREE struct epilogue_finder *finder = NEW(struct epilogue_finder);
-	CLEANUP(error_destroy_at)
-	struct error *err = disassembler_init(&finder->disassembler, CS_ARCH_X86, CS_MODE_64, true);
-	return err ? NULL : TAKE(finder);
+	return NEW(struct epilogue_finder);
 }
 
 void epilogue_finder_destroy(struct epilogue_finder *finder)
 {
 	if (!finder)
 		return;
-	disassembler_deinit(&finder->disassembler);
-	hash_map_deinit(&finder->effect_ids);
-	vector_deinit(&finder->effects);
 	vector_deinit(&finder->branches);
 	hash_map_deinit(&finder->visited);
 	free(finder);
 }
 
-static bool is_register(const cs_x86_op *operand, x86_reg name)
+static struct effect sp_from(enum x86_register base, int64_t offset)
 {
-	return operand->type == X86_OP_REG && operand->reg == name;
-}
-
-static struct effect sp_from(x86_reg base, int64_t offset)
-{
-	if (base != X86_REG_RSP && base != X86_REG_RBP)
+	if (base != X86_RSP && base != X86_RBP)
 		return (struct effect){ ENDS_PATH };
-	return (struct effect){ base == X86_REG_RSP ? SP_FROM_SP : SP_FROM_FP,
-				.operand = (int32_t)offset };
+	return (struct effect){ base == X86_RSP ? SP_FROM_SP : SP_FROM_FP, .operand = offset };
 }
 
-static struct effect effect_on_sp(unsigned id, const cs_x86_op *source)
+/** For an instruction whose result cannot be followed. */
+static struct effect overwrite(enum x86_register target)
 {
-	if ((id == X86_INS_ADD || id == X86_INS_SUB) && source->type == X86_OP_IMM)
-		return sp_from(X86_REG_RSP, id == X86_INS_ADD ? source->imm : -source->imm);
-	if (id == X86_INS_LEA && source->mem.index == X86_REG_INVALID)
-		return sp_from(source->mem.base, source->mem.disp);
-	if (id == X86_INS_MOV && source->type == X86_OP_REG)
-		return sp_from(source->reg, 0);
-	return (struct effect){ id == X86_INS_CMP ? DOES_NOTHING : ENDS_PATH };
+	return (struct effect){ target == X86_RSP ? ENDS_PATH : DOES_NOTHING };
 }
 
-static struct effect effect_of(const cs_insn *instruction)
+static struct effect move(const struct x86_instruction *in, enum x86_register target,
+			  enum x86_register source, int64_t offset)
 {
-	const cs_detail *detail = instruction->detail;
-	const cs_x86_op *operands = detail->x86.operands;
-	switch (instruction->id) {
-	case X86_INS_RET:
-		return (struct effect){ RETURN };
-	case X86_INS_CALL:
-		return (struct effect){ CALL };
-	case X86_INS_PUSH:
-	case X86_INS_PUSHFQ:
-		return (struct effect){ PUSH };
-	case X86_INS_POP:
-		return (struct effect){ POP, .operand = operands->type == X86_OP_REG
-								? operands->reg
-								: X86_REG_INVALID };
-	case X86_INS_POPFQ:
-		return (struct effect){ POP, .operand = X86_REG_INVALID };
-	case X86_INS_LEAVE:
-		return (struct effect){ LEAVE };
-	case X86_INS_JMP:
-		return (struct effect){ operands->type == X86_OP_IMM ? JUMP : ENDS_PATH,
-					.operand = operands->imm };
-	case X86_INS_HLT:
-	case X86_INS_INT3:
-	case X86_INS_UD2:
-		return (struct effect){ ENDS_PATH };
-	}
-	if (memchr(detail->groups, CS_GRP_JUMP, detail->groups_count) &&
-	    operands->type == X86_OP_IMM)
-		return (struct effect){ BRANCH, .operand = operands->imm };
-	if (detail->x86.op_count < 2)
-		return (struct effect){ DOES_NOTHING };
-	if (instruction->id == X86_INS_MOV && is_register(&operands[0], X86_REG_RBP) &&
-	    is_register(&operands[1], X86_REG_RSP))
+	if (in->is_wide && target == X86_RBP && source == X86_RSP && !offset)
 		return (struct effect){ SET_FP };
-	return is_register(operands, X86_REG_RSP) ? effect_on_sp(instruction->id, &operands[1])
-						  : (struct effect){ DOES_NOTHING };
+	return in->is_wide && target == X86_RSP ? sp_from(source, offset) : overwrite(target);
 }
 
-static struct effect effect_at(struct epilogue_finder *finder, struct span file,
-			       uint64_t file_offset)
+static struct effect arithmetic_with_immediate(const struct x86_instruction *in)
 {
-	uint32_t *id = hash_map_slot(&finder->effect_ids, file_offset, 0);
-	if (!*id) {
-		struct span code = { file.data + file_offset, file.size - file_offset };
-		const cs_insn *instruction =
-			disassembler_next(&finder->disassembler, &code, file_offset);
-		struct effect effect =
-			instruction ? effect_of(instruction) : (struct effect){ ENDS_PATH };
-		effect.size = instruction ? instruction->size : 0;
-		vector_push(&finder->effects, effect);
-		*id = finder->effects.count;
+	enum {
+		ADD = 0,
+		SUB = 5,
+		CMP = 7,
+	};
+	if (in->extension == ADD || in->extension == SUB)
+		return move(in, in->rm, in->rm,
+			    in->extension == ADD ? in->immediate : -in->immediate);
+	return overwrite(in->extension == CMP ? X86_NO_REGISTER : in->rm);
+}
+
+static struct effect effect_of_one_byte(const struct x86_instruction *in, uint64_t target)
+{
+	// inc, dec, call, far call, jmp, far jmp and push share an opcode.
+	static const uint8_t group[] = { DOES_NOTHING, DOES_NOTHING, CALL, ENDS_PATH,
+					 ENDS_PATH,    ENDS_PATH,    PUSH, ENDS_PATH };
+	switch (in->opcode) {
+	case 0x00 ... 0x37: // add, or, adc, sbb, and, sub, xor: of bytes if even
+		return overwrite(!(in->opcode & 1) ? X86_NO_REGISTER
+				 : in->opcode & 2  ? in->reg
+						   : in->rm);
+	case 0x50 ... 0x57:
+	case 0x68:
+	case 0x6a:
+	case 0x9c:
+		return (struct effect){ PUSH };
+	case 0x58 ... 0x5f:
+		return (struct effect){ POP, .operand = in->in_opcode };
+	case 0x8f:
+	case 0x9d:
+		return (struct effect){ POP, .operand = in->rm };
+	case 0x70 ... 0x7f:
+	case 0xe0 ... 0xe3:
+		return (struct effect){ BRANCH, .operand = target };
+	case 0x81:
+	case 0x83:
+		return arithmetic_with_immediate(in);
+	case 0x89:
+		return move(in, in->rm, in->reg, 0);
+	case 0x8b:
+		return move(in, in->reg, in->rm, 0);
+	case 0x8d: // lea
+		return move(in, in->reg, in->base, in->displacement);
+	case 0x87: // xchg
+		return overwrite(in->reg == X86_RSP ? in->reg : in->rm);
+	case 0x94: // xchg
+	case 0xbc: // mov
+		return overwrite(in->in_opcode);
+	case 0xc1: // shifts
+	case 0xd1:
+	case 0xd3:
+	case 0xc7: // mov
+		return overwrite(in->rm);
+	case 0xc2:
+	case 0xc3:
+		return (struct effect){ RETURN };
+	case 0xc9:
+		return (struct effect){ LEAVE };
+	case 0xe8:
+		return (struct effect){ CALL };
+	case 0xe9:
+	case 0xeb:
+		return (struct effect){ JUMP, .operand = target };
+	case 0xc8:	    // enter
+	case 0xca ... 0xcc: // far returns, int3
+	case 0xcf:	    // iret
+	case 0xf4:	    // hlt
+		return (struct effect){ ENDS_PATH };
+	case 0xff:
+		return (struct effect){ group[in->extension] };
+	default:
+		return (struct effect){ DOES_NOTHING };
 	}
-	return finder->effects.items[*id - 1];
+}
+
+static struct effect effect_after_0f(const struct x86_instruction *in, uint64_t target)
+{
+	switch (in->opcode) {
+	case 0x0b: // ud2
+		return (struct effect){ ENDS_PATH };
+	case 0x40 ... 0x4f: // cmov
+		return overwrite(in->reg);
+	case 0x80 ... 0x8f:
+		return (struct effect){ BRANCH, .operand = target };
+	case 0xa0: // fs
+	case 0xa8: // gs
+		return (struct effect){ PUSH };
+	case 0xa1:
+	case 0xa9:
+		return (struct effect){ POP, .operand = X86_NO_REGISTER };
+	default:
+		return (struct effect){ DOES_NOTHING };
+	}
+}
+
+static struct effect effect_at(struct span file, uint64_t file_offset)
+{
+	struct x86_instruction in;
+	if (!x86_instruction_decode(
+		    (struct span){ file.data + file_offset, file.size - file_offset }, &in))
+		return (struct effect){ ENDS_PATH };
+	uint64_t target = file_offset + in.size + in.immediate; // if it is a jump
+	struct effect effect = { DOES_NOTHING };
+	if (in.map == X86_MAP_ONE_BYTE)
+		effect = effect_of_one_byte(&in, target);
+	else if (in.map == X86_MAP_0F)
+		effect = effect_after_0f(&in, target);
+	effect.size = in.size;
+	return effect;
 }
 
 enum outcome {
@@ -171,14 +214,14 @@ static enum outcome move_sp(struct path *path, int64_t sp)
 	return GOES_ON;
 }
 
-static enum outcome pop(struct path *path, x86_reg name)
+static enum outcome pop(struct path *path, enum x86_register name)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(preserved); i++)
 		if (preserved[i].name == name && path->sp == path->highest_sp) {
 			path->popped |= 1 << i;
 			path->places[i] = path->sp;
 		}
-	return name == X86_REG_RSP ? DEAD_END : move_sp(path, path->sp + WORD);
+	return name == X86_RSP ? DEAD_END : move_sp(path, path->sp + WORD);
 }
 
 static enum outcome set_sp_from_fp(struct path *path, int64_t offset)
@@ -228,7 +271,7 @@ static enum outcome execute(struct epilogue_finder *finder, struct path *path, s
 	case POP:
 		return pop(path, effect.operand);
 	case LEAVE:
-		return set_sp_from_fp(path, 0) ?: pop(path, X86_REG_RBP);
+		return set_sp_from_fp(path, 0) ?: pop(path, X86_RBP);
 	case JUMP:
 		path->file_offset = effect.operand;
 		return GOES_ON;
@@ -256,7 +299,7 @@ static enum outcome follow(struct epilogue_finder *finder, struct span file, str
 		    hash_map_get(&finder->visited, path->file_offset, 0))
 			return DEAD_END;
 		hash_map_set(&finder->visited, path->file_offset, 0, mark_of(path));
-		outcome = execute(finder, path, effect_at(finder, file, path->file_offset));
+		outcome = execute(finder, path, effect_at(file, path->file_offset));
 	}
 	return outcome;
 }

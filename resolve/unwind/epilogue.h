@@ -8,7 +8,6 @@
 
 #include "resolve/unwind/rule.h"
 
-/** NULL if capstone was built without x86. */
 struct epilogue_finder *epilogue_finder_create(void);
 void epilogue_finder_destroy(struct epilogue_finder *finder);
 

@@ -78,7 +78,7 @@ needs_namespaces() {
 	xconv trace.xtr --to folded -o - | grep -E '^app;_start;.*;main;usleep;.*;__kernel_vsyscall;'
 }
 
-@test "the static xrec unwinds code that has no tables" {
+@test "the static xrec unwinds code that has no tables, and says which library it lacks" {
 	[[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
 	! is_sanitized || skip "sanitizers cannot be linked statically"
 	needs musl-gcc
@@ -87,4 +87,7 @@ needs_namespaces() {
 	musl-gcc -O2 -static -o app "$ROOT/tests/workloads/brief_work.c"
 	"$BUILD/static/xrec" -- ./app 30
 	xconv trace.xtr --to folded -o - | grep -E '^app;_start;.*;main;descend;work '
+	run -125 "$BUILD/static/xrec" -e INST_RETIRED -- true
+	holds "$output" libpfm
+	holds "$("$BUILD/static/xrec" --list software 2>&1)" libpfm
 }
