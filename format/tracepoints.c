@@ -180,7 +180,7 @@ static void parse_texts(struct tracepoints *set, struct span lines)
 
 struct error *tracepoints_parse(struct tracepoints *set, struct span tracing_data)
 {
-	static const char magic[10] = "\x17\x08\x44tracing";
+	static const char magic[] = { 0x17, 0x08, 0x44, 't', 'r', 'a', 'c', 'i', 'n', 'g' };
 	struct parser p = { set, cursor_of(tracing_data.data, tracing_data.size, false) };
 	struct cursor *c = &p.data;
 	const uint8_t *start = cursor_bytes(c, sizeof(magic));

@@ -137,7 +137,7 @@ assert_copied() {
 	perf stat record -e task-clock:u,page-faults:u -o in.data true 2>/dev/null
 	xconv in.data -o copy.xtr
 	xconv copy.xtr -o copy.data
-	perf stat -x, report -i in.data 2>original
+	perf stat -x, report -i in.data 2>original || skip "needs a perf that reads its own stat files"
 	holds "$(cat original)" msec,task-clock
 	perf stat -x, report -i copy.data 2>&1 | diff original -
 }

@@ -9,6 +9,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// cmocka 2 deprecates assert_in_range(), but version 1.1 has none of its successors.
+#define CMOCKA_DISABLE_DEPRECATION_WARNINGS
 #include <cmocka.h>
 
 #include "base/error.h"

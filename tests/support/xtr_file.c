@@ -112,7 +112,9 @@ static void add_random_events(struct xtr_file *file, uint64_t *seed)
 				       (count > 1 ? PERF_SAMPLE_IDENTIFIER : 0),
 			.read_format = random_below(seed, 32),
 			.flags = random_next(seed),
-			.branch_sample_type = random_next(seed),
+			// Readers add a chain to a sample whose branches are its call stack.
+			.branch_sample_type =
+				random_next(seed) & ~(uint64_t)PERF_SAMPLE_BRANCH_CALL_STACK,
 			.sample_regs_user = random_below(seed, 8),
 			.sample_regs_intr = random_below(seed, 8),
 		};

@@ -58,8 +58,8 @@ static int make_machine(UNUSED void **state)
 	write_text("proc/sys/kernel/hostname", "here\n");
 	const struct {
 		Elf32_Nhdr header;
-		char body[8];
-	} note = { { 4, 4, NT_GNU_BUILD_ID }, "GNU\0ours" };
+		char owner[4], id[4];
+	} note = { { 4, 4, NT_GNU_BUILD_ID }, "GNU", { 'o', 'u', 'r', 's' } };
 	write_file("sys/kernel/notes", &note, sizeof(note));
 	return 0;
 }
