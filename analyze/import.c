@@ -139,6 +139,7 @@ static uint32_t add_dso(struct row_reader *r)
 		*id = ADD(r->profile->dsos, row);
 	struct dso_row *dso = &r->profile->dsos.items[*id];
 	dso->quality = MAX(dso->quality, row.quality);
+	dso->debug_error = dso->debug_error ?: take_text(r);
 	return *id;
 }
 
@@ -212,7 +213,8 @@ static const struct table_reader {
 	enum table_id table;
 	uint32_t (*add)(struct row_reader *r);
 	const char *columns;
-	bool only_if_used; // no other table depends on it
+	bool only_if_used;	     // no other table depends on it
+	const char *optional_column; // read last, and as NULL from a database that lacks it
 } readers[] = {
 	{ TABLE_TRACES, add_trace,
 	  "path, hostname, arch, kernel, command, recorder, damage, cpu_count,"
@@ -224,7 +226,8 @@ static const struct table_reader {
 	{ TABLE_THREADS, add_thread, "process_id, pid, tid, name, start_time, end_time" },
 	{ TABLE_COMMS, add_comm, "thread_id, comm, time, exec" },
 	{ TABLE_DSOS, add_dso,
-	  "path, name, build_id, names, row_number() OVER (PARTITION BY path, build_id ORDER BY id) - 1" },
+	  "path, name, build_id, names, row_number() OVER (PARTITION BY path, build_id ORDER BY id) - 1",
+	  .optional_column = "debug_error" },
 	{ TABLE_MAPS, add_map, "process_id, dso_id, start, size, file_offset, time", true },
 	{ TABLE_SYMBOLS, add_symbol, "dso_id, name, linkage_name, address, size" },
 	{ TABLE_FRAMES, add_frame, "dso_id, address, symbol_id, file, line, inlined" },
@@ -235,8 +238,12 @@ static const struct table_reader {
 
 static struct error *read_table(struct import *import, const struct table_reader *reader)
 {
-	AUTO_FREE char *sql = mem_printf("SELECT id, %s FROM %s ORDER BY id", reader->columns,
-					 schema_tables[reader->table].name);
+	const char *table = schema_tables[reader->table].name, *last = reader->optional_column;
+	if (!last || sqlite3_table_column_metadata(import->db, "main", table, last, NULL, NULL,
+						   NULL, NULL, NULL))
+		last = "NULL";
+	AUTO_FREE char *sql =
+		mem_printf("SELECT id, %s, %s FROM %s ORDER BY id", reader->columns, last, table);
 	AUTO_STATEMENT *row = NULL;
 	TRY(query_prepare(import->db, sql, &row));
 	struct error *err = NULL;

@@ -12,6 +12,7 @@ enum part {
 	QUALITY,
 	TRUNCATED,
 	UNNAMED,
+	UNREAD,
 	PART_COUNT,
 };
 
@@ -92,7 +93,12 @@ static const char sql[] =
 	"    ELSE 'point --symfs or --debug-dir at the build that was recorded'\n"
 	"  END AS remedy\n"
 	"FROM call_tree LEFT JOIN dsos ON dsos.id = dso_id\n"
-	"WHERE symbol_id IS NULL GROUP BY dso_id ORDER BY 2 DESC, 4";
+	"WHERE symbol_id IS NULL GROUP BY dso_id ORDER BY 2 DESC, 4;\n"
+	"\n"
+	"SELECT path AS binary, debug_error AS cause,\n"
+	"  (SELECT count(DISTINCT address) FROM frames WHERE dso_id = dsos.id AND line IS NULL)\n"
+	"    AS addresses_without_line\n"
+	"FROM dsos WHERE debug_error NOT NULL ORDER BY 3 DESC, 1";
 
 /** A label, and those of the listed columns that are known, each with the words that follow it. */
 static void show_fact(struct output *output, const struct result *result, size_t row,
@@ -179,10 +185,21 @@ static void show_faults(struct output *output, const struct result *faults, cons
 	string_pool_deinit(&told);
 }
 
+static void show_unread(struct output *output, const struct result *unread)
+{
+	if (result_rows(unread))
+		output_title(output, "Debug information that could not be read");
+	for (size_t row = 0; row < result_rows(unread); row++)
+		output_remark(output, "  %s: %s", result_text(unread, row, "binary") ?: "",
+			      result_text(unread, row, "cause") ?: "");
+	if (result_rows(unread))
+		output_end_paragraph(output);
+}
+
 static struct error *show(struct analysis *analysis, const struct result *parts)
 {
-	static const char *const names[PART_COUNT] = { "traces", "events", "quality", "truncated",
-						       "unnamed" };
+	static const char *const names[PART_COUNT] = { "traces",    "events",  "quality",
+						       "truncated", "unnamed", "unread" };
 	struct output *output = &analysis->output;
 	if (output->format != OUTPUT_TABLE) {
 		for (enum part part = 0; part < PART_COUNT; part++) {
@@ -195,6 +212,7 @@ static struct error *show(struct analysis *analysis, const struct result *parts)
 		show_trace(output, &parts[TRACES], row);
 	show_events(output, &parts[EVENTS]);
 	show_quality(output, &parts[QUALITY], 0);
+	show_unread(output, &parts[UNREAD]);
 	show_faults(output, &parts[TRUNCATED], "Truncated stacks", analysis->options.limit);
 	show_faults(output, &parts[UNNAMED], "Frames without a name", analysis->options.limit);
 	return NULL;

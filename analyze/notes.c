@@ -1,5 +1,6 @@
 #include "analyze/notes.h"
 
+#include "analyze/stored.h"
 #include "base/text.h"
 
 void notes_add(struct notes *notes, const char *format, ...)
@@ -28,6 +29,12 @@ static void add_gaps(struct notes *notes, const char *input, const char *damage,
 		notes_add(notes, "%s %s", input, throttling);
 }
 
+static void add_debug_error(struct notes *notes, const char *path, const char *error)
+{
+	if (error)
+		vector_push(&notes->lines, debug_error_describe(path, error));
+}
+
 void notes_add_profile_gaps(struct notes *notes, const struct profile *profile)
 {
 	AUTO_FREE uint64_t *lost = NEW_ARRAY(uint64_t, profile->traces.count);
@@ -36,6 +43,8 @@ void notes_add_profile_gaps(struct notes *notes, const struct profile *profile)
 	for (size_t id = 1; id < profile->traces.count; id++)
 		add_gaps(notes, profile->traces.items[id].path, profile->traces.items[id].damage,
 			 lost[id], profile_count_throttles(profile, id));
+	vector_for_each(dso, &profile->dsos)
+		add_debug_error(notes, dso->path, dso->debug_error);
 }
 
 struct error *notes_add_stored_gaps(struct notes *notes, sqlite3 *db)
@@ -52,6 +61,13 @@ struct error *notes_add_stored_gaps(struct notes *notes, sqlite3 *db)
 		add_gaps(notes, result_text(&traces, i, "path") ?: "",
 			 result_text(&traces, i, "damage"), result_int(&traces, i, "lost"),
 			 result_int(&traces, i, "throttles"));
+	if (!stored_is_current(db))
+		return NULL;
+	AUTO_RESULT dsos = { 0 };
+	TRY(query_run(db, "SELECT path, debug_error FROM dsos WHERE debug_error NOT NULL", &dsos));
+	for (size_t i = 0; i < result_rows(&dsos); i++)
+		add_debug_error(notes, result_text(&dsos, i, "path") ?: "",
+				result_text(&dsos, i, "debug_error"));
 	return NULL;
 }
 

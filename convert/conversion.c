@@ -54,6 +54,9 @@ struct error *conversion_read(struct conversion *c, struct reading_config config
 		if (throttles)
 			conversion_note(c, "%s %s", trace->input.name, throttling);
 	}
+	vector_for_each(dso, &c->profile.dsos)
+		if (dso->debug_error)
+			vector_push(&c->notes, debug_error_describe(dso->path, dso->debug_error));
 	const struct selection *selection = &c->options->profile.selection;
 	if (!c->profile.sample_count && !selection_takes_all_samples(selection))
 		conversion_note(c, "no sample matches the selection");

@@ -80,6 +80,11 @@ static void list_caveats(struct overview *overview, const struct profile *profil
 			vector_push(&overview->caveats,
 				    mem_printf("%s %s.", trace->path, throttling));
 	}
+	vector_for_each(dso, &profile->dsos)
+		if (dso->debug_error)
+			vector_push(&overview->caveats,
+				    mem_printf("%s lacks some names or lines: %s.", dso->name,
+					       dso->debug_error));
 }
 
 void overview_init(struct overview *overview, const struct profile *profile)

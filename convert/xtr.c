@@ -28,7 +28,8 @@ struct error *xtr_write(struct conversion *c)
 					 .binaries = binaries,
 					 .search = &options->search,
 					 .keep_stacks = !c->options->drop_stacks,
-					 .progress = progress_show };
+					 .progress = progress_show,
+					 .note = cli_note };
 	CLEANUP(archive_destroy_at) struct archive *archive = archive_create(&config);
 
 	struct record record;

@@ -10,6 +10,11 @@ const char *name_quality_text(enum name_quality quality)
 	return quality < NAME_QUALITY_COUNT ? texts[quality] : NULL;
 }
 
+char *debug_error_describe(const char *path, const char *debug_error)
+{
+	return mem_printf("cannot read all debug information of %s: %s", path, debug_error);
+}
+
 struct hash_key file_identity_key(const struct file_identity *file)
 {
 	struct hash_key key = hash_key_of(file->path, strlen(file->path));

@@ -59,10 +59,15 @@ enum name_quality {
 /** A few words for people and for SQL, such as "stripped". */
 const char *name_quality_text(enum name_quality quality);
 
+/** A sentence on a binary whose debug information could not be read. The caller frees it. */
+char *debug_error_describe(const char *path, const char *debug_error);
+
 /** What a trace holds about one binary. */
 struct stored_names {
 	struct build_id build_id; // of the file that was read, if it had one
 	enum name_quality quality;
+	const char
+		*debug_error; // why symbols or debug information that it has went unread; or NULL
 	bool is_jit;
 	// By start and then time, once sorted. A NULL name is the linkage name's demangling.
 	VECTOR(struct function) functions;

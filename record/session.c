@@ -180,6 +180,7 @@ static struct error *start(struct session *s)
 					 .search = &options->search,
 					 .keep_stacks = options->keep_stacks,
 					 .progress = progress_show,
+					 .note = cli_note,
 					 .patience = { told_to_hurry, s } };
 	s->drain.worker = worker_start(&config, &s->counters.echoes);
 	if (!options->command.count && !options->duration_ns && isatty(STDERR_FILENO))

@@ -9,7 +9,7 @@
 #pragma once
 
 #include "resolve/binaries/binary.h"
-#include "resolve/namer.h"
+#include "resolve/hit_names.h"
 
 struct archive_config {
 	int fd; // stays the caller's
@@ -21,6 +21,8 @@ struct archive_config {
 	bool keep_stacks;	  // else registers and stack copies are replaced by their chain
 	progress_fn *progress;	  // for archive_finish(), or NULL
 	struct patience patience; // with its wait for lines
+	note_fn *note; // told by archive_finish() of debug information that it could not read; or
+		       // NULL
 };
 
 struct archive_totals {

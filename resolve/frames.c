@@ -126,6 +126,8 @@ void frame_maker_finish(struct frame_maker *maker)
 		struct binary_report report = symbolizer_report(maker->symbolizer, known->binary);
 		struct dso_row *dso = &maker->profile->dsos.items[known->dso_id];
 		dso->quality = MAX(dso->quality, report.quality);
+		if (!dso->debug_error)
+			dso->debug_error = profile_text(maker->profile, report.debug_error);
 		if (!dso->build_id.size)
 			dso->build_id = report.build_id;
 	}

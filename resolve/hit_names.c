@@ -101,6 +101,8 @@ static void write_groups(struct hit_names *names, struct binary *binary, enum na
 	struct name_group group = { &binary->file, report.build_id, MIN(report.quality, best),
 				    .functions = names->functions.items,
 				    .sources = names->sources.items };
+	if (best == NAMES_LINES)
+		group.debug_error = report.debug_error;
 	for (;;) {
 		group.function_count = MIN(names->functions.count, GROUP_ENTRIES);
 		group.source_count = MIN(names->sources.count, GROUP_ENTRIES);
@@ -216,6 +218,17 @@ static void write_sources(struct hit_names *names, bool even_none)
 void hit_names_write_ready_sources(struct hit_names *names)
 {
 	write_sources(names, false);
+}
+
+void hit_names_note_errors(struct hit_names *names, note_fn *note)
+{
+	vector_for_each(hit, &names->binaries) {
+		const char *error = symbolizer_report(names->symbolizer, hit->binary).debug_error;
+		if (!error)
+			continue;
+		AUTO_FREE char *text = debug_error_describe(hit->binary->file.path, error);
+		note("%s", text);
+	}
 }
 
 bool hit_names_finish(struct hit_names *names, progress_fn *progress, struct patience patience)

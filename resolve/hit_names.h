@@ -19,6 +19,11 @@ void hit_names_add(struct hit_names *names, struct binary *binary, uint64_t addr
 /** Writes the functions of all that was added. */
 void hit_names_write_functions(struct hit_names *names);
 
+typedef void note_fn(const char *format, ...) PRINTF(1);
+
+/** Gives a sentence for each binary whose debug information could not be read. */
+void hit_names_note_errors(struct hit_names *names, note_fn *note);
+
 /** Writes the sources that are ready, which depends on timing. */
 void hit_names_write_ready_sources(struct hit_names *names);
 

@@ -42,6 +42,7 @@ struct dso_row {
 	enum binary_kind kind;
 	struct build_id build_id;
 	enum name_quality quality;
+	const char *debug_error; // or NULL
 };
 
 struct symbol_row {

@@ -73,7 +73,8 @@ CREATE TABLE dsos (
 	path TEXT NOT NULL, -- As its process saw it, or such as `[kernel.kallsyms]` or `[vdso]`.
 	name TEXT NOT NULL, -- The last part of the path; `[NAME]` for a kernel module.
 	build_id TEXT, -- In lower-case hex.
-	names TEXT -- What it gave: `lines`, `functions`, `stripped`, `unreadable`, `another build` or `not found`; NULL if no stack passes through it.
+	names TEXT, -- What it gave: `lines`, `functions`, `stripped`, `unreadable`, `another build` or `not found`; NULL if no stack passes through it.
+	debug_error TEXT -- Why symbols or debug information that it has could not be read; NULL if all that was needed could.
 );
 
 -- Mappings as they were made. A later one hides what it overlaps, and an exec ends them all. A forked process has rows for those it inherited if it was sampled before any exec, until a trace has 1,048,576 such rows.

@@ -107,15 +107,15 @@ bool columns_unpack(struct column_reader *r, const struct block *block)
 		total += MIN(sizes[i], UINT32_MAX);
 	}
 	struct span packed = cursor_span(&c, packed_size, 1);
-	if (c.overrun || planes < r->layout->planes || total > MAX_BLOCK_SIZE ||
-	    total / r->layout->max_inflation > block->payload.size || block->count > total ||
-	    !decompress(r, packed, total))
+	if (c.overrun || planes < r->layout->planes - r->layout->optional_planes ||
+	    total > MAX_BLOCK_SIZE || total / r->layout->max_inflation > block->payload.size ||
+	    block->count > total || !decompress(r, packed, total))
 		return false;
 
 	// Planes beyond those that we know are for a later reader.
 	struct cursor all = cursor_of(r->unpacked.data, total, false);
 	for (unsigned i = 0; i < r->layout->planes; i++)
-		r->planes[i] = cursor_slice(&all, sizes[i]);
+		r->planes[i] = cursor_slice(&all, i < planes ? sizes[i] : 0);
 	return true;
 }
 

@@ -24,6 +24,7 @@ struct column_layout {
 	// A payload is padded until it unpacks to at most this many times its size, so that readers
 	// can refuse a small file that would inflate enormously.
 	unsigned max_inflation;
+	unsigned optional_planes; // the last so many may be absent, and are then empty
 };
 
 struct column_writer {

@@ -12,6 +12,7 @@ enum name_column {
 	NAMES_CALLER = 8 * NUMBER_PLANES,
 	NAMES_ADDED = 9 * NUMBER_PLANES,
 	NAMES_TEXT = 10 * NUMBER_PLANES,
+	NAMES_ERRORS,
 	NAMES_PLANES,
 };
 
@@ -25,6 +26,7 @@ const struct column_layout names_layout = {
 	.planes = NAMES_PLANES,
 	.zstd_level = 3,
 	.max_inflation = 64,
+	.optional_planes = 1,
 };
 
 static struct hash_key string_key(const char *text)
@@ -105,6 +107,9 @@ void name_encoder_add(struct name_encoder *e, const struct name_group *group)
 				     group->source_count };
 	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
 		columns_put(columns, NAMES_GROUP, numbers[i]);
+	const char *error = group->debug_error ?: "";
+	buffer_add(&columns->planes[NAMES_ERRORS], error, strnlen(error, MAX_NAME_SIZE));
+	buffer_add_byte(&columns->planes[NAMES_ERRORS], 0);
 
 	uint64_t address = 0, time = 0;
 	for (size_t i = 0; i < group->function_count; i++) {
@@ -203,11 +208,14 @@ static bool get_group(struct name_decoder *d)
 	uint64_t quality = columns_get(columns, NAMES_GROUP);
 	uint64_t functions = columns_get(columns, NAMES_GROUP);
 	uint64_t sources = columns_get(columns, NAMES_GROUP);
-	if (!file.path || columns_overrun(columns))
+	struct cursor *errors = &columns->planes[NAMES_ERRORS];
+	const char *error = errors->left ? cursor_string(errors) : "";
+	if (!file.path || strlen(error) > MAX_NAME_SIZE || columns_overrun(columns))
 		return false;
 	struct stored_names *names = name_store_add(d->store, &file);
 	names->build_id = build_id;
 	names->quality = MIN(quality, NAMES_LINES);
+	names->debug_error = *error ? string_pool_intern(&d->store->strings, error) : NULL;
 
 	uint64_t address = 0, time = 0;
 	for (; functions; functions--) {

@@ -24,6 +24,7 @@ struct name_group {
 	size_t function_count;
 	const struct located_source *sources;
 	size_t source_count;
+	const char *debug_error; // or NULL
 };
 
 /** A zeroed one needs only its columns' layout. */

@@ -36,8 +36,12 @@ static struct elf_image *find_code(struct binary *binary, UNUSED const struct el
 static struct elf_image *find_debug(struct binary *binary, const struct elf_image *code)
 {
 	struct binary_files *files = binary->files;
-	struct search search = { SEARCH_DEBUG, binary, code ? code->build_id : files->build_id,
-				 code, .found = intact(files->held_debug) };
+	struct search search = { SEARCH_DEBUG,
+				 binary,
+				 code ? code->build_id : files->build_id,
+				 code,
+				 .found = intact(files->held_debug),
+				 .rejection = &files->debug_rejection };
 	if (!search.found && !(code && code->has_dwarf && code->has_symtab))
 		search_debug(&search);
 	return search.found;
@@ -71,6 +75,12 @@ enum name_quality binary_image_fault(struct binary *binary)
 const struct elf_image *binary_debug_image(struct binary *binary)
 {
 	return seek_once(binary, &binary->files->debug, binary_image(binary), find_debug);
+}
+
+const char *binary_debug_image_error(const struct binary *binary)
+{
+	const struct binary_files *files = binary->files;
+	return files->debug.sought && !files->debug.image ? files->debug_rejection : NULL;
 }
 
 const struct elf_image *binary_related_image(struct binary *binary, const char *path,

@@ -69,6 +69,10 @@ static void read_sections(struct loaded_image *loaded, Elf *elf)
 {
 	struct elf_image *image = &loaded->image;
 	image->has_code = true;
+	GElf_Ehdr file;
+	image->is_cut_short =
+		gelf_getehdr(elf, &file) &&
+		file.e_shoff + (uint64_t)file.e_shnum * file.e_shentsize > image->bytes.size;
 	bool has_large_frames = false;
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
 		GElf_Shdr header;

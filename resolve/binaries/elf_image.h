@@ -21,7 +21,8 @@ struct elf_image {
 	const char *path; // at which it was found, as the recorded process would have named it
 	struct build_id build_id;
 
-	bool has_code; // a separate debug file has only the headers of its binary's code
+	bool has_code;	   // a separate debug file has only the headers of its binary's code
+	bool is_cut_short; // its section headers lie past its end
 	bool has_symtab, has_dwarf;
 	bool has_late_frame_index; // .eh_frame_hdr follows a large .eh_frame
 	bool keeps_descriptor;	   // so that each handle can have headers of its own to change

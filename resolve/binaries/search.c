@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <unistd.h>
 #include <zlib.h>
 
 #include "base/file.h"
@@ -60,20 +61,30 @@ static void note_fault(struct search *search, enum name_quality fault)
 	search->fault = MAX(search->fault, fault);
 }
 
+static void note_rejection(struct search *search, const char *path, const char *cause)
+{
+	if (search->rejection && !*search->rejection)
+		*search->rejection = mem_printf("%s: %s", path, cause);
+}
+
 static void consider(struct search *search, int opened, const char *path, enum evidence evidence)
 {
 	AUTO_CLOSE int fd = opened;
 	if (fd < 0 || search->found)
 		return;
 	CLEANUP(elf_image_destroy_at) struct elf_image *image = elf_image_create(fd, path);
-	if (!image)
+	if (!image) {
 		note_fault(search, NAMES_UNREADABLE);
-	else if (!is_useful(search, image))
-		return;
-	else if (!is_same_build(search, image, fd, evidence))
+		note_rejection(search, path, "it is no readable ELF file");
+	} else if (!is_useful(search, image)) {
+		if (image->is_cut_short)
+			note_rejection(search, path, "it is cut short");
+	} else if (!is_same_build(search, image, fd, evidence)) {
 		note_fault(search, NAMES_WRONG_FILE);
-	else
+		note_rejection(search, path, "it is of another build");
+	} else {
 		search->found = TAKE(image);
+	}
 }
 
 void search_descriptor(struct search *search, int fd)
@@ -116,9 +127,12 @@ static PRINTF(4) void try_path(struct search *search, struct tree tree, enum evi
 	// The kernel's paths hold no links, so while recording one can only have been planted.
 	bool exact = evidence == AT_RECORDED_PATH && set_of(search)->recording;
 	int fd = root_open_regular(tree.root, path, exact ? LINKS_REFUSED : LINKS_FOLLOWED);
+	int number = fd < 0 && !means_absent(errno) ? errno : 0;
 	// A place that was only a guess may well be closed to us.
-	if (fd < 0 && !means_absent(errno) && (errno != EACCES || evidence != BUILD_ID_ONLY))
+	if (number && (number != EACCES || evidence != BUILD_ID_ONLY))
 		note_fault(search, NAMES_UNREADABLE);
+	if (number && (number != EACCES || (tree.root == AT_FDCWD && !access(path, F_OK))))
+		note_rejection(search, path + prefix, strerror(number));
 	consider(search, fd, path + prefix, evidence);
 }
 

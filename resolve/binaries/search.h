@@ -24,6 +24,7 @@ struct search {
 
 	struct elf_image *found; // the caller's
 	enum name_quality fault; // the worst that was met
+	char **rejection; // if set, gets the first file that was there but of no use, and why
 };
 
 /** Tries a file that a living process led us to. Closes the descriptor, which may be -1. */

@@ -129,7 +129,7 @@ static void write_dsos(struct row_sink *sink, const struct profile *profile)
 		buffer_add_hex_bytes(&hex, row->build_id.bytes, row->build_id.size);
 		ADD_ROW(table, value_text(row->path), value_text(row->name),
 			value_text(hex.size ? buffer_text(&hex) : NULL),
-			value_text(name_quality_text(row->quality)));
+			value_text(name_quality_text(row->quality)), value_text(row->debug_error));
 	}
 }
 

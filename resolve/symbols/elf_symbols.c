@@ -18,6 +18,7 @@ struct elf_symbols {
 	struct buffer mini_bytes;
 	struct symbol_table table;
 	bool has_full_table;
+	const char *error;
 
 	struct range_map stub_sections;
 	struct symbol_table stubs; // read when the first is hit
@@ -94,15 +95,19 @@ static bool lists_every_function(const struct table_reader *reader)
 static void add_table(struct elf_symbols *symbols, struct table_reader *reader,
 		      const struct elf_section *section, Elf_Data *versions)
 {
-	if (section->header.sh_size > MAX_TABLE_SIZE)
+	if (section->header.sh_size > MAX_TABLE_SIZE) {
+		symbols->error = "a symbol table is larger than 1 GB";
 		return;
+	}
 	bool is_full = section->header.sh_type == SHT_SYMTAB;
 	struct elf_section names = { .handle = elf_getscn(reader->elf, section->header.sh_link) };
 	reader->entries = elf_getdata(section->handle, NULL);
 	reader->versions = is_full ? NULL : versions;
 	reader->names = elf_section_bytes(&names);
-	if (!reader->entries || !reader->names.size || reader->names.data[reader->names.size - 1])
+	if (!reader->entries || !reader->names.size || reader->names.data[reader->names.size - 1]) {
+		symbols->error = "a symbol table or its names are cut short";
 		return;
+	}
 
 	bool trust_labels = is_full && lists_every_function(reader);
 	GElf_Sym entry;
@@ -149,11 +154,12 @@ static void add_file(struct elf_symbols *symbols, Elf *elf)
 }
 
 /* MiniDebugInfo is an xz-compressed ELF file with the symbols that the dynamic table lacks. */
-static Elf *open_mini_debug_info(Elf *elf, struct buffer *bytes)
+static void open_mini_debug_info(struct elf_symbols *symbols)
 {
+	struct buffer *bytes = &symbols->mini_bytes;
 	struct elf_section section;
-	if (!elf_section_find(elf, ".gnu_debugdata", &section))
-		return NULL;
+	if (!elf_section_find(symbols->main, ".gnu_debugdata", &section))
+		return;
 	struct span packed = elf_section_bytes(&section);
 	lzma_stream stream = { .next_in = packed.data, .avail_in = packed.size };
 	lzma_ret status = lzma_stream_decoder(&stream, MAX_MINI_DEBUG_INFO_SIZE, 0);
@@ -164,9 +170,12 @@ static Elf *open_mini_debug_info(Elf *elf, struct buffer *bytes)
 		bytes->size = stream.total_out;
 	}
 	lzma_end(&stream);
-	if (status != LZMA_STREAM_END)
-		return NULL;
-	return elf_memory((char *)bytes->data, bytes->size);
+	if (status == LZMA_STREAM_END)
+		symbols->mini = elf_memory((char *)bytes->data, bytes->size);
+	if (status == LZMA_OK || status == LZMA_MEMLIMIT_ERROR)
+		symbols->error = ".gnu_debugdata needs more than 256 MB to inflate";
+	else if (elf_kind(symbols->mini) != ELF_K_ELF)
+		symbols->error = "the compressed data of .gnu_debugdata is corrupt";
 }
 
 struct elf_symbols *elf_symbols_create(const struct elf_image *image,
@@ -178,7 +187,7 @@ struct elf_symbols *elf_symbols_create(const struct elf_image *image,
 	add_file(symbols, symbols->main);
 	add_file(symbols, symbols->debug);
 	if (!symbols->has_full_table) {
-		symbols->mini = open_mini_debug_info(symbols->main, &symbols->mini_bytes);
+		open_mini_debug_info(symbols);
 		add_file(symbols, symbols->mini);
 	}
 	if (!symbols->has_full_table)
@@ -207,6 +216,11 @@ enum name_quality elf_symbols_quality(const struct elf_symbols *symbols)
 	if (symbols->has_full_table)
 		return NAMES_FUNCTIONS;
 	return symbols->main || symbols->debug ? NAMES_EXPORTS_ONLY : NAMES_UNREADABLE;
+}
+
+const char *elf_symbols_error(const struct elf_symbols *symbols)
+{
+	return symbols->error;
 }
 
 const struct function *elf_symbols_find(struct elf_symbols *symbols, uint64_t elf_vaddr,

@@ -15,6 +15,9 @@ void elf_symbols_destroy(struct elf_symbols *symbols);
 /** NAMES_FUNCTIONS, NAMES_EXPORTS_ONLY or NAMES_UNREADABLE. */
 enum name_quality elf_symbols_quality(const struct elf_symbols *symbols);
 
+/** Why symbols that the files have were not read, or NULL. */
+const char *elf_symbols_error(const struct elf_symbols *symbols);
+
 /** As symbol_table_find(). */
 const struct function *elf_symbols_find(struct elf_symbols *symbols, uint64_t elf_vaddr,
 					uint64_t callers_address);

@@ -34,8 +34,12 @@ static bool read_header(struct jit_dump *dump, struct span file)
 	cursor_bytes(&header, 12); // pid and time
 	uint64_t flags = cursor_u64(&header);
 	// The specification says version 2, and perf writes 1 for the same layout.
-	if (magic != JIT_MAGIC || version > 2 || size < JIT_HEADER_SIZE)
+	if (magic != JIT_MAGIC || version > 2 || size < JIT_HEADER_SIZE) {
+		dump->error = magic == JIT_MAGIC && version > 2
+				      ? "its jitdump is of an unknown version"
+				      : "its jitdump has a malformed header";
 		return false;
+	}
 	dump->use_times &= !(flags & JIT_COUNTER_TIMES);
 	dump->is_v8 = padding == V8_SIGNATURE;
 	dump->offset = size;
@@ -126,7 +130,8 @@ static bool has_control_character(struct span text)
 	return false;
 }
 
-static void read_lines(struct jit_dump *dump, struct cursor body, struct jit_table *table)
+/* False if they are garbled. */
+static bool read_lines(struct jit_dump *dump, struct cursor body, struct jit_table *table)
 {
 	uint64_t start = cursor_u64(&body), count = cursor_u64(&body);
 	AUTO_VECTOR(struct jit_line) lines = { 0 };
@@ -137,7 +142,7 @@ static void read_lines(struct jit_dump *dump, struct cursor body, struct jit_tab
 		cursor_u32(&body); // discriminator
 		struct span name = take_text(&body);
 		if (body.overrun || has_control_character(name))
-			return;
+			return false;
 		if (!name.size)
 			file = NULL;
 		else if (name.size > 1 || name.data[0] != 0xff) // which means "as before"
@@ -150,7 +155,7 @@ static void read_lines(struct jit_dump *dump, struct cursor body, struct jit_tab
 	}
 	// Node.js 20 writes stray memory for the names of scripts, and the entries then fall apart.
 	if (!lines.count || body.left >= MAX_PADDING)
-		return;
+		return body.left < MAX_PADDING;
 	vector_sort(&lines, compare_lines);
 	struct jit_code code = {
 		.lines = arena_copy(&table->arena, lines.items, lines.count * sizeof(*lines.items)),
@@ -159,6 +164,7 @@ static void read_lines(struct jit_dump *dump, struct cursor body, struct jit_tab
 	vector_push(&dump->pending_lines, code);
 	hash_map_set(&dump->pending_ids, start, 0, dump->pending_lines.count);
 	dump->has_lines = true;
+	return true;
 }
 
 void jit_dump_read(struct jit_dump *dump, struct span file, struct jit_table *table)
@@ -180,8 +186,8 @@ void jit_dump_read(struct jit_dump *dump, struct span file, struct jit_table *ta
 			read_load(dump, body, time, table);
 		else if (kind == JIT_CODE_MOVE)
 			read_move(dump, body, time, table);
-		else if (kind == JIT_DEBUG_INFO)
-			read_lines(dump, body, table);
+		else if (kind == JIT_DEBUG_INFO && !read_lines(dump, body, table))
+			dump->error = "some lines in its jitdump are garbled";
 	}
 }
 

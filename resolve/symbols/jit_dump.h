@@ -11,6 +11,7 @@
 struct jit_dump {
 	bool use_times; // the trace is on CLOCK_MONOTONIC; set it before reading
 	bool has_lines;
+	const char *error; // why some of it was dropped, or NULL
 	size_t offset;
 
 	bool big_endian;

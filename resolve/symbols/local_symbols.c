@@ -179,13 +179,15 @@ const struct source *local_symbols_source(struct local_symbols *local, uint64_t 
 
 const char *local_symbols_debug_error(struct local_symbols *local)
 {
-	const char *error = NULL;
+	pthread_mutex_lock(&local->function_lock);
+	const char *error = local->elf ? elf_symbols_error(local->elf) : NULL;
+	pthread_mutex_unlock(&local->function_lock);
 	pthread_mutex_lock(&local->source_lock);
 	for (size_t i = 0; !error && i < ARRAY_SIZE(local->debug_infos); i++)
 		if (local->debug_infos[i])
 			error = debug_info_error(local->debug_infos[i]);
 	pthread_mutex_unlock(&local->source_lock);
-	return error;
+	return error ?: binary_debug_image_error(local->binary);
 }
 
 enum name_quality local_symbols_quality(struct local_symbols *local, struct build_id *build_id)

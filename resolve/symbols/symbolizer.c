@@ -210,15 +210,19 @@ struct binary_report symbolizer_report(struct symbolizer *symbolizer, struct bin
 {
 	struct binary_names *names = names_of(symbolizer, binary);
 	pthread_mutex_lock(&names->lock);
-	struct binary_report report = { names->jit.quality };
+	struct binary_report report = { names->jit.quality, .debug_error = names->jit.dump.error };
 	pthread_mutex_unlock(&names->lock);
 	if (binary->kind == BINARY_KSYMBOL)
 		report.quality = NAMES_FUNCTIONS;
-	if (names->local)
+	if (names->local) {
 		report.quality = local_symbols_quality(names->local, &report.build_id);
+		report.debug_error = local_symbols_debug_error(names->local);
+	}
 
 	// Why the recorder found nothing says more than why this machine did.
 	const struct stored_names *stored = names->stored.names;
+	if (stored && !report.debug_error && report.quality < NAMES_LINES)
+		report.debug_error = stored->debug_error;
 	if (stored && stored->quality != NAMES_NOT_SOUGHT &&
 	    (stored->quality > report.quality || report.quality < NAMES_EXPORTS_ONLY))
 		report.quality = stored->quality;

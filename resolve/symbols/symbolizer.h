@@ -49,6 +49,7 @@ void symbolizer_jit_history(struct symbolizer *symbolizer, struct binary *binary
 struct binary_report {
 	enum name_quality quality;
 	struct build_id build_id; // as recorded, or else that of the file that was read
+	const char *debug_error;  // as in struct stored_names
 };
 
 struct binary_report symbolizer_report(struct symbolizer *symbolizer, struct binary *binary);

@@ -2,7 +2,8 @@
  * Usage: name_addresses FILE <ADDRESSES
  *
  * For each hex ELF address prints a line of fields with tabs between them: the function, and then
- * for each inlined function from the innermost, and for the real one, its name and FILE:LINE.
+ * for each inlined function from the innermost, and for the real one, its name and FILE:LINE. What
+ * could not be read goes to stderr.
  */
 #include <fcntl.h>
 #include <inttypes.h>
@@ -38,6 +39,9 @@ int main(int argc, char **argv)
 		if (binary_vaddr_to_offset(binary, strtoull(line, NULL, 16), &offset))
 			print_names(symbolizer, binary, offset);
 	}
+	const char *error = symbolizer_report(symbolizer, binary).debug_error;
+	if (error)
+		fprintf(stderr, "%s\n", error);
 	symbolizer_destroy(symbolizer);
 	binary_set_destroy(binaries);
 	return 0;
