@@ -184,6 +184,8 @@ struct elf_symbols *elf_symbols_create(const struct elf_image *image,
 	struct elf_symbols *symbols = NEW(struct elf_symbols);
 	symbols->main = image ? elf_image_open(image) : NULL;
 	symbols->debug = debug_image ? elf_image_open(debug_image) : NULL;
+	if (image && image->is_cut_short && !debug_image)
+		symbols->error = "the file is cut short";
 	add_file(symbols, symbols->main);
 	add_file(symbols, symbols->debug);
 	if (!symbols->has_full_table) {

@@ -1,6 +1,7 @@
 /**
  * @file
- * Reading the attributes of DWARF's entries.
+ * Reading the attributes of DWARF's entries. Only this module fills in or alters libdw's
+ * structures.
  */
 #pragma once
 
@@ -8,6 +9,12 @@
 #include <elfutils/libdw.h>
 
 #include "base/compiler.h"
+
+/** As dwarf_die_addr_die(), without its search for the unit, which is known. */
+static inline Dwarf_Die die_at(Dwarf_CU *unit, const void *address)
+{
+	return (Dwarf_Die){ .addr = (void *)address, .cu = unit };
+}
 
 /** Replaces the entry by that to which its attribute refers, if there is one. */
 bool die_follow(Dwarf_Die *die, unsigned reference);

@@ -33,8 +33,7 @@ static bool is_part_of_caller(Dwarf_Die *call, Dwarf_Die caller)
 
 Dwarf_Die inline_tree_entry(const struct inline_tree *tree, uint32_t id)
 {
-	return id ? (Dwarf_Die){ .addr = tree->calls.items[id - 1].die, .cu = tree->function.cu }
-		  : tree->function;
+	return id ? die_at(tree->function.cu, tree->calls.items[id - 1].die) : tree->function;
 }
 
 /* Adds the calls in the one with the id `outer`, and returns the index of their extents. */

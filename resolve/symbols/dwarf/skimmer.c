@@ -89,7 +89,7 @@ static struct skim_step step_of(const struct skimmer *skimmer, uint64_t form)
 /* Its tag is 0 if the entry's abbreviation is unknown, or is longer than any real one. */
 static struct entry_layout plan_layout(struct skimmer *skimmer, const uint8_t *entry)
 {
-	Dwarf_Die die = { .addr = (void *)entry, .cu = skimmer->unit };
+	Dwarf_Die die = die_at(skimmer->unit, entry);
 	int tag = dwarf_tag(&die);
 	if (tag == DW_TAG_invalid)
 		return (struct entry_layout){ 0 };
@@ -243,7 +243,7 @@ bool die_walk_next(struct die_walk *walk, bool descend)
 	} while (depth > deepest);
 
 	*walk = (struct die_walk){
-		{ .addr = (void *)entry, .cu = skimmer->unit }, depth, layout, skimmer, c, sibling
+		die_at(skimmer->unit, entry), depth, layout, skimmer, c, sibling
 	};
 	return true;
 }

@@ -65,7 +65,7 @@ static void walk_scope(struct unit_set *set, struct unit *unit, Dwarf_Die root, 
 static bool entry_of(const struct unit *unit, uint32_t id, Dwarf_Die *die)
 {
 	if (id)
-		*die = (Dwarf_Die){ .addr = unit->entries.items[id - 1].die, .cu = unit->handle };
+		*die = die_at(unit->handle, unit->entries.items[id - 1].die);
 	return id;
 }
 

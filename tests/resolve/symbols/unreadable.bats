@@ -77,6 +77,12 @@ cause_in() {
 	holds "$(cause_in bare)" "bare.debug: it is of another build"
 }
 
+@test "a binary that is cut short does not pass for a stripped one" {
+	two_units gcc -g
+	head -c -100 app >short
+	holds "$(name short "$(address_of app main)" 2>&1)" "the file is cut short"
+}
+
 @test "every command gives the cause, from every kind of input, until it is mended" {
 	needs_recording
 	workload split.c -gz=zlib
