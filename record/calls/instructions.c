@@ -1,19 +1,15 @@
 #include "record/calls/instructions.h"
 
-#include <string.h>
-
-#include "base/disassembler.h"
 #include "base/memory.h"
-
-struct decoder {
-	struct disassembler disassembler;
-	x86_reg sum; // the register that the previous instruction added another to
-};
+#include "record/calls/decoder_state.h"
 
 struct error *decoder_create(struct decoder **decoder)
 {
+	if (PROBED_MACHINE == EM_NONE)
+		return error_new(ERR_UNSUPPORTED, "only x86-64 and arm64 code can be probed");
 	AUTO_FREE struct decoder *made = NEW(struct decoder);
-	TRY(disassembler_init(&made->disassembler, CS_ARCH_X86, CS_MODE_64, true));
+	if (PROBED_MACHINE == EM_X86_64)
+		TRY(disassembler_init(&made->x86_64.disassembler, CS_ARCH_X86, CS_MODE_64, true));
 	*decoder = TAKE(made);
 	return NULL;
 }
@@ -22,80 +18,13 @@ void decoder_destroy(struct decoder *decoder)
 {
 	if (!decoder)
 		return;
-	disassembler_deinit(&decoder->disassembler);
+	disassembler_deinit(&decoder->x86_64.disassembler);
 	free(decoder);
-}
-
-static bool in_group(const cs_insn *insn, uint8_t group)
-{
-	return memchr(insn->detail->groups, group, insn->detail->groups_count);
-}
-
-static enum flow flow_of(const struct decoder *decoder, const cs_insn *insn)
-{
-	const cs_x86_op *operand = &insn->detail->x86.operands[0];
-	switch (insn->id) {
-	case X86_INS_NOP:
-	case X86_INS_INT3:
-		return FLOW_PADDING;
-	case X86_INS_UD2:
-	case X86_INS_HLT:
-		return FLOW_STOP;
-	case X86_INS_RET:
-		return FLOW_RETURN;
-	case X86_INS_CALL:
-		return FLOW_CALL;
-	case X86_INS_JMP:
-		if (operand->type == X86_OP_IMM)
-			return FLOW_JUMP;
-		// Compilers mark a switch with `notrack`, or add its table's address to an entry.
-		return insn->bytes[0] == X86_PREFIX_DS ||
-				       (operand->type == X86_OP_REG && operand->reg == decoder->sum)
-			       ? FLOW_SWITCH
-			       : FLOW_INDIRECT;
-	default:
-		return in_group(insn, CS_GRP_BRANCH_RELATIVE) || in_group(insn, CS_GRP_JUMP)
-			       ? FLOW_BRANCH
-			       : FLOW_NEXT;
-	}
-}
-
-/**
- * The kernel refuses `lock` and most segment prefixes. Some versions take the opcodes of vector
- * instructions for jumps, and then emulate those.
- */
-static bool is_probeable(const cs_insn *insn)
-{
-	static const uint8_t allowed_prefixes[] = { 0x64, 0x65, 0x66, 0x67, 0xf2, 0xf3 };
-	static const uint8_t refused[] = { 0xf0, 0x26, 0x2e, 0x36, 0x3e, 0xc4, 0xc5, 0x62, 0x8f };
-	const uint8_t *byte = insn->bytes;
-	while (byte < insn->bytes + insn->size - 1 &&
-	       memchr(allowed_prefixes, *byte, sizeof(allowed_prefixes)))
-		byte++;
-	return !memchr(refused, *byte, sizeof(refused));
 }
 
 bool decoder_next(struct decoder *decoder, struct span *code, uint64_t elf_vaddr,
 		  struct instruction *instruction)
 {
-	const cs_insn *insn = disassembler_next(&decoder->disassembler, code, elf_vaddr);
-	if (!insn)
-		return false;
-	*instruction = (struct instruction){ .elf_vaddr = elf_vaddr,
-					     .size = insn->size,
-					     .flow = flow_of(decoder, insn),
-					     .probeable = is_probeable(insn) };
-	const cs_x86 *x86 = &insn->detail->x86;
-	bool transfers = instruction->flow >= FLOW_CALL && instruction->flow <= FLOW_JUMP;
-	for (const cs_x86_op *operand = x86->operands; operand < x86->operands + x86->op_count;
-	     operand++) {
-		if (operand->type == X86_OP_IMM && transfers)
-			instruction->target = operand->imm;
-		else if (operand->type == X86_OP_MEM && operand->mem.base == X86_REG_RIP)
-			instruction->data = elf_vaddr + insn->size + operand->mem.disp;
-	}
-	bool adds_registers = insn->id == X86_INS_ADD && x86->operands[0].type == X86_OP_REG &&
-			      x86->operands[1].type == X86_OP_REG;
-	decoder->sum = adds_registers ? x86->operands[0].reg : X86_REG_INVALID;
-	return true;
+	return PROBED_MACHINE == EM_X86_64 ? x86_64_decode(decoder, code, elf_vaddr, instruction)
+					   : aarch64_decode(decoder, code, elf_vaddr, instruction);
 }

@@ -1,11 +1,24 @@
 /**
  * @file
- * Decodes x86-64 code, with capstone, as far as placing probes needs. Capstone is loaded on first
- * use. One thread per decoder.
+ * Decodes this machine's code as far as placing probes needs. One thread per decoder.
  */
 #pragma once
 
+#include <elf.h>
+
 #include "base/error.h"
+
+/* The code that can be probed here, and Debian's name for it. */
+#if defined(__x86_64__)
+#define PROBED_MACHINE EM_X86_64
+#define PROBED_TRIPLET "x86_64-linux-gnu"
+#elif defined(__AARCH64EL__)
+#define PROBED_MACHINE EM_AARCH64
+#define PROBED_TRIPLET "aarch64-linux-gnu"
+#else
+#define PROBED_MACHINE EM_NONE
+#define PROBED_TRIPLET ""
+#endif
 
 enum flow {
 	FLOW_NEXT,

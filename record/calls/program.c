@@ -6,10 +6,11 @@
 #include "base/file.h"
 #include "base/nearest.h"
 #include "kernel/live/listing.h"
+#include "record/calls/instructions.h"
 #include "resolve/symbols/demangle.h"
 #include "resolve/symbols/elf_section.h"
 
-#define LIBRARY_FOLDERS "/usr/local/lib:/usr/lib/x86_64-linux-gnu:/usr/lib64:/usr/lib"
+#define LIBRARY_FOLDERS "/usr/local/lib:/usr/lib/" PROBED_TRIPLET ":/usr/lib64:/usr/lib"
 
 static bool try_file(struct program *program, const char *folder, const char *name)
 {
@@ -99,8 +100,9 @@ static struct error *read_program(struct program *program)
 	GElf_Ehdr header;
 	if (!elf || !gelf_getehdr(elf, &header))
 		return error_new(ERR_USAGE, "it is not an ELF program or library");
-	if (header.e_machine != EM_X86_64)
-		return error_new(ERR_UNSUPPORTED, "only x86-64 code can be probed");
+	if (header.e_machine != PROBED_MACHINE)
+		return error_new(ERR_UNSUPPORTED,
+				 "only this machine's own 64-bit code can be probed");
 	if (elf_section_named(elf, ".go.buildinfo"))
 		return error_new(ERR_UNSUPPORTED,
 				 "Go moves stacks, so its calls and returns cannot be paired");
