@@ -26,7 +26,8 @@ test-machines:
 	@scripts/install-packages build machines
 	@$(MAKE) -s $(JOBS) all
 	@$(if $(filter arm64,$(MACHINES)),$(MAKE) -s aarch64)
-	@TEST_SECONDS=1200 tests/run $(BUILD) $(MACHINES:%=tests/machines/modes.check@%)
+	@TEST_SECONDS=1200 tests/run $(BUILD) $(MACHINES:%=tests/machines/modes.check@%) \
+		$(if $(filter arm64,$(MACHINES)),tests/machines/arm64.check)
 
 test-distro:
 	@scripts/install-packages distro

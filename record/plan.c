@@ -88,6 +88,8 @@ static struct error *set_call_graph(struct attr *attr, const struct event_spec *
 		attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 		attr->sample_regs_user = unwinder_host_registers();
 		attr->sample_stack_user = ALIGN_UP(size, 8);
+	} else if (graph.method == CALL_GRAPH_FP) {
+		unwinder_ask_for_leaf_callers(attr);
 	} else if (graph.method == CALL_GRAPH_LBR) {
 		if (options->branches)
 			return error_new(ERR_USAGE,

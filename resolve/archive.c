@@ -40,7 +40,8 @@ struct archive {
 
 static bool is_rewritten(const struct archive *a, const struct event *event)
 {
-	return !a->config.keep_stacks && unwinder_serves(event);
+	return event_copies_stacks(event) &&
+	       (!a->config.keep_stacks || event_follows_frame_pointers(event));
 }
 
 static void add_stored_event(struct archive *a, const struct event *given)

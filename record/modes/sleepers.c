@@ -4,15 +4,7 @@
 
 #include "base/file.h"
 #include "kernel/live/proc.h"
-
-/* Their bits in sample_regs_user. Other architectures have no stack copies. */
-#ifdef __aarch64__
-#define SP_BIT BIT(31)
-#define PC_BIT BIT(32)
-#else
-#define SP_BIT BIT(7)
-#define PC_BIT BIT(8)
-#endif
+#include "resolve/unwind/architecture.h"
 
 enum {
 	LARGEST_COPY = 60 << 10, // leaves room in a record for the other fields
@@ -52,9 +44,15 @@ static void add_pair(struct buffer *out, uint32_t first, uint32_t second)
 static void add_user_state(struct buffer *out, const struct attr *attr, int32_t tid, uint64_t sp,
 			   uint64_t pc)
 {
-	add_word(out, (sp | pc) >> 32 ? PERF_SAMPLE_REGS_ABI_64 : PERF_SAMPLE_REGS_ABI_32);
-	for (uint64_t mask = attr->sample_regs_user; mask; mask &= mask - 1)
-		add_word(out, (mask & -mask) == SP_BIT ? sp : (mask & -mask) == PC_BIT ? pc : 0);
+	bool is_64_bit = (sp | pc) >> 32;
+	const struct architecture *arch = architecture_of_host(is_64_bit);
+	add_word(out, is_64_bit ? PERF_SAMPLE_REGS_ABI_64 : PERF_SAMPLE_REGS_ABI_32);
+	for (uint64_t mask = attr->sample_regs_user; mask; mask &= mask - 1) {
+		unsigned bit = __builtin_ctzll(mask);
+		bool is_sp = arch && bit == architecture_perf_bit(arch, arch->sp);
+		bool is_pc = arch && bit == architecture_perf_bit(arch, arch->pc);
+		add_word(out, is_sp ? sp : is_pc ? pc : UNSAMPLED_REGISTER);
+	}
 
 	size_t room = MIN(attr->sample_stack_user, LARGEST_COPY);
 	struct iovec ours = { buffer_reserve(out, sizeof(uint64_t) + room) + sizeof(uint64_t),

@@ -1,6 +1,5 @@
 #include "resolve/symbols/go_table.h"
 
-#include "base/cursor.h"
 #include "resolve/symbols/elf_section.h"
 
 #define MAGIC_GO_1_18 0xfffffff0
@@ -14,9 +13,20 @@ enum {
 	NAMES,
 	UNITS,
 	FILES,
-	LINES,
+	VALUES,
 	FUNCTIONS,
 	WORD_COUNT,
+};
+
+/* Offsets in a function's description, and its flags. */
+enum {
+	NAME_AT = 4,
+	FRAME_SIZES_AT = 16,
+	FLAGS_AT_GO_1_18 = 37,
+	FLAGS_AT_GO_1_20 = 41,
+
+	FLAG_TOP_FRAME = 1,
+	FLAG_SP_WRITE = 2,
 };
 
 /* The most by which padding makes a section longer than its code. */
@@ -41,7 +51,7 @@ static uint64_t code_address(Elf *elf, const uint64_t *header, struct cursor fun
 									   : 0;
 }
 
-bool go_table_read(Elf *elf, struct symbol_table *symbols)
+bool go_table_init(struct go_table *go, Elf *elf)
 {
 	struct elf_section section;
 	if (!elf_section_find(elf, ".gopclntab", &section) &&
@@ -53,7 +63,8 @@ bool go_table_read(Elf *elf, struct symbol_table *symbols)
 
 	struct cursor c = table;
 	uint32_t magic = cursor_u32(&c);
-	cursor_bytes(&c, 3); // padding, and the unit of instruction sizes
+	cursor_bytes(&c, 2); // padding
+	uint8_t instruction_unit = cursor_u8(&c);
 	bool is_wide = cursor_u8(&c) == 8;
 	uint64_t header[WORD_COUNT];
 	for (size_t i = 0; i < WORD_COUNT; i++)
@@ -66,18 +77,78 @@ bool go_table_read(Elf *elf, struct symbol_table *symbols)
 	while (names.left && names.at[names.left - 1])
 		names.left--;
 	uint64_t base = code_address(elf, header, functions);
+	if (!base)
+		return false;
+	*go = (struct go_table){
+		.functions = functions,
+		.names = names,
+		.values = from_offset(table, header[VALUES]),
+		.function_count = MIN(header[FUNCTION_COUNT], functions.left / 8),
+		.code_address = base,
+		.instruction_unit = instruction_unit,
+		.flags_offset = magic == MAGIC_GO_1_18 ? FLAGS_AT_GO_1_18 : FLAGS_AT_GO_1_20,
+	};
+	return true;
+}
 
-	// Each entry is a function's start and where its description is. An end follows the last.
-	c = functions;
-	uint64_t start = cursor_u32(&c);
-	for (uint64_t i = 0; base && i < header[FUNCTION_COUNT] && !c.overrun; i++) {
-		struct cursor description = from_offset(functions, (uint64_t)cursor_u32(&c) + 4);
-		uint32_t name = cursor_u32(&description), end = cursor_u32(&c);
-		if (!description.overrun && name < names.left)
-			symbol_table_add(
-				symbols, base + start, base + end,
-				(struct symbol){ (const char *)names.at + name, SYMBOL_LOCAL });
-		start = end;
+/* Each entry is a function's start and where its description is. An end follows the last. */
+static uint64_t function_start(const struct go_table *go, uint64_t index)
+{
+	struct cursor entry = from_offset(go->functions, 8 * index);
+	return go->code_address + cursor_u32(&entry);
+}
+
+static struct cursor function_field(const struct go_table *go, uint64_t index, unsigned offset)
+{
+	struct cursor entry = from_offset(go->functions, 8 * index + 4);
+	return from_offset(go->functions, (uint64_t)cursor_u32(&entry) + offset);
+}
+
+/* Pairs of a zigzag change in the value, which starts at -1, and the length of code that has it. */
+static int64_t value_at(const struct go_table *go, uint32_t list, uint64_t offset)
+{
+	struct cursor c = from_offset(go->values, list);
+	int64_t value = -1;
+	for (uint64_t end = 0; end <= offset;) {
+		uint32_t change = cursor_varint(&c);
+		if (!list || c.overrun || (!change && end))
+			return -1;
+		value += change & 1 ? ~(int64_t)(change >> 1) : change >> 1;
+		end += cursor_varint(&c) * go->instruction_unit;
 	}
-	return base;
+	return value;
+}
+
+bool go_table_frame(const struct go_table *go, uint64_t elf_vaddr, struct go_frame *frame)
+{
+	uint64_t index = 0;
+	for (uint64_t after = go->function_count; after - index > 1;) {
+		uint64_t middle = index + (after - index) / 2;
+		*(function_start(go, middle) <= elf_vaddr ? &index : &after) = middle;
+	}
+	uint64_t start = function_start(go, index);
+	if (!go->function_count || elf_vaddr < start)
+		return false;
+	struct cursor sizes = function_field(go, index, FRAME_SIZES_AT);
+	struct cursor flags = function_field(go, index, go->flags_offset);
+	int64_t size = value_at(go, cursor_u32(&sizes), elf_vaddr - start);
+	uint8_t bits = cursor_u8(&flags);
+	*frame = (struct go_frame){ size, bits & FLAG_TOP_FRAME, bits & FLAG_SP_WRITE };
+	return size >= 0 && !flags.overrun;
+}
+
+bool go_table_read(Elf *elf, struct symbol_table *symbols)
+{
+	struct go_table go;
+	if (!go_table_init(&go, elf))
+		return false;
+	for (uint64_t i = 0; i < go.function_count; i++) {
+		struct cursor field = function_field(&go, i, NAME_AT);
+		uint32_t name = cursor_u32(&field);
+		if (!field.overrun && name < go.names.left)
+			symbol_table_add(
+				symbols, function_start(&go, i), function_start(&go, i + 1),
+				(struct symbol){ (const char *)go.names.at + name, SYMBOL_LOCAL });
+	}
+	return true;
 }

@@ -1,6 +1,7 @@
 #include "resolve/unwind/architecture.h"
 
 #include <fnmatch.h>
+#include <sys/utsname.h>
 
 static const struct {
 	const char *machine; // a pattern
@@ -20,4 +21,11 @@ const struct architecture *architecture_find(const char *machine, bool is_64_bit
 		if (!fnmatch(machines[i].machine, machine, 0))
 			return is_64_bit ? machines[i].wide : machines[i].narrow;
 	return NULL;
+}
+
+const struct architecture *architecture_of_host(bool is_64_bit)
+{
+	struct utsname host = { 0 };
+	uname(&host);
+	return HOST_BIG_ENDIAN ? NULL : architecture_find(host.machine, is_64_bit);
 }

@@ -87,6 +87,9 @@ extern const struct architecture x86_64_architecture, i386_architecture, aarch64
 /** For the 32-bit or the 64-bit programs of a machine, named as by `uname -m`. Or NULL. */
 const struct architecture *architecture_find(const char *machine, bool is_64_bit);
 
+/** The same for the machine that we run on. */
+const struct architecture *architecture_of_host(bool is_64_bit);
+
 static inline unsigned architecture_perf_bit(const struct architecture *arch, unsigned slot)
 {
 	return arch->perf_bits ? arch->perf_bits[slot] : slot;

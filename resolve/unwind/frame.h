@@ -14,6 +14,9 @@ enum {
 	NO_SLOT = 63, // is never known
 };
 
+/** What a made-up sample holds for a register that could not be read. Zero would end a stack. */
+#define UNSAMPLED_REGISTER UINT64_MAX
+
 struct registers {
 	uint64_t known; // a bit for each slot
 	uint64_t values[MAX_SLOTS];

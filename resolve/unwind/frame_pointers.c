@@ -1,3 +1,34 @@
+/*
+ * A function that keeps a frame pointer saves a frame record, its caller's frame pointer and its
+ * own return address, and points the frame pointer at that. So a step is two loads, but only while
+ * the record stands. On x86-64, with `main` having called `parse`, and `parse` calling `scan`:
+ *
+ *     scan:  push %rbp          (1)       0x7f58  return to main    } parse's
+ *            mov  %rsp, %rbp    (2)       0x7f50  main's fp         } record
+ *            ...                (3)               parse's locals
+ *            pop  %rbp                    0x7f28  return to parse   } scan's
+ *            ret                (1)       0x7f20  0x7f50            } record
+ *
+ *     About to run   sp        fp        The return to parse is   Found by
+ *     (1)            0x7f28    0x7f50    at sp                    is_frameless
+ *     (2)            0x7f20    0x7f50    at sp + 8                has_just_pushed_fp
+ *     (3)            lower     0x7f20    at fp + 8                read_record
+ *
+ * Take a sample at (1). The record at fp is sound, but it is parse's, and following it would give
+ * main > scan. So the word at sp is tried first. It is in mapped code and follows a call, yet an
+ * old call could have left such a word in a local. What settles it is that the instruction is a
+ * `push %rbp` or a `ret`, or else that the call went to just below the program counter. The step
+ * gives pc = the return to parse and sp = 0x7f30, and leaves fp at 0x7f50. From there on each
+ * frame has made a call, and so is at (3). With a link register, that stands for the word at sp.
+ *
+ * In order, a step tries:
+ *
+ * 1. Whether the code is where a thread or a goroutine starts, which ends the walk.
+ * 2. A rule that was inferred from the function's epilogue.
+ * 3. In the sampled frame only: a linker's stub, then (2), then (1).
+ * 4. The record, unless the call before its return address shows it to be an outer function's.
+ * 5. The first few words of the stack. That is a guess, and is undone unless a root is reached.
+ */
 #include "resolve/unwind/frame_pointers.h"
 
 enum {
@@ -105,7 +136,7 @@ static enum chain_end leave_by_record(struct walk *walk, struct caller caller)
 	// Where the record need not end its frame, the caller's own record shows where it stands.
 	const struct rule *rule = walk_rule(walk, caller.pc, true);
 	if (arch->link == LINK_RECORD_ANYWHERE && rule->keeps_record && rule->cfa.base == arch->sp)
-		caller.sp = caller.fp - rule_location(rule, arch->fp)->offset - rule->cfa.offset;
+		caller.sp = caller.fp + arch->word_size - rule->saved[0].offset - rule->cfa.offset;
 
 	walk->registers.known = 0;
 	registers_set(&walk->registers, arch->pc, caller.pc);
@@ -247,7 +278,8 @@ enum chain_end step_without_table(struct walk *walk, const struct rule *rule)
 		return find_entry_state(walk, MAX_STUB_PUSHES, &caller)
 			       ? leave_frameless(walk, caller)
 			       : CHAIN_NO_RULE;
-	if (walk->interrupted)
+	// Where Go has moved the stack pointer, a link register gives no frame to go on from.
+	if (walk->interrupted && !(rule->is_go && walk->arch->lr != NO_SLOT))
 		return step_from_interrupted(walk);
 	end = read_record(walk, &caller);
 	if (end == STEPPED || walk->arch->link != LINK_RECORD_ON_TOP)

@@ -39,9 +39,35 @@ static bool step_despite_red_zone(struct walk *walk, const struct rule *rule)
 static void restore_unlisted_fp(struct walk *walk)
 {
 	const struct architecture *arch = walk->arch;
-	uint64_t record = walk->registers.values[arch->sp] - 2 * arch->word_size;
-	if (registers_hold(&walk->registers, arch->fp, record))
-		stack_read(&walk->stack, record, &walk->registers.values[arch->fp]);
+	uint64_t sp = walk->registers.values[arch->sp], *fp = &walk->registers.values[arch->fp];
+	uint64_t record_size = 2 * arch->word_size;
+	if (registers_hold(&walk->registers, arch->fp, sp - record_size) &&
+	    stack_read(&walk->stack, *fp, fp))
+		return;
+	// The record that Go makes around a call of duffzero is below the copy, and in a made-up
+	// sample there is no frame pointer. The caller's own record ends its frame.
+	if (registers_have(&walk->registers, arch->fp) &&
+	    walk->stack.start - *fp - 1 >= record_size)
+		return;
+	const struct rule *caller = walk_rule(walk, walk_pc(walk), false);
+	if (!caller->is_go || !caller->keeps_record)
+		return;
+	walk->word_below_copy = sp + caller->cfa.offset - record_size;
+	registers_set(&walk->registers, arch->fp, walk->word_below_copy);
+}
+
+/** The same where the record is just below the frame, whose stack pointer was `sp`. */
+static void restore_fp_from_below(struct walk *walk, uint64_t sp)
+{
+	const struct architecture *arch = walk->arch;
+	uint64_t caller_sp = walk->registers.values[arch->sp], fp = caller_sp - arch->word_size;
+	if (caller_sp == sp)
+		return;
+	if (!walk->interrupted)
+		stack_read(&walk->stack, sp - arch->word_size, &fp);
+	if (sp == walk->stack.start)
+		walk->word_below_copy = fp;
+	registers_set(&walk->registers, arch->fp, fp);
 }
 
 enum chain_end step_by_table(struct walk *walk, const struct rule *rule)
@@ -52,8 +78,10 @@ enum chain_end step_by_table(struct walk *walk, const struct rule *rule)
 	enum evaluation status = rule_apply(rule, arch, &walk->stack, &walk->registers);
 	if (unlikely(status) && !step_despite_red_zone(walk, rule))
 		return status == OUTSIDE_COPY ? CHAIN_COPY_ENDED : CHAIN_BAD_RULE;
-	if (unlikely(rule->is_go))
+	if (unlikely(rule->is_go) && arch->link == LINK_RECORD_ON_TOP)
 		restore_unlisted_fp(walk);
+	else if (unlikely(rule->is_go))
+		restore_fp_from_below(walk, sp);
 	values[arch->pc] &= walk->address_mask;
 
 	// A null return address ends a stack by convention. But hand-written code often has rules

@@ -7,6 +7,7 @@
 #include "resolve/unwind/arm_index.h"
 #include "resolve/unwind/cfi.h"
 #include "resolve/unwind/epilogue.h"
+#include "resolve/unwind/go_frames.h"
 
 /** The code at which a program or its loader starts is no longer than this. */
 enum {
@@ -24,6 +25,7 @@ struct unwind_tables {
 	Dwarf_CFI *eh_frame;
 	struct arm_index arm_index;
 	bool has_go;
+	struct go_table go;
 	VECTOR(struct address_range) stubs;
 
 	// Few binaries need .debug_frame, and it may take a search to find.
@@ -44,7 +46,8 @@ static void note_sections(struct unwind_tables *tables, const struct elf_image *
 		if (gelf_getshdr(elf_section_named(tables->elf, stub_sections[i]), &header))
 			vector_push(&tables->stubs,
 				    (struct address_range){ header.sh_addr, header.sh_size });
-	tables->has_go = elf_section_named(tables->elf, ".note.go.buildid") ||
+	tables->has_go = go_table_init(&tables->go, tables->elf) ||
+			 elf_section_named(tables->elf, ".note.go.buildid") ||
 			 elf_section_named(tables->elf, ".gopclntab");
 	if (tables->header.e_machine == EM_ARM &&
 	    gelf_getshdr(elf_section_named(tables->elf, ".ARM.exidx"), &header))
@@ -139,6 +142,12 @@ static bool draft_from_tables(struct unwind_tables *tables, const struct archite
 	draft->is_go = tables->has_go && arch->link == LINK_RECORD_ON_TOP && arch->word_size == 8;
 	if (draft->is_go && is_return)
 		return false;
+	struct go_frame frame;
+	if (arch->word_size == 8 && arch->fp != NO_SLOT &&
+	    go_table_frame(&tables->go, elf_vaddr, &frame)) {
+		draft->is_go = true;
+		return go_draft_rule(&frame, arch, draft);
+	}
 	return cfi_draft_rule(debug_frame_of(tables), elf_vaddr, arch, arena, draft) ||
 	       arm_index_draft_rule(&tables->arm_index, elf_vaddr, draft);
 }

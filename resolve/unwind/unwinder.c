@@ -3,6 +3,7 @@
 #include <sys/utsname.h>
 
 #include "resolve/unwind/frame_pointers.h"
+#include "resolve/unwind/leaf_caller.h"
 #include "resolve/unwind/table_step.h"
 
 enum {
@@ -38,16 +39,31 @@ void unwinder_destroy(struct unwinder *unwinder)
 	free(unwinder);
 }
 
+static const struct architecture *widest_of_host(void)
+{
+	return architecture_of_host(true) ?: architecture_of_host(false);
+}
+
 uint64_t unwinder_host_registers(void)
 {
-	struct utsname host = { 0 };
-	uname(&host);
-	const struct architecture *arch =
-		architecture_find(host.machine, true) ?: architecture_find(host.machine, false);
+	const struct architecture *arch = widest_of_host();
 	uint64_t mask = 0;
-	for (unsigned slot = 0; arch && !HOST_BIG_ENDIAN && slot < arch->slot_count; slot++)
+	for (unsigned slot = 0; arch && slot < arch->slot_count; slot++)
 		mask |= BIT(architecture_perf_bit(arch, slot));
 	return mask;
+}
+
+void unwinder_ask_for_leaf_callers(struct attr *attr)
+{
+	const struct architecture *arch = widest_of_host();
+	if (!arch || arch->fp == NO_SLOT)
+		return;
+	const unsigned slots[LEAF_REGISTERS] = { arch->pc, arch->sp, arch->fp, arch->lr };
+	for (size_t i = 0; i < ARRAY_SIZE(slots); i++)
+		if (slots[i] != NO_SLOT)
+			attr->sample_regs_user |= BIT(architecture_perf_bit(arch, slots[i]));
+	attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+	attr->sample_stack_user = LEAF_STACK_COPY;
 }
 
 static void add_word(struct unwinder *unwinder, uint64_t word)
@@ -152,7 +168,8 @@ static enum chain_end join_kernel_chain(struct unwinder *unwinder, struct walk *
 		if (!stack_read(&walk->stack, fp + arch->word_size, &stored) ||
 		    ((stored ^ cursor_u64(&chain)) & walk->address_mask) || chain.overrun)
 			return end;
-		stack_read(&walk->stack, fp, &fp);
+		if (!stack_read(&walk->stack, fp, &fp))
+			fp = walk->word_below_copy;
 	}
 
 	uint64_t pc = walk_pc(walk);
@@ -172,7 +189,7 @@ static enum chain_end join_kernel_chain(struct unwinder *unwinder, struct walk *
 	return end;
 }
 
-static bool load_registers(struct walk *walk, uint64_t mask, struct span values)
+static void load_registers(struct walk *walk, uint64_t mask, struct span values)
 {
 	const struct architecture *arch = walk->arch;
 	// Where each bit's value is among those that were recorded.
@@ -181,17 +198,16 @@ static bool load_registers(struct walk *walk, uint64_t mask, struct span values)
 	for (uint64_t left = mask; left; left &= left - 1)
 		ranks[__builtin_ctzll(left)] = count++;
 	if (values.size < count * sizeof(uint64_t))
-		return false;
+		return;
 	uint64_t width = arch->word_size == 4 ? UINT32_MAX : UINT64_MAX;
 	for (unsigned slot = 0; slot < arch->slot_count; slot++) {
 		unsigned bit = architecture_perf_bit(arch, slot);
-		if (mask >> bit & 1)
-			registers_set(&walk->registers, slot,
-				      load_u64(values.data + ranks[bit] * sizeof(uint64_t), false) &
-					      width);
+		if (!(mask >> bit & 1))
+			continue;
+		uint64_t value = load_u64(values.data + ranks[bit] * sizeof(uint64_t), false);
+		if (value != UNSAMPLED_REGISTER)
+			registers_set(&walk->registers, slot, value & width);
 	}
-	return registers_have(&walk->registers, arch->pc) &&
-	       registers_have(&walk->registers, arch->sp);
 }
 
 static uint64_t address_mask(const struct architecture *arch, const struct address_space *space)
@@ -244,6 +260,29 @@ static enum chain_end add_user_part(struct unwinder *unwinder, struct walk *walk
 	return end;
 }
 
+/** Leaves the walk without an architecture if the sample has no registers that we know. */
+static void walk_init(struct walk *walk, struct unwinder *unwinder,
+		      const struct address_space *space, const struct event *event,
+		      const struct sample_extras *extras)
+{
+	uint64_t abi = extras->user_registers.abi;
+	const struct architecture *arch =
+		abi == PERF_SAMPLE_REGS_ABI_32 ? unwinder->narrow : unwinder->wide;
+	*walk = (struct walk){ abi ? arch : NULL, space, &unwinder->rules, .interrupted = true };
+	if (!walk->arch)
+		return;
+	load_registers(walk, event->attr.sample_regs_user, extras->user_registers.values);
+	walk->stack = (struct stack_copy){ walk->registers.values[arch->sp], extras->stack,
+					   arch->word_size };
+	walk->address_mask = address_mask(arch, space);
+}
+
+static struct span chain_made(const struct unwinder *unwinder)
+{
+	return (struct span){ (const uint8_t *)unwinder->words,
+			      unwinder->count * sizeof(*unwinder->words) };
+}
+
 void unwinder_unwind(struct unwinder *unwinder, const struct address_space *space, bool in_exec,
 		     const struct sample_fields *fields, struct record *record)
 {
@@ -251,30 +290,23 @@ void unwinder_unwind(struct unwinder *unwinder, const struct address_space *spac
 	uint64_t abi = extras->user_registers.abi;
 	unsigned cpumode = record_cpumode(record);
 	bool in_kernel = cpumode == PERF_RECORD_MISC_KERNEL;
-	struct walk walk = {
-		.arch = abi == PERF_SAMPLE_REGS_ABI_32 ? unwinder->narrow : unwinder->wide,
-		.space = space,
-		.rules = &unwinder->rules,
-		.interrupted = true,
-	};
+	struct walk walk;
+	walk_init(&walk, unwinder, space, record->event, extras);
 	// A chain that stands in for the sample's own is the kernel's only if nobody unwound it.
 	if (!record->chain.size || record->chain_end != CHAIN_AS_RECORDED)
 		record->chain = fields->chain;
 	// The registers in a guest's sample are those of the host's thread.
 	if (cpumode == PERF_RECORD_MISC_GUEST_KERNEL || cpumode == PERF_RECORD_MISC_GUEST_USER)
 		return;
-	if (!abi || !walk.arch) {
+	if (!walk.arch) {
 		record->chain_end = abi ? CHAIN_UNKNOWN_ARCH : CHAIN_NO_USER_STACK;
 		return;
 	}
-	if (!load_registers(&walk, record->event->attr.sample_regs_user,
-			    extras->user_registers.values)) {
+	if (!registers_have(&walk.registers, walk.arch->pc) ||
+	    !registers_have(&walk.registers, walk.arch->sp)) {
 		record->chain_end = CHAIN_BAD_RULE;
 		return;
 	}
-	walk.stack = (struct stack_copy){ walk.registers.values[walk.arch->sp], extras->stack,
-					  walk.arch->word_size };
-	walk.address_mask = address_mask(walk.arch, space);
 
 	struct cursor chain = cursor_of(record->chain.data, record->chain.size, false);
 	unwinder->count = 0;
@@ -286,6 +318,40 @@ void unwinder_unwind(struct unwinder *unwinder, const struct address_space *spac
 	bool shortened = record->chain_end == CHAIN_SHORTENED;
 	enum chain_end end = add_user_part(unwinder, &walk, in_kernel, in_exec, chain);
 	record->chain_end = shortened && end == CHAIN_COPY_ENDED ? CHAIN_SHORTENED : end;
-	record->chain = (struct span){ (const uint8_t *)unwinder->words,
-				       unwinder->count * sizeof(*unwinder->words) };
+	record->chain = chain_made(unwinder);
+}
+
+struct span unwinder_mend_leaf(struct unwinder *unwinder, const struct address_space *space,
+			       const struct sample_fields *fields, const struct record *record)
+{
+	const struct span none = { 0 };
+	struct walk walk;
+	walk_init(&walk, unwinder, space, record->event, &fields->extras);
+	if (!walk.arch || walk.arch->fp == NO_SLOT || fields->chain.size >= sizeof(unwinder->words))
+		return none;
+
+	struct cursor rest = cursor_of(fields->chain.data, fields->chain.size, false);
+	while (rest.left && cursor_u64(&rest) != PERF_CONTEXT_USER)
+		continue;
+	// A precise event has its registers from one moment and its chain from a later one.
+	uint64_t pc = cursor_u64(&rest);
+	if (rest.overrun || (record_cpumode(record) == PERF_RECORD_MISC_USER && pc != fields->ip) ||
+	    (registers_have(&walk.registers, walk.arch->pc) && pc != walk_pc(&walk)))
+		return none;
+	registers_set(&walk.registers, walk.arch->pc, pc);
+
+	size_t before = fields->chain.size - rest.left;
+	struct cursor after_next = rest;
+	uint64_t caller = skipped_leaf_caller(&walk, cursor_u64(&after_next) & walk.address_mask);
+	if (!caller && (after_next.overrun || !leaf_has_extra_record(&walk)))
+		return none;
+	memcpy(unwinder->words, fields->chain.data, before);
+	unwinder->count = before / sizeof(uint64_t);
+	if (caller)
+		add_word(unwinder, caller);
+	else
+		rest = after_next;
+	memcpy(unwinder->words + unwinder->count, rest.at, rest.left);
+	unwinder->count += rest.left / sizeof(uint64_t);
+	return chain_made(unwinder);
 }

@@ -11,11 +11,27 @@
 struct unwinder *unwinder_create(const struct trace_info *info);
 void unwinder_destroy(struct unwinder *unwinder);
 
-/** Whether the event's samples hold what unwinding needs. */
-static inline bool unwinder_serves(const struct event *event)
+enum {
+	LEAF_REGISTERS = 4,    // pc, sp, fp and lr
+	LEAF_STACK_COPY = 128, // bytes: enough for what a function pushes, and a few locals
+};
+
+/** Whether the event's samples hold registers and a stack copy, of whatever size. */
+static inline bool event_copies_stacks(const struct event *event)
 {
 	return event_samples(event, PERF_SAMPLE_REGS_USER) &&
 	       event_samples(event, PERF_SAMPLE_STACK_USER);
+}
+
+/** Whether its stacks are the kernel's chains, with too little beside them to be unwound anew. */
+static inline bool event_follows_frame_pointers(const struct event *event)
+{
+	const struct attr *attr = &event->attr;
+	return event_samples(event, PERF_SAMPLE_CALLCHAIN) &&
+	       !(attr->flags & ATTR_EXCLUDE_CALLCHAIN_USER) &&
+	       (!event_copies_stacks(event) ||
+		(attr->sample_stack_user <= LEAF_STACK_COPY &&
+		 __builtin_popcountll(attr->sample_regs_user) <= LEAF_REGISTERS));
 }
 
 /**
@@ -29,3 +45,13 @@ void unwinder_unwind(struct unwinder *unwinder, const struct address_space *spac
 
 /** The sample_regs_user that unwinding needs on this machine, or 0 if it has no unwinder. */
 uint64_t unwinder_host_registers(void);
+
+/**
+ * Returns the sample's frame-pointer chain with the right caller for its innermost function, until
+ * the next call. It is empty unless the kernel's is known to be wrong.
+ */
+struct span unwinder_mend_leaf(struct unwinder *unwinder, const struct address_space *space,
+			       const struct sample_fields *fields, const struct record *record);
+
+/** Makes an event that has frame-pointer chains sample what that needs on this machine. */
+void unwinder_ask_for_leaf_callers(struct attr *attr);

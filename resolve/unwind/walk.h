@@ -15,7 +15,8 @@ struct walk {
 	const struct address_space *space;
 	struct rule_cache *rules;
 	struct stack_copy stack;
-	uint64_t address_mask; // what is left of a return address without signature and mode
+	uint64_t word_below_copy; // a saved frame pointer that was worked out to be there, or 0
+	uint64_t address_mask;	  // what is left of a return address without signature and mode
 
 	struct registers registers; // of the present frame
 	bool interrupted;	    // its program counter is exact, and not a return address

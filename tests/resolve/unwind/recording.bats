@@ -42,3 +42,37 @@ share() {
 	xrec -F 10000 -o t.xtr -- bash -c 'for i in {1..100}; do /bin/true; done' 2>/dev/null
 	between 0 "$(share 'truncated')" 5
 }
+
+@test "frame-pointer stacks have the caller of a leaf, a prologue and an epilogue, and no stack copy" {
+	needs_recording
+	workload short_calls.c -fno-omit-frame-pointer -momit-leaf-frame-pointer
+	xrec --call-graph fp --keep-stacks -F 5000 -o t.xtr -- ./short_calls 40000000 2>/dev/null
+	between 5 "$(share ';main;outer;middle;leaf ')" 100
+	same "$(share ';(outer|middle|leaf) ')" "$(share ';main;outer(;middle(;leaf)?)? ')"
+	same "$(share ';main;main')" 0
+	xconv t.xtr -o t.db
+	same "$(sqlite3 t.db 'SELECT count(*) FROM stack_registers')" 0
+}
+
+@test "a chain that the kernel cut stays marked when it gains a caller" {
+	needs_recording
+	workload short_calls.c -fno-omit-frame-pointer -momit-leaf-frame-pointer
+	xrec -e cpu-clock:u --call-graph fp,2 -F 5000 -o t.xtr -- ./short_calls 40000000 2>/dev/null
+	between 5 "$(share 'leaf ')" 100
+	same "$(share 'leaf ')" "$(share ';\[truncated\];outer;middle;leaf ')"
+}
+
+@test "stripped Go has each caller once, at every instruction" {
+	needs_recording
+	needs go
+	go build -ldflags='-s -w' "$ROOT/tests/workloads/nested.go"
+	export GODEBUG=asyncpreemptoff=1
+	local path='runtime.main;main.main;main.outer;main.wide'
+	xrec -F 5000 -o t.xtr -- ./nested 2>/dev/null
+	between 2 "$(share 'main.leaf ')" 100
+	same "$(share 'main.wide')" "$(share "$path( |;[^m]|;main.middle)")"
+	xrec --call-graph fp -F 5000 -o t.xtr -- ./nested 2>/dev/null
+	between 2 "$(share 'main.leaf ')" 100
+	same "$(share 'main.(middle|leaf) ')" "$(share "$path;main.middle(;main.leaf)? ")"
+	same "$(share 'main.wide;main.wide')" 0
+}
