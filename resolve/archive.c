@@ -269,6 +269,8 @@ struct error *archive_finish(struct archive *a, const char *damage, struct archi
 	a->totals.hurried = !archive_error(a) &&
 			    !hit_names_finish(a->names, a->config.progress, a->config.patience);
 	struct error *err = xtr_writer_finish(a->writer, damage);
+	if (!err && a->config.note)
+		hit_names_note_errors(a->names, a->config.note);
 	*totals = a->totals;
 	totals->bytes = xtr_writer_size(a->writer);
 	return err;

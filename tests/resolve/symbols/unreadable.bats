@@ -90,10 +90,10 @@ cause_in() {
 	cp split good
 	overwrite split .debug_line 40 garbage
 	local cause="split: the compressed data of .debug_line is corrupt"
-	xrec -- ./split 1
+	holds "$(xrec -- ./split 1 2>&1)" "$cause"
 	xconv trace.xtr -o trace.data
 	holds "$(xrep info trace.data 2>/dev/null)" "$cause"
-	xconv trace.data -o named.xtr
+	holds "$(xconv trace.data -o named.xtr 2>&1)" "$cause"
 	rm split
 	holds "$(xconv trace.xtr -o trace.db 2>&1)" "$cause"
 	for input in trace.xtr named.xtr trace.db; do
