@@ -95,8 +95,8 @@ static int compare_symbols(const void *left, const void *right)
 
 static struct error *read_program(struct program *program)
 {
-	program->image = elf_image_create(program->fd, program->path);
-	CLEANUP(elf_end_at) Elf *elf = program->image ? elf_image_open(program->image) : NULL;
+	TRY(elf_image_create(program->fd, program->path, &program->image));
+	CLEANUP(elf_end_at) Elf *elf = elf_image_open(program->image);
 	GElf_Ehdr header;
 	if (!elf || !gelf_getehdr(elf, &header))
 		return error_new(ERR_USAGE, "it is not an ELF program or library");

@@ -19,9 +19,8 @@ enum name_quality binary_image_fault(struct binary *binary);
 /** The separate debug file, by build id or debug link, or NULL. It may exist without the image. */
 const struct elf_image *binary_debug_image(struct binary *binary);
 
-/** If binary_debug_image() has given NULL: a file that it found and could not use, and why; or
- * NULL. */
-const char *binary_debug_image_error(const struct binary *binary);
+/** A binary or debug file that was found so far and could not be used, and why; or NULL. */
+const char *binary_file_error(const struct binary *binary);
 
 /** Another file that debug information refers to (dwz, split DWARF), or NULL. */
 const struct elf_image *binary_related_image(struct binary *binary, const char *path,

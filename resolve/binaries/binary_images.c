@@ -25,8 +25,12 @@ void binary_note_build_id(struct binary *binary, const struct build_id *build_id
 static struct elf_image *find_code(struct binary *binary, UNUSED const struct elf_image *code)
 {
 	struct binary_files *files = binary->files;
-	struct search search = { SEARCH_CODE, binary, files->build_id, .found = intact(files->held),
-				 .fault = NAMES_NO_FILE };
+	struct search search = { SEARCH_CODE,
+				 binary,
+				 files->build_id,
+				 .found = intact(files->held),
+				 .fault = NAMES_NO_FILE,
+				 .rejection = &files->code_rejection };
 	if (!search.found)
 		search_code(&search);
 	files->fault = search.fault;
@@ -77,10 +81,15 @@ const struct elf_image *binary_debug_image(struct binary *binary)
 	return seek_once(binary, &binary->files->debug, binary_image(binary), find_debug);
 }
 
-const char *binary_debug_image_error(const struct binary *binary)
+const char *binary_file_error(const struct binary *binary)
 {
 	const struct binary_files *files = binary->files;
-	return files->debug.sought && !files->debug.image ? files->debug_rejection : NULL;
+	if (files->debug.sought && files->debug.image)
+		return NULL;
+	// The other faults say it all.
+	if (files->code.sought && !files->code.image && files->fault == NAMES_UNREADABLE)
+		return files->code_rejection;
+	return files->debug.sought ? files->debug_rejection : NULL;
 }
 
 const struct elf_image *binary_related_image(struct binary *binary, const char *path,

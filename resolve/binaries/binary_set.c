@@ -100,6 +100,7 @@ static void files_deinit(struct binary_files *files)
 	vector_for_each(image, &files->related)
 		elf_image_destroy(*image);
 	vector_deinit(&files->related);
+	free(files->code_rejection);
 	free(files->debug_rejection);
 	file_close_at(&(int){ files->held_dump });
 	for (size_t i = 0; i < ARRAY_SIZE(files->jit_files); i++)

@@ -1,13 +1,10 @@
 #include "resolve/binaries/elf_image.h"
 
-#include <fcntl.h>
 #include <gelf.h>
 #include <pthread.h>
 #include <sys/mman.h>
 
-#include "base/file.h"
 #include "base/mapped_file.h"
-#include "base/text.h"
 
 enum {
 	MAX_NOTES_SIZE = 4096, // of one section or segment, as far as a build id is sought
@@ -19,11 +16,8 @@ struct loaded_image {
 	struct mapped_file file;
 	const uint8_t *build_id_in_file;
 
-	// libelf rewrites a section's header in place when it inflates the section. So each handle
-	// on a file with compressed sections gets a writable mapping of its own.
-	int fd;
 	pthread_mutex_t lock;
-	VECTOR(struct mapped_file) views;
+	VECTOR(void *) extracts; // anonymous mappings as large as the file
 };
 
 static struct loaded_image *loaded_of(const struct elf_image *image)
@@ -88,9 +82,6 @@ static void read_sections(struct loaded_image *loaded, Elf *elf)
 		has_large_frames |=
 			!strcmp(name, ".eh_frame") && header.sh_size >= LARGE_FRAMES_SIZE;
 		image->has_late_frame_index |= has_large_frames && !strcmp(name, ".eh_frame_hdr");
-		image->keeps_descriptor |= image->has_late_frame_index ||
-					   (header.sh_flags & SHF_COMPRESSED) ||
-					   text_starts_with(name, ".zdebug");
 		if (header.sh_type == SHT_NOTE)
 			read_notes(loaded, header.sh_offset, header.sh_size, header.sh_addralign);
 		if (!strcmp(name, ".gnu_debuglink"))
@@ -134,28 +125,26 @@ static bool has_sane_header(struct span file)
 	       !load_u64(file.data + offsetof(Elf64_Ehdr, e_shoff), false);
 }
 
-struct elf_image *elf_image_create(int fd, const char *path)
+struct error *elf_image_create(int fd, const char *path, struct elf_image **result)
 {
 	struct loaded_image *loaded = NEW(struct loaded_image);
-	loaded->fd = -1;
 	pthread_mutex_init(&loaded->lock, NULL);
 	CLEANUP(elf_image_destroy_at) struct elf_image *image = &loaded->image;
 
-	CLEANUP(error_destroy_at) struct error *err = mapped_file_init(&loaded->file, fd);
+	TRY(mapped_file_init(&loaded->file, fd));
 	image->bytes = loaded->file.bytes;
-	if (err || !has_sane_header(image->bytes))
-		return NULL;
+	if (!has_sane_header(image->bytes))
+		return error_new(ERR_CORRUPT, "it is not an ELF program or library");
 	elf_version(EV_CURRENT);
 	CLEANUP(elf_end_at) Elf *elf = elf_memory((char *)image->bytes.data, image->bytes.size);
 	if (!elf || elf_kind(elf) != ELF_K_ELF)
-		return NULL;
+		return error_new(ERR_CORRUPT, "its ELF header is damaged");
 
 	image->path = mem_strdup(path);
 	read_sections(loaded, elf);
 	read_segments(loaded, elf);
-	if (image->keeps_descriptor && (loaded->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0)) < 0)
-		return NULL;
-	return TAKE(image);
+	*result = TAKE(image);
+	return NULL;
 }
 
 void elf_image_destroy(struct elf_image *image)
@@ -163,11 +152,10 @@ void elf_image_destroy(struct elf_image *image)
 	if (!image)
 		return;
 	struct loaded_image *loaded = loaded_of(image);
-	vector_for_each(view, &loaded->views)
-		mapped_file_deinit(view);
-	vector_deinit(&loaded->views);
+	vector_for_each(extract, &loaded->extracts)
+		munmap(*extract, image->bytes.size);
+	vector_deinit(&loaded->extracts);
 	pthread_mutex_destroy(&loaded->lock);
-	file_close_at(&loaded->fd);
 	mapped_file_deinit(&loaded->file);
 	vector_deinit(&image->segments);
 	free((char *)image->debug_link);
@@ -186,22 +174,69 @@ bool elf_image_is_intact(const struct elf_image *image)
 
 Elf *elf_image_open(const struct elf_image *image)
 {
-	struct loaded_image *loaded = loaded_of(image);
 	if (!elf_image_is_intact(image))
 		return NULL;
-	if (!image->keeps_descriptor)
-		return elf_memory((char *)image->bytes.data, image->bytes.size);
+	return elf_memory((char *)image->bytes.data, image->bytes.size);
+}
 
-	struct mapped_file view;
-	CLEANUP(error_destroy_at) struct error *err = mapped_file_init(&view, loaded->fd);
-	if (err)
+static void copy_range(uint8_t *copy, struct span file, uint64_t offset, uint64_t size)
+{
+	if (offset < file.size)
+		memcpy(copy + offset, file.data + offset, MIN(size, file.size - offset));
+}
+
+static void copy_section(uint8_t *copy, struct span file, Elf_Scn *section)
+{
+	GElf_Shdr header;
+	if (gelf_getshdr(section, &header))
+		copy_range(copy, file, header.sh_offset, header.sh_size);
+}
+
+static void empty_other_sections(Elf *elf, const char *const *names)
+{
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		GElf_Shdr header;
+		const char *name = section_name(elf, section, &header);
+		if (!name || header.sh_type == SHT_STRTAB)
+			continue;
+		const char *const *wanted = names;
+		while (*wanted && strcmp(*wanted, name) != 0)
+			wanted++;
+		if (!*wanted) {
+			header.sh_type = SHT_NOBITS;
+			gelf_update_shdr(section, &header);
+		}
+	}
+}
+
+Elf *elf_image_extract(const struct elf_image *image, const char *const *names)
+{
+	CLEANUP(elf_end_at) Elf *whole = elf_image_open(image);
+	GElf_Ehdr header;
+	size_t section_names;
+	if (!gelf_getehdr(whole, &header) || elf_getshdrstrndx(whole, &section_names))
 		return NULL;
+
+	// Everything keeps its offset. The pages in between are never touched, and cost nothing.
+	struct span file = image->bytes;
+	uint8_t *copy = mmap(NULL, file.size, PROT_READ | PROT_WRITE,
+			     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	if (copy == MAP_FAILED)
+		return NULL;
+	struct loaded_image *loaded = loaded_of(image);
 	pthread_mutex_lock(&loaded->lock);
-	vector_push(&loaded->views, view);
+	vector_push(&loaded->extracts, copy);
 	pthread_mutex_unlock(&loaded->lock);
-	if (mprotect((void *)view.bytes.data, view.bytes.size, PROT_READ | PROT_WRITE))
-		return NULL;
-	return elf_memory((char *)view.bytes.data, view.bytes.size);
+
+	copy_range(copy, file, 0, sizeof(header));
+	copy_range(copy, file, header.e_phoff, header.e_phnum * sizeof(GElf_Phdr));
+	copy_range(copy, file, header.e_shoff, header.e_shnum * sizeof(GElf_Shdr));
+	copy_section(copy, file, elf_getscn(whole, section_names));
+	for (const char *const *name = names; *name; name++)
+		copy_section(copy, file, elf_section_named(whole, *name));
+	Elf *elf = elf_memory((char *)copy, file.size);
+	empty_other_sections(elf, names);
+	return elf;
 }
 
 Elf_Scn *elf_section_named(Elf *elf, const char *name)

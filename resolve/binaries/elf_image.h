@@ -8,6 +8,7 @@
 
 #include <libelf.h>
 
+#include "base/error.h"
 #include "base/vector.h"
 #include "kernel/build_id.h"
 
@@ -25,23 +26,29 @@ struct elf_image {
 	bool is_cut_short; // its section headers lie past its end
 	bool has_symtab, has_dwarf;
 	bool has_late_frame_index; // .eh_frame_hdr follows a large .eh_frame
-	bool keeps_descriptor;	   // so that each handle can have headers of its own to change
 	const char *debug_link;	   // a file's name, or NULL
 	uint32_t debug_link_crc;
 	// Without `has_code`, the offsets are those that a linker would have given the binary.
 	VECTOR(struct elf_segment) segments;
 };
 
-/** NULL unless the file is ELF. The descriptor stays the caller's. */
-struct elf_image *elf_image_create(int fd, const char *path);
+/** ERR_CORRUPT unless the file is ELF. The image needs no descriptor, and this stays the caller's.
+ */
+MUST_CHECK struct error *elf_image_create(int fd, const char *path, struct elf_image **image);
 void elf_image_destroy(struct elf_image *image);
 DEFINE_CLEANUP(struct elf_image, elf_image_destroy)
 
 /**
- * A handle for one thread, which the caller ends with elf_end(). NULL if the file has since been
- * cut short or overwritten with another build.
+ * A read-only handle for one thread, which the caller ends with elf_end(). NULL if the file has
+ * since been cut short or overwritten with another build.
  */
 Elf *elf_image_open(const struct elf_image *image);
+
+/**
+ * The same, but on a copy that libelf may write to, as it does to inflate a section. The copy has
+ * all the headers, and only the sections in `names`, which ends in NULL: the rest are SHT_NOBITS.
+ */
+Elf *elf_image_extract(const struct elf_image *image, const char *const *names);
 
 /** Whether the file still is what it was when the image was made. */
 bool elf_image_is_intact(const struct elf_image *image);

@@ -42,7 +42,10 @@ static uint64_t key_of(const struct build_id *build_id)
 static void add_file(struct folder_index *index, const char *path)
 {
 	AUTO_CLOSE int fd = file_open_regular(AT_FDCWD, path, 0);
-	CLEANUP(elf_image_destroy_at) struct elf_image *image = elf_image_create(fd, path);
+	CLEANUP(elf_image_destroy_at) struct elf_image *image = NULL;
+	// The folders may hold anything, so a file that is not ELF is no fault.
+	if (fd >= 0)
+		error_destroy(elf_image_create(fd, path, &image));
 	if (!image || !image->build_id.size)
 		return;
 	uint64_t key = key_of(&image->build_id);

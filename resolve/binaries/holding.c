@@ -41,16 +41,6 @@ static void note_parent(struct binary_set *set, int32_t pid, int32_t parent)
 	hash_map_set(&set->parents, pid, 0, parent);
 }
 
-static struct elf_image *within_limits(struct binary_set *set, struct elf_image *image)
-{
-	if (image && image->keeps_descriptor && !binary_set_may_keep_descriptor(set)) {
-		elf_image_destroy(image);
-		return NULL;
-	}
-	set->held_count += image != NULL;
-	return image;
-}
-
 static void hold_binary(struct binary_set *set, struct binary *binary,
 			const struct mmap_record *mmap)
 {
@@ -67,7 +57,8 @@ static void hold_binary(struct binary_set *set, struct binary *binary,
 		search_descriptor(&code, root_open_regular(root, path, LINKS_REFUSED));
 	if (!code.found)
 		search_descriptor(&code, root_open_regular(AT_FDCWD, path, LINKS_REFUSED));
-	struct elf_image *image = within_limits(set, code.found);
+	struct elf_image *image = code.found;
+	set->held_count += image != NULL;
 	binary->files->held = image;
 	if (in_container)
 		binary->files->container_pid = pid;
@@ -76,7 +67,8 @@ static void hold_binary(struct binary_set *set, struct binary *binary,
 	if (image && !image->has_dwarf && image->build_id.size) {
 		struct search debug = { SEARCH_DEBUG, binary, image->build_id, image };
 		search_debug_in_root(&debug, in_container ? root : AT_FDCWD);
-		binary->files->held_debug = within_limits(set, debug.found);
+		binary->files->held_debug = debug.found;
+		set->held_count += debug.found != NULL;
 	}
 }
 

@@ -72,10 +72,11 @@ static void consider(struct search *search, int opened, const char *path, enum e
 	AUTO_CLOSE int fd = opened;
 	if (fd < 0 || search->found)
 		return;
-	CLEANUP(elf_image_destroy_at) struct elf_image *image = elf_image_create(fd, path);
-	if (!image) {
+	CLEANUP(elf_image_destroy_at) struct elf_image *image = NULL;
+	CLEANUP(error_destroy_at) struct error *err = elf_image_create(fd, path, &image);
+	if (err) {
 		note_fault(search, NAMES_UNREADABLE);
-		note_rejection(search, path, "it is no readable ELF file");
+		note_rejection(search, path, err->message);
 	} else if (!is_useful(search, image)) {
 		if (image->is_cut_short)
 			note_rejection(search, path, "it is cut short");
@@ -128,11 +129,12 @@ static PRINTF(4) void try_path(struct search *search, struct tree tree, enum evi
 	bool exact = evidence == AT_RECORDED_PATH && set_of(search)->recording;
 	int fd = root_open_regular(tree.root, path, exact ? LINKS_REFUSED : LINKS_FOLLOWED);
 	int number = fd < 0 && !means_absent(errno) ? errno : 0;
-	// A place that was only a guess may well be closed to us.
-	if (number && (number != EACCES || evidence != BUILD_ID_ONLY))
+	// A folder that was only a guess may well be closed to us.
+	if (number && (number != EACCES || evidence != BUILD_ID_ONLY ||
+		       (tree.root == AT_FDCWD && !access(path, F_OK)))) {
 		note_fault(search, NAMES_UNREADABLE);
-	if (number && (number != EACCES || (tree.root == AT_FDCWD && !access(path, F_OK))))
 		note_rejection(search, path + prefix, strerror(number));
+	}
 	consider(search, fd, path + prefix, evidence);
 }
 

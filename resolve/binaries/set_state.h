@@ -39,7 +39,7 @@ struct binary_files {
 	struct build_id build_id;
 	struct sought_image code, debug;
 	enum name_quality fault;
-	char *debug_rejection; // see struct search
+	char *code_rejection, *debug_rejection; // see struct search
 	VECTOR(struct elf_image *) related;
 	struct binary *dump; // the file that a BINARY_JIT's process mapped as its jitdump
 	int jit_files[JIT_DUMP + 1];

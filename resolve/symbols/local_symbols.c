@@ -187,7 +187,7 @@ const char *local_symbols_debug_error(struct local_symbols *local)
 		if (local->debug_infos[i])
 			error = debug_info_error(local->debug_infos[i]);
 	pthread_mutex_unlock(&local->source_lock);
-	return error ?: binary_debug_image_error(local->binary);
+	return error ?: binary_file_error(local->binary);
 }
 
 enum name_quality local_symbols_quality(struct local_symbols *local, struct build_id *build_id)

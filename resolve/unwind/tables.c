@@ -22,6 +22,7 @@ struct unwind_tables {
 	struct binary *binary;
 	Elf *elf; // or NULL
 	GElf_Ehdr header;
+	Elf *eh_frame_elf; // or NULL if libdw reads `elf`
 	Dwarf_CFI *eh_frame;
 	struct arm_index arm_index;
 	bool has_go;
@@ -34,8 +35,7 @@ struct unwind_tables {
 	Dwarf *dwarf;
 	Dwarf_CFI *debug_frame;
 
-	bool epilogues_sought;
-	struct epilogue_finder *epilogues; // or NULL
+	struct epilogue_finder *epilogues; // made on first use
 };
 
 static void note_sections(struct unwind_tables *tables, const struct elf_image *image)
@@ -58,14 +58,16 @@ static void note_sections(struct unwind_tables *tables, const struct elf_image *
  * libdw overlooks the sorted index of the table if that comes second, as gold puts it, and then
  * reads the whole table. Without the section, it finds both through the program headers.
  */
-static void hide_eh_frame(Elf *elf)
+static Elf *extract_unnamed_eh_frame(const struct elf_image *image)
 {
+	Elf *elf = elf_image_extract(image, (const char *[]){ ".eh_frame", ".eh_frame_hdr", NULL });
 	Elf_Scn *section = elf_section_named(elf, ".eh_frame");
 	GElf_Shdr header;
 	if (gelf_getshdr(section, &header)) {
 		header.sh_name = 0;
 		gelf_update_shdr(section, &header);
 	}
+	return elf;
 }
 
 struct unwind_tables *unwind_tables_create(struct binary *binary)
@@ -76,8 +78,8 @@ struct unwind_tables *unwind_tables_create(struct binary *binary)
 	tables->elf = image ? elf_image_open(image) : NULL;
 	if (gelf_getehdr(tables->elf, &tables->header)) {
 		if (image && image->has_late_frame_index)
-			hide_eh_frame(tables->elf);
-		tables->eh_frame = dwarf_getcfi_elf(tables->elf);
+			tables->eh_frame_elf = extract_unnamed_eh_frame(image);
+		tables->eh_frame = dwarf_getcfi_elf(tables->eh_frame_elf ?: tables->elf);
 		note_sections(tables, image);
 	}
 	return tables;
@@ -91,36 +93,23 @@ void unwind_tables_destroy(struct unwind_tables *tables)
 	dwarf_end(tables->dwarf);
 	elf_end(tables->debug_elf);
 	dwarf_cfi_end(tables->eh_frame);
+	elf_end(tables->eh_frame_elf);
 	elf_end(tables->elf);
 	vector_deinit(&tables->stubs);
 	free(tables);
 }
 
-/** libdw inflates every debug section that it sees, and the others are most of the file. */
-static void hide_compressed_sections(Elf *elf, const Elf_Scn *wanted)
-{
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		GElf_Shdr header;
-		if (section != wanted && gelf_getshdr(section, &header) &&
-		    header.sh_type == SHT_PROGBITS) {
-			header.sh_type = SHT_NOBITS;
-			gelf_update_shdr(section, &header);
-		}
-	}
-}
-
 static bool open_debug_frame(struct unwind_tables *tables, const struct elf_image *image)
 {
+	static const char *const names[] = { ".debug_frame", ".zdebug_frame", NULL };
 	CLEANUP(elf_end_at) Elf *elf = image ? elf_image_open(image) : NULL;
-	const Elf_Scn *section =
-		elf_section_named(elf, ".debug_frame") ?: elf_section_named(elf, ".zdebug_frame");
-	if (!image || !section)
+	if (!image || !(elf_section_named(elf, names[0]) || elf_section_named(elf, names[1])))
 		return false;
-	if (image->keeps_descriptor)
-		hide_compressed_sections(elf, section);
-	tables->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+	// libdw inflates every debug section that it sees, and the others are most of the file.
+	tables->debug_elf = elf_image_extract(image, names);
+	if (tables->debug_elf)
+		tables->dwarf = dwarf_begin_elf(tables->debug_elf, DWARF_C_READ, NULL);
 	tables->debug_frame = dwarf_getcfi(tables->dwarf);
-	tables->debug_elf = TAKE(elf);
 	return true;
 }
 
@@ -236,12 +225,10 @@ static void draft_rule(struct unwind_tables *tables, const struct architecture *
 static void infer_rule(struct unwind_tables *tables, uint64_t file_offset, bool is_return,
 		       struct rule *draft)
 {
-	if (!tables->epilogues_sought)
+	if (!tables->epilogues)
 		tables->epilogues = epilogue_finder_create();
-	tables->epilogues_sought = true;
-	if (tables->epilogues)
-		epilogue_draft_rule(tables->epilogues, binary_image(tables->binary)->bytes,
-				    file_offset, is_return, draft);
+	epilogue_draft_rule(tables->epilogues, binary_image(tables->binary)->bytes, file_offset,
+			    is_return, draft);
 }
 
 const struct rule *unwind_tables_rule(struct unwind_tables *tables, const struct architecture *arch,

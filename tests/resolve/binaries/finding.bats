@@ -69,6 +69,21 @@ teardown() {
 	named --debug-dir .
 }
 
+@test "more compressed binaries are read than a reader may have descriptors" {
+	needs_recording
+	local i
+	mkdir full
+	gcc -O2 -g -c "$ROOT/tests/workloads/brief_work.c"
+	for i in {10..59}; do
+		gcc -gz -Wl,--build-id=0x"$i$i$i$i$i$i$i$i" -o "full/app$i" brief_work.o
+		strip -o "app$i" "full/app$i"
+	done
+	# shellcheck disable=SC2016
+	xrec -o t.xtr -- sh -c 'for app in app??; do ./$app 5; done' 2>/dev/null
+	rm app??
+	same "$(ulimit -n 40 && folded --debug-dir full | grep -c '^app..;.*;main;descend;work ')" 50
+}
+
 @test "a debuginfod server is asked only with --debuginfod" {
 	PATH=$PATH:/sbin ldconfig -p | grep -q libdebuginfod.so.1 || skip "needs libdebuginfod"
 	record_stripped

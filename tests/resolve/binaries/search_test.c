@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 
@@ -169,6 +170,38 @@ TEST(a_perf_map_must_be_of_this_process_on_this_machine)
 		assert_false(finds_perf_map(f, 99 * NS_PER_S));
 }
 
+TEST(a_reader_opens_more_perf_maps_than_it_may_have_descriptors)
+{
+	struct fixture *f = *state;
+	AUTO_CLOSE int map = open(f->map_path, O_WRONLY | O_CREAT | O_EXCL, 0600);
+	struct rlimit usual;
+	getrlimit(RLIMIT_NOFILE, &usual);
+	assert_int_equal(setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 32, usual.rlim_max }), 0);
+	struct binary_set *set = new_set(f);
+	int opened = 0;
+	for (int i = 0; i < 100; i++) {
+		struct binary jit = { .kind = BINARY_JIT,
+				      .file = { "[jit]", .inode = unused_pid(), .generation = i } };
+		AUTO_CLOSE int fd = binary_open_jit_file(binary_set_add(set, &jit), JIT_PERF_MAP);
+		opened += fd >= 0;
+	}
+	setrlimit(RLIMIT_NOFILE, &usual);
+	assert_int_equal(opened, 100);
+}
+
+TEST(a_file_that_cannot_be_opened_is_not_said_to_be_missing)
+{
+	struct fixture *f = *state;
+	struct binary *binary = code(f, (struct file_identity){ f->own_path });
+	struct rlimit usual;
+	getrlimit(RLIMIT_NOFILE, &usual);
+	assert_int_equal(setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 0, usual.rlim_max }), 0);
+	enum name_quality fault = binary_image_fault(binary);
+	setrlimit(RLIMIT_NOFILE, &usual);
+	assert_int_equal(fault, NAMES_UNREADABLE);
+	assert_non_null(strstr(binary_file_error(binary), strerror(EMFILE)));
+}
+
 TEST(a_fifo_or_a_link_is_neither_a_perf_map_nor_a_binary)
 {
 	struct fixture *f = *state;
@@ -190,7 +223,8 @@ TEST(an_image_whose_file_is_overwritten_gives_no_handle)
 		skip();
 	AUTO_CLOSE int fd = memfd_create("copy", 0);
 	assert_true(file_write_all(fd, own->bytes.data, own->bytes.size));
-	CLEANUP(elf_image_destroy_at) struct elf_image *copy = elf_image_create(fd, "copy");
+	CLEANUP(elf_image_destroy_at) struct elf_image *copy = NULL;
+	assert_ok(elf_image_create(fd, "copy", &copy));
 	CLEANUP(elf_end_at) Elf *before = elf_image_open(copy);
 	assert_non_null(before);
 	assert_int_equal(pwrite(fd, &(uint8_t){ ~*id }, 1, id - own->bytes.data), 1);
@@ -205,5 +239,7 @@ RUN_TESTS(WITH_FIXTURE(code_without_a_file_has_no_binary_of_its_own),
 	  WITH_FIXTURE(without_a_build_id_a_file_must_be_the_same_inode_here_and_no_newer),
 	  WITH_FIXTURE(a_guest_gets_no_file_and_another_kernel_no_vdso),
 	  WITH_FIXTURE(a_perf_map_must_be_of_this_process_on_this_machine),
+	  WITH_FIXTURE(a_reader_opens_more_perf_maps_than_it_may_have_descriptors),
+	  WITH_FIXTURE(a_file_that_cannot_be_opened_is_not_said_to_be_missing),
 	  WITH_FIXTURE(a_fifo_or_a_link_is_neither_a_perf_map_nor_a_binary),
 	  WITH_FIXTURE(an_image_whose_file_is_overwritten_gives_no_handle))

@@ -26,7 +26,8 @@ static int set_up(void **state)
 	scene->binaries = binary_set_create(&scene->info, &scene->search);
 	struct binary pattern = { .file.path = "/proc/self/exe" };
 	FILE *file = fopen(pattern.file.path, "r");
-	CLEANUP(elf_image_destroy_at) struct elf_image *image = elf_image_create(fileno(file), "");
+	CLEANUP(elf_image_destroy_at) struct elf_image *image = NULL;
+	assert_ok(elf_image_create(fileno(file), "", &image));
 	fclose(file);
 	AUTO_FREE char *path = realpath(pattern.file.path, NULL);
 	pattern.file = (struct file_identity){ path, image->build_id };

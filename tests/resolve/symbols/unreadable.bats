@@ -72,7 +72,7 @@ cause_in() {
 	head -c 5000 app >bare.debug
 	holds "$(cause_in bare)" "bare.debug: it is cut short"
 	echo text >bare.debug
-	holds "$(cause_in bare)" "bare.debug: it is no readable ELF file"
+	holds "$(cause_in bare)" "bare.debug: it is not an ELF program or library"
 	cp other bare.debug
 	holds "$(cause_in bare)" "bare.debug: it is of another build"
 }

@@ -21,7 +21,8 @@ TEST(inferred_frame_sizes_are_those_of_the_compiler)
 	Dl_info library;
 	assert_true(dladdr(dlsym(RTLD_DEFAULT, "gnu_get_libc_version"), &library));
 	AUTO_CLOSE int fd = file_open_regular(AT_FDCWD, library.dli_fname, 0);
-	CLEANUP(elf_image_destroy_at) struct elf_image *image = elf_image_create(fd, "libc");
+	CLEANUP(elf_image_destroy_at) struct elf_image *image = NULL;
+	assert_ok(elf_image_create(fd, "libc", &image));
 	CLEANUP(elf_end_at) Elf *elf = elf_image_open(image);
 	GElf_Ehdr header;
 	GElf_Shdr text;
