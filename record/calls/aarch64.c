@@ -1,6 +1,7 @@
 /* A64 instructions. Each is one word, and a few masks tell apart all that probes depend on. */
 #include "base/cursor.h"
 #include "record/calls/decoder_state.h"
+#include "record/calls/instructions.h"
 
 enum {
 	SIZE = 4,

@@ -5,7 +5,8 @@
 #pragma once
 
 #include "base/disassembler.h"
-#include "record/calls/instructions.h"
+
+struct instruction;
 
 struct decoder {
 	struct {

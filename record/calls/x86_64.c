@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "record/calls/decoder_state.h"
+#include "record/calls/instructions.h"
 
 static bool in_group(const cs_insn *insn, uint8_t group)
 {
