@@ -20,7 +20,7 @@ struct local_symbols {
 
 	pthread_mutex_t source_lock;
 	bool sought_sources;
-	struct debug_info *debug_infos[2]; // the separate file's and the binary's, or NULL
+	struct debug_info *_Atomic debug_infos[2]; // the separate file's and the binary's, or NULL
 	atomic_bool has_sources; // for an address that was hit, and not just for some start-up code
 };
 
@@ -149,7 +149,7 @@ unsigned local_symbols_source_shard(struct local_symbols *local, uint64_t addres
 {
 	open_sources(local);
 	uint64_t elf_vaddr;
-	return place_of(local, local->debug_infos[0] ?: local->debug_infos[1], address, &elf_vaddr)
+	return place_of(local, local->debug_infos[!local->debug_infos[0]], address, &elf_vaddr)
 		.shard;
 }
 
@@ -182,11 +182,9 @@ const char *local_symbols_debug_error(struct local_symbols *local)
 	pthread_mutex_lock(&local->function_lock);
 	const char *error = local->elf ? elf_symbols_error(local->elf) : NULL;
 	pthread_mutex_unlock(&local->function_lock);
-	pthread_mutex_lock(&local->source_lock);
 	for (size_t i = 0; !error && i < ARRAY_SIZE(local->debug_infos); i++)
 		if (local->debug_infos[i])
 			error = debug_info_error(local->debug_infos[i]);
-	pthread_mutex_unlock(&local->source_lock);
 	return error ?: binary_file_error(local->binary);
 }
 

@@ -31,7 +31,7 @@ struct debug_info {
 	bool sought_shared;
 	bool is_damaged; // a file or a section that all units need did not open
 	struct unit_directory directory;
-	const char *error;
+	const char *_Atomic error; // read without the lock, which is held while sections inflate
 	struct string_pool errors;
 };
 
@@ -147,8 +147,5 @@ const struct source *debug_info_find(struct debug_info *info, struct unit_place 
 
 const char *debug_info_error(struct debug_info *info)
 {
-	pthread_mutex_lock(&info->lock);
-	const char *error = info->error;
-	pthread_mutex_unlock(&info->lock);
-	return error;
+	return info->error;
 }

@@ -35,5 +35,5 @@ struct unit_place debug_info_place(struct debug_info *info, uint64_t elf_vaddr);
 const struct source *debug_info_find(struct debug_info *info, struct unit_place place,
 				     uint64_t elf_vaddr, bool name_real_function, bool *is_whole);
 
-/** What the calls so far could not read, and why; or NULL. */
+/** What the calls so far could not read, and why; or NULL. It never waits for them. */
 const char *debug_info_error(struct debug_info *info);
