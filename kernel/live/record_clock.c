@@ -12,10 +12,11 @@ static int64_t monotonic_offset_ns, boot_offset_ns;
 /** A line has a clock's name, seconds, which may be negative, and nanoseconds to add to them. */
 static int64_t parse_offset(const char *text, const char *name)
 {
-	char *rest = strstr(text, name);
-	if (!rest)
+	const char *line = strstr(text, name);
+	if (!line)
 		return 0;
-	int64_t seconds = strtoll(rest + strlen(name), &rest, 10);
+	char *rest;
+	int64_t seconds = strtoll(line + strlen(name), &rest, 10);
 	return seconds * (int64_t)NS_PER_S + strtoll(rest, NULL, 10);
 }
 

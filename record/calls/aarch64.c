@@ -33,7 +33,7 @@ static int64_t distance(uint32_t word, unsigned lowest_bit, unsigned width)
 /** Compilers find a case by `adr base, label`, and then `add target, base, entry`. */
 static bool starts_dispatch(struct decoder *decoder, uint32_t adr, struct cursor next)
 {
-	for (int i = 0; i < MAX_DISPATCH && next.left >= SIZE; i++) {
+	for (size_t i = 0; i < MAX_DISPATCH && next.left >= SIZE; i++) {
 		uint32_t word = cursor_u32(&next);
 		if (matches(word, 0xff000000, 0x8b000000) &&
 		    first_source(word) == destination(adr)) {
