@@ -67,6 +67,6 @@ static:
 	@$(MAKE) -s $(JOBS) $(BUILD)/static/xrec
 	@ls -l $(BUILD)/static/xrec
 
-$(BUILD)/static/xrec: $(call object,record/xrec.c) $(ARCHIVE)
+$(BUILD)/static/xrec: $(call object,record/xrec.c packaging/elfutils_0_192.c) $(ARCHIVE)
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -static -s -o $@ $^ $(LIBS)

@@ -1,8 +1,8 @@
 # `make lint` checks all code, tests too. `make format` mends the layout.
 
-ALL_FOLDERS = $(wildcard $(LAYERS) examples tests)
+ALL_FOLDERS = $(wildcard $(LAYERS) examples packaging tests)
 C_FILES = $(shell find $(ALL_FOLDERS) -name '*.[ch]')
-SHELL_FILES = $(shell grep -rlE '^\#!.*(sh|bats)$$|^\# shellcheck shell=' .ci packaging scripts $(ALL_FOLDERS))
+SHELL_FILES = $(shell grep -rlE '^\#!.*(sh|bats)$$|^\# shellcheck shell=' .ci scripts $(ALL_FOLDERS))
 # Workloads are built by their tests, some for other architectures.
 TIDY_FILES = $(filter-out tests/workloads/%,$(filter %.c,$(C_FILES)))
 
