@@ -34,6 +34,14 @@ static bool is_compressed(const struct elf_section *section)
 	       text_starts_with(section->name, ".zdebug");
 }
 
+static struct error *check_growth(const char *name, size_t from, uint64_t to)
+{
+	if (to <= MAX_SIZE_AT_ANY_RATIO || to / MAX_RATIO <= from)
+		return NULL;
+	return error_new(ERR_CORRUPT, "%s claims to inflate from %zu to %" PRIu64 " bytes", name,
+			 from, to);
+}
+
 static struct error *read_compression_header(const struct dwarf_sections *sections,
 					     const char *name, struct stored_section *stored)
 {
@@ -55,11 +63,8 @@ static struct error *read_compression_header(const struct dwarf_sections *sectio
 	if (stored->method != ELFCOMPRESS_ZLIB && stored->method != COMPRESSED_BY_ZSTD)
 		return error_new(ERR_UNSUPPORTED, "%s is compressed by unknown method %" PRIu32,
 				 name, stored->method);
-	if (stored->size > MAX_SIZE_AT_ANY_RATIO && stored->size / MAX_RATIO > c.left)
-		return error_new(ERR_CORRUPT, "%s claims to inflate from %zu to %" PRIu64 " bytes",
-				 name, c.left, stored->size);
 	stored->bytes = (struct span){ c.at, c.left };
-	return NULL;
+	return check_growth(name, c.left, stored->size);
 }
 
 static bool holds_strings(enum dwarf_section kind)
@@ -80,7 +85,8 @@ static struct error *add_section(struct dwarf_sections *sections, enum dwarf_sec
 	sections->needs_image |= holds_strings(kind) && raw.data[raw.size - 1];
 	vector_push(&sections->stored, stored);
 	sections->sizes[kind] += stored.size;
-	return NULL;
+	// Thousands of sections may be joined, and they may all be the same bytes of the file.
+	return check_growth(section->name, sections->file->bytes.size, sections->sizes[kind]);
 }
 
 struct error *dwarf_sections_init(struct dwarf_sections *sections, const struct elf_image *file,

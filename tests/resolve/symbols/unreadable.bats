@@ -45,6 +45,13 @@ cause_in() {
 	holds "$(cause_in app)" "first.dwo is missing"
 }
 
+@test "sections that are joined may not inflate enormously together" {
+	two_units gcc -g -gsplit-dwarf
+	printf '.section .debug_info.dwo,"e",@progbits,unique,%d\n.zero 6 << 20\n' 1 2 3 |
+		as --compress-debug-sections=zlib -o first.dwo
+	holds "$(cause_in app)" "claims to inflate"
+}
+
 @test "a missing dwz file is named" {
 	needs dwz
 	two_units gcc -gdwarf-4
