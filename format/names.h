@@ -66,8 +66,7 @@ char *debug_error_describe(const char *path, const char *debug_error);
 struct stored_names {
 	struct build_id build_id; // of the file that was read, if it had one
 	enum name_quality quality;
-	const char
-		*debug_error; // why symbols or debug information that it has went unread; or NULL
+	const char *debug_error; // why its symbols or debug information went unread, or NULL
 	bool is_jit;
 	// By start and then time, once sorted. A NULL name is the linkage name's demangling.
 	VECTOR(struct function) functions;

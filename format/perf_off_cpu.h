@@ -2,8 +2,8 @@
  * @file
  * Unpacks the samples of `perf record --off-cpu`.
  *
- * In recent versions of perf, a BPF program writes such a sample when a wait ends, while some other
- *task is current. What matters is in its raw data:
+ * In recent versions of perf, a BPF program writes such a sample when a wait ends, while another
+ * task is current. What matters is in its raw data:
  *
  *	u32 pid, tid; u64 period; u64 count, chain[count]; u64 cgroup
  *

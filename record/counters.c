@@ -214,8 +214,7 @@ struct error *counters_describe(const struct counters *counters, const struct pl
 	vector_for_each(planned, &plan->events) {
 		const struct event_spec *spec = &planned->spec;
 		struct attr attr = planned->attr;
-		// The kernel put its setting in place of a zero, and keeps it while events are
-		// open.
+		// A zero stood for the kernel's setting, which is fixed while events are open.
 		if (attr.sample_type & PERF_SAMPLE_CALLCHAIN && !attr.sample_max_stack)
 			attr.sample_max_stack = perf_event_setting("max_stack", DEFAULT_MAX_STACK);
 		struct event *event;

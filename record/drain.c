@@ -79,8 +79,7 @@ static uint64_t read_ring(struct drain *drain, struct record_ring *ring)
 			ring->announced_losses += count;
 		if (unlikely(record.type == RECORD_THROTTLE)) {
 			drain->throttles++;
-			// An idle CPU has no ticks, so there the kernel takes any rate for too
-			// high.
+			// An idle CPU has no ticks, so there any rate looks too high.
 			drain->throttled_work |= record_sample_id(&record).pid != 0;
 		}
 		if (unlikely(dropping)) {

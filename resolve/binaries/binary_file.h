@@ -42,8 +42,7 @@ enum jit_file {
 	JIT_DUMP,
 };
 
-/** A descriptor for pread() or mmap(), which the caller closes, or -1 while there is no such file.
- */
+/** A descriptor for pread() or mmap(), which the caller closes; -1 while there is no such file. */
 int binary_open_jit_file(struct binary *binary, enum jit_file which);
 
 /** Reads a BINARY_JIT's memory as last seen. It works only while recording a process of ours. */
