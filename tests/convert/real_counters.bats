@@ -36,7 +36,7 @@ rows() {
 	odd hybrid
 	same "$(xconv t.data --to folded -o - | paste -sd ' ')" 'app;[app] 9 other;[unknown] 1'
 	xconv t.data --to firefox -o t.json
-	same "$(jq -c '[.threads[].samples.weight | add * 100 | round], .meta.interval' t.json | paste -sd ' ')" \
+	same "$(jq -c '[.threads[].samples.weight | add * 100 | round], .meta.interval + 0' t.json | paste -sd ' ')" \
 		'[900,100] 2000'
 }
 

@@ -184,7 +184,7 @@ stalled() {
 	"${NOBODY[@]}" ln -s "$PWD/private" /tmp/perf-$pid.map
 	attach xrec "${FAULTS[@]}" -g -p $pid
 	rm /tmp/perf-$pid.map
-	between 1 "$(samples_in run_stray_code)" 100
+	between 1 "$(ask "SELECT count(*) FROM samples_view WHERE dso = '[jit]'")" 100
 	same "$(ask "SELECT count(*) FROM symbols WHERE name = 'for_root_alone'")" 0
 }
 

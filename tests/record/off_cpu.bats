@@ -74,7 +74,7 @@ blocked_in() {
 	stuck=$!
 	read -r <said
 	xrec --off-cpu -p $stuck --duration 0.1
-	between 90e6 "$(report waits "SELECT blocked_ns FROM report WHERE unfinished = 1 AND comm = 'patient'")" 9e9
+	between 90e6 "$(report waits "SELECT blocked_ns FROM report WHERE CAST(unfinished AS INTEGER) = 1 AND comm = 'patient'")" 9e9
 	# Where the C library keeps frame pointers, the stack of a sleeper stops inside it.
 	between 90 "$(blocked_in take_lock '[truncated]')" 9000
 }
