@@ -6,8 +6,10 @@
 
 enum {
 	MAX_INSTRUCTIONS = 1000, // for one address, on all paths together
+	MAX_CALLEE_INSTRUCTIONS = 100,
 	WORD = 8,
 	CALL_ALIGNMENT = 16,
+	DIRECT_CALL_SIZE = 5,
 };
 
 static const struct {
@@ -33,7 +35,7 @@ struct effect {
 		DOES_NOTHING,
 		ENDS_PATH,
 		RETURN,
-		CALL,
+		CALL, // to `operand`, or 0 if that is unknown
 		PUSH,
 		POP, // the register `operand`
 		LEAVE,
@@ -47,22 +49,38 @@ struct effect {
 	int64_t operand;
 };
 
-struct epilogue_finder {
+struct search {
 	VECTOR(struct path) branches; // that are yet to be followed
 	struct hash_map visited;      // from a file offset to its mark
+	size_t max_instructions;
+	struct search *callees; // looks into what is called; without it a call ends the path
+};
+
+struct epilogue_finder {
+	struct search function, callee;
 };
 
 struct epilogue_finder *epilogue_finder_create(void)
 {
-	return NEW(struct epilogue_finder);
+	struct epilogue_finder *finder = NEW(struct epilogue_finder);
+	finder->function.max_instructions = MAX_INSTRUCTIONS;
+	finder->function.callees = &finder->callee;
+	finder->callee.max_instructions = MAX_CALLEE_INSTRUCTIONS;
+	return finder;
+}
+
+static void search_deinit(struct search *search)
+{
+	vector_deinit(&search->branches);
+	hash_map_deinit(&search->visited);
 }
 
 void epilogue_finder_destroy(struct epilogue_finder *finder)
 {
 	if (!finder)
 		return;
-	vector_deinit(&finder->branches);
-	hash_map_deinit(&finder->visited);
+	search_deinit(&finder->function);
+	search_deinit(&finder->callee);
 	free(finder);
 }
 
@@ -148,7 +166,7 @@ static struct effect effect_of_one_byte(const struct x86_instruction *in, uint64
 	case 0xc9:
 		return (struct effect){ LEAVE };
 	case 0xe8:
-		return (struct effect){ CALL };
+		return (struct effect){ CALL, .operand = target };
 	case 0xe9:
 	case 0xeb:
 		return (struct effect){ JUMP, .operand = target };
@@ -244,14 +262,26 @@ static uint32_t mark_of(const struct path *path)
 }
 
 /** Two ways to an instruction that disagree about the stack mean a loop that pushes or pops. */
-static bool disagrees(const struct epilogue_finder *finder, const struct path *path,
-		      uint64_t target)
+static bool disagrees(const struct search *search, const struct path *path, uint64_t target)
 {
-	uint32_t mark = hash_map_get(&finder->visited, target, 0);
+	uint32_t mark = hash_map_get(&search->visited, target, 0);
 	return mark && mark != mark_of(path);
 }
 
-static enum outcome execute(struct epilogue_finder *finder, struct path *path, struct effect effect)
+static bool find_return(struct search *search, struct span file, struct path *path);
+
+/**
+ * Whether a function has a way to return that calls nothing. Its callers go on after the call, and
+ * GCC does not align the stack for a leaf.
+ */
+static bool returns_unaided(struct search *search, struct span file, uint64_t entry)
+{
+	struct path path = { .file_offset = entry };
+	return entry && find_return(search, file, &path) && !path.sp;
+}
+
+static enum outcome execute(struct search *search, struct span file, struct path *path,
+			    struct effect effect)
 {
 	path->file_offset += effect.size;
 	switch (effect.kind) {
@@ -261,6 +291,10 @@ static enum outcome execute(struct epilogue_finder *finder, struct path *path, s
 		return path->sp == path->highest_sp && is_aligned(path, path->sp + WORD) ? RETURNS
 											 : DEAD_END;
 	case CALL:
+		if (!search->callees)
+			return DEAD_END;
+		if (returns_unaided(search->callees, file, effect.operand))
+			return GOES_ON;
 		if (!is_aligned(path, path->sp))
 			return DEAD_END;
 		path->has_called = true;
@@ -276,8 +310,8 @@ static enum outcome execute(struct epilogue_finder *finder, struct path *path, s
 		path->file_offset = effect.operand;
 		return GOES_ON;
 	case BRANCH:
-		vector_push(&finder->branches, *path)->file_offset = effect.operand;
-		return disagrees(finder, path, effect.operand) ? HOPELESS : GOES_ON;
+		vector_push(&search->branches, *path)->file_offset = effect.operand;
+		return disagrees(search, path, effect.operand) ? HOPELESS : GOES_ON;
 	case SET_FP:
 		path->has_set_fp = true;
 		path->fp = path->sp;
@@ -291,29 +325,49 @@ static enum outcome execute(struct epilogue_finder *finder, struct path *path, s
 	}
 }
 
-static enum outcome follow(struct epilogue_finder *finder, struct span file, struct path *path)
+static enum outcome follow(struct search *search, struct span file, struct path *path)
 {
 	enum outcome outcome = GOES_ON;
 	while (outcome == GOES_ON) {
-		if (path->file_offset >= file.size || finder->visited.count == MAX_INSTRUCTIONS ||
-		    hash_map_get(&finder->visited, path->file_offset, 0))
+		if (path->file_offset >= file.size ||
+		    search->visited.count == search->max_instructions ||
+		    hash_map_get(&search->visited, path->file_offset, 0))
 			return DEAD_END;
-		hash_map_set(&finder->visited, path->file_offset, 0, mark_of(path));
-		outcome = execute(finder, path, effect_at(file, path->file_offset));
+		hash_map_set(&search->visited, path->file_offset, 0, mark_of(path));
+		outcome = execute(search, file, path, effect_at(file, path->file_offset));
 	}
 	return outcome;
+}
+
+/** Follows `path` and its branches. If one returns, `path` becomes that one. */
+static bool find_return(struct search *search, struct span file, struct path *path)
+{
+	hash_map_clear(&search->visited);
+	search->branches.count = 0;
+	enum outcome outcome;
+	while ((outcome = follow(search, file, path)) == DEAD_END && search->branches.count)
+		*path = search->branches.items[--search->branches.count];
+	return outcome == RETURNS;
+}
+
+/** The target of the direct call that returns to `file_offset`, or 0. */
+static uint64_t callee_before(struct span file, uint64_t file_offset)
+{
+	if (file_offset < DIRECT_CALL_SIZE || file_offset > file.size)
+		return 0;
+	struct effect effect = effect_at(file, file_offset - DIRECT_CALL_SIZE);
+	return effect.kind == CALL && effect.size == DIRECT_CALL_SIZE ? effect.operand : 0;
 }
 
 void epilogue_draft_rule(struct epilogue_finder *finder, struct span file, uint64_t file_offset,
 			 bool is_return, struct rule *draft)
 {
-	hash_map_clear(&finder->visited);
-	finder->branches.count = 0;
-	struct path path = { .file_offset = file_offset, .has_called = is_return };
-	enum outcome outcome;
-	while ((outcome = follow(finder, file, &path)) == DEAD_END && finder->branches.count)
-		path = finder->branches.items[--finder->branches.count];
-	if (outcome != RETURNS)
+	struct path path = {
+		.file_offset = file_offset,
+		.has_called = is_return && !returns_unaided(&finder->callee, file,
+							    callee_before(file, file_offset)),
+	};
+	if (!find_return(&finder->function, file, &path))
 		return;
 
 	int64_t cfa = path.sp + WORD;

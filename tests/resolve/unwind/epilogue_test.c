@@ -73,4 +73,33 @@ TEST(inferred_frame_sizes_are_those_of_the_compiler)
 	dwarf_cfi_end(cfi);
 }
 
-RUN_TESTS(cmocka_unit_test(inferred_frame_sizes_are_those_of_the_compiler))
+/** The size of the frame with its return address, or 0 if none is inferred. */
+static int64_t frame_size_at(struct span code, uint64_t offset, bool is_return)
+{
+	struct epilogue_finder *finder = epilogue_finder_create();
+	union rule_draft draft = { 0 };
+	epilogue_draft_rule(finder, code, offset, is_return, &draft.rule);
+	epilogue_finder_destroy(finder);
+	return draft.rule.count ? draft.rule.cfa.offset : 0;
+}
+
+TEST(only_a_callee_that_returns_excuses_an_unaligned_stack)
+{
+	static const uint8_t bytes[] = {
+		0xe8, 12, 0, 0, 0, // 0: call 17
+		0xc3,		   // 5: ret
+		0xe8, 7,  0, 0, 0, // 6: call 18, which is the end of its function
+		0xe8, 1,  0, 0, 0, // 11: call 17
+		0xc3,		   // 16: ret
+		0xc3,		   // 17: ret
+		0xf4,		   // 18: hlt
+	};
+	struct span code = { bytes, sizeof(bytes) };
+	assert_int_equal(frame_size_at(code, 0, false), 8);
+	assert_int_equal(frame_size_at(code, 5, true), 8);
+	assert_int_equal(frame_size_at(code, 6, false), 0);
+	assert_int_equal(frame_size_at(code, 11, true), 0);
+}
+
+RUN_TESTS(cmocka_unit_test(only_a_callee_that_returns_excuses_an_unaligned_stack),
+	  cmocka_unit_test(inferred_frame_sizes_are_those_of_the_compiler))
