@@ -68,7 +68,7 @@ static const char sql[] =
 	"    WHEN 'binary not found' THEN 'read the trace where the binary is, or point --symfs at a copy of its root'\n"
 	"    WHEN 'no unwind rule' THEN 'build with -fasynchronous-unwind-tables or -fno-omit-frame-pointer'\n"
 	"    WHEN 'unusable unwind rule' THEN 'assembly code needs correct .cfi directives'\n"
-	"    WHEN 'depth limit' THEN 'raise the sysctl kernel.perf_event_max_stack, or use --call-graph dwarf'\n"
+	"    WHEN 'depth limit' THEN 'raise FRAMES in --call-graph fp,FRAMES or the sysctl kernel.perf_event_max_stack, or use --call-graph dwarf'\n"
 	"    WHEN 'unsupported architecture' THEN 'record with --call-graph fp'\n"
 	"  END AS remedy\n"
 	"FROM stack_ends LEFT JOIN dsos ON dsos.id = dso_id\n"
