@@ -13,7 +13,7 @@ LIBS := -Wl,--as-needed -lsqlite3 -ljson-c -lseccomp -ldl -ldw -lelf -liberty \
 JOBS := $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 # A folder includes only those before it.
-LAYERS := base schemas kernel format resolve record convert analyze lib
+LAYERS := base schemas kernel format resolve profile record convert analyze lib
 MAINS := $(wildcard record/xrec.c convert/xconv.c analyze/xrep.c)
 SOURCES := $(filter-out $(MAINS),$(sort $(shell find $(wildcard $(LAYERS)) -name '*.c')))
 PROGRAMS := $(addprefix $(BUILD)/bin/,$(basename $(notdir $(MAINS))))

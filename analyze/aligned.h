@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "analyze/result.h"
 #include "base/buffer.h"
+#include "profile/tables/result.h"
 
 #define SGR_BOLD "\033[1m"
 #define SGR_RESET "\033[0m"

@@ -15,8 +15,8 @@
  */
 #pragma once
 
-#include "analyze/result.h"
 #include "base/buffer.h"
+#include "profile/tables/result.h"
 
 enum cell_style {
 	CELL_EXACT,

@@ -3,10 +3,10 @@
  * xrep check: reads all of each input, and says where it is damaged.
  */
 #include "analyze/report.h"
-#include "analyze/stored.h"
 #include "base/text.h"
 #include "format/open.h"
-#include "resolve/reading.h"
+#include "profile/select/reading.h"
+#include "profile/tables/stored.h"
 
 static void add_finding(struct result *findings, const char *input, const char *state,
 			const char *detail)

@@ -1,10 +1,10 @@
 #include "analyze/database.h"
 
-#include "analyze/import.h"
-#include "analyze/stored.h"
-#include "convert/sqlite_sink.h"
 #include "format/open.h"
-#include "resolve/rows/rows.h"
+#include "profile/tables/import.h"
+#include "profile/tables/rows.h"
+#include "profile/tables/sqlite_sink.h"
+#include "profile/tables/stored.h"
 
 /** Takes the input over, unless it lacks a column: loading it makes all, and works out totals. */
 static struct error *open_in_place(struct database *database, struct input *input,

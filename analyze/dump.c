@@ -12,8 +12,8 @@
 #include "format/open.h"
 #include "format/tracepoint_values.h"
 #include "kernel/record_fields.h"
-#include "resolve/record_filter.h"
-#include "resolve/rows/sample_extra_rows.h"
+#include "profile/select/record_filter.h"
+#include "profile/tables/sample_extra_rows.h"
 #include "schemas/value_text.h"
 
 enum {

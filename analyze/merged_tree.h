@@ -8,9 +8,9 @@
  */
 #pragma once
 
-#include "analyze/query.h"
 #include "base/string_pool.h"
-#include "resolve/profile.h"
+#include "profile/model/profile.h"
+#include "profile/tables/query.h"
 
 /** What merged_tree_load() reads, for a statement that has SQL_WHOLE. A WHERE clause may follow. */
 #define SQL_TREE_NODES                                                  \

@@ -1,7 +1,7 @@
 #include "analyze/notes.h"
 
-#include "analyze/stored.h"
 #include "base/text.h"
+#include "profile/tables/stored.h"
 
 void notes_add(struct notes *notes, const char *format, ...)
 {

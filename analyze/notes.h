@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "analyze/query.h"
-#include "resolve/profile.h"
+#include "profile/model/profile.h"
+#include "profile/tables/query.h"
 
 /** Zeroed, there are none. */
 struct notes {

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analyze/result.h"
+#include "profile/tables/result.h"
 
 /**
  * The rows are a forest in preorder, with a column `depth` that is 0 for roots. With `flat_chains`,

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analyze/query.h"
+#include "profile/tables/query.h"
 
 /** A zeroed set is empty. */
 struct used_tables {

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "resolve/profile.h"
+#include "profile/model/profile.h"
 
 enum code_kind {
 	CODE_PROGRAM,

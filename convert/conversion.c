@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "format/open.h"
-#include "resolve/rows/rows.h"
+#include "profile/tables/rows.h"
 
 void conversion_note(struct conversion *c, const char *format, ...)
 {

@@ -10,7 +10,7 @@
 
 #include "base/output_file.h"
 #include "base/stream.h"
-#include "resolve/reading.h"
+#include "profile/select/reading.h"
 #include "schemas/table.h"
 
 struct convert_options {

@@ -2,7 +2,7 @@
 
 #include "base/json.h"
 #include "convert/code_kind.h"
-#include "resolve/call_tree.h"
+#include "profile/model/call_tree.h"
 
 #define NULL_CELL INT32_MIN
 

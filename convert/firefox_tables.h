@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/stream.h"
-#include "resolve/profile.h"
+#include "profile/model/profile.h"
 
 /**
  * Writes the members `libs` and `shared`. A frame's category is its code_kind. Returns each stack's

@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "convert/writers.h"
-#include "resolve/call_tree.h"
+#include "profile/model/call_tree.h"
 
 /** A prefix tree of lines: a thread's name, then its frames. Node 0 is the root. */
 struct line_node {

@@ -10,7 +10,7 @@
 #include "convert/page.h"
 #include "convert/tracks.h"
 #include "convert/writers.h"
-#include "resolve/call_tree.h"
+#include "profile/model/call_tree.h"
 
 enum {
 	MOST_SLOT_BITS = 18,

@@ -8,8 +8,8 @@
 #include "base/digits.h"
 #include "base/file.h"
 #include "base/json.h"
-#include "convert/row_pipe.h"
 #include "convert/writers.h"
+#include "profile/tables/row_pipe.h"
 
 enum {
 	SPOOL_SIZE = 32 << 20,

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "resolve/profile.h"
+#include "profile/model/profile.h"
 
 struct overview {
 	const char *title; // the name of the process that has the most samples

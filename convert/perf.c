@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "convert/writers.h"
 #include "format/perf_data/writer.h"
-#include "resolve/record_filter.h"
+#include "profile/select/record_filter.h"
 
 static struct error *seek(const struct output_file *file, off_t offset)
 {

@@ -10,7 +10,7 @@
 #include "convert/writers.h"
 #include "format/perf_data/features.h"
 #include "format/tracepoint_values.h"
-#include "resolve/chain_steps.h"
+#include "resolve/tasks/chain_steps.h"
 #include "schemas/value_text.h"
 
 struct perf_json {

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "convert/conversion.h"
-#include "convert/sqlite_sink.h"
+#include "profile/tables/sqlite_sink.h"
 
 /** Fills an empty database. */
 typedef struct error *database_filler(struct conversion *conversion, sqlite3 *db);

@@ -4,7 +4,7 @@
 #include "convert/overview.h"
 #include "convert/short_name.h"
 #include "convert/writers.h"
-#include "resolve/call_tree.h"
+#include "profile/model/call_tree.h"
 
 /* In pixels. */
 enum {

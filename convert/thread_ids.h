@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "resolve/profile.h"
+#include "profile/model/profile.h"
 
 struct thread_ids {
 	int32_t pid, tid;

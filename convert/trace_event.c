@@ -14,7 +14,7 @@
 #include "convert/thread_ids.h"
 #include "convert/tracks.h"
 #include "convert/writers.h"
-#include "resolve/call_tree.h"
+#include "profile/model/call_tree.h"
 
 /*
  * Readers add `ts` and `dur` as floating-point microseconds. Eighths are exact there, so a callee

@@ -3,8 +3,8 @@
  * The `xtr` output: the same records, with their names.
  */
 #include "convert/writers.h"
-#include "resolve/archive.h"
-#include "resolve/record_filter.h"
+#include "profile/select/record_filter.h"
+#include "resolve/archive/archive.h"
 
 enum {
 	RECORDS_BETWEEN_CHECKS = 1 << 14

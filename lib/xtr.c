@@ -2,8 +2,8 @@
 
 #include "base/version.h"
 #include "format/open.h"
-#include "resolve/call_tree.h"
-#include "resolve/reading.h"
+#include "profile/model/call_tree.h"
+#include "profile/select/reading.h"
 
 struct waiting_sample {
 	struct xtr_sample sample;

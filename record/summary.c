@@ -1,7 +1,7 @@
 #include "record/summary.h"
 
 #include "base/text.h"
-#include "resolve/profile.h"
+#include "profile/model/profile.h"
 
 static void note_count(uint64_t count, const char *what)
 {

@@ -6,7 +6,7 @@
 
 #include "record/destination.h"
 #include "record/rings.h"
-#include "resolve/archive.h"
+#include "resolve/archive/archive.h"
 
 /** What the recorder knows of why samples are missing. */
 struct shortfall {

@@ -8,7 +8,7 @@
 
 #include "record/batch.h"
 #include "record/echoes.h"
-#include "resolve/archive.h"
+#include "resolve/archive/archive.h"
 
 /** What the arguments point to must outlive the worker, and `echoes` is the worker's meanwhile. */
 struct worker *worker_start(const struct archive_config *config, struct echoes *echoes);

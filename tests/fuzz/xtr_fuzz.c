@@ -7,8 +7,8 @@
  */
 #include "format/open.h"
 #include "format/xtr/columns.h"
-#include "resolve/call_tree.h"
-#include "resolve/reading.h"
+#include "profile/model/call_tree.h"
+#include "profile/select/reading.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

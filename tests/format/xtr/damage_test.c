@@ -1,6 +1,6 @@
 #include "tests/support/unit.h"
 
-#include "resolve/reading.h"
+#include "profile/select/reading.h"
 #include "tests/support/xtr_file.h"
 
 enum {

@@ -1,0 +1,193 @@
+#include "profile/model/profile.h"
+
+#include "base/text.h"
+#include "format/perf_off_cpu.h"
+#include "kernel/core_kinds.h"
+
+const struct cli_option profile_frame_options[] = {
+	{ .name = "no-inline",
+	  .parse = cli_parse_flag,
+	  .offset = offsetof(struct profile_options, no_inline),
+	  .help = "show only real frames, as perf report counts them" },
+	{ 0 },
+};
+
+void profile_options_deinit(struct profile_options *options)
+{
+	selection_deinit(&options->selection);
+	vector_deinit(&options->search.debug_dirs);
+}
+
+#define FOR_EACH_TABLE(apply)                                                              \
+	apply(traces) apply(events) apply(dsos) apply(symbols) apply(frames) apply(stacks) \
+		apply(stack_totals) apply(cpu_totals) apply(stack_ends) apply(losses)      \
+			apply(record_counts)
+
+void profile_init(struct profile *profile)
+{
+	*profile = (struct profile){ 0 };
+	task_history_init(&profile->tasks);
+#define ADD_ROW_ZERO(table) vector_at(&profile->table, 0);
+	FOR_EACH_TABLE(ADD_ROW_ZERO)
+}
+
+void profile_deinit(struct profile *profile)
+{
+	task_history_deinit(&profile->tasks);
+	string_pool_deinit(&profile->strings);
+	hash_map_deinit(&profile->dso_ids);
+	hash_map_deinit(&profile->symbol_ids);
+#define RELEASE(table) vector_deinit(&profile->table);
+	FOR_EACH_TABLE(RELEASE)
+}
+
+uint32_t profile_add_text(struct profile *profile, const char *text)
+{
+	if (!text)
+		return 0;
+	AUTO_BUFFER valid = { 0 };
+	text_add_utf8(&valid, text, strlen(text));
+	return string_pool_add(&profile->strings, buffer_text(&valid));
+}
+
+const char *profile_text(struct profile *profile, const char *text)
+{
+	return string_pool_text(&profile->strings, profile_add_text(profile, text));
+}
+
+uint32_t profile_add_symbol(struct profile *profile, const struct symbol_row *row)
+{
+	struct hash_key key = hash_key_with((struct hash_key){ (uintptr_t)row->name, row->dso_id },
+					    (uintptr_t)row->linkage_name);
+	uint32_t *id = hash_map_slot(&profile->symbol_ids, key.wide, key.narrow);
+	if (*id && row->has_address && profile->dsos.items[row->dso_id].kind != BINARY_JIT) {
+		const struct symbol_row *first = &profile->symbols.items[*id];
+		if (first->has_address && first->address != row->address) {
+			key = hash_key_with(key, row->address);
+			id = hash_map_slot(&profile->symbol_ids, key.wide, key.narrow);
+		}
+	}
+	if (!*id)
+		*id = profile->symbols.count;
+	struct symbol_row *symbol = vector_at(&profile->symbols, *id);
+	if (!symbol->has_address)
+		*symbol = *row;
+	return *id;
+}
+
+static const char *command_text(struct profile *profile, const struct trace_info *info)
+{
+	AUTO_BUFFER line = { 0 };
+	vector_for_each(word, &info->command) {
+		if (line.size)
+			buffer_add_byte(&line, ' ');
+		text_add_shell_word(&line, *word);
+	}
+	return line.size ? profile_text(profile, buffer_text(&line)) : NULL;
+}
+
+static void add_event(struct profile *profile, uint32_t trace_id, const struct event *event)
+{
+	const struct attr *attr = &event->attr;
+	uint32_t first_id = profile->traces.items[trace_id].first_event_id;
+	bool is_clock =
+		attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
+						     attr->config == PERF_COUNT_SW_TASK_CLOCK);
+	bool is_wait = !strcmp(event->name, PERF_OFF_CPU_EVENT);
+	// A unit with a scale is not the unit of raw counts.
+	bool has_unit = event->unit && *event->unit && (event->scale == 0 || event->scale == 1);
+	struct event_row row = {
+		.trace_id = trace_id,
+		.leader_id = event->leader ? first_id + event->leader->index : 0,
+		.name = profile_text(profile, event->name),
+		.unit = profile_text(profile, is_clock || is_wait ? "nanoseconds"
+					      : has_unit	  ? event->unit
+								  : "events"),
+		.group_name =
+			event->leader ? profile_text(profile, event->leader->group_name) : NULL,
+		.in_nanoseconds = is_clock || is_wait,
+		.is_duration = is_wait,
+		.type = attr->type,
+		.config = attr->config,
+		.frequency = attr->flags & ATTR_FREQ ? attr->period : 0,
+	};
+	vector_push(&profile->events, row);
+}
+
+void profile_label_events(struct profile *profile, uint32_t first_id,
+			  const struct selection *selection)
+{
+	struct event_row *events = profile->events.items;
+	AUTO_HASH_MAP repeats = { 0 }; // an event may be recorded twice: the nth joins the nth
+	AUTO_HASH_MAP first_kinds = { 0 };
+	for (uint32_t id = first_id; id < profile->events.count; id++) {
+		struct event_row *event = &events[id];
+		event->label = event->name;
+		event->first_kind_id = id;
+		event->selected = selection_takes_event(selection, event->name);
+		AUTO_FREE char *stripped = core_kind_strip(event->name);
+		if (!stripped || !selection_merges_kinds(selection, stripped))
+			continue;
+		const char *label = profile_text(profile, stripped);
+		uint32_t nth = ++*hash_map_slot(&repeats, (uintptr_t)event->name, event->trace_id);
+		uint32_t *first = hash_map_slot(&first_kinds, hash_mix((uintptr_t)label, nth),
+						event->trace_id);
+		if (*first)
+			event->label = events[*first].label = label;
+		event->first_kind_id = *first = *first ?: id;
+	}
+}
+
+uint64_t profile_count_throttles(const struct profile *profile, uint32_t trace_id)
+{
+	vector_for_each(row, &profile->record_counts)
+		if (row->trace_id == trace_id && row->type == RECORD_THROTTLE)
+			return row->count;
+	return 0;
+}
+
+char *throttles_describe(uint64_t count)
+{
+	struct buffer text = { 0 };
+	buffer_add_text(&text, "was throttled by the kernel ");
+	text_add_count(&text, count);
+	buffer_printf(&text,
+		      " %s, so samples are missing: sample less often, or raise "
+		      "kernel.perf_event_max_sample_rate",
+		      count == 1 ? "time" : "times");
+	return buffer_take_text(&text);
+}
+
+uint32_t profile_add_trace(struct profile *profile, const struct trace *trace,
+			   const struct selection *selection)
+{
+	const struct trace_info *info = &trace->info;
+	uint32_t id = profile->traces.count;
+	struct trace_row row = {
+		.path = profile_text(profile, trace->input.name),
+		.hostname = profile_text(profile, info->hostname),
+		.arch = profile_text(profile, info->arch),
+		.kernel = profile_text(profile, info->kernel),
+		.command = command_text(profile, info),
+		.recorder = profile_text(profile, info->recorder),
+		.cpu_count = info->cpu_count,
+		.started_at_ns = info->wall_ns,
+		.wall_offset_ns =
+			info->wall_ns && info->clock_ns ? info->wall_ns - info->clock_ns : 0,
+		.first_event_id = profile->events.count,
+	};
+	vector_push(&profile->traces, row);
+	vector_for_each(event, &info->events.all)
+		add_event(profile, id, *event);
+	profile_label_events(profile, row.first_event_id, selection);
+	return id;
+}
+
+struct error *profile_check_selection(const struct profile *profile,
+				      const struct selection *selection)
+{
+	AUTO_VECTOR(const char *) names = { 0 };
+	for (size_t id = 1; id < profile->events.count; id++)
+		vector_push(&names, profile->events.items[id].name);
+	return selection_check_events(selection, names.items, names.count);
+}

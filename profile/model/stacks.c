@@ -1,0 +1,233 @@
+#include "profile/model/stacks.h"
+
+/** The cache's keys go stale as maps change, so it starts afresh before it passes 16 MiB. */
+enum {
+	MAX_CACHED = 600000
+};
+
+enum {
+	LIKELY_NEW_NODES = 6,
+	RECENT_SITE_BITS = 12,
+};
+
+struct path_entry {
+	struct hash_key key; // of the sites from the root to here
+	uint32_t site_id;
+};
+
+struct site {
+	struct location location;
+	bool in_kernel, is_return, is_truncated;
+	struct frame_range frames;
+};
+
+struct stacks {
+	struct profile *profile;
+	struct frame_maker *frames;
+	struct tasks *tasks;
+	const struct address_space *kernel;
+	struct namer *namer; // only when names come at the end
+	enum naming naming;
+
+	struct arena arena;
+	VECTOR(struct site *) sites; // by id - 1
+	struct hash_map site_ids;
+	struct hash_map node_ids; // by the key of the path
+	size_t named_sites;
+	size_t named_nodes; // in later rows of the profile's stacks, frame_id is still a site's id
+
+	struct hash_map cache; // from a place to its node
+	uint64_t jit_epoch, jit_epoch_end;
+	uint64_t maps; // the versions of the last place's maps and the kernel's
+
+	// A new stack is made of addresses that were nearly all met a moment ago.
+	struct recent_site {
+		uint64_t address, maps;
+		uint32_t mode, site_id;
+	} recent_sites[1 << RECENT_SITE_BITS];
+
+	chain_steps steps;		// scratch
+	VECTOR(struct path_entry) path; // scratch
+};
+
+struct stacks *stacks_create(struct frame_maker *frames, struct tasks *tasks, enum naming naming)
+{
+	struct stacks *s = NEW(struct stacks);
+	s->profile = frames->profile;
+	s->frames = frames;
+	s->tasks = tasks;
+	s->kernel = tasks_kernel(tasks);
+	s->namer = naming == NAME_AT_END ? namer_create(frames->symbolizer) : NULL;
+	s->naming = naming;
+	s->named_nodes = frames->profile->stacks.count;
+	s->jit_epoch_end = UINT64_MAX;
+	return s;
+}
+
+void stacks_destroy(struct stacks *s)
+{
+	if (!s)
+		return;
+	namer_destroy(s->namer);
+	arena_deinit(&s->arena);
+	vector_deinit(&s->sites);
+	hash_map_deinit(&s->site_ids);
+	hash_map_deinit(&s->node_ids);
+	hash_map_deinit(&s->cache);
+	vector_deinit(&s->steps);
+	vector_deinit(&s->path);
+	free(s);
+}
+
+static uint32_t intern_site(struct stacks *s, struct hash_key key, const struct site *pattern)
+{
+	uint32_t *id = hash_map_slot(&s->site_ids, key.wide, key.narrow);
+	if (*id)
+		return *id;
+	struct site *site = memcpy(arena_alloc(&s->arena, sizeof(*site)), pattern, sizeof(*site));
+	vector_push(&s->sites, site);
+	*id = s->sites.count;
+	for (enum name_part part = 0; site->location.binary && part < NAME_PARTS; part++) {
+		if (s->naming == NAME_AT_END)
+			namer_submit(s->namer, &site->location, part);
+		else if (s->naming == NAME_AT_ONCE)
+			location_name(&site->location, s->frames->symbolizer, part);
+	}
+	return *id;
+}
+
+static uint32_t find_site(struct stacks *s, const struct process *process,
+			  const struct chain_step *step, uint64_t time)
+{
+	struct code_address code = chain_step_locate(s->tasks, process, step);
+	struct hash_key key = { code.address,
+				(code.binary ? code.binary->id << 1 : 0) | code.in_kernel };
+	const struct function *function = NULL;
+	// Which JIT code is at an address depends on the time, so that cannot wait for the namer.
+	if (code.binary && code.binary->kind == BINARY_JIT) {
+		uint64_t until;
+		function = symbolizer_jit_function(s->frames->symbolizer, code.binary, code.address,
+						   time, &until);
+		s->jit_epoch_end = MIN(s->jit_epoch_end, until);
+		key = hash_key_with(key, (uintptr_t)function);
+	}
+	return hash_map_get(&s->site_ids, key.wide, key.narrow)
+		       ?: intern_site(s, key,
+				      &(struct site){ { code.binary, code.address, function },
+						      code.in_kernel,
+						      step->is_return });
+}
+
+/** The same words mean the same only while the maps and the JIT code stay as they are. */
+static inline struct hash_key in_context(const struct stacks *s, struct hash_key key,
+					 uint8_t cpumode, unsigned two_flags)
+{
+	key.wide ^= s->maps;
+	key.narrow ^= s->jit_epoch << 5 | cpumode << 2 | two_flags;
+	return key;
+}
+
+static inline uint32_t site_of(struct stacks *s, const struct process *process,
+			       const struct chain_step *step, uint64_t time)
+{
+	struct hash_key context = in_context(s, (struct hash_key){ 0 }, step->cpumode, 0);
+	struct recent_site *recent =
+		&s->recent_sites[hash_top_bits(step->address, RECENT_SITE_BITS)];
+	if (unlikely(recent->address != step->address || recent->maps != context.wide ||
+		     recent->mode != context.narrow || !recent->site_id))
+		*recent = (struct recent_site){ step->address, context.wide, context.narrow,
+						find_site(s, process, step, time) };
+	return recent->site_id;
+}
+
+static inline void extend_path(struct stacks *s, uint32_t site_id)
+{
+	struct hash_key key = s->path.count ? vector_last(&s->path)->key : (struct hash_key){ 0 };
+	key = hash_key_with(key, site_id);
+	vector_push(&s->path, (struct path_entry){ key, site_id });
+}
+
+/** Most new stacks differ from a known one only near the leaf, so the search starts there. */
+static __attribute__((noinline)) uint32_t
+add_new(struct stacks *s, const struct sample_place *place, uint64_t time, bool truncated)
+{
+	chain_steps_read(&s->steps, place);
+	s->path.count = 0;
+	if (truncated && s->steps.count)
+		extend_path(s, intern_site(s, (struct hash_key){ 0, UINT32_MAX },
+					   &(struct site){ .is_truncated = true }));
+	for (size_t i = s->steps.count; i--;)
+		extend_path(s, site_of(s, place->process, &s->steps.items[i], time));
+
+	const struct path_entry *path = s->path.items;
+	size_t count = s->path.count, known = count;
+	for (size_t i = count - MIN(count, LIKELY_NEW_NODES); i < count; i++)
+		hash_map_prefetch(&s->node_ids, path[i].key.wide, path[i].key.narrow);
+	uint32_t node = 0;
+	while (known && !(node = hash_map_get(&s->node_ids, path[known - 1].key.wide,
+					      path[known - 1].key.narrow)))
+		known--;
+	for (; known < count; known++) {
+		vector_push(&s->profile->stacks, (struct stack_row){ node, path[known].site_id });
+		node = s->profile->stacks.count - 1;
+		hash_map_set(&s->node_ids, path[known].key.wide, path[known].key.narrow, node);
+	}
+	return node;
+}
+
+void stacks_prefetch(const struct stacks *s, struct hash_key key, uint8_t cpumode)
+{
+	key = in_context(s, key, cpumode, 0);
+	hash_map_prefetch(&s->cache, key.wide, key.narrow);
+}
+
+uint32_t stacks_add(struct stacks *s, const struct sample_place *place, struct hash_key key,
+		    uint64_t time, bool truncated)
+{
+	if (unlikely(time >= s->jit_epoch_end)) {
+		s->jit_epoch++;
+		s->jit_epoch_end = UINT64_MAX;
+	}
+	s->maps = (place->process ? place->process->space.version : 0) ^ s->kernel->version << 32;
+	key = in_context(s, key, place->cpumode, !place->has_ip << 1 | truncated);
+	uint32_t id = hash_map_get(&s->cache, key.wide, key.narrow);
+	if (likely(id))
+		return id;
+
+	if (s->cache.count >= MAX_CACHED)
+		hash_map_clear(&s->cache);
+	id = add_new(s, place, time, truncated);
+	if (id)
+		hash_map_set(&s->cache, key.wide, key.narrow, id);
+	if (s->naming == NAME_AT_ONCE)
+		stacks_name(s, NULL);
+	return id;
+}
+
+void stacks_name(struct stacks *s, progress_fn *progress)
+{
+	if (s->namer)
+		namer_finish(s->namer, progress, (struct patience){ 0 });
+	for (; s->named_sites < s->sites.count; s->named_sites++) {
+		struct site *site = s->sites.items[s->named_sites];
+		struct frame_row pattern = { .in_kernel = site->in_kernel,
+					     .is_return = site->is_return };
+		site->frames = site->is_truncated
+				       ? frame_maker_add_truncated(s->frames)
+				       : frame_maker_add(s->frames, &site->location, pattern);
+	}
+
+	__auto_type rows = &s->profile->stacks;
+	for (size_t id = s->named_nodes, end = rows->count; id < end; id++) {
+		struct stack_row row = rows->items[id];
+		struct frame_range frames = s->sites.items[row.frame_id - 1]->frames;
+		row.depth = row.parent_id ? rows->items[row.parent_id].depth + 1 : 0;
+		for (row.frame_id = frames.first + frames.count - 1; row.frame_id > frames.first;) {
+			vector_push(rows, row);
+			row = (struct stack_row){ rows->count - 1, row.frame_id - 1,
+						  row.depth + 1 };
+		}
+		rows->items[id] = row;
+	}
+	s->named_nodes = rows->count;
+}

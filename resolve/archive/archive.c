@@ -1,0 +1,277 @@
+#include "resolve/archive/archive.h"
+
+#include <assert.h>
+
+#include "format/questions.h"
+#include "kernel/losses.h"
+#include "resolve/archive/hit_names.h"
+#include "resolve/tasks/chain_steps.h"
+#include "resolve/unwind/sample_unwinding.h"
+
+enum {
+	RECENT_BITS = 14,
+	RECENT_STACK_BITS = 16,
+	BRANCH_SIZE = 24,
+};
+
+#define USER_STATE (PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
+
+struct archive {
+	struct archive_config config;
+	struct event_list stored_events; // as the given ones, less what is rewritten
+	struct tasks *tasks;
+	const struct address_space *kernel;
+	struct unwinder *unwinder;
+	struct symbolizer *symbolizer;
+	struct xtr_writer *writer;
+	struct hit_names *names;
+	struct archive_totals totals;
+	const struct event *wakeups; // whose records only explain waits, and count as no samples
+	struct loss_counter losses;
+
+	// Run-time addresses that were lately given to `names`, with the state of their maps.
+	struct {
+		uint64_t address, maps;
+	} recent[1 << RECENT_BITS];
+	uint64_t recent_stacks[1 << RECENT_STACK_BITS]; // hashes of the same, for whole stacks
+	chain_steps steps;				// scratch
+	struct buffer rewritten;			// scratch
+};
+
+static bool is_rewritten(const struct archive *a, const struct event *event)
+{
+	return event_copies_stacks(event) &&
+	       (!a->config.keep_stacks || event_follows_frame_pointers(event));
+}
+
+static void add_stored_event(struct archive *a, const struct event *given)
+{
+	struct event_list *list = &a->stored_events;
+	AUTO_FREE uint8_t *raw = mem_copy(given->raw_attr.data, given->raw_attr.size);
+	if (is_rewritten(a, given)) {
+		struct attr attr = given->attr;
+		attr.sample_type =
+			(attr.sample_type & ~(uint64_t)USER_STATE) | PERF_SAMPLE_CALLCHAIN;
+		attr.flags &= ~(ATTR_EXCLUDE_CALLCHAIN_USER | ATTR_DEFER_CALLCHAIN);
+		attr.sample_regs_user = attr.sample_stack_user = 0;
+		attr_encode(&attr, list->big_endian, raw, given->raw_attr.size);
+	}
+	struct event *event;
+	UNUSED struct error *err =
+		event_list_add(list, (struct span){ raw, given->raw_attr.size }, &event);
+	assert(!err); // the given list took it
+	event->name = given->name;
+	event->unit = given->unit;
+	event->scale = given->scale;
+	event->group_name = given->group_name;
+	vector_for_each(id, &given->ids)
+		event_list_add_id(list, event, *id);
+}
+
+static void describe_stored_events(struct archive *a)
+{
+	const struct event_list *given = &a->config.info->events;
+	struct event_list *list = &a->stored_events;
+	list->big_endian = given->big_endian;
+	vector_for_each(event, &given->all)
+		add_stored_event(a, *event);
+	vector_for_each(event, &given->all)
+		if ((*event)->leader)
+			event_join_group(list->all.items[(*event)->index],
+					 list->all.items[(*event)->leader->index]);
+}
+
+struct archive *archive_create(const struct archive_config *config)
+{
+	struct archive *a = NEW(struct archive);
+	a->config = *config;
+	a->wakeups = trace_info_named_event(config->info, PROPERTY_WAKEUPS);
+	a->tasks = tasks_create(config->binaries, NULL, 0);
+	a->kernel = tasks_kernel(a->tasks);
+	a->unwinder = unwinder_create(config->info);
+	a->symbolizer =
+		symbolizer_create(config->info, config->stored, config->search, DETAIL_LINES);
+
+	describe_stored_events(a);
+	struct trace_info stored = *config->info;
+	stored.events = a->stored_events;
+	a->writer =
+		xtr_writer_create(&(struct xtr_writer_config){ config->fd, config->name, &stored });
+	a->names = hit_names_create(a->symbolizer, a->writer);
+	return a;
+}
+
+void archive_destroy(struct archive *a)
+{
+	if (!a)
+		return;
+	hit_names_destroy(a->names);
+	xtr_writer_destroy(a->writer);
+	symbolizer_destroy(a->symbolizer);
+	unwinder_destroy(a->unwinder);
+	tasks_destroy(a->tasks);
+	event_list_deinit(&a->stored_events);
+	vector_deinit(&a->steps);
+	buffer_deinit(&a->rewritten);
+	free(a);
+}
+
+static uint64_t maps_state(const struct archive *a, const struct process *process)
+{
+	return ((process ? process->space.version : 0) + (a->kernel->version << 32)) << 4 | 8;
+}
+
+static void note_hits(struct archive *a, const struct process *process)
+{
+	uint64_t maps = maps_state(a, process);
+	vector_for_each(step, &a->steps) {
+		uint64_t state = maps | step->cpumode;
+		__auto_type recent = &a->recent[hash_top_bits(step->address + state, RECENT_BITS)];
+		if (likely(recent->address == step->address && recent->maps == state))
+			continue;
+		recent->address = step->address;
+		recent->maps = state;
+		struct code_address code = chain_step_locate(a->tasks, process, step);
+		if (code.binary)
+			hit_names_add(a->names, code.binary, code.address);
+	}
+}
+
+static void note_branches(struct archive *a, const struct process *process, struct span branches,
+			  bool big_endian)
+{
+	a->steps.count = 0;
+	for (size_t at = 0; at < branches.size; at += BRANCH_SIZE)
+		for (size_t end = 0; end <= 8; end += 8)
+			vector_push(&a->steps, (struct chain_step){ load_u64(
+						       branches.data + at + end, big_endian) });
+	note_hits(a, process);
+}
+
+/**
+ * Replaces the record's own chain, its registers and its stack copy by the chain that was found.
+ */
+static void rewrite(struct archive *a, struct decoded_record *d)
+{
+	struct record *record = &d->record;
+	const struct sample_fields *fields = &d->fields;
+	const uint8_t *start = record->bytes, *end = start + record->size;
+	struct span state = fields->extras.user_state;
+	const uint8_t *after_chain = fields->chain_field;
+	if (event_samples(record->event, PERF_SAMPLE_CALLCHAIN))
+		after_chain += 8 + fields->chain.size;
+
+	struct span chain = sample_best_chain(record, fields);
+	size_t rest = record->size - state.size - (after_chain - fields->chain_field) + 8;
+	size_t room = rest < UINT16_MAX ? (UINT16_MAX - rest) / 8 * 8 : 0;
+	if (chain.size > room) {
+		chain.size = room;
+		record->chain_end = CHAIN_TOO_DEEP;
+	}
+
+	struct buffer *out = &a->rewritten;
+	out->size = 0;
+	buffer_add(out, start, fields->chain_field - start);
+	buffer_add_u64(out, chain.size / 8, record->big_endian);
+	buffer_add_span(out, chain);
+	buffer_add(out, after_chain, state.data - after_chain);
+	buffer_add(out, state.data + state.size, end - state.data - state.size);
+	store_u16(out->data + 6, out->size, record->big_endian);
+	record->bytes = out->data;
+	record->size = out->size;
+	record->chain = (struct span){ 0 };
+	record->event = a->stored_events.all.items[record->event->index];
+	decoded_record_fill(d);
+}
+
+/** Returns true when it is time to flush. */
+static bool store(struct archive *a, struct decoded_record *d)
+{
+	if (d->record.event)
+		d->record.event = a->stored_events.all.items[d->record.event->index];
+	return xtr_writer_add(a->writer, d);
+}
+
+/** The same for a sample that could be decoded, which is unwound and named too. */
+static bool store_sample(struct archive *a, struct decoded_record *d)
+{
+	struct record *record = &d->record;
+	const struct event *event = record->event;
+	const struct thread *thread = tasks_sampled_thread(a->tasks, d->fields.pid, d->fields.tid,
+							   record_cpumode(record));
+	sample_unwind(a->unwinder, thread, d);
+	struct sample_place place = sample_place_of(record, &d->fields, thread);
+	if (event_samples(event, PERF_SAMPLE_BRANCH_STACK))
+		note_branches(a, place.process, d->fields.extras.branches, record->big_endian);
+
+	// The entry is seldom in the cache, so it is fetched while the sample is stored.
+	uint64_t hash = hash_mix(d->stack_key.wide, maps_state(a, place.process) | place.cpumode);
+	uint64_t *recent = &a->recent_stacks[hash >> (64 - RECENT_STACK_BITS)];
+	PREFETCH(recent);
+
+	if (is_rewritten(a, event))
+		rewrite(a, d);
+	a->totals.samples += event != a->wakeups;
+	a->totals.truncated += chain_is_truncated(chain_end_of(record, place.chain));
+	a->totals.shortened += record->chain_end == CHAIN_SHORTENED;
+	bool is_full = store(a, d);
+
+	if (unlikely(*recent != hash)) {
+		*recent = hash;
+		chain_steps_read(&a->steps, &place);
+		note_hits(a, place.process);
+	}
+	return is_full;
+}
+
+static void write_pending(struct archive *a)
+{
+	hit_names_write_functions(a->names);
+	xtr_writer_flush(a->writer);
+}
+
+void archive_add(struct archive *a, const struct record *record)
+{
+	if (unlikely(archive_error(a)))
+		return;
+	struct decoded_record d;
+	d.record = *record;
+	decoded_record_fill(&d);
+	if (record->type != RECORD_SAMPLE) {
+		tasks_apply(a->tasks, record);
+		a->totals.lost += loss_counter_take(&a->losses, record);
+	} else if (unlikely(!d.is_whole_sample) && record->event &&
+		   is_rewritten(a, record->event)) {
+		return; // it would be kept as it is, and with it a stack copy
+	}
+	if (d.is_whole_sample ? store_sample(a, &d) : store(a, &d))
+		write_pending(a);
+}
+
+void archive_flush(struct archive *a)
+{
+	if (archive_error(a))
+		return;
+	hit_names_write_functions(a->names);
+	hit_names_write_ready_sources(a->names);
+	xtr_writer_flush(a->writer);
+}
+
+const struct error *archive_error(const struct archive *a)
+{
+	return xtr_writer_error(a->writer);
+}
+
+struct error *archive_finish(struct archive *a, const char *damage, struct archive_totals *totals)
+{
+	// The samples are safe in the file before the wait for lines begins.
+	write_pending(a);
+	a->totals.hurried = !archive_error(a) &&
+			    !hit_names_finish(a->names, a->config.progress, a->config.patience);
+	struct error *err = xtr_writer_finish(a->writer, damage);
+	if (!err && a->config.note)
+		hit_names_note_errors(a->names, a->config.note);
+	*totals = a->totals;
+	totals->bytes = xtr_writer_size(a->writer);
+	return err;
+}

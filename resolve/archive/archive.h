@@ -1,0 +1,56 @@
+/**
+ * @file
+ * The stage that makes a trace stand alone: it unwinds samples, names the addresses that they hit,
+ * and writes records and names as .xtr. xrec and `xconv -o x.xtr` share it.
+ *
+ * One thread feeds an archive. Lines are looked up on others. After a failed write it drops
+ * what it is given, and keeps the error for archive_finish().
+ */
+#pragma once
+
+#include "resolve/archive/hit_names.h"
+#include "resolve/binaries/binary.h"
+
+struct archive_config {
+	int fd; // stays the caller's
+	const char *name;
+	const struct trace_info *info;	 // of the records as they are given, with all their ids
+	const struct name_store *stored; // names that are already known, or NULL
+	struct binary_set *binaries;
+	const struct binary_search *search;
+	bool keep_stacks;	  // else registers and stack copies are replaced by their chain
+	progress_fn *progress;	  // for archive_finish(), or NULL
+	struct patience patience; // with its wait for lines
+	note_fn *note; // told by archive_finish() of debug information that it could not read; or
+		       // NULL
+};
+
+struct archive_totals {
+	uint64_t samples;
+	uint64_t lost;	    // records
+	uint64_t truncated; // stacks
+	uint64_t shortened; // those among them that the recorder cut
+	uint64_t bytes;
+	bool hurried; // some lines are left out, and archive_destroy() would wait for their lookup
+};
+
+/** Writes the descriptors. What the configuration points to must outlive the archive. */
+struct archive *archive_create(const struct archive_config *config);
+void archive_destroy(struct archive *archive);
+DEFINE_CLEANUP(struct archive, archive_destroy)
+
+/**
+ * Takes the next record in time order. A stack copy that is not kept may have been cut down to its
+ * valid part, or further if `chain_end` says CHAIN_SHORTENED.
+ */
+void archive_add(struct archive *archive, const struct record *record);
+
+/** Makes all that was added readable, with function names and whatever lines are ready. */
+void archive_flush(struct archive *archive);
+
+/** The failure so far, or NULL. */
+const struct error *archive_error(const struct archive *archive);
+
+/** Waits for the last names and ends the file. `damage` says what its source lacked, or is NULL. */
+MUST_CHECK struct error *archive_finish(struct archive *archive, const char *damage,
+					struct archive_totals *totals);

@@ -1,0 +1,239 @@
+#include "resolve/symbols/namer.h"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/queue.h"
+
+enum {
+	BATCH = 256,
+	MAX_THREADS = 8,
+	NICENESS = 5,
+};
+
+typedef VECTOR(struct location *) location_list;
+
+struct lane {
+	enum name_part part;
+	location_list waiting;
+	bool scheduled; // it is in the ready list, or being served
+	struct lane *next_ready;
+	struct lane *shards; // for a binary's own lane of sources: the others, by shard - 1
+};
+
+struct namer {
+	struct symbolizer *symbolizer;
+	pthread_mutex_t lock;
+	pthread_cond_t work, progress;
+	VECTOR(struct lane *) lanes; // by binary id and part
+	struct lane *ready, **ready_end;
+	uint64_t submitted, named;
+	atomic_bool stopping;
+
+	pthread_t threads[MAX_THREADS];
+	unsigned thread_count, thread_limit;
+	int niceness;
+};
+
+void location_name(struct location *location, struct symbolizer *symbolizer, enum name_part part)
+{
+	bool is_jit = location->binary->kind == BINARY_JIT;
+	if (part == NAME_FUNCTION && !is_jit)
+		location->function =
+			symbolizer_function(symbolizer, location->binary, location->address);
+	if (part != NAME_SOURCE)
+		return;
+	if (!is_jit || location->function)
+		location->source =
+			symbolizer_source(symbolizer, location->binary, location->address,
+					  is_jit ? location->function->time : NO_TIME);
+	location->source_is_known = true;
+}
+
+static int compare_addresses(const void *left, const void *right)
+{
+	const struct location *const *a = left, *const *b = right;
+	return COMPARE((*a)->address, (*b)->address);
+}
+
+static void make_ready(struct namer *namer, struct lane *lane)
+{
+	lane->scheduled = true;
+	lane->next_ready = NULL;
+	*namer->ready_end = lane;
+	namer->ready_end = &lane->next_ready;
+}
+
+static void *serve(void *argument);
+
+static void add_thread(struct namer *namer)
+{
+	if (namer->thread_count < namer->thread_limit && !namer->stopping)
+		namer->threads[namer->thread_count++] = thread_start("name", serve, namer);
+}
+
+static void schedule(struct namer *namer, struct lane *lane)
+{
+	if (lane->scheduled || !lane->waiting.count)
+		return;
+	make_ready(namer, lane);
+	add_thread(namer);
+	pthread_cond_signal(&namer->work);
+}
+
+/** Moves the locations of further shards from the batch to their lanes. */
+static void deal_out(struct namer *namer, struct lane *lane, location_list *batch)
+{
+	size_t kept = 0;
+	vector_for_each(item, batch) {
+		struct location *location = *item;
+		unsigned shard = symbolizer_source_shard(namer->symbolizer, location->binary,
+							 location->address);
+		if (!shard) {
+			batch->items[kept++] = location;
+			continue;
+		}
+		pthread_mutex_lock(&namer->lock);
+		vector_push(&lane->shards[shard - 1].waiting, location);
+		schedule(namer, &lane->shards[shard - 1]);
+		pthread_mutex_unlock(&namer->lock);
+	}
+	batch->count = kept;
+}
+
+/** Serves the first ready lane. The lock is held before and after, but not meanwhile. */
+static void serve_lane(struct namer *namer)
+{
+	struct lane *lane = namer->ready;
+	namer->ready = lane->next_ready;
+	if (!namer->ready)
+		namer->ready_end = &namer->ready;
+	location_list batch = lane->waiting;
+	lane->waiting = (location_list){ 0 };
+	pthread_mutex_unlock(&namer->lock);
+
+	// Neighbours share the debug information that is then still in the cache.
+	vector_sort(&batch, compare_addresses);
+	if (lane->shards)
+		deal_out(namer, lane, &batch);
+	for (size_t i = 0; i < batch.count && !namer->stopping; i++)
+		location_name(batch.items[i], namer->symbolizer, lane->part);
+	free(batch.items);
+
+	pthread_mutex_lock(&namer->lock);
+	namer->named += batch.count;
+	lane->scheduled = false;
+	if (lane->waiting.count)
+		make_ready(namer, lane);
+	pthread_cond_signal(&namer->progress);
+}
+
+static void *serve(void *argument)
+{
+	struct namer *namer = argument;
+	// Names are needed last, so they get the time that the other stages leave.
+	setpriority(PRIO_PROCESS, gettid(), namer->niceness);
+	pthread_mutex_lock(&namer->lock);
+	while (!namer->stopping) {
+		if (namer->ready)
+			serve_lane(namer);
+		else
+			pthread_cond_wait(&namer->work, &namer->lock);
+	}
+	pthread_mutex_unlock(&namer->lock);
+	return NULL;
+}
+
+struct namer *namer_create(struct symbolizer *symbolizer)
+{
+	struct namer *namer = NEW(struct namer);
+	unsigned cpus = thread_cpu_count();
+	*namer = (struct namer){ .symbolizer = symbolizer,
+				 .lock = PTHREAD_MUTEX_INITIALIZER,
+				 .work = PTHREAD_COND_INITIALIZER,
+				 .progress = PTHREAD_COND_INITIALIZER,
+				 .ready_end = &namer->ready,
+				 .niceness = getpriority(PRIO_PROCESS, 0) + NICENESS,
+				 .thread_limit = MAX(MIN(cpus, MAX_THREADS) - 1, 1) };
+	return namer;
+}
+
+static struct lane *lane_create(enum name_part part)
+{
+	size_t count = part == NAME_SOURCE ? MAX_SOURCE_SHARDS : 1;
+	struct lane *lanes = NEW_ARRAY(struct lane, count);
+	for (size_t i = 0; i < count; i++)
+		lanes[i].part = part;
+	lanes->shards = count > 1 ? lanes + 1 : NULL;
+	return lanes;
+}
+
+static void lane_destroy(struct lane *lanes)
+{
+	for (size_t i = 0; lanes && i < (lanes->shards ? MAX_SOURCE_SHARDS : 1); i++)
+		vector_deinit(&lanes[i].waiting);
+	free(lanes);
+}
+
+void namer_destroy(struct namer *namer)
+{
+	if (!namer)
+		return;
+	pthread_mutex_lock(&namer->lock);
+	namer->stopping = true;
+	pthread_cond_broadcast(&namer->work);
+	pthread_mutex_unlock(&namer->lock);
+	for (unsigned i = 0; i < namer->thread_count; i++)
+		pthread_join(namer->threads[i], NULL);
+	vector_for_each(lane, &namer->lanes)
+		lane_destroy(*lane);
+	vector_deinit(&namer->lanes);
+	free(namer);
+}
+
+void namer_submit(struct namer *namer, struct location *location, enum name_part part)
+{
+	struct lane **slot =
+		vector_at(&namer->lanes, (size_t)location->binary->id * NAME_PARTS + part);
+	bool is_first = !*slot;
+	if (is_first)
+		*slot = lane_create(part);
+	pthread_mutex_lock(&namer->lock);
+	vector_push(&(*slot)->waiting, location);
+	namer->submitted++;
+	if (is_first || (*slot)->waiting.count >= BATCH)
+		schedule(namer, *slot);
+	pthread_mutex_unlock(&namer->lock);
+}
+
+void namer_kick(struct namer *namer)
+{
+	pthread_mutex_lock(&namer->lock);
+	vector_for_each(lane, &namer->lanes)
+		if (*lane)
+			schedule(namer, *lane);
+	pthread_mutex_unlock(&namer->lock);
+}
+
+bool namer_finish(struct namer *namer, progress_fn *progress, struct patience patience)
+{
+	namer_kick(namer);
+	pthread_mutex_lock(&namer->lock);
+	// One core was left to the caller, which now only waits.
+	namer->thread_limit = MIN(thread_cpu_count(), MAX_THREADS);
+	if (namer->ready)
+		add_thread(namer);
+	while (namer->named < namer->submitted &&
+	       !(patience.has_run_out && patience.has_run_out(patience.context))) {
+		uint64_t wake_ns = clock_now_ns(CLOCK_MONOTONIC) + 100 * NS_PER_MS;
+		pthread_cond_clockwait(
+			&namer->progress, &namer->lock, CLOCK_MONOTONIC,
+			&(struct timespec){ wake_ns / NS_PER_S, wake_ns % NS_PER_S });
+		if (progress)
+			progress("reading debug information", namer->named, namer->submitted);
+	}
+	bool finished = namer->named == namer->submitted;
+	pthread_mutex_unlock(&namer->lock);
+	return finished;
+}
