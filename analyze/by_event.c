@@ -1,6 +1,6 @@
 #include "analyze/by_event.h"
 
-#include "analyze/cell.h"
+#include "analyze/show/cell.h"
 #include "base/string_pool.h"
 #include "base/text.h"
 

@@ -9,7 +9,7 @@
 #pragma once
 
 #include "analyze/database.h"
-#include "analyze/output.h"
+#include "analyze/show/output.h"
 
 struct report_options {
 	enum output_format format;

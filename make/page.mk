@@ -1,4 +1,4 @@
-# The web page that convert/page.c builds in, and the checks on its scripts.
+# The web page that convert/page/page.c builds in, and the checks on its scripts.
 
 PAGE_START := $(BUILD)/generated/page_start.html
 ALL_CPPFLAGS += -DPAGE_START_FILE='"$(PAGE_START)"'
@@ -7,7 +7,7 @@ $(PAGE_START): $(wildcard convert/page/*)
 	@mkdir -p $(@D)
 	convert/page/assemble >$@
 
-$(call object,convert/page.c): $(PAGE_START)
+$(call object,convert/page/page.c): $(PAGE_START)
 
 .PHONY: lint-page
 

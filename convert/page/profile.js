@@ -1,4 +1,4 @@
-/** @file Reads the data that convert/page.c wrote into the page. */
+/** @file Reads the data that convert/page/page.c wrote into the page. */
 
 /**
  * @typedef {object} Header

@@ -3,11 +3,11 @@
  * The database of perf's export-to-sqlite.py. Ours is made first, in a scratch file, and SQL turns
  * it into that.
  */
-#include "convert/sqlite.h"
+#include "convert/outputs/sqlite.h"
 #include "convert/writers.h"
 
-EMBED(perf_db_schema, "convert/perf_db_schema.sql");
-EMBED(perf_db_rows, "convert/perf_db_rows.sql");
+EMBED(perf_db_schema, "convert/outputs/perf_db_schema.sql");
+EMBED(perf_db_rows, "convert/outputs/perf_db_rows.sql");
 
 static bool is_needed(UNUSED void *context, const struct table *table)
 {

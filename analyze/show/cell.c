@@ -1,4 +1,4 @@
-#include "analyze/cell.h"
+#include "analyze/show/cell.h"
 
 #include <math.h>
 

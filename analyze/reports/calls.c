@@ -2,8 +2,8 @@
  * @file
  * xrep calls: how long the calls of probed functions took.
  */
-#include "analyze/latency.h"
 #include "analyze/report.h"
+#include "analyze/reports/latency.h"
 
 const struct report calls_report = {
 	.name = "calls",

@@ -7,7 +7,7 @@
  */
 #include <inttypes.h>
 
-#include "analyze/dump_database.h"
+#include "analyze/reports/dump_database.h"
 #include "base/text.h"
 #include "format/open.h"
 #include "format/tracepoint_values.h"

@@ -1,4 +1,4 @@
-#include "analyze/shorten.h"
+#include "analyze/show/shorten.h"
 
 #include <wchar.h>
 

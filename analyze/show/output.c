@@ -1,12 +1,12 @@
-#include "analyze/output.h"
+#include "analyze/show/output.h"
 
 #include <locale.h>
 #include <math.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "analyze/cell.h"
 #include "analyze/choice.h"
+#include "analyze/show/cell.h"
 #include "base/json.h"
 #include "base/text.h"
 

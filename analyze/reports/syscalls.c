@@ -2,8 +2,8 @@
  * @file
  * xrep syscalls: which system calls, how slow, and how they failed.
  */
-#include "analyze/latency.h"
 #include "analyze/report.h"
+#include "analyze/reports/latency.h"
 
 const struct report syscalls_report = {
 	.name = "syscalls",

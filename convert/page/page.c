@@ -1,4 +1,4 @@
-#include "convert/page.h"
+#include "convert/page/page.h"
 
 #include "base/file.h"
 #include "base/json.h"

@@ -3,8 +3,8 @@
  * xrep diff: what changed between two recordings, and whether that is more than noise.
  */
 #include "analyze/by_event.h"
-#include "analyze/cell.h"
-#include "analyze/diff_page.h"
+#include "analyze/reports/diff_page.h"
+#include "analyze/show/cell.h"
 #include "base/text.h"
 
 struct diff_options {

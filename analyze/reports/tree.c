@@ -4,7 +4,7 @@
  */
 #include "analyze/by_event.h"
 #include "analyze/merged_tree.h"
-#include "analyze/outline.h"
+#include "analyze/show/outline.h"
 
 struct tree_options {
 	bool reverse;

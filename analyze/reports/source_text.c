@@ -1,4 +1,4 @@
-#include "analyze/source_text.h"
+#include "analyze/reports/source_text.h"
 
 #include <fcntl.h>
 

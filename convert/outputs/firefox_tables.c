@@ -1,4 +1,4 @@
-#include "convert/firefox_tables.h"
+#include "convert/outputs/firefox_tables.h"
 
 #include "base/json.h"
 #include "convert/code_kind.h"

@@ -3,9 +3,9 @@
  * xrep annotate: the hot source lines and instructions of a function.
  */
 #include "analyze/by_event.h"
-#include "analyze/disassembly.h"
 #include "analyze/function_operand.h"
-#include "analyze/source_text.h"
+#include "analyze/reports/disassembly.h"
+#include "analyze/reports/source_text.h"
 
 #define LEAST_SHOWN_PERCENT 0.25 // of a function's samples, for an instruction in a table
 

@@ -1,4 +1,4 @@
-#include "convert/sqlite.h"
+#include "convert/outputs/sqlite.h"
 
 #include "base/file.h"
 #include "convert/writers.h"

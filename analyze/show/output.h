@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "analyze/aligned.h"
+#include "analyze/show/aligned.h"
 #include "base/cli.h"
 #include "base/stream.h"
 

@@ -1,9 +1,9 @@
-#include "analyze/aligned.h"
+#include "analyze/show/aligned.h"
 
 #include <math.h>
 
-#include "analyze/cell.h"
-#include "analyze/shorten.h"
+#include "analyze/show/cell.h"
+#include "analyze/show/shorten.h"
 #include "base/text.h"
 
 #define SGR_DIM "\033[2m"

@@ -1,4 +1,4 @@
-#include "analyze/outline.h"
+#include "analyze/show/outline.h"
 
 #include "base/buffer.h"
 

@@ -5,7 +5,7 @@
 #include "base/json.h"
 #include "base/version.h"
 #include "convert/code_kind.h"
-#include "convert/firefox_tables.h"
+#include "convert/outputs/firefox_tables.h"
 #include "convert/overview.h"
 #include "convert/thread_ids.h"
 #include "convert/tracks.h"

@@ -1,9 +1,9 @@
-#include "analyze/comparison.h"
+#include "analyze/reports/comparison.h"
 
 #include <math.h>
 
 #include "analyze/by_event.h"
-#include "analyze/noise.h"
+#include "analyze/reports/noise.h"
 
 static struct error *load_side(struct comparison *comparison, struct analysis *analysis,
 			       const char *sql, unsigned side, struct result *events)

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analyze/comparison.h"
+#include "analyze/reports/comparison.h"
 
 /** Shows the comparison's first event. */
 MUST_CHECK struct error *diff_page_write(const struct comparison *comparison,

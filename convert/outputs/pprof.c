@@ -3,8 +3,8 @@
  * so each location and function is written when it is first needed, and the strings last.
  */
 #include "convert/code_kind.h"
+#include "convert/outputs/protobuf.h"
 #include "convert/overview.h"
-#include "convert/protobuf.h"
 #include "convert/writers.h"
 
 /* The field numbers of profile.proto. */

@@ -1,11 +1,11 @@
 /* To the page, the two sides are two events, each with one track and no times. */
-#include "analyze/diff_page.h"
+#include "analyze/reports/diff_page.h"
 
 #include <unistd.h>
 
 #include "base/output_file.h"
 #include "base/text.h"
-#include "convert/page.h"
+#include "convert/page/page.h"
 
 /** A path need not be UTF-8. */
 static const char *valid_text(struct arena *arena, const char *text)

@@ -1,4 +1,4 @@
-#include "analyze/noise.h"
+#include "analyze/reports/noise.h"
 
 #include <math.h>
 

@@ -2,8 +2,8 @@
  * @file
  * xrep threads: the process tree, with each thread's names, lifetime and CPU time.
  */
-#include "analyze/outline.h"
 #include "analyze/report.h"
+#include "analyze/show/outline.h"
 
 static const char sql[] =
 	"WITH tree (process_id, depth) AS (\n"

@@ -1,4 +1,4 @@
-#include "analyze/dump_database.h"
+#include "analyze/reports/dump_database.h"
 
 #include "base/text.h"
 #include "kernel/record_fields.h"

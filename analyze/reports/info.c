@@ -3,7 +3,7 @@
  * xrep info: what was recorded, how good the recording is, and how to make it better.
  */
 #include "analyze/by_event.h"
-#include "analyze/cell.h"
+#include "analyze/show/cell.h"
 #include "base/text.h"
 
 enum part {

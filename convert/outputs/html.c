@@ -7,7 +7,7 @@
 
 #include "base/json.h"
 #include "convert/overview.h"
-#include "convert/page.h"
+#include "convert/page/page.h"
 #include "convert/tracks.h"
 #include "convert/writers.h"
 #include "profile/model/call_tree.h"

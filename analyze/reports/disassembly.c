@@ -1,4 +1,4 @@
-#include "analyze/disassembly.h"
+#include "analyze/reports/disassembly.h"
 
 #include <gelf.h>
 #include <stdio.h>
