@@ -5,7 +5,7 @@
 #pragma once
 
 #include "kernel/sample.h"
-#include "record/echoes.h"
+#include "record/duplicate_records.h"
 #include "record/rings.h"
 
 struct counter {

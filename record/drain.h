@@ -8,8 +8,8 @@
  */
 #pragma once
 
-#include "record/census.h"
 #include "record/counters.h"
+#include "record/proc_snapshot.h"
 #include "record/worker.h"
 
 struct drain {

@@ -10,9 +10,9 @@
 #include "record/destination.h"
 #include "record/drain.h"
 #include "record/host.h"
+#include "record/priority.h"
 #include "record/signals.h"
 #include "record/summary.h"
-#include "record/urgency.h"
 #include "record/watch.h"
 
 enum {

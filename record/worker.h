@@ -7,7 +7,7 @@
 #pragma once
 
 #include "record/batch.h"
-#include "record/echoes.h"
+#include "record/duplicate_records.h"
 #include "resolve/archive/archive.h"
 
 /** What the arguments point to must outlive the worker, and `echoes` is the worker's meanwhile. */

@@ -6,7 +6,7 @@
 #include "record/compat_vdso.h"
 #include "record/dry_run.h"
 #include "record/host.h"
-#include "record/offers.h"
+#include "record/list_events.h"
 #include "record/session.h"
 
 static const char examples[] =

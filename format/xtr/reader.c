@@ -1,8 +1,8 @@
 #include "format/xtr/reader.h"
 
+#include "format/xtr/block_index.h"
 #include "format/xtr/sample_decoder.h"
 #include "format/xtr/sideband.h"
-#include "format/xtr/survey.h"
 
 struct xtr_reader {
 	struct record_source source;

@@ -1,7 +1,7 @@
 #include "record/merge.h"
 
 #include "kernel/record_builder.h"
-#include "record/echoes.h"
+#include "record/duplicate_records.h"
 #include "tests/support/unit.h"
 
 enum {

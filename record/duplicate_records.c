@@ -1,4 +1,4 @@
-#include "record/echoes.h"
+#include "record/duplicate_records.h"
 
 #include "kernel/sample.h"
 

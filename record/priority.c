@@ -1,4 +1,4 @@
-#include "record/urgency.h"
+#include "record/priority.h"
 
 #include <sys/syscall.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "record/offers.h"
+#include "record/list_events.h"
 
 #include <errno.h>
 #include <fnmatch.h>

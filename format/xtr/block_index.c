@@ -1,4 +1,4 @@
-#include "format/xtr/survey.h"
+#include "format/xtr/block_index.h"
 
 #include <ctype.h>
 #include <inttypes.h>

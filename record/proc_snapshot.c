@@ -1,4 +1,4 @@
-#include "record/census.h"
+#include "record/proc_snapshot.h"
 
 #include "kernel/live/cgroup.h"
 #include "kernel/live/kernel_maps.h"
