@@ -12,8 +12,10 @@ LIBS := -Wl,--as-needed -lsqlite3 -ljson-c -lseccomp -ldl -ldw -lelf -liberty \
 	-lzstd -llzma -ldeflate -lz -lxxhash -lm
 JOBS := $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-# A folder includes only those before it.
-LAYERS := base schemas kernel format resolve profile record convert analyze lib
+# A folder includes only those before it, and so does each of the subfolders after its colon.
+LAYERING := base schemas kernel format:xtr,perf_data resolve:binaries,tasks,symbols,unwind,archive \
+	profile:model,derive,select,tables record:calls,modes convert:page,outputs analyze:show,reports lib
+LAYERS := $(foreach layer,$(LAYERING),$(firstword $(subst :, ,$(layer))))
 MAINS := $(wildcard record/xrec.c convert/xconv.c analyze/xrep.c)
 SOURCES := $(filter-out $(MAINS),$(sort $(shell find $(wildcard $(LAYERS)) -name '*.c')))
 PROGRAMS := $(addprefix $(BUILD)/bin/,$(basename $(notdir $(MAINS))))

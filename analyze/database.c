@@ -1,23 +1,23 @@
 #include "analyze/database.h"
 
-#include "format/open.h"
-#include "profile/tables/import.h"
+#include "analyze/used_tables.h"
+#include "profile/tables/inputs.h"
 #include "profile/tables/rows.h"
 #include "profile/tables/sqlite_sink.h"
 #include "profile/tables/stored.h"
 
-/** Takes the input over, unless it lacks a column: loading it makes all, and works out totals. */
+/** Takes the input over, unless it lacks its totals, which loading works out. */
 static struct error *open_in_place(struct database *database, struct input *input,
 				   struct notes *notes)
 {
 	CLEANUP(sqlite3_close_at) sqlite3 *db = NULL;
 	TRY(stored_open(input, &db));
-	if (!stored_is_current(db))
+	if (!stored_has_totals(db))
 		return NULL;
 	database->db = TAKE(db);
 	database->stored = *input;
 	*input = (struct input){ 0 };
-	return notes_add_stored_gaps(notes, database->db);
+	return notes_add_stored_caveats(notes, database->db);
 }
 
 /** Inputs on their way into the scratch database. */
@@ -26,14 +26,10 @@ struct loading {
 	struct used_tables used;
 	struct profile profile;
 	struct input input; // the next
-	VECTOR(struct import) imports;
 };
 
 static void loading_deinit(struct loading *loading)
 {
-	vector_for_each(import, &loading->imports)
-		import_deinit(import);
-	vector_deinit(&loading->imports);
 	input_deinit(&loading->input);
 	profile_deinit(&loading->profile);
 	used_tables_deinit(&loading->used);
@@ -42,19 +38,6 @@ static void loading_deinit(struct loading *loading)
 static bool is_used(void *used, const struct table *table)
 {
 	return used_tables_has(used, table->name);
-}
-
-static struct error *start_import(struct loading *loading, struct row_sink *sink)
-{
-	struct import *import =
-		vector_push(&loading->imports, (struct import){ .input = loading->input,
-								.profile = &loading->profile,
-								.options = loading->config->options,
-								.used = &loading->used,
-								.notes = loading->config->notes });
-	loading->input = (struct input){ 0 };
-	return error_prefix(stored_open(&import->input, &import->db) ?: import_profile(import) ?: import_samples(import, sink),
-			    "%s", import->input.name);
 }
 
 static struct error *read_inputs(struct loading *loading, struct row_sink *sink)
@@ -67,15 +50,9 @@ static struct error *read_inputs(struct loading *loading, struct row_sink *sink)
 	for (size_t i = 0; i < config->path_count; i++) {
 		if (i)
 			TRY(input_open(&loading->input, config->paths[i]));
-		if (loading->input.kind == INPUT_DATABASE) {
-			TRY(start_import(loading, sink));
-			continue;
-		}
-		CLEANUP(trace_destroy_at) struct trace *trace = NULL;
-		TRY(trace_from_input(&loading->input, &trace));
-		profile_read(&loading->profile, trace, &reading);
+		TRY(profile_read(&loading->profile, &loading->input, &reading));
 	}
-	TRY(profile_check_selection(&loading->profile, &config->options->selection));
+	TRY(selection_check_events(&config->options->selection, &loading->profile));
 	rows_finish(rows, &loading->profile);
 	return NULL;
 }
@@ -92,16 +69,8 @@ static struct error *load(struct database *database, struct loading *loading)
 	err = error_first(err, sqlite_scratch_error(sqlite_sink_finish(sink)));
 	progress_clear();
 	TRY(err);
-	vector_for_each(import, &loading->imports)
-		TRY(error_prefix(import_other_tables(import, db), "%s", import->input.name));
-	notes_add_profile_gaps(loading->config->notes, &loading->profile);
+	notes_add_caveats(loading->config->notes, &loading->profile);
 	return NULL;
-}
-
-bool database_takes_everything(const struct profile_options *options)
-{
-	return selection_takes_all_samples(&options->selection) &&
-	       !options->selection.events.count && !options->no_inline;
 }
 
 struct error *database_open(struct database *database, const struct database_config *config)
@@ -111,7 +80,7 @@ struct error *database_open(struct database *database, const struct database_con
 	TRY(input_open(&loading.input, config->paths[0]));
 	const char *name = loading.input.name;
 	if (config->path_count == 1 && loading.input.kind == INPUT_DATABASE &&
-	    database_takes_everything(config->options))
+	    profile_options_take_everything(config->options))
 		TRY(error_prefix(open_in_place(database, &loading.input, config->notes), "%s",
 				 name));
 	return database->db ? NULL : load(database, &loading);

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "analyze/notes.h"
+#include "profile/select/options.h"
 
 struct database {
 	sqlite3 *db;
@@ -27,6 +28,3 @@ MUST_CHECK struct error *database_open(struct database *database,
 				       const struct database_config *config);
 
 void database_deinit(struct database *database);
-
-/** Whether the options leave every sample and frame as it is. */
-bool database_takes_everything(const struct profile_options *options);

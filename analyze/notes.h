@@ -4,12 +4,12 @@
  */
 #pragma once
 
-#include "profile/model/profile.h"
+#include "profile/model/caveats.h"
 #include "profile/tables/query.h"
 
 /** Zeroed, there are none. */
 struct notes {
-	VECTOR(char *) lines;
+	caveat_list lines;
 	bool damaged; // some input is incomplete
 };
 
@@ -17,8 +17,8 @@ void notes_add(struct notes *notes, const char *format, ...) PRINTF(2);
 
 void notes_add_damage(struct notes *notes, const char *input, const char *damage);
 
-/* Notes each trace that is incomplete or that lost records. */
-void notes_add_profile_gaps(struct notes *notes, const struct profile *profile);
-MUST_CHECK struct error *notes_add_stored_gaps(struct notes *notes, sqlite3 *db);
+/* Notes what a profile lacks, or one that is stored. */
+void notes_add_caveats(struct notes *notes, const struct profile *profile);
+MUST_CHECK struct error *notes_add_stored_caveats(struct notes *notes, sqlite3 *db);
 
 void notes_deinit(struct notes *notes);

@@ -60,7 +60,7 @@ static void show_sql(struct analysis *analysis, struct buffer *sql)
 	while (sql->size && strchr("; \t\r\n", sql->data[sql->size - 1]))
 		sql->size--;
 	buffer_printf(&analysis->output.stream.buffer, "%s;\n", buffer_text(sql));
-	if (!database_takes_everything(&analysis->options.profile))
+	if (!profile_options_take_everything(&analysis->options.profile))
 		notes_add(&analysis->notes, "filters are not part of the query: give them to xconv "
 					    "when it makes the database");
 }

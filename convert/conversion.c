@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "format/open.h"
+#include "profile/tables/inputs.h"
 #include "profile/tables/rows.h"
 
 void conversion_note(struct conversion *c, const char *format, ...)
@@ -15,7 +16,7 @@ void conversion_note_damage(struct conversion *c, const struct trace *trace)
 {
 	AUTO_FREE char *damage = trace_describe_damage(trace);
 	if (damage)
-		conversion_note(c, "%s: %s", trace->input.name, damage);
+		conversion_note(c, "%s is incomplete: %s", trace->input.name, damage);
 	c->damaged |= damage != NULL;
 }
 
@@ -34,41 +35,31 @@ struct error *conversion_read(struct conversion *c, struct reading_config config
 {
 	struct stream_watchdog watchdog = { { .failed = stream_has_failed }, &c->stream };
 	AUTO_VECTOR(struct observer *) observers = { 0 };
-	for (size_t i = 0; i < config.observer_count; i++)
-		vector_push(&observers, config.observers[i]);
+	for (size_t i = 0; i < config.recipients.observer_count; i++)
+		vector_push(&observers, config.recipients.observers[i]);
 	vector_push(&observers, &watchdog.observer);
-	config.observers = observers.items;
-	config.observer_count = observers.count;
+	config.recipients.observers = observers.items;
+	config.recipients.observer_count = observers.count;
 	config.without_lines |= c->without_lines;
 	config.options = &c->options->profile;
 	config.progress = isatty(c->file.fd) ? NULL : progress_show;
 
-	vector_for_each(input, &c->inputs) {
-		CLEANUP(trace_destroy_at) struct trace *trace = NULL;
-		TRY(trace_from_input(input, &trace));
-		profile_read(&c->profile, trace, &config);
-		conversion_note_damage(c, trace);
-		uint64_t throttles =
-			profile_count_throttles(&c->profile, c->profile.traces.count - 1);
-		AUTO_FREE char *throttling = throttles_describe(throttles);
-		if (throttles)
-			conversion_note(c, "%s %s", trace->input.name, throttling);
-	}
-	vector_for_each(dso, &c->profile.dsos)
-		if (dso->debug_error)
-			vector_push(&c->notes, debug_error_describe(dso->path, dso->debug_error));
+	vector_for_each(input, &c->inputs)
+		TRY(profile_read(&c->profile, input, &config));
+	caveats_list(&c->notes, &c->profile);
+	c->damaged |= profile_is_damaged(&c->profile);
 	const struct selection *selection = &c->options->profile.selection;
 	if (!c->profile.sample_count && !selection_takes_all_samples(selection))
 		conversion_note(c, "no sample matches the selection");
-	return profile_check_selection(&c->profile, selection);
+	return selection_check_events(selection, &c->profile);
 }
 
 struct error *conversion_observe(struct conversion *c, enum naming naming,
 				 struct observer *observer)
 {
-	return conversion_read(c, (struct reading_config){ .naming = naming,
-							   .observers = &observer,
-							   .observer_count = observer != NULL });
+	return conversion_read(
+		c, (struct reading_config){ .naming = naming,
+					    .recipients = { &observer, observer != NULL } });
 }
 
 struct error *conversion_fill(struct conversion *c, struct row_sink *sink)
@@ -84,14 +75,15 @@ uint32_t conversion_pick_event(struct conversion *c)
 	struct event_row *events = c->profile.events.items;
 	uint32_t picked = 0;
 	for (uint32_t id = 1; id < c->profile.events.count; id++)
-		if (events[id].selected &&
+		if (events[id].selected && events[id].kind != EVENT_HELPER &&
 		    (!picked || (!events[picked].samples && events[id].samples)))
 			picked = id;
 	bool had_choice = false;
 	const struct event_row *last = events; // a trace that recorded the event twice counts once
 	for (uint32_t id = 1; id < c->profile.events.count; id++) {
 		struct event_row *event = &events[id];
-		event->selected = picked && event->first_kind_id >= events[picked].first_kind_id &&
+		event->selected = picked && event->kind != EVENT_HELPER &&
+				  event->first_kind_id >= events[picked].first_kind_id &&
 				  event->label == events[picked].label &&
 				  (event->trace_id != last->trace_id ||
 				   event->first_kind_id == last->first_kind_id);

@@ -10,6 +10,7 @@
 
 #include "base/output_file.h"
 #include "base/stream.h"
+#include "profile/model/caveats.h"
 #include "profile/select/reading.h"
 #include "schemas/table.h"
 
@@ -28,8 +29,8 @@ struct conversion {
 	struct output_file file;
 	struct stream stream; // into `file`, compressed as the format or the file's name says
 	struct profile profile;
-	VECTOR(char *) notes; // for standard error
-	bool without_lines;   // as the format says
+	caveat_list notes;  // for standard error
+	bool without_lines; // as the format says
 	bool damaged;
 };
 

@@ -57,48 +57,16 @@ static void merge_events(struct overview *overview, const struct profile *profil
 	}
 }
 
-static void list_caveats(struct overview *overview, const struct profile *profile)
-{
-	uint64_t lost = 0;
-	vector_for_each(loss, &profile->losses)
-		lost += loss->count;
-	if (lost) {
-		AUTO_BUFFER text = { 0 };
-		text_add_count(&text, lost);
-		buffer_add_text(&text, lost == 1 ? " record was" : " records were");
-		buffer_add_text(&text, " lost while recording, so totals may be too low.");
-		vector_push(&overview->caveats, buffer_take_text(&text));
-	}
-	for (uint32_t id = 1; id < profile->traces.count; id++) {
-		const struct trace_row *trace = &profile->traces.items[id];
-		if (trace->damage)
-			vector_push(&overview->caveats, mem_printf("%s is incomplete: %s.",
-								   trace->path, trace->damage));
-		uint64_t throttles = profile_count_throttles(profile, id);
-		AUTO_FREE char *throttling = throttles_describe(throttles);
-		if (throttles)
-			vector_push(&overview->caveats,
-				    mem_printf("%s %s.", trace->path, throttling));
-	}
-	vector_for_each(dso, &profile->dsos)
-		if (dso->debug_error)
-			vector_push(&overview->caveats,
-				    mem_printf("%s lacks some names or lines: %s.", dso->name,
-					       dso->debug_error));
-}
-
 void overview_init(struct overview *overview, const struct profile *profile)
 {
 	*overview = (struct overview){ .title = busiest_process(profile) };
 	merge_events(overview, profile);
-	list_caveats(overview, profile);
+	caveats_list(&overview->caveats, profile);
 }
 
 void overview_deinit(struct overview *overview)
 {
-	vector_for_each(caveat, &overview->caveats)
-		free(*caveat);
-	vector_deinit(&overview->caveats);
+	caveats_deinit(&overview->caveats);
 	vector_deinit(&overview->events);
 	free(overview->event_index);
 }

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "profile/model/profile.h"
+#include "profile/model/caveats.h"
 
 struct overview {
 	const char *title; // the name of the process that has the most samples
@@ -15,7 +15,7 @@ struct overview {
 	VECTOR(const struct event_row *) events;
 	uint32_t *event_index; // by event id, for one that has samples
 
-	VECTOR(char *) caveats; // sentences on losses and damage
+	caveat_list caveats;
 };
 
 void overview_init(struct overview *overview, const struct profile *profile);

@@ -37,12 +37,15 @@ static void take_sample(struct observer *observer, const struct sample *sample)
 	struct tracks *t = CONTAINER_OF(observer, struct tracks, observer);
 	const struct event_row *event = &t->profile->events.items[sample->event_id];
 	uint32_t *id = hash_map_slot(&t->ids, sample->thread_id, event->first_kind_id);
-	bool is_wait = event->is_duration;
-	uint64_t start = sample->time - (is_wait ? MIN(sample->period, sample->time) : 0);
+	bool is_wait = event_has_spans(event),
+	     is_whole_call = t->wants_whole_calls && event->kind == EVENT_CALLS;
+	uint64_t period = is_whole_call ? sample->time - sample->start : sample->period;
+	uint64_t start = sample->time - (is_wait ? MIN(period, sample->time) : 0);
 	if (!*id) {
 		vector_push(&t->all, (struct track){ .event_id = sample->event_id,
 						     .thread_id = sample->thread_id,
 						     .has_waits = is_wait,
+						     .has_whole_calls = is_whole_call,
 						     .period = sample->period,
 						     .first_ns = start });
 		*id = t->all.count;
@@ -51,13 +54,14 @@ static void take_sample(struct observer *observer, const struct sample *sample)
 	struct track *track = &t->all.items[index];
 	// No viewer takes time that runs backwards, as it can in a damaged trace.
 	track->last_ns = MAX(track->last_ns, start);
+	track->first_ns = is_whole_call ? MIN(track->first_ns, start) : track->first_ns;
 	track->end_ns = MAX(track->end_ns, sample->time);
 	track->samples++;
 	track->periods_vary |= sample->period != track->period;
 	if (!track->waiting++)
 		vector_push(&t->in_batch, index);
-	vector_push(&t->batch, (struct track_sample){ track->last_ns, sample->period,
-						      sample->stack_id, index });
+	vector_push(&t->batch, (struct track_sample){ is_whole_call ? start : track->last_ns,
+						      period, sample->stack_id, index });
 	if (t->batch.count == BATCH_SAMPLES)
 		spool_batch(t);
 }

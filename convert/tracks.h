@@ -21,6 +21,7 @@ struct track {
 	uint32_t event_id;
 	uint32_t thread_id; // 0 if no tid was recorded
 	bool has_waits;	    // each sample lasts for its period
+	bool has_whole_calls;
 	bool periods_vary;
 	uint64_t samples;
 	uint64_t period; // of the first
@@ -38,6 +39,9 @@ struct track {
 /** A zeroed set is empty. */
 struct tracks {
 	struct observer observer;
+	// Set before reading: a call has its own start and duration, and so comes after its
+	// callees.
+	bool wants_whole_calls;
 	VECTOR(struct track) all; // in order of first sample
 	uint64_t end_ns;	  // of them all
 	struct error *err;	  // the first failure of the scratch file

@@ -24,7 +24,7 @@ static const struct cli_option output_options[] = {
 
 static const struct cli cli = {
 	.name = "xconv",
-	.summary = "convert .xtr and perf.data traces",
+	.summary = "convert .xtr and perf.data traces, and their databases",
 	.usage = "INPUT... -o OUTPUT [--to FORMAT] [OPTIONS]",
 	.examples = "  xconv trace.xtr -o trace.html             a page to explore and share\n"
 		    "  xconv trace.xtr -o trace.db               a database for sqlite3\n"

@@ -14,9 +14,9 @@ static struct error *open_source(struct trace *trace)
 	case INPUT_PERF_DATA:
 		return perf_reader_open(trace);
 	default:
-		return error_hint(
-			error_new(ERR_UNSUPPORTED, "a database, not a trace"),
-			"xrep reads our databases; to convert, give the trace that it came from");
+		return error_hint(error_new(ERR_UNSUPPORTED,
+					    "a database, which does not hold the kernel's records"),
+				  "give the trace that it was made from");
 	}
 }
 
@@ -31,13 +31,26 @@ static void parse_tracepoints(struct trace *trace)
 	error_destroy(err);
 }
 
+static struct trace *trace_create(const struct input *input)
+{
+	struct trace *trace = NEW(struct trace);
+	trace->input = *input;
+	trace->wanted_to = UINT64_MAX;
+	trace->bytes_total = input->file.bytes.size;
+	return trace;
+}
+
+static void attach_rewriters(struct trace *trace)
+{
+	deferred_chains_attach(trace);
+	lbr_stacks_attach(trace);
+	perf_off_cpu_attach(trace);
+}
+
 struct error *trace_from_input(struct input *input, struct trace **result)
 {
-	CLEANUP(trace_destroy_at) struct trace *trace = NEW(struct trace);
-	trace->input = *input;
+	CLEANUP(trace_destroy_at) struct trace *trace = trace_create(input);
 	*input = (struct input){ 0 };
-	trace->wanted_to = UINT64_MAX;
-	trace->bytes_total = trace->input.file.bytes.size;
 	const struct stat *status = &trace->input.status;
 	if (S_ISREG(status->st_mode))
 		trace->info.written_ns =
@@ -45,9 +58,7 @@ struct error *trace_from_input(struct input *input, struct trace **result)
 	TRY(error_prefix(open_source(trace), "%s", trace->input.name));
 	name_store_sort(&trace->names);
 	parse_tracepoints(trace);
-	deferred_chains_attach(trace);
-	lbr_stacks_attach(trace);
-	perf_off_cpu_attach(trace);
+	attach_rewriters(trace);
 	*result = TAKE(trace);
 	return NULL;
 }
@@ -56,4 +67,29 @@ struct error *trace_open(const char *path, struct trace **trace)
 {
 	struct input input;
 	return input_open(&input, path) ?: trace_from_input(&input, trace);
+}
+
+static struct error *reopen(const struct trace *first, struct trace **result)
+{
+	CLEANUP(trace_destroy_at) struct trace *trace = trace_create(&first->input);
+	trace->is_second_look = true;
+	TRY(error_prefix(open_source(trace), "%s", trace->input.name));
+	*result = TAKE(trace);
+	return NULL;
+}
+
+struct error *trace_reopen(const struct trace *first, struct trace **trace)
+{
+	TRY(reopen(first, trace));
+	parse_tracepoints(*trace);
+	attach_rewriters(*trace);
+	return NULL;
+}
+
+bool trace_has_side_band(const struct trace *first, uint32_t type)
+{
+	CLEANUP(trace_destroy_at) struct trace *trace = NULL;
+	// It opened a moment ago. Should it have changed since, its own reader will say so.
+	error_destroy(reopen(first, &trace));
+	return trace && trace->source->finds(trace->source, type);
 }

@@ -10,3 +10,9 @@
 MUST_CHECK struct error *trace_from_input(struct input *input, struct trace **trace);
 
 MUST_CHECK struct error *trace_open(const char *path, struct trace **trace);
+
+/** The same records from their start, without the stored names. `first` must outlive the result. */
+MUST_CHECK struct error *trace_reopen(const struct trace *first, struct trace **trace);
+
+/** Whether it has a side-band record of that type. Its own reading is not disturbed. */
+bool trace_has_side_band(const struct trace *trace, uint32_t type);

@@ -6,7 +6,7 @@
 
 /**
  * Its value names the event that is sampled whenever a thread leaves its CPU, just ahead of the
- * switch record. A SWITCH of no thread says that recording ends or pauses here.
+ * switch record.
  */
 #define PROPERTY_OFF_CPU "off-cpu"
 
@@ -24,11 +24,16 @@
 /** READ records hold running totals. The first of each counter marks its start. */
 #define PROPERTY_COUNTERS "counters"
 
+/** The raw_syscalls tracepoints were recorded only to derive this event from. */
+#define PROPERTY_SYSCALLS "syscalls"
+#define SYSCALLS_EVENT "syscalls"
+
 /**
  * Its value names the tracepoint that all probes of functions share. Its fields are `sp`, the stack
  * pointer; `function`, a number; and `role`, which holds the bits below.
  */
 #define PROPERTY_CALLS "calls"
+#define CALLS_EVENT "calls"
 
 enum probe_role {
 	PROBE_ENTRY = 1,
@@ -37,3 +42,17 @@ enum probe_role {
 	PROBE_LOOP = 8,	  // it may go back to the first instruction, which is then no new call
 	PROBE_CATCH = 16, // an exception was caught: calls from here down are over
 };
+
+/**
+ * A saved selection holds more than was selected: the other end of a wait, for one. So it holds the
+ * selection too, and readers apply that. This key starts one, and each "selection.OPTION" that
+ * follows has a value of that option.
+ */
+#define PROPERTY_SELECTION "selection"
+
+/*
+ * What its spans took from records that are left out: the time of the last, and "START END" for
+ * each stretch in which some were lost. All are in decimal nanoseconds.
+ */
+#define PROPERTY_SPANS_END "spans.end"
+#define PROPERTY_SPANS_BLIND "spans.blind"

@@ -16,7 +16,8 @@ void trace_destroy(struct trace *trace)
 	name_store_deinit(&trace->names);
 	tracepoints_deinit(&trace->tracepoints);
 	trace_info_deinit(&trace->info);
-	input_deinit(&trace->input);
+	if (!trace->is_second_look)
+		input_deinit(&trace->input);
 	free(trace);
 }
 

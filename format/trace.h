@@ -17,10 +17,14 @@ struct record_source {
 	/** Returns false at the end. The record is borrowed until the next call. */
 	bool (*next)(struct record_source *source, struct record *record);
 	void (*destroy)(struct record_source *source);
+	/** Optional: a quicker way than next() to learn if a side-band type occurs. It uses up the
+	 * records. */
+	bool (*finds)(struct record_source *source, uint32_t type);
 };
 
 struct trace {
 	struct input input;
+	bool is_second_look;	// at the input of another trace, which still owns it
 	struct trace_info info; // whole once the trace is open
 	struct name_store names;
 	struct tracepoints tracepoints; // from info.tracing_data

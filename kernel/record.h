@@ -27,8 +27,14 @@ static inline uint64_t record_time_of(uint64_t field)
 /** A pid, tid or cpu that was not recorded. */
 #define NO_ID (-1)
 
-/** Not from any file: a reader's notice that side-band records are missing here. It is empty. */
-#define RECORD_GAP UINT32_MAX
+/* Not from any file: a reader's notices that records are missing here. They are empty. */
+#define RECORD_GAP UINT32_MAX		   // side-band records
+#define RECORD_SAMPLE_GAP (UINT32_MAX - 1) // only samples
+
+static inline bool record_type_is_gap(uint32_t type)
+{
+	return type >= RECORD_SAMPLE_GAP;
+}
 
 struct record {
 	const uint8_t *bytes; // from the header on
@@ -95,6 +101,14 @@ struct sample_id {
 };
 
 struct sample_id record_sample_id(const struct record *record);
+
+/** A SWITCH of no thread, by which xrec says that recording ends or pauses here. */
+static inline bool record_is_pause(const struct record *record)
+{
+	return record->type == RECORD_SWITCH && record->time && record->event &&
+	       event_samples(record->event, PERF_SAMPLE_TID) &&
+	       record_sample_id(record).tid == NO_ID;
+}
 
 /** Which file a mapping is of. It has a build id, or a device and an inode, or only a path. */
 struct file_identity {

@@ -109,3 +109,9 @@ void record_build_lost(const struct record_builder *b, uint64_t id, uint64_t cou
 	add_u64(b, count);
 	record_build_finish(b, start, NO_ID, NO_ID);
 }
+
+void record_build_pause(const struct record_builder *b)
+{
+	size_t start = record_build_start(b, RECORD_SWITCH, PERF_RECORD_MISC_SWITCH_OUT);
+	record_build_finish(b, start, NO_ID, NO_ID);
+}

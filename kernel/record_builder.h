@@ -29,3 +29,6 @@ void record_build_comm(const struct record_builder *b, const struct comm_record 
 void record_build_task(const struct record_builder *b, uint32_t type, uint16_t misc,
 		       const struct task_record *task);
 void record_build_lost(const struct record_builder *b, uint64_t id, uint64_t count);
+
+/** See record_is_pause(). */
+void record_build_pause(const struct record_builder *b);

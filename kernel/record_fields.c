@@ -350,7 +350,6 @@ static void decode_bytes(struct decoding *d)
 static const struct layout {
 	void (*decode)(struct decoding *d);
 	enum table_id table;
-	bool is_machine_wide;
 } layouts[] = {
 	// The tables of the first few are the task model's.
 	[RECORD_MMAP] = { decode_mmap, TABLE_COUNT },
@@ -370,11 +369,11 @@ static const struct layout {
 	[RECORD_SWITCH_CPU_WIDE] = { decode_switch, TABLE_CONTEXT_SWITCHES },
 	[RECORD_NAMESPACES] = { decode_namespaces, TABLE_NAMESPACES },
 	[RECORD_AUX_OUTPUT_HW_ID] = { decode_hardware_id, TABLE_AUX_HARDWARE_IDS },
-	[RECORD_KSYMBOL] = { decode_ksymbol, TABLE_KSYMBOLS, true },
-	[RECORD_BPF_EVENT] = { decode_bpf_event, TABLE_BPF_EVENTS, true },
-	[RECORD_CGROUP] = { decode_cgroup, TABLE_CGROUPS, true },
-	[RECORD_TEXT_POKE] = { decode_text_poke, TABLE_TEXT_POKES, true },
-	[RECORD_AUXTRACE] = { decode_auxtrace, TABLE_AUX_PAYLOADS, true },
+	[RECORD_KSYMBOL] = { decode_ksymbol, TABLE_KSYMBOLS },
+	[RECORD_BPF_EVENT] = { decode_bpf_event, TABLE_BPF_EVENTS },
+	[RECORD_CGROUP] = { decode_cgroup, TABLE_CGROUPS },
+	[RECORD_TEXT_POKE] = { decode_text_poke, TABLE_TEXT_POKES },
+	[RECORD_AUXTRACE] = { decode_auxtrace, TABLE_AUX_PAYLOADS },
 	[RECORD_ID_INDEX] = { decode_id_index, TABLE_COUNT },
 	[RECORD_STAT] = { decode_stat, TABLE_COUNT },
 	[RECORD_STAT_ROUND] = { decode_stat_round, TABLE_COUNT },
@@ -400,7 +399,6 @@ enum table_id record_fields_table(uint32_t type)
 static bool decode_as(struct decoding d, struct layout layout)
 {
 	d.entry.table = layout.table;
-	d.entry.is_machine_wide = layout.is_machine_wide;
 	layout.decode(&d);
 	return !d.body.overrun;
 }
@@ -429,7 +427,7 @@ void record_fields_decode_counters(const struct record *record, const struct eve
 	struct decoding d = { record,
 			      events,
 			      cursor_of(read.data, read.size, record->big_endian),
-			      { TABLE_READ_VALUES, false, NO_ID, NO_ID, NO_ID },
+			      { TABLE_READ_VALUES, NO_ID, NO_ID, NO_ID },
 			      take,
 			      context };
 	emit_read_values(&d);

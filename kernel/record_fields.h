@@ -26,7 +26,6 @@ struct record_field {
 
 struct record_entry {
 	enum table_id table;   // TABLE_COUNT if no side table takes it
-	bool is_machine_wide;  // it describes what samples of any time or thread may refer to
 	int32_t pid, tid, cpu; // what it is about, or else what was running, or NO_ID
 	size_t field_count;
 	struct record_field fields[12];

@@ -72,7 +72,7 @@ struct xtr_trace *xtr_open(const char *path)
 	trace->observer.sample = keep_sample;
 	trace->observers[0] = &trace->observer;
 	trace->config =
-		(struct reading_config){ &trace->options, NAME_AT_ONCE, trace->observers, 1 };
+		(struct reading_config){ &trace->options, NAME_AT_ONCE, { trace->observers, 1 } };
 	profile_init(&trace->profile);
 	trace->err = trace_open(path, &trace->input);
 	if (!trace->err)
@@ -139,7 +139,7 @@ const struct xtr_record *xtr_next_record(struct xtr_trace *trace)
 {
 	for (struct record record;
 	     may_read(trace, BY_RECORDS) && trace_next(trace->input, &record);) {
-		if (record.type == RECORD_GAP)
+		if (record_type_is_gap(record.type))
 			continue;
 		trace->record =
 			(struct xtr_record){ record.type,

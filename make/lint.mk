@@ -22,7 +22,7 @@ lint-shell:
 	shellcheck -x $(SHELL_FILES)
 
 lint-layers:
-	scripts/check-layers $(LAYERS)
+	scripts/check-layers $(LAYERING)
 
 lint-tidy: $(TIDY_FILES:%=%.tidy)
 

@@ -3,7 +3,7 @@
 PAGE_START := $(BUILD)/generated/page_start.html
 ALL_CPPFLAGS += -DPAGE_START_FILE='"$(PAGE_START)"'
 
-$(PAGE_START): $(wildcard convert/page/*)
+$(PAGE_START): $(filter-out %.c %.h,$(wildcard convert/page/*))
 	@mkdir -p $(@D)
 	convert/page/assemble >$@
 

@@ -115,6 +115,8 @@ static void drain_ring(struct drain *drain, struct record_ring *ring)
 	ring->was_full = true;
 	if (ring->is_side_band)
 		note_gap(drain, time ?: now(drain));
+	else if (drain->plan->has_spans)
+		add_loss(drain, ring, 0, 0); // whatever it has lost, it loses no more
 }
 
 void drain_side_band(struct drain *drain)

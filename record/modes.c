@@ -71,6 +71,8 @@ uint64_t modes_tick(struct modes *modes, struct recording *recording, uint64_t n
 
 void modes_switched(struct modes *modes, struct recording *recording, bool on)
 {
+	if (!on)
+		record_build_pause(&recording->builder);
 	for_each_wanted(instance, modes) {
 		__auto_type hook = on ? instance->mode->resumed : instance->mode->paused;
 		if (hook)
@@ -80,6 +82,8 @@ void modes_switched(struct modes *modes, struct recording *recording, bool on)
 
 void modes_stopped(struct modes *modes, struct recording *recording)
 {
+	if (recording->plan->has_spans)
+		record_build_pause(&recording->builder);
 	for_each_wanted(instance, modes)
 		if (instance->mode->stopped)
 			instance->mode->stopped(instance->state, recording);

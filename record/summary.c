@@ -1,7 +1,7 @@
 #include "record/summary.h"
 
 #include "base/text.h"
-#include "profile/model/profile.h"
+#include "profile/model/caveats.h"
 
 static void note_count(uint64_t count, const char *what)
 {
@@ -16,6 +16,8 @@ static void explain_losses(const struct archive_totals *totals, const struct sho
 	note_count(shortfall->kernel_drops,
 		   "samples that the kernel skipped because the rate was too high");
 	note_count(totals->shortened, "stacks that were cut short to keep up");
+	note_count(totals->gaps, "gaps in the records of names and mappings");
+	note_count(totals->late_records, "records that came too late to be put in order");
 	bool overflowed = totals->lost > shortfall->kernel_drops;
 	if (overflowed || totals->shortened)
 		cli_note("to lose less, take fewer samples (-F, -c)%s%s, or use --call-graph fp",

@@ -3,7 +3,9 @@
 #
 # The SQL keeps to a plain layout: "-- # Title" starts a section, a comment stands above each table
 # and view, and a column takes one line that ends in its comment. The first column is always `id`.
-# "[hex]" in a comment marks an integer that JSON spells in hex, and "[json]" text that is an object.
+#
+# A column's comment may start with a mark. "[hex]" is an integer that JSON spells in hex, and "[json]"
+# text that is an object. The others are those of `enum mark` in table.h, by which rows are selected.
 
 function quoted(text) {
 	gsub(/[\\"]/, "\\\\&", text)
@@ -31,7 +33,13 @@ function add_column(    n) {
 		hex[count, n] = 1
 	if (sub(/^\[json\] /, "", meaning[count, n]))
 		is_json[count, n] = 1
+	if (match(meaning[count, n], "^" MARK)) {
+		mark[count, n] = toupper(substr(meaning[count, n], 2, RLENGTH - 3))
+		sub(MARK, "", meaning[count, n])
+	}
 }
+
+BEGIN { MARK = "\\[(trace|sample|event|thread|comm|cpu|time|end|duration|tail|parent)\\] " }
 
 /^-- # / { section = substr($0, 6); next }
 /^-- / && !inside { comment = comment (comment == "" ? "" : " ") substr($0, 4); next }
@@ -45,16 +53,28 @@ function add_column(    n) {
 	if (is_view[count])
 		view_columns[count] = substr($0, index($0, "(") + 1, index($0, ")") - index($0, "(") - 1)
 }
-inside { sql[count] = sql[count] $0 "\n" }
+inside {
+	line = $0
+	sub(MARK, "", line)
+	sql[count] = sql[count] line "\n"
+}
 inside && !is_view[count] && /^\t/ && $1 != "id" { add_column() }
 /;$/ { inside = 0 }
 
-function print_header(    t) {
+function print_header(    t, c) {
 	print "#pragma once\n\nenum table_id {"
 	for (t = 1; t <= count; t++)
 		if (!is_view[t])
 			print "\tTABLE_" toupper(name[t]) ","
 	print "\tTABLE_COUNT\n};"
+	for (t = 1; t <= count; t++) {
+		if (is_view[t])
+			continue
+		print "\nenum {"
+		for (c = 1; c <= columns[t]; c++)
+			print "\t" toupper("column_" name[t] "_" column[t, c]) ","
+		print "\t" toupper("columns_of_" name[t]) "\n};"
+	}
 }
 
 function print_source(    t, c, views) {
@@ -66,9 +86,12 @@ function print_source(    t, c, views) {
 		}
 		print "\t{ " quoted(name[t]) ", " quoted(sql[t]) ", " columns[t] ", (const struct column[]){"
 		for (c = 1; c <= columns[t]; c++)
-			print "\t\t{ " quoted(column[t, c]) ", " (hex[t, c] ? "true" : "false") \
+			print "\t\t{ " quoted(column[t, c]) ", " quoted(type[t, c]) \
+				(hex[t, c] ? ", .hex = true" : "") \
 				(is_json[t, c] ? ", .is_json = true" : "") \
-				(target[t, c] != "" ? ", .references = " quoted(target[t, c]) : "") " },"
+				(required[t, c] ? ", .required = true" : "") \
+				(mark[t, c] != "" ? ", .mark = MARK_" mark[t, c] : "") \
+				(target[t, c] != "" ? ", .references = &schema_tables[TABLE_" toupper(target[t, c]) "]" : "") " },"
 		print "\t} },"
 	}
 	print "};\n\nconst char schema_views[] = " quoted(views) ";"
@@ -115,7 +138,8 @@ function print_markdown(    t, c) {
 	print "# Schema reference\n"
 	print "The tables of the `sqlite` and `json` outputs. [sql.md](sql.md) shows how to query them."
 	print "`make generate` writes this page from the SQL in `schemas/`.\n"
-	print "Every table starts with `id`, which counts from 1. Times are nanoseconds on the trace's clock."
+	print "Every table starts with `id`, which counts from 1; a [selection](outputs.md#selecting-and-merging)"
+	print "leaves gaps in the ids of tasks and code. Times are nanoseconds on the trace's clock."
 	print "NULL means not recorded, unless a column says otherwise. An *address* is a signed integer in"
 	print "SQLite and a hex string in JSON. Text is valid UTF-8, with a stray byte shown as `\\xNN`."
 	for (t = 1; t <= count; t++) {

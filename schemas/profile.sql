@@ -16,7 +16,10 @@ CREATE TABLE traces (
 	first_time INTEGER, -- Time of the first selected sample, in ns.
 	last_time INTEGER, -- Time of the last selected sample, in ns.
 	wall_offset INTEGER, -- Add it to a time to get ns since the Unix epoch.
-	origin INTEGER -- Time of the first sample record, selected or not, in ns. `--time +N` counts from it.
+	origin INTEGER, -- Time of the first sample or count, selected or not, in ns. `--time +N` counts from it.
+	gaps INTEGER, -- How often records of names and mappings went missing.
+	late_records INTEGER, -- Records that came after one with a later time.
+	blind_time INTEGER -- For how long records were being lost, in ns. No wait or call is followed through that time.
 );
 
 -- What was sampled or counted, in file order.
@@ -32,7 +35,8 @@ CREATE TABLE events (
 	samples INTEGER NOT NULL, -- Its rows in `samples`.
 	period INTEGER NOT NULL, -- The sum of their periods, in `unit`.
 	frequency INTEGER, -- The samples a second that were asked for; NULL if a period was.
-	label TEXT NOT NULL -- What reports and views call it: its name, but `cycles` for both `cpu_core/cycles/` and `cpu_atom/cycles/`.
+	label TEXT NOT NULL, -- What reports and views call it: its name, but `cycles` for both `cpu_core/cycles/` and `cpu_atom/cycles/`.
+	kind TEXT NOT NULL -- `sampled`; `waits` or `calls` if each sample stands for one; `helper` if it only serves to derive another.
 );
 
 -- A reused pid is a new row; an exec is not.
@@ -74,7 +78,8 @@ CREATE TABLE dsos (
 	name TEXT NOT NULL, -- The last part of the path; `[NAME]` for a kernel module.
 	build_id TEXT, -- In lower-case hex.
 	names TEXT, -- What it gave: `lines`, `functions`, `stripped`, `unreadable`, `another build` or `not found`; NULL if no stack passes through it.
-	debug_error TEXT -- Why symbols or debug information that it has could not be read; NULL if all that was needed could.
+	debug_error TEXT, -- Why symbols or debug information that it has could not be read; NULL if all that was needed could.
+	kind TEXT NOT NULL -- `file`, `vdso`, `kernel`, `module`, `kernel code` (such as a BPF program), `jit` or `anonymous`.
 );
 
 -- Mappings as they were made. A later one hides what it overlaps, and an exec ends them all. A forked process has rows for those it inherited if it was sampled before any exec, until a trace has 1,048,576 such rows.
@@ -107,7 +112,9 @@ CREATE TABLE frames (
 	file TEXT, -- The source file.
 	line INTEGER, -- The line in it: of the address, or of the call to the inlined function below.
 	inlined INTEGER NOT NULL, -- 1 if the function was inlined into its caller, else 0.
-	code_offset INTEGER -- Bytes from the start of the real function, or of its clone, to `address`.
+	code_offset INTEGER, -- Bytes from the start of the real function, or of its clone, to `address`.
+	in_kernel INTEGER NOT NULL, -- 1 if it ran in a kernel, else 0.
+	is_return INTEGER NOT NULL -- 1 if `address` is a return address less one, else 0.
 );
 
 -- All stacks as one prefix tree. A stack is named by its leaf. A parent's id may exceed its child's.
@@ -118,7 +125,7 @@ CREATE TABLE stacks (
 	depth INTEGER NOT NULL -- 0 for the outermost frame.
 );
 
--- Ids follow time within a trace.
+-- Ids follow time within a trace, but for a wait or call whose end became known later.
 CREATE TABLE samples (
 	id INTEGER PRIMARY KEY,
 	time INTEGER, -- In ns on the trace's clock.
@@ -140,7 +147,8 @@ CREATE TABLE stack_totals (
 	comm_id INTEGER REFERENCES comms, -- The thread and its name.
 	stack_id INTEGER REFERENCES stacks, -- The leaf.
 	samples INTEGER NOT NULL, -- How many.
-	period INTEGER NOT NULL -- The sum of their periods, in `events.unit`.
+	period INTEGER NOT NULL, -- The sum of their periods, in `events.unit`.
+	stack_end INTEGER -- Why the stack ends where it does, as [format.md](format.md#call-chains) numbers the reasons.
 );
 
 -- The samples in and under each function. A binary's unnamed code counts as one function.

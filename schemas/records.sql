@@ -3,7 +3,7 @@
 -- Branch stacks (`-b`): the branches taken just before a sample.
 CREATE TABLE branches (
 	id INTEGER PRIMARY KEY,
-	sample_id INTEGER NOT NULL REFERENCES samples, -- The sample.
+	sample_id INTEGER NOT NULL REFERENCES samples, -- [sample] The sample.
 	position INTEGER NOT NULL, -- 0 for the latest branch.
 	from_ip INTEGER NOT NULL, -- [hex] The run-time address of the branch.
 	to_ip INTEGER NOT NULL, -- [hex] That of its target.
@@ -22,7 +22,7 @@ CREATE TABLE branches (
 -- Data addresses, weights and data sources (`-d`, `-W`, `--phys-data`, `--data-page-size`). Where several words apply, they are joined by `, `.
 CREATE TABLE memory_accesses (
 	id INTEGER PRIMARY KEY,
-	sample_id INTEGER NOT NULL REFERENCES samples, -- The sample.
+	sample_id INTEGER NOT NULL REFERENCES samples, -- [sample] The sample.
 	address INTEGER, -- [hex] The run-time address of the data; NULL if the event gave none.
 	mapping TEXT, -- What was mapped there: a file's path, or such as `[heap]`, `[stack]` or `//anon`.
 	mapping_start INTEGER, -- [hex] Where that mapping began.
@@ -45,7 +45,7 @@ CREATE TABLE memory_accesses (
 -- Sampled registers (`--user-regs`, `--intr-regs`), but for those that came with a stack copy.
 CREATE TABLE registers (
 	id INTEGER PRIMARY KEY,
-	sample_id INTEGER NOT NULL REFERENCES samples, -- The sample.
+	sample_id INTEGER NOT NULL REFERENCES samples, -- [sample] The sample.
 	context TEXT NOT NULL, -- `user` as user code last had it, or `interrupt` as at the event itself.
 	name TEXT NOT NULL, -- As perf spells it in lower case, such as `ax`, `sp` or `x29`; the bit's number if it has no name.
 	value INTEGER NOT NULL -- [hex] What it held.
@@ -54,14 +54,14 @@ CREATE TABLE registers (
 -- The user registers that came with a stack copy. A row for each would be most of a database.
 CREATE TABLE stack_registers (
 	id INTEGER PRIMARY KEY,
-	sample_id INTEGER NOT NULL REFERENCES samples, -- The sample.
+	sample_id INTEGER NOT NULL REFERENCES samples, -- [sample] The sample.
 	registers TEXT NOT NULL -- [json] A JSON object of hex strings, as in `json_extract(registers, '$.sp')`.
 );
 
 -- The rarer fields, for the samples of events that record any of them.
 CREATE TABLE sample_details (
 	id INTEGER PRIMARY KEY,
-	sample_id INTEGER NOT NULL REFERENCES samples, -- The sample.
+	sample_id INTEGER NOT NULL REFERENCES samples, -- [sample] The sample.
 	cgroup INTEGER, -- The kernel's id of the thread's cgroup, as in `cgroups.cgroup`.
 	cgroup_path TEXT, -- That cgroup's path.
 	code_page_size INTEGER, -- Of the instruction's page, in bytes.
@@ -76,7 +76,7 @@ CREATE TABLE sample_details (
 -- Bytes that samples carry and that no other table decodes.
 CREATE TABLE sample_payloads (
 	id INTEGER PRIMARY KEY,
-	sample_id INTEGER NOT NULL REFERENCES samples, -- The sample.
+	sample_id INTEGER NOT NULL REFERENCES samples, -- [sample] The sample.
 	kind TEXT NOT NULL, -- `raw`, or `aux` for a piece of hardware trace.
 	bytes BLOB NOT NULL -- As recorded.
 );
@@ -102,10 +102,10 @@ LEFT JOIN dsos AS to_dso ON to_dso.id = to_frame.dso_id;
 -- A thread went onto a CPU or off it (`--switch-events`).
 CREATE TABLE context_switches (
 	id INTEGER PRIMARY KEY,
-	trace_id INTEGER NOT NULL REFERENCES traces, -- The input.
-	time INTEGER, -- In ns.
-	cpu INTEGER, -- Where it happened.
-	thread_id INTEGER REFERENCES threads, -- The thread.
+	trace_id INTEGER NOT NULL REFERENCES traces, -- [trace] The input.
+	time INTEGER, -- [time] In ns.
+	cpu INTEGER, -- [cpu] Where it happened.
+	thread_id INTEGER REFERENCES threads, -- [thread] The thread.
 	out INTEGER NOT NULL, -- 1 if it left the CPU, 0 if it came onto it.
 	preempted INTEGER NOT NULL, -- 1 if it left though it could still run, else 0.
 	other_pid INTEGER, -- The process that came after it or went before it; NULL unless whole CPUs were recorded.
@@ -115,24 +115,24 @@ CREATE TABLE context_switches (
 -- The kernel stopped an event that fired too often, or let it go on.
 CREATE TABLE throttles (
 	id INTEGER PRIMARY KEY,
-	trace_id INTEGER NOT NULL REFERENCES traces, -- The input.
-	time INTEGER, -- In ns.
-	cpu INTEGER, -- Where it happened.
-	thread_id INTEGER REFERENCES threads, -- What was running.
+	trace_id INTEGER NOT NULL REFERENCES traces, -- [trace] The input.
+	time INTEGER, -- [time] In ns.
+	cpu INTEGER, -- [cpu] Where it happened.
+	thread_id INTEGER REFERENCES threads, -- [thread] What was running.
 	throttled INTEGER NOT NULL, -- 1 if it was stopped, 0 if it goes on.
-	event_id INTEGER REFERENCES events, -- The event.
+	event_id INTEGER REFERENCES events, -- [event] The event.
 	stream_id INTEGER NOT NULL -- The kernel's id of the inherited copy of the event.
 );
 
 -- Running totals of counters, as samples (`:S`) and READ records (`-s`) carry them.
 CREATE TABLE read_values (
 	id INTEGER PRIMARY KEY,
-	trace_id INTEGER NOT NULL REFERENCES traces, -- The input.
-	time INTEGER, -- In ns.
-	cpu INTEGER, -- Where it happened.
-	thread_id INTEGER REFERENCES threads, -- The thread.
-	sample_id INTEGER REFERENCES samples, -- The sample whose period is how far the counter moved; NULL for a READ record.
-	event_id INTEGER REFERENCES events, -- What was counted.
+	trace_id INTEGER NOT NULL REFERENCES traces, -- [trace] The input.
+	time INTEGER, -- [time] In ns.
+	cpu INTEGER, -- [cpu] Where it happened.
+	thread_id INTEGER REFERENCES threads, -- [thread] The thread.
+	sample_id INTEGER REFERENCES samples, -- [sample] The sample whose period is how far the counter moved; NULL for a READ record.
+	event_id INTEGER REFERENCES events, -- [event] What was counted.
 	value INTEGER NOT NULL, -- The count so far, unscaled, of one CPU or one thread.
 	enabled_ns INTEGER, -- How long the event has been enabled.
 	running_ns INTEGER, -- How long it has been counting.
@@ -142,10 +142,10 @@ CREATE TABLE read_values (
 -- The namespaces that a thread is in from this time on (`--namespaces`), one row for each.
 CREATE TABLE namespaces (
 	id INTEGER PRIMARY KEY,
-	trace_id INTEGER NOT NULL REFERENCES traces, -- The input.
-	time INTEGER, -- In ns.
-	cpu INTEGER, -- Where it happened.
-	thread_id INTEGER REFERENCES threads, -- The thread.
+	trace_id INTEGER NOT NULL REFERENCES traces, -- [trace] The input.
+	time INTEGER, -- [time] In ns.
+	cpu INTEGER, -- [cpu] Where it happened.
+	thread_id INTEGER REFERENCES threads, -- [thread] The thread.
 	kind TEXT NOT NULL, -- `net`, `uts`, `ipc`, `pid`, `user`, `mnt` or `cgroup`; a number for a newer kind.
 	device INTEGER NOT NULL, -- With `inode`, the namespace's identity.
 	inode INTEGER NOT NULL -- As the links in /proc/PID/ns show it.
@@ -204,19 +204,19 @@ CREATE TABLE text_pokes (
 -- Hardware tracing began for a thread.
 CREATE TABLE itrace_starts (
 	id INTEGER PRIMARY KEY,
-	trace_id INTEGER NOT NULL REFERENCES traces, -- The input.
-	time INTEGER, -- In ns.
-	cpu INTEGER, -- Where it happened.
-	thread_id INTEGER REFERENCES threads -- The thread.
+	trace_id INTEGER NOT NULL REFERENCES traces, -- [trace] The input.
+	time INTEGER, -- [time] In ns.
+	cpu INTEGER, -- [cpu] Where it happened.
+	thread_id INTEGER REFERENCES threads -- [thread] The thread.
 );
 
 -- Hardware trace, such as Intel PT or Arm ETM, arrived in an AUX ring.
 CREATE TABLE aux_updates (
 	id INTEGER PRIMARY KEY,
-	trace_id INTEGER NOT NULL REFERENCES traces, -- The input.
-	time INTEGER, -- In ns.
-	cpu INTEGER, -- Where it happened.
-	thread_id INTEGER REFERENCES threads, -- What was running.
+	trace_id INTEGER NOT NULL REFERENCES traces, -- [trace] The input.
+	time INTEGER, -- [time] In ns.
+	cpu INTEGER, -- [cpu] Where it happened.
+	thread_id INTEGER REFERENCES threads, -- [thread] What was running.
 	ring_offset INTEGER NOT NULL, -- Where it starts, in bytes since the ring's first.
 	size INTEGER NOT NULL, -- In bytes.
 	truncated INTEGER NOT NULL, -- 1 if the ring was too full for all of it, else 0.
@@ -229,11 +229,11 @@ CREATE TABLE aux_updates (
 -- The ids by which hardware trace refers to events or CPUs.
 CREATE TABLE aux_hardware_ids (
 	id INTEGER PRIMARY KEY,
-	trace_id INTEGER NOT NULL REFERENCES traces, -- The input.
-	time INTEGER, -- In ns.
-	cpu INTEGER, -- Where it happened.
-	thread_id INTEGER REFERENCES threads, -- What was running.
-	event_id INTEGER REFERENCES events, -- The event.
+	trace_id INTEGER NOT NULL REFERENCES traces, -- [trace] The input.
+	time INTEGER, -- [time] In ns.
+	cpu INTEGER, -- [cpu] Where it happened.
+	thread_id INTEGER REFERENCES threads, -- [thread] What was running.
+	event_id INTEGER REFERENCES events, -- [event] The event.
 	hardware_id INTEGER NOT NULL -- [hex] Its meaning is the PMU's own.
 );
 
@@ -253,10 +253,10 @@ CREATE TABLE aux_payloads (
 -- Kernel records of types that are newer than this program, or too short for their type.
 CREATE TABLE unknown_records (
 	id INTEGER PRIMARY KEY,
-	trace_id INTEGER NOT NULL REFERENCES traces, -- The input.
-	time INTEGER, -- In ns.
-	cpu INTEGER, -- Where it happened.
-	thread_id INTEGER REFERENCES threads, -- What was running.
+	trace_id INTEGER NOT NULL REFERENCES traces, -- [trace] The input.
+	time INTEGER, -- [time] In ns.
+	cpu INTEGER, -- [cpu] Where it happened.
+	thread_id INTEGER REFERENCES threads, -- [thread] What was running.
 	type INTEGER NOT NULL, -- The number in its header.
 	misc INTEGER NOT NULL, -- [hex] The flags in its header.
 	bytes BLOB NOT NULL -- Its body, in the recorded machine's byte order.

@@ -14,15 +14,35 @@
 #include "schemas/table_ids.h"
 
 enum {
-	SCHEMA_VERSION = 1,		    // PRAGMA user_version
+	SCHEMA_VERSION = 2,		    // PRAGMA user_version
 	SCHEMA_APPLICATION_ID = 0x78747264, // PRAGMA application_id: "xtrd"
+};
+
+/** What a column tells the selection. A table with no marks is never narrowed by them. */
+enum mark {
+	MARK_NONE,
+	MARK_TRACE,
+	MARK_SAMPLE, // where it is not NULL, the row goes with that sample
+	MARK_EVENT,
+	MARK_THREAD,
+	MARK_COMM, // without it, the name that the thread had at the row's time
+	MARK_CPU,
+	MARK_TIME,     // of a moment, or of a span's start
+	MARK_END,      // of a span that counts whole if it overlaps the selected times
+	MARK_DURATION, // of a span that is cut to fit them
+	MARK_TAIL,     // the length of such a span's last part
+	MARK_PARENT,   // a row of the same table, or the nearest above it that is selected
+	MARK_COUNT,
 };
 
 struct column {
 	const char *name;
-	bool hex;		// JSON spells its integers as hex strings
-	bool is_json;		// its text is JSON already
-	const char *references; // the table whose ids it holds, or NULL
+	const char *type; // in SQL
+	bool hex;	  // JSON spells its integers as hex strings
+	bool is_json;	  // its text is JSON already
+	bool required;	  // NOT NULL
+	enum mark mark;
+	const struct table *references; // the table whose ids it holds, or NULL
 };
 
 struct table {
@@ -48,6 +68,21 @@ static inline enum table_id table_id_named(const char *name)
 static inline bool table_is_in_schema(const struct table *table)
 {
 	return (uintptr_t)table - (uintptr_t)schema_tables < sizeof(schema_tables);
+}
+
+/** For a table that is in the schema. */
+static inline enum table_id table_id_of(const struct table *table)
+{
+	return table - schema_tables;
+}
+
+/** The index of the column that has a mark, or -1. */
+static inline int table_find_mark(const struct table *table, enum mark mark)
+{
+	for (uint32_t i = 0; i < table->column_count; i++)
+		if (table->columns[i].mark == mark)
+			return (int)i;
+	return -1;
 }
 
 struct value {
@@ -110,6 +145,23 @@ static inline struct value value_blob(struct span bytes)
 	return (struct value){ .kind = VALUE_BLOB, .size = bytes.size, .bytes = bytes.data };
 }
 
+/* A stranger's database may hold any kind of value anywhere. Another kind gives NULL or zero. */
+
+static inline const char *value_as_text(struct value value)
+{
+	return value.kind == VALUE_TEXT ? value.bytes : NULL;
+}
+
+static inline int64_t value_as_int(struct value value)
+{
+	return value.kind == VALUE_INTEGER ? value.integer : 0;
+}
+
+static inline double value_as_real(struct value value)
+{
+	return value.kind == VALUE_REAL ? value.real : (double)value_as_int(value);
+}
+
 /**
  * Takes the rows of all tables, in any order among tables, from one thread. It keeps its first
  * failure for whoever finishes it.
@@ -130,6 +182,7 @@ struct row_table {
 	uint32_t column_count;
 	/** Optional, and so is calling it: says that no row will follow. */
 	void (*close)(struct row_table *table);
+	uint64_t skipped; // ids that no row has. Whoever adds rows raises it to leave a gap.
 };
 
 static inline void row_table_close(struct row_table *table)
@@ -144,6 +197,9 @@ static inline struct row_table *row_sink_open(struct row_sink *sink, enum table_
 {
 	return sink->open(sink, &schema_tables[id]);
 }
+
+/** The values of a row of one of the schema's tables, by their COLUMN_ names. The rest are NULL. */
+#define ROW(TABLE, ...) ((struct value[COLUMNS_OF_##TABLE]){ __VA_ARGS__ })
 
 /** Adds a row of values, unless the handle is NULL. */
 #define ADD_ROW(table, ...)                                                  \

@@ -29,10 +29,10 @@ static struct error *check_trace(struct analysis *analysis, struct input *input,
 	CLEANUP(profile_deinit) struct profile profile;
 	profile_init(&profile);
 	const struct profile_options options = { 0 };
-	profile_read(&profile, trace,
-		     &(struct reading_config){ .options = &options,
-					       .naming = NAME_NOTHING,
-					       .progress = progress_show });
+	profile_read_trace(&profile, trace,
+			   &(struct reading_config){ .options = &options,
+						     .naming = NAME_NOTHING,
+						     .progress = progress_show });
 	progress_clear();
 
 	vector_for_each(damage, &trace->damage)
@@ -49,7 +49,7 @@ static struct error *check_trace(struct analysis *analysis, struct input *input,
 	text_add_count(&text, records);
 	buffer_add_text(&text, " records");
 	add_finding(findings, name, trace->damage.count ? "readable" : "sound", buffer_text(&text));
-	notes_add_profile_gaps(&analysis->notes, &profile);
+	notes_add_caveats(&analysis->notes, &profile);
 	return NULL;
 }
 
@@ -77,7 +77,7 @@ static struct error *check_database(struct analysis *analysis, const struct inpu
 		return NULL;
 	}
 	add_finding(findings, input->name, "sound", "it passes SQLite's integrity check");
-	return notes_add_stored_gaps(&analysis->notes, db);
+	return notes_add_stored_caveats(&analysis->notes, db);
 }
 
 static struct error *run(struct analysis *analysis, UNUSED const char *sql)

@@ -12,7 +12,7 @@
 #include "format/open.h"
 #include "format/tracepoint_values.h"
 #include "kernel/record_fields.h"
-#include "profile/select/record_filter.h"
+#include "profile/select/reading.h"
 #include "profile/tables/sample_extra_rows.h"
 #include "schemas/value_text.h"
 
@@ -31,7 +31,7 @@ struct dump {
 
 	struct buffer *out;
 	const struct trace *trace;
-	struct record_filter *filter;
+	struct reading *reading;
 	struct record record;
 	size_t entries; // of that record, that were decoded
 	bool shown;	// whether it has its first line
@@ -88,12 +88,36 @@ static void add_entry_fields(struct dump *d, const struct record_entry *entry)
 	}
 }
 
+static bool is_selected(struct dump *d, int32_t pid, int32_t tid, int32_t cpu)
+{
+	struct derivation *derivation = reading_derivation(d->reading);
+	const struct thread *thread = tasks_thread(derivation->tasks, pid, tid);
+	return selector_takes(reading_selector(d->reading),
+			      &(struct occurrence){ derivation->trace_id, 0,
+						    thread ? thread->id : 0,
+						    thread ? thread->comm_id : 0, cpu,
+						    d->record.time, d->record.time });
+}
+
+/** A sample also counts towards the event that is derived from it, and those of its group. */
+static bool is_event_selected(struct dump *d, const struct event *event)
+{
+	const struct derivation *derivation = reading_derivation(d->reading);
+	const struct event_row *rows = derivation->profile->events.items;
+	if (event_samples(event, PERF_SAMPLE_READ))
+		vector_for_each(member, &d->trace->info.events.all)
+			if ((*member)->leader == event &&
+			    rows[derivation_event_id(derivation, *member)].selected)
+				return true;
+	return rows[derivation_event_id(derivation, event)].selected ||
+	       rows[derivation->claims[event->index].derived_id].selected;
+}
+
 static void add_entry(void *context, const struct record_entry *entry)
 {
 	struct dump *d = context;
 	if (!d->entries++) {
-		if (record_filter_selects(d->filter, d->record.time, entry->pid, entry->tid,
-					  entry->cpu))
+		if (is_selected(d, entry->pid, entry->tid, entry->cpu))
 			start_record(d, entry->pid, entry->tid, entry->cpu);
 	} else if (d->shown) {
 		start_part(d, "and");
@@ -191,11 +215,13 @@ static void add_record(struct dump *d)
 	struct sample_fields fields;
 	d->entries = 0;
 	d->shown = false;
-	if (d->record.type == RECORD_GAP) {
+	if (record_type_is_gap(d->record.type)) {
 		buffer_add_text(d->out, "- records are missing here");
 		d->shown = true;
 	} else if (d->record.type == RECORD_SAMPLE && sample_decode(&d->record, &fields)) {
-		add_sample(d, &fields);
+		if (is_event_selected(d, d->record.event) &&
+		    is_selected(d, fields.pid, fields.tid, fields.cpu))
+			add_sample(d, &fields);
 	} else {
 		record_fields_decode(&d->record, &d->trace->info.events, add_entry, d);
 		if (!d->entries) // its list is empty
@@ -207,23 +233,30 @@ static void add_record(struct dump *d)
 }
 
 /** Shows at most `limit` records, or all for 0. */
-static struct error *dump_trace(struct trace *trace, const struct selection *selection,
+static struct error *dump_trace(struct trace *trace, const struct profile_options *options,
 				uint32_t limit, struct stream *stream)
 {
 	struct dump d = { { .open = open_table }, .out = &stream->buffer, .trace = trace };
-	TRY(record_filter_create(trace, selection, &d.filter));
+	CLEANUP(profile_deinit) struct profile profile;
+	profile_init(&profile);
+	struct reading_config config = { options, NAME_NOTHING, .without_stacks = true,
+					 .as_stored = true };
+	d.reading = reading_start(&profile, trace, &config);
+	struct error *err = selection_check_events(&options->selection, &profile);
 	d.extras = sample_extra_rows_create(&d.sink);
 	sample_extra_rows_describe(d.extras, &trace->info);
+	const struct decoded_record *next;
 	for (uint64_t left = limit ?: UINT64_MAX;
-	     left && !stream_failed(stream) && record_filter_next(d.filter, &d.record);
+	     left && !err && !stream_failed(stream) && (next = reading_step(d.reading));
 	     left -= d.shown) {
+		d.record = next->record;
 		add_record(&d);
 		stream_drain(stream);
 	}
 	d.extras->destroy(d.extras);
-	record_filter_destroy(d.filter);
+	reading_finish(d.reading);
 	buffer_deinit(&d.scratch);
-	return NULL;
+	return err;
 }
 
 static struct error *dump_input(struct analysis *analysis, char *path)
@@ -237,7 +270,7 @@ static struct error *dump_input(struct analysis *analysis, char *path)
 		return dump_database(analysis, path);
 	CLEANUP(trace_destroy_at) struct trace *trace = NULL;
 	TRY(trace_from_input(&input, &trace));
-	TRY(dump_trace(trace, &analysis->options.profile.selection, analysis->options.limit,
+	TRY(dump_trace(trace, &analysis->options.profile, analysis->options.limit,
 		       &analysis->output.stream));
 	AUTO_FREE char *damage = trace_describe_damage(trace);
 	if (damage)

@@ -33,15 +33,15 @@ static const char sql[] =
 	"  (SELECT coalesce(sum(count), 0) FROM losses WHERE trace_id = traces.id) AS lost,\n"
 	"  (SELECT coalesce(sum(count), 0) FROM record_counts\n"
 	"    WHERE trace_id = traces.id AND type = 'THROTTLE') AS throttles,\n"
-	"  complete, damage\n"
+	"  gaps, late_records, complete, damage\n"
 	"FROM traces;\n"
 	"\n"
 	"SELECT events.label AS event, sum(events.samples) AS samples, sum(events.period) AS period,\n"
 	"  events.unit, leader.label AS group_leader\n"
 	"FROM events LEFT JOIN events AS leader ON leader.id = events.leader_id\n"
-	"-- Not the dummy event, nor those from which off-cpu is made.\n"
+	"-- Not the dummy event, nor those from which others are derived.\n"
 	"WHERE events.samples\n"
-	"  OR (events.type, events.config) IS NOT (1, 9) AND events.name NOT GLOB 'off-cpu-*'\n"
+	"  OR (events.type, events.config) IS NOT (1, 9) AND events.kind != 'helper'\n"
 	"GROUP BY events.label ORDER BY min(events.id);\n"
 	"\n"
 	"SELECT * FROM (\n"
@@ -133,6 +133,9 @@ static void show_trace(struct output *output, const struct result *result, size_
 	SHOW_FACT("samples", "samples", "", "lost", " lost");
 	if (result_int(result, row, "throttles"))
 		SHOW_FACT("throttled", "throttles", " times");
+	if (result_int(result, row, "gaps") || result_int(result, row, "late_records"))
+		SHOW_FACT("records", "gaps", " gaps in names and mappings", "late_records",
+			  " late");
 	SHOW_FACT("missing", "damage", "");
 	output_end_paragraph(output);
 }

@@ -71,7 +71,7 @@ static uint64_t usual_gap_ns(const struct firefox *f)
 static uint64_t interval_ns(const struct firefox *f)
 {
 	const struct event_row *event = f->event;
-	uint64_t ns = event->is_duration      ? 0
+	uint64_t ns = event_has_spans(event)  ? 0
 		      : event->in_nanoseconds ? (uint64_t)llround(f->mean_period)
 		      : event->frequency      ? NS_PER_S / event->frequency
 					      : usual_gap_ns(f);
@@ -151,7 +151,7 @@ static void add_samples(const struct firefox *f, const struct track *track)
 	}
 	end_column(out);
 
-	bool is_duration = f->event->is_duration;
+	bool is_duration = event_has_spans(f->event);
 	buffer_printf(out, "\"weightType\":\"%s\",", is_duration ? "tracing-ms" : "samples");
 	if (is_duration ||
 	    (f->mean_period && (track->periods_vary || track->period != f->mean_period))) {

@@ -163,19 +163,19 @@ static void collect_stacks(struct tables *t)
 }
 
 /* A column is the cell at `offset` in each row, or else `constant` throughout. */
-struct column {
+struct firefox_column {
 	const char *name;
 	size_t offset;
 	const char *constant;
 };
 
-static const struct column stack_columns[] = {
+static const struct firefox_column stack_columns[] = {
 	{ "frame", offsetof(struct stack_cells, frame) },
 	{ "prefix", offsetof(struct stack_cells, prefix) },
 	{ 0 },
 };
 
-static const struct column frame_columns[] = {
+static const struct firefox_column frame_columns[] = {
 	{ "func", offsetof(struct frame_cells, func) },
 	{ "category", offsetof(struct frame_cells, category) },
 	{ "address", offsetof(struct frame_cells, address) },
@@ -188,7 +188,7 @@ static const struct column frame_columns[] = {
 	{ 0 },
 };
 
-static const struct column func_columns[] = {
+static const struct firefox_column func_columns[] = {
 	{ "name", offsetof(struct func_cells, name) },
 	{ "resource", offsetof(struct func_cells, resource) },
 	{ "source", offsetof(struct func_cells, source) },
@@ -199,7 +199,7 @@ static const struct column func_columns[] = {
 	{ 0 },
 };
 
-static const struct column resource_columns[] = {
+static const struct firefox_column resource_columns[] = {
 	{ "name", offsetof(struct resource_cells, name) },
 	{ "lib", offsetof(struct resource_cells, lib) },
 	{ "type", .constant = "1" }, // a library
@@ -207,7 +207,7 @@ static const struct column resource_columns[] = {
 	{ 0 },
 };
 
-static const struct column symbol_columns[] = {
+static const struct firefox_column symbol_columns[] = {
 	{ "name", offsetof(struct symbol_cells, name) },
 	{ "libIndex", offsetof(struct symbol_cells, lib) },
 	{ "address", offsetof(struct symbol_cells, address) },
@@ -215,18 +215,19 @@ static const struct column symbol_columns[] = {
 	{ 0 },
 };
 
-static const struct column source_columns[] = {
+static const struct firefox_column source_columns[] = {
 	{ "filename", 0 },
 	{ "uuid", .constant = "null" },
 	{ 0 },
 };
 
-static void write_table(struct stream *stream, const char *name, const struct column *columns,
-			const void *rows, size_t count, size_t row_size)
+static void write_table(struct stream *stream, const char *name,
+			const struct firefox_column *columns, const void *rows, size_t count,
+			size_t row_size)
 {
 	struct buffer *out = &stream->buffer;
 	buffer_printf(out, "\"%s\":{", name);
-	for (const struct column *column = columns; column->name; column++) {
+	for (const struct firefox_column *column = columns; column->name; column++) {
 		buffer_printf(out, "\"%s\":[", column->name);
 		for (size_t i = 0; i < count; i++) {
 			int32_t cell = *(const int32_t *)((const char *)rows + i * row_size +

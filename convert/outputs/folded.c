@@ -167,7 +167,7 @@ static void write_lines(struct folder *f, struct stream *stream)
 struct error *folded_write(struct conversion *c)
 {
 	TRY(conversion_observe(c, NAME_AT_END, NULL));
-	bool in_nanoseconds = c->profile.events.items[conversion_pick_event(c)].is_duration;
+	bool in_nanoseconds = event_has_spans(&c->profile.events.items[conversion_pick_event(c)]);
 	double mean_period = conversion_mean_period(c);
 	struct folder f = { .profile = &c->profile,
 			    .has_periods = mean_period,

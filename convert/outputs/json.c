@@ -80,7 +80,11 @@ static void add_rows(struct json_writer *w, struct buffer *out, const struct row
 		uint8_t *at = buffer_reserve(out, table->row_room);
 		at = likely(table->rows++) ? PUT(at, ",\n{") : PUT(at, "\n{");
 		if (!table->without_id)
-			at = digits_put_decimal(PUT(at, "\"id\":"), table->rows);
+			at = digits_put_decimal(
+				PUT(at, "\"id\":"),
+				unlikely(batch->ids.count)
+					? batch->ids.items[index / table->column_count]
+					: table->rows);
 		for (const struct json_column *column = table->columns; column < end;
 		     column++, index++) {
 			unsigned kind = batch->kinds[index];

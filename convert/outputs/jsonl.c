@@ -91,7 +91,9 @@ static void add_sample(struct observer *observer, const struct sample *sample)
 	const struct profile *profile = &j->conversion->profile;
 	const struct stack_row *stacks = profile->stacks.items;
 	struct buffer *out = &j->conversion->stream.buffer;
-	int64_t wall_offset = vector_last(&profile->traces)->wall_offset_ns;
+	int64_t wall_offset =
+		profile->traces.items[profile->events.items[sample->event_id].trace_id]
+			.wall_offset_ns;
 
 	add_piece(j, vector_at(&j->events, sample->event_id), sample->event_id, make_event);
 	add_number(out, ",\"time\":", sample->time, sample->time);
@@ -99,8 +101,8 @@ static void add_sample(struct observer *observer, const struct sample *sample)
 	add_number(out, ",\"cpu\":", sample->cpu != NO_ID, sample->cpu);
 	add_piece(j, vector_at(&j->comms, sample->comm_id), sample->comm_id, make_comm);
 	add_number(out, ",\"period\":", true, sample->period);
-	buffer_add_text(out, sample->stack_id ? ",\"ip\":\"0x" : ",\"ip\":null");
-	if (sample->stack_id) {
+	buffer_add_text(out, sample->has_ip ? ",\"ip\":\"0x" : ",\"ip\":null");
+	if (sample->has_ip) {
 		buffer_add_hex(out, sample->ip);
 		buffer_add_byte(out, '"');
 	}

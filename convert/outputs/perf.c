@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "convert/writers.h"
 #include "format/perf_data/writer.h"
-#include "profile/select/record_filter.h"
+#include "profile/select/saved_selection.h"
 
 static struct error *seek(const struct output_file *file, off_t offset)
 {
@@ -40,19 +40,19 @@ static bool is_made_up_process_fork(const struct record *record)
 struct error *perf_write(struct conversion *conversion)
 {
 	CLEANUP(trace_destroy_at) struct trace *trace = NULL;
-	CLEANUP(record_filter_destroy_at) struct record_filter *filter = NULL;
+	CLEANUP(saved_selection_destroy_at) struct saved_selection *saved = NULL;
 	CLEANUP(perf_writer_destroy_at) struct perf_writer *writer = NULL;
 	struct stream *stream = &conversion->stream;
 	bool as_pipe = !conversion->file.path;
 	TRY(conversion_open_only_input(conversion, &trace));
-	TRY(record_filter_create(trace, &conversion->options->profile.selection, &filter));
+	TRY(saved_selection_create(trace, &conversion->options->profile, progress_show, &saved));
 	if (!as_pipe)
 		TRY(seek(&conversion->file, PERF_FILE_HEADER_SIZE));
 	TRY(perf_writer_create(trace, stream, as_pipe, &writer));
 
 	bool is_ours = text_starts_with(trace->info.recorder ?: "", "xrec");
 	uint64_t left_out = 0;
-	for (struct record record; record_filter_next_to_store(filter, &record);) {
+	for (struct record record; saved_selection_next(saved, &record);) {
 		if (is_ours && is_made_up_process_fork(&record))
 			continue;
 		left_out += !perf_writer_add(writer, &record);
@@ -61,7 +61,7 @@ struct error *perf_write(struct conversion *conversion)
 		// A piece has just gone out.
 		if (stream_failed(stream))
 			return NULL; // finishing the stream tells why
-		progress_show("copying", trace->bytes_read, trace->bytes_total);
+		progress_show("copying", saved_selection_bytes_read(saved), trace->bytes_total);
 	}
 	struct span header = perf_writer_finish(writer);
 	conversion_note_damage(conversion, trace);

@@ -18,7 +18,7 @@ struct perf_json {
 	struct stream *stream;
 	struct profile *profile;
 	const struct trace *trace;
-	bool has_samples;
+	bool has_headers, has_samples;
 
 	struct arena arena;
 	VECTOR(struct span) frames; // by frame id: what follows the address
@@ -208,11 +208,20 @@ static void take_sample(struct observer *observer, const struct sample *sample)
 	stream_drain(j->stream);
 }
 
-static bool begin(struct observer *observer, struct reading *reading, const struct trace *trace)
+static bool begin(struct observer *observer, UNUSED struct reading *reading,
+		  const struct trace *trace)
 {
 	struct perf_json *j = (struct perf_json *)observer;
-	if (reading_trace_id(reading) == 1)
-		add_headers(j, &trace->info);
+	const struct trace_row *row = vector_last(&j->profile->traces);
+	struct trace_info stored = { .hostname = row->hostname,
+				     .arch = row->arch,
+				     .kernel = row->kernel,
+				     .recorder = row->recorder,
+				     .cpu_count = row->cpu_count,
+				     .wall_ns = row->started_at_ns };
+	if (!j->has_headers)
+		add_headers(j, trace ? &trace->info : &stored);
+	j->has_headers = true;
 	j->trace = trace;
 	return true;
 }

@@ -34,7 +34,8 @@ struct script {
 	VECTOR(struct span) frames;	    // by frame id
 
 	const struct trace *trace;
-	size_t name_width; // of the trace's longest event name, or 0 until its first sample
+	uint32_t measured_trace_id;
+	size_t name_width; // of that trace's longest event name
 	struct buffer text, scratch;
 	struct value values[MAX_TRACEPOINT_FIELDS];
 };
@@ -106,21 +107,21 @@ static struct span make_thread(struct script *s, const struct sample *sample)
 	return keep_text(s);
 }
 
-/** Derived events are all there by the first sample, and not yet when the reading begins. */
-static size_t longest_event_name(const struct script *s)
+static size_t longest_event_name(const struct script *s, uint32_t trace_id)
 {
 	size_t longest = 0;
 	vector_for_each(event, &s->profile->events)
-		if (event->trace_id == reading_trace_id(s->reading))
+		if (event->trace_id == trace_id)
 			longest = MAX(longest, strnlen(event->name, UINT8_MAX));
 	return longest;
 }
 
 static struct script_event make_event(struct script *s, const struct sample *sample)
 {
-	const char *name = s->profile->events.items[sample->event_id].name;
-	if (!s->name_width)
-		s->name_width = longest_event_name(s);
+	const struct event_row *row = &s->profile->events.items[sample->event_id];
+	const char *name = row->name;
+	if (s->measured_trace_id != row->trace_id)
+		s->name_width = longest_event_name(s, s->measured_trace_id = row->trace_id);
 	buffer_add_repeated(&s->text, ' ', s->name_width - strnlen(name, UINT8_MAX));
 	text_add_printable(&s->text, name);
 	buffer_add_text(&s->text, ": ");
@@ -210,7 +211,6 @@ static bool begin(struct observer *observer, struct reading *reading, const stru
 	struct script *s = (struct script *)observer;
 	s->reading = reading;
 	s->trace = trace;
-	s->name_width = 0;
 	return true;
 }
 

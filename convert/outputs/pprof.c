@@ -104,6 +104,8 @@ static void find_mappings(struct pprof *p)
 {
 	const struct profile *profile = p->profile;
 	vector_for_each(frame, &profile->frames) {
+		if (!profile_has_row(profile, TABLE_FRAMES, frame - profile->frames.items))
+			continue;
 		struct dso_mapping *m = &p->mappings[frame->dso_id];
 		m->lowest = m->used ? MIN(m->lowest, frame->address) : frame->address;
 		m->highest = MAX(m->highest, frame->address);
@@ -113,7 +115,9 @@ static void find_mappings(struct pprof *p)
 		struct dso_mapping *m = &p->mappings[map->dso_id];
 		const struct mapping *mapping = &map->mapping;
 		enum binary_kind kind = profile->dsos.items[map->dso_id].kind;
-		if (m->used && !m->mapping && (kind == BINARY_FILE || kind == BINARY_VDSO) &&
+		if (m->used && !m->mapping &&
+		    profile_has_row(profile, TABLE_MAPS, map - profile->tasks.maps.items) &&
+		    (kind == BINARY_FILE || kind == BINARY_VDSO) &&
 		    m->lowest - mapping->file_offset < mapping->end - mapping->start)
 			m->mapping = mapping;
 	}

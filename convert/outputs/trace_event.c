@@ -133,6 +133,18 @@ static void add_samples(struct flame_chart *c, struct tracks *tracks, const stru
 	close_slices(c, 0);
 }
 
+/* A call's times are exact, so it is a slice of its own. Backwards, it comes before its callees. */
+static void add_calls(struct flame_chart *c, struct tracks *tracks, const struct track *track)
+{
+	track_for_each_backwards(call, tracks, track) {
+		c->now = call->time_ns / TICK_NS;
+		vector_push(&c->open,
+			    (struct open_slice){ c->tree.node_of_stack[call->stack_id],
+						 (call->time_ns + call->period) / TICK_NS });
+		close_slices(c, 0);
+	}
+}
+
 static void add_name(struct flame_chart *c, const char *kind, struct thread_ids ids,
 		     const char *name)
 {
@@ -188,7 +200,7 @@ static void flame_chart_deinit(struct flame_chart *c)
 
 struct error *trace_event_write(struct conversion *conversion)
 {
-	AUTO_TRACKS tracks = { 0 };
+	AUTO_TRACKS tracks = { .wants_whole_calls = true };
 	TRY(tracks_read(&tracks, conversion));
 	conversion_pick_event(conversion);
 	CLEANUP(flame_chart_deinit) struct flame_chart chart;
@@ -205,7 +217,7 @@ struct error *trace_event_write(struct conversion *conversion)
 		buffer_add_text(out, separator);
 		separator = ",\n";
 		add_thread(&chart, track->thread_id, ids[track->thread_id]);
-		add_samples(&chart, &tracks, track);
+		(track->has_whole_calls ? add_calls : add_samples)(&chart, &tracks, track);
 	}
 	buffer_add_text(out, "\n]}\n");
 	if (chart.slice_count > MANY_SLICES)

@@ -3,7 +3,7 @@
  * The `xtr` output: the same records, with their names.
  */
 #include "convert/writers.h"
-#include "profile/select/record_filter.h"
+#include "profile/select/saved_selection.h"
 #include "resolve/archive/archive.h"
 
 enum {
@@ -17,8 +17,8 @@ struct error *xtr_write(struct conversion *c)
 	const struct profile_options *options = &c->options->profile;
 	CLEANUP(trace_destroy_at) struct trace *trace = NULL;
 	TRY(conversion_open_only_input(c, &trace));
-	CLEANUP(record_filter_destroy_at) struct record_filter *filter = NULL;
-	TRY(record_filter_create(trace, &options->selection, &filter));
+	CLEANUP(saved_selection_destroy_at) struct saved_selection *saved = NULL;
+	TRY(saved_selection_create(trace, options, progress_show, &saved));
 	CLEANUP(binary_set_destroy_at)
 	struct binary_set *binaries = binary_set_create(&trace->info, &options->search);
 	struct archive_config config = { .fd = c->file.fd,
@@ -33,11 +33,12 @@ struct error *xtr_write(struct conversion *c)
 	CLEANUP(archive_destroy_at) struct archive *archive = archive_create(&config);
 
 	struct record record;
-	for (uint32_t count = 1;
-	     !archive_error(archive) && record_filter_next_to_store(filter, &record); count++) {
+	for (uint32_t count = 1; !archive_error(archive) && saved_selection_next(saved, &record);
+	     count++) {
 		archive_add(archive, &record);
 		if (count % RECORDS_BETWEEN_CHECKS == 0)
-			progress_show("reading", trace->bytes_read, trace->bytes_total);
+			progress_show("reading", saved_selection_bytes_read(saved),
+				      trace->bytes_total);
 	}
 	conversion_note_damage(c, trace);
 	AUTO_FREE char *damage = trace_describe_damage(trace);

@@ -248,6 +248,23 @@ static __attribute__((flatten)) bool next(struct record_source *source, struct r
 	}
 }
 
+static bool finds(struct record_source *source, uint32_t type)
+{
+	struct ordering *o = CONTAINER_OF(source, struct ordering, source);
+	vector_for_each(lane, &o->lanes) {
+		size_t resident = 0;
+		for (struct raw_record raw; record_stream_next(&(*lane)->stream, &raw);) {
+			if (raw.type == type)
+				return true;
+			if (unlikely((resident += raw.size) >= RESIDENT_BYTES)) {
+				record_stream_release(&(*lane)->stream);
+				resident = 0;
+			}
+		}
+	}
+	return false;
+}
+
 static void destroy(struct record_source *source)
 {
 	struct ordering *o = CONTAINER_OF(source, struct ordering, source);
@@ -278,7 +295,7 @@ struct ordering *ordering_create(struct trace *trace)
 {
 	struct ordering *o = NEW(struct ordering);
 	const struct event_list *events = &trace->info.events;
-	o->source = (struct record_source){ .next = next, .destroy = destroy };
+	o->source = (struct record_source){ .next = next, .destroy = destroy, .finds = finds };
 	o->trace = trace;
 	o->events = events;
 	o->common_layout = find_common_layout(events);

@@ -237,7 +237,7 @@ static void note_mapping(struct perf_writer *w, const struct record *record)
 static bool is_rewritten(const struct record *record)
 {
 	struct cursor c = record_body(record);
-	return record->type == RECORD_GAP || perf_record_is_container(record->type) ||
+	return record_type_is_gap(record->type) || perf_record_is_container(record->type) ||
 	       (record->type == RECORD_EVENT_UPDATE && cursor_u64(&c) < EVENT_UPDATE_CPUS);
 }
 

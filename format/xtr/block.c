@@ -10,11 +10,11 @@ enum {
 	FLAG_STARTS_SEGMENT = 1,
 };
 
-void xtr_header_add(struct buffer *out)
+void xtr_header_add(struct buffer *out, uint32_t version)
 {
 	buffer_add_text(out, XTR_MAGIC);
-	buffer_add_u32(out, XTR_VERSION, false);
-	buffer_add_u32(out, ~(uint32_t)XTR_VERSION, false);
+	buffer_add_u32(out, version, false);
+	buffer_add_u32(out, ~version, false);
 }
 
 struct error *xtr_header_check(struct span file)
@@ -26,11 +26,11 @@ struct error *xtr_header_check(struct span file)
 		return error_new(ERR_CORRUPT, "cut short inside its header");
 	if (version != ~complement || !version)
 		return error_new(ERR_CORRUPT, "its header is damaged");
-	if (version > XTR_VERSION)
+	if (version > XTR_FORMAT_VERSION)
 		return error_hint(error_new(ERR_UNSUPPORTED,
 					    "format version %" PRIu32
 					    " is newer than version %d, which this release reads",
-					    version, XTR_VERSION),
+					    version, XTR_FORMAT_VERSION),
 				  "use a newer xtr");
 	return NULL;
 }

@@ -12,7 +12,8 @@
 #define XTR_MAGIC "\x89XTR\r\n\x1a\n"
 
 enum {
-	XTR_VERSION = 1,
+	XTR_FIRST_FORMAT_VERSION = 1,
+	XTR_FORMAT_VERSION = 2, // only for a file that must be read through its stored selection
 	XTR_HEADER_SIZE = 16,
 	BLOCK_HEADER_SIZE = 64,
 	MAX_BLOCK_SIZE = 256 << 20, // of a payload, and of its columns once unpacked
@@ -50,7 +51,7 @@ struct block {
 /** Counts the block in. */
 void block_tally_add(struct block_tally *tally, const struct block *block);
 
-void xtr_header_add(struct buffer *out);
+void xtr_header_add(struct buffer *out, uint32_t version);
 MUST_CHECK struct error *xtr_header_check(struct span file);
 
 /** Leaves room for a header, after which the caller appends the payload. Returns where it is. */

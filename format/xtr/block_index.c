@@ -87,7 +87,8 @@ static void take_end(struct survey *s, const struct block *block)
 
 static void take_names(struct survey *s, const struct block *block)
 {
-	if (!segment_admits(&s->name_segment, s->trace, block, block->before.name_blocks, 1))
+	if (s->trace->is_second_look ||
+	    !segment_admits(&s->name_segment, s->trace, block, block->before.name_blocks, 1))
 		return;
 	if (name_decoder_read(&s->names, block))
 		s->name_blocks_read++;

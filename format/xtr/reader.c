@@ -20,6 +20,7 @@ struct xtr_reader {
 	const struct block *sample_block;
 	size_t wanted_blocks_end; // of this segment's blocks, those from here on can be skipped
 	uint32_t samples_left;
+	bool sample_gap_due;
 	int64_t allowance; // for the bytes of the block's other samples
 	uint64_t place;	   // of the next sample in the file
 };
@@ -45,13 +46,17 @@ static void load_samples(struct xtr_reader *r, const struct block *block)
 	size_t index = block - r->blocks.items;
 	if (block->starts_segment)
 		plan_segment(r, index);
-	if (index >= r->wanted_blocks_end || !segment_admits(&r->sample_segment, r->trace, block,
-							     block->before.samples, block->count))
+	if (index >= r->wanted_blocks_end)
 		return;
-	if (!sample_decoder_load(&r->samples, block)) {
+	bool follows_on = block->before.samples == r->sample_segment.expected;
+	if (segment_admits(&r->sample_segment, r->trace, block, block->before.samples,
+			   block->count) &&
+	    !sample_decoder_load(&r->samples, block))
 		segment_abandon(&r->sample_segment, r->trace, block, BLOCK_MALFORMED);
+	// Blocks that were not wanted make no gap.
+	r->sample_gap_due = !r->sample_segment.readable || (!follows_on && !r->trace->wanted_from);
+	if (!r->sample_segment.readable)
 		return;
-	}
 	r->sample_block = block;
 	r->samples_left = block->count;
 	r->allowance = (int64_t)block->payload.size * MAX_SAMPLE_INFLATION;
@@ -108,6 +113,7 @@ static bool next_sample(struct xtr_reader *r, struct record *record)
 		return true;
 	segment_abandon(&r->sample_segment, r->trace, r->sample_block, BLOCK_MALFORMED);
 	r->samples_left = 0;
+	r->sample_gap_due = true;
 	return false;
 }
 
@@ -125,9 +131,10 @@ static bool next_record(struct record_source *source, struct record *record)
 {
 	struct xtr_reader *r = (struct xtr_reader *)source;
 	for (;;) {
-		if (unlikely(r->gap_due)) {
-			r->gap_due = false;
-			*record = (struct record){ .type = RECORD_GAP };
+		if (unlikely(r->gap_due | r->sample_gap_due)) {
+			*record = (struct record){ .type = r->gap_due ? RECORD_GAP
+								      : RECORD_SAMPLE_GAP };
+			r->gap_due = r->sample_gap_due = false;
 			return true;
 		}
 		if (r->sideband.left && (!r->samples_left || r->sideband.place <= r->place)) {
@@ -144,6 +151,16 @@ static bool next_record(struct record_source *source, struct record *record)
 	}
 }
 
+static bool finds(struct record_source *source, uint32_t type)
+{
+	struct xtr_reader *r = (struct xtr_reader *)source;
+	r->trace->wanted_from = UINT64_MAX;
+	for (struct record record; next_record(source, &record);)
+		if (record.type == type)
+			return true;
+	return false;
+}
+
 static void destroy(struct record_source *source)
 {
 	struct xtr_reader *r = (struct xtr_reader *)source;
@@ -156,7 +173,7 @@ static void destroy(struct record_source *source)
 struct error *xtr_reader_open(struct trace *trace)
 {
 	struct xtr_reader *r = NEW(struct xtr_reader);
-	r->source = (struct record_source){ next_record, destroy };
+	r->source = (struct record_source){ next_record, destroy, finds };
 	r->trace = trace;
 	r->sideband.columns.layout = &sideband_layout;
 	r->sideband_segment.contents = "side-band records";

@@ -1,6 +1,7 @@
 #include "format/xtr/writer.h"
 
 #include "base/file.h"
+#include "format/questions.h"
 #include "format/xtr/descriptors.h"
 #include "format/xtr/sample_encoder.h"
 #include "format/xtr/sideband.h"
@@ -74,7 +75,9 @@ struct xtr_writer *xtr_writer_create(const struct xtr_writer_config *config)
 	w->sideband_block.type = BLOCK_SIDEBAND;
 	w->sample_block.type = BLOCK_SAMPLES;
 
-	xtr_header_add(&w->out);
+	xtr_header_add(&w->out, trace_info_property(config->info, PROPERTY_SPANS_END)
+					? XTR_FORMAT_VERSION
+					: XTR_FIRST_FORMAT_VERSION);
 	size_t start = block_start(&w->out);
 	descriptors_pack(config->info, &w->out);
 	finish_block(w, start,

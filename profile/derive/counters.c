@@ -5,19 +5,17 @@
  */
 #include "format/questions.h"
 #include "kernel/core_kinds.h"
-#include "profile/tables/question_rows.h"
+#include "profile/derive/deriver.h"
 
 struct total {
 	uint64_t id; // the kernel's, of one counter
 	int32_t cpu, pid, tid;
 	uint64_t time, value, enabled, running;
+	uint64_t record_number; // of a READ
 };
 
-struct counter_rows {
-	struct row_producer producer;
-	struct row_table *table;
-
-	struct reading *reading;
+struct counters {
+	struct deriver deriver;
 	const struct event_list *events;
 	bool takes_reads;
 	VECTOR(struct total) latest;
@@ -32,106 +30,121 @@ static uint64_t growth(uint64_t before, uint64_t now)
 	return now > before ? now - before : 0;
 }
 
-static void add_interval(struct counter_rows *rows, const struct event *event,
-			 const struct total *before, const struct total *now)
+static void add_interval(struct counters *c, const struct event *event, const struct total *before,
+			 const struct total *now)
 {
-	const struct thread *thread = tasks_sampled_thread(reading_tasks(rows->reading), now->pid,
-							   now->tid, PERF_RECORD_MISC_USER);
-	uint32_t event_id = reading_event_id(rows->reading, event);
-	struct profile *profile = reading_profile(rows->reading);
-	const struct event_row *row = &profile->events.items[event_id];
-	if (!row->selected || !reading_selects(rows->reading, now->time, now->cpu, thread))
-		return;
+	struct derivation *d = c->deriver.derivation;
+	const struct thread *thread =
+		tasks_sampled_thread(d->tasks, now->pid, now->tid, PERF_RECORD_MISC_USER);
+	uint32_t event_id = derivation_event_id(d, event);
+	const struct event_row *row = &d->profile->events.items[event_id];
 	uint64_t format = event->attr.read_format;
 	bool scaled = event->scale > 0 && event->unit && *event->unit && !row->in_nanoseconds;
-	ADD_ROW(rows->table, value_nonzero(now->time), value_int(event_id),
-		value_not_negative(now->cpu), value_nonzero(thread ? thread->id : 0),
-		value_int(growth(before->value, now->value)),
-		value_int_if(format & PERF_FORMAT_TOTAL_TIME_ENABLED,
-			     growth(before->enabled, now->enabled)),
-		value_int_if(format & PERF_FORMAT_TOTAL_TIME_RUNNING,
-			     growth(before->running, now->running)),
-		value_nonzero(growth(before->time, now->time)),
-		value_real(scaled ? event->scale : 1),
-		value_text(scaled ? profile_text(profile, event->unit) : row->unit));
+	if (!d->add_row(
+		    d, TABLE_COUNTERS,
+		    ROW(COUNTERS, value_nonzero(now->time), value_int(event_id),
+			value_not_negative(now->cpu), value_nonzero(thread ? thread->id : 0),
+			value_int(growth(before->value, now->value)),
+			value_int_if(format & PERF_FORMAT_TOTAL_TIME_ENABLED,
+				     growth(before->enabled, now->enabled)),
+			value_int_if(format & PERF_FORMAT_TOTAL_TIME_RUNNING,
+				     growth(before->running, now->running)),
+			value_nonzero(growth(before->time, now->time)),
+			value_real(scaled ? event->scale : 1),
+			value_text(scaled ? profile_text(d->profile, event->unit) : row->unit))))
+		return;
+	derivation_need(d, before->record_number);
+	derivation_need(d, now->record_number);
 }
 
-static void take_total(struct counter_rows *rows, const struct total *total, bool first_is_start)
+/** Where nothing is sampled, relative times count from the start of the counting. */
+static void set_origin(struct counters *c, uint64_t time)
 {
-	const struct event *event = event_list_find(rows->events, total->id);
+	struct derivation *d = c->deriver.derivation;
+	struct trace_row *trace = &d->profile->traces.items[d->trace_id];
+	trace->origin = trace->origin ?: time;
+}
+
+static void take_total(struct counters *c, const struct total *total, bool first_is_start)
+{
+	const struct event *event = event_list_find(c->events, total->id);
 	if (!event)
 		return;
-	uint32_t *number = hash_map_slot(&rows->latest_ids, total->id, 0);
+	uint32_t *number = hash_map_slot(&c->latest_ids, total->id, 0);
 	bool first = !*number;
 	if (first)
-		*number = rows->latest.count + 1;
-	struct total *latest = vector_at(&rows->latest, *number - 1);
+		*number = c->latest.count + 1;
+	struct total *latest = vector_at(&c->latest, *number - 1);
 	if (!first || !first_is_start)
-		add_interval(rows, event, latest, total);
+		add_interval(c, event, latest, total);
 	*latest = *total;
 }
 
-static void take_read(struct counter_rows *rows, const struct record *record)
+static void take_read(struct counters *c, const struct record *record)
 {
-	struct cursor c = record_body(record);
+	struct cursor body = record_body(record);
 	struct total total = { .time = record->time, .cpu = record_sample_id(record).cpu };
-	total.pid = (int32_t)cursor_u32(&c);
-	total.tid = (int32_t)cursor_u32(&c);
-	struct read_values values = read_values_decode(&c, record->event->attr.read_format);
+	set_origin(c, record->time);
+	total.record_number = c->deriver.derivation->record_number;
+	total.pid = (int32_t)cursor_u32(&body);
+	total.tid = (int32_t)cursor_u32(&body);
+	struct read_values values = read_values_decode(&body, record->event->attr.read_format);
 	total.enabled = values.enabled_ns;
 	total.running = values.running_ns;
-	for (struct read_value value; !c.overrun && read_values_next(&values, &value);) {
+	for (struct read_value value; !body.overrun && read_values_next(&values, &value);) {
 		total.id = value.id;
 		total.value = value.value;
-		take_total(rows, &total, true);
+		take_total(c, &total, true);
 	}
 }
 
-static void take_thread_map(struct counter_rows *rows, struct cursor c)
+static void take_thread_map(struct counters *c, struct cursor body)
 {
-	rows->tids.count = 0;
-	for (uint64_t left = cursor_u64(&c); left && c.left; left--) {
-		vector_push(&rows->tids, (int32_t)cursor_u64(&c));
-		cursor_bytes(&c, 16); // its name
+	c->tids.count = 0;
+	for (uint64_t left = cursor_u64(&body); left && body.left; left--) {
+		vector_push(&c->tids, (int32_t)cursor_u64(&body));
+		cursor_bytes(&body, 16); // its name
 	}
 }
 
-static void take_stat(struct counter_rows *rows, struct cursor c)
+static void take_stat(struct counters *c, struct cursor body)
 {
-	struct total total = { .id = cursor_u64(&c) };
-	uint32_t cpu = cursor_u32(&c), thread_index = cursor_u32(&c);
+	set_origin(c, 1); // perf's times count from the start already
+	struct total total = { .id = cursor_u64(&body) };
+	uint32_t cpu = cursor_u32(&body), thread_index = cursor_u32(&body);
 	total.pid = NO_ID;
-	total.tid = thread_index < rows->tids.count ? rows->tids.items[thread_index] : NO_ID;
+	total.tid = thread_index < c->tids.count ? c->tids.items[thread_index] : NO_ID;
 	total.cpu = total.tid == NO_ID ? (int32_t)cpu : NO_ID;
-	total.value = cursor_u64(&c);
-	total.enabled = cursor_u64(&c);
-	total.running = cursor_u64(&c);
-	if (!c.overrun)
-		vector_push(&rows->round, total);
+	total.value = cursor_u64(&body);
+	total.enabled = cursor_u64(&body);
+	total.running = cursor_u64(&body);
+	if (!body.overrun)
+		vector_push(&c->round, total);
 }
 
 /**
  * perf counts a task once for each kind of core. Each count is enabled all along but runs only on
  * its kind, so scaling each would multiply the sum. This shares the enabled time out among them.
  */
-static void share_among_kinds(struct counter_rows *rows)
+static void share_among_kinds(struct counters *c)
 {
 	struct share {
 		uint32_t first; // the total, from 1, that stands for all kinds
 		uint32_t kinds;
 		double running;
 	};
-	AUTO_FREE struct share *shares = NEW_ARRAY(struct share, rows->round.count + 1);
+	AUTO_FREE struct share *shares = NEW_ARRAY(struct share, c->round.count + 1);
 	AUTO_HASH_MAP repeats = { 0 }; // an event may be counted twice: the nth joins the nth
 	AUTO_HASH_MAP firsts = { 0 };
-	struct profile *profile = reading_profile(rows->reading);
-	for (uint32_t i = 1; i <= rows->round.count; i++) {
-		const struct total *total = &rows->round.items[i - 1];
-		const struct event *event = event_list_find(rows->events, total->id);
+	struct profile *profile = c->deriver.derivation->profile;
+	for (uint32_t i = 1; i <= c->round.count; i++) {
+		const struct total *total = &c->round.items[i - 1];
+		const struct event *event = event_list_find(c->events, total->id);
 		if (!event || total->tid == NO_ID)
 			continue;
 		const char *name =
-			profile->events.items[reading_event_id(rows->reading, event)].name;
+			profile->events.items[derivation_event_id(c->deriver.derivation, event)]
+				.name;
 		AUTO_FREE char *label = core_kind_strip(name);
 		if (!label)
 			continue;
@@ -143,8 +156,8 @@ static void share_among_kinds(struct counter_rows *rows)
 		shares[*first].kinds++;
 		shares[*first].running += total->running;
 	}
-	for (uint32_t i = 1; i <= rows->round.count; i++) {
-		struct total *total = &rows->round.items[i - 1];
+	for (uint32_t i = 1; i <= c->round.count; i++) {
+		struct total *total = &c->round.items[i - 1];
 		const struct share *all = &shares[shares[i].first];
 		if (all->kinds > 1 && all->running > total->running)
 			total->enabled =
@@ -153,67 +166,56 @@ static void share_among_kinds(struct counter_rows *rows)
 	}
 }
 
-static void end_round(struct counter_rows *rows, uint64_t time)
+static void end_round(struct counters *c, uint64_t time)
 {
-	share_among_kinds(rows);
-	vector_for_each(total, &rows->round) {
+	share_among_kinds(c);
+	vector_for_each(total, &c->round) {
 		total->time = time;
-		take_total(rows, total, false);
+		take_total(c, total, false);
 	}
-	rows->round.count = 0;
+	c->round.count = 0;
 }
 
-static void take_record(struct observer *observer, const struct record *record)
+static void take_record(struct deriver *deriver, const struct record *record)
 {
-	struct counter_rows *rows = (struct counter_rows *)observer;
-	if (record->type == RECORD_READ && rows->takes_reads && record->event) {
-		take_read(rows, record);
+	struct counters *c = (struct counters *)deriver;
+	if (record->type == RECORD_READ && c->takes_reads && record->event) {
+		take_read(c, record);
 	} else if (record->type == RECORD_THREAD_MAP) {
-		take_thread_map(rows, record_body(record));
+		take_thread_map(c, record_body(record));
 	} else if (record->type == RECORD_STAT) {
-		take_stat(rows, record_body(record));
+		take_stat(c, record_body(record));
 	} else if (record->type == RECORD_STAT_ROUND) {
-		struct cursor c = record_body(record);
-		cursor_u64(&c); // whether it is the last
-		end_round(rows, cursor_u64(&c));
+		struct cursor body = record_body(record);
+		cursor_u64(&body); // whether it is the last
+		end_round(c, cursor_u64(&body));
 	}
 }
 
-static bool begin(struct observer *observer, struct reading *reading, const struct trace *trace)
+/** Running totals lose nothing in a discontinuity, but perf's last round may lack its end. */
+static void finish(struct deriver *deriver)
 {
-	struct counter_rows *rows = (struct counter_rows *)observer;
-	rows->reading = reading;
-	rows->events = &trace->info.events;
-	rows->takes_reads = trace_info_property(&trace->info, PROPERTY_COUNTERS);
-	rows->latest.count = rows->tids.count = 0;
-	hash_map_clear(&rows->latest_ids);
-	return true;
+	end_round((struct counters *)deriver, NO_TIME);
 }
 
-static void end(struct observer *observer)
+static void destroy(struct deriver *deriver)
 {
-	end_round((struct counter_rows *)observer, NO_TIME);
+	struct counters *c = (struct counters *)deriver;
+	vector_deinit(&c->latest);
+	hash_map_deinit(&c->latest_ids);
+	vector_deinit(&c->tids);
+	vector_deinit(&c->round);
+	free(c);
 }
 
-static void destroy(struct row_producer *producer)
+/** Counts may be all that tells of a thread, so they are read even if no row is wanted. */
+struct deriver *counters_create(struct derivation *d)
 {
-	struct counter_rows *rows = (struct counter_rows *)producer;
-	vector_deinit(&rows->latest);
-	hash_map_deinit(&rows->latest_ids);
-	vector_deinit(&rows->tids);
-	vector_deinit(&rows->round);
-	free(rows);
-}
-
-struct row_producer *counter_rows_create(struct row_sink *sink)
-{
-	struct row_table *table = row_sink_open(sink, TABLE_COUNTERS);
-	// Counts may be all that tells of a thread, and its row must not depend on the query.
-	struct counter_rows *rows = NEW(struct counter_rows);
-	rows->table = table;
-	rows->producer = (struct row_producer){
-		.observer = { .begin = begin, .record = take_record, .end = end },
-		.destroy = destroy,
-	};
-	return &rows->producer;
+	struct counters *c = NEW(struct counters);
+	bool takes_reads = trace_info_property(&d->trace->info, PROPERTY_COUNTERS);
+	*c = (struct counters){ { d, .has_spans = takes_reads, .record = take_record,
+				  .finish = finish, .destroy = destroy },
+				&d->trace->info.events,
+				takes_reads };
+	return &c->deriver;
 }

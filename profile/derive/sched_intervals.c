@@ -1,28 +1,274 @@
-#include "profile/derive/sched_intervals.h"
-
+/*
+ * Follows each thread onto and off its CPU: the tables `waits` and `runs`, and the event `off-cpu`.
+ *
+ * An interval is given out when it ends. One that is followed by another of its own kind is left
+ * out, since the record between them is missing and so its length is unknown.
+ */
 #include "format/questions.h"
+#include "profile/derive/deriver.h"
 
-struct thread_state {
-	struct spell spell; // its `start` is NO_TIME while we do not know what the thread does
-	uint32_t comm_id;
-	int32_t cpu;
-	bool selected;
-	uint64_t ip;	   // where it stopped, or is about to
-	uint32_t stack_id; // likewise, until the switch record takes it
+enum interval_kind {
+	RUNNING,
+	STARTING, // it is new, and has not yet run
+	PREEMPTED,
+	BLOCKED,
 };
 
-struct spells {
-	struct reading *reading;
-	struct trace *trace;
-	const struct selection *selection;
+struct stop_place {
+	uint32_t stack_id; // or 0
+	enum chain_end end;
+	uint64_t ip;
+	uint64_t record_number;
+};
+
+struct interval {
+	enum interval_kind kind;
+	uint32_t comm_id;
+	int32_t cpu;
+	uint64_t start; // NO_TIME while we do not know what the thread does
+	uint64_t ready; // from when it lacked only a CPU, or NO_TIME
+	struct stop_place place;
+	// The records of its start, and of its waking or of the switch that a rename followed.
+	uint64_t start_number, other_number;
+};
+
+struct thread_state {
+	uint32_t thread_id;
+	bool is_listed; // in `open`
+	struct interval interval;
+	struct stop_place next_place; // until the switch record takes it
+};
+
+struct sched_intervals {
+	struct deriver deriver;
 	uint32_t off_cpu_id; // or 0
-	const struct event *stacks, *wakeups;
+	const struct event *wakeups;
 	const struct tracepoint_field *woken_tid;
 	bool awaits_exec; // where recording starts, with the command already on a CPU
 
 	VECTOR(struct thread_state) states;
 	struct hash_map state_ids; // by tid, from 1
+	VECTOR(uint32_t) open; // indexes of the states that have had an interval since the last cut
 };
+
+static struct thread_state *find_state(const struct sched_intervals *s, int32_t tid)
+{
+	uint32_t id = hash_map_get(&s->state_ids, (uint32_t)tid, 0);
+	return id ? &s->states.items[id - 1] : NULL;
+}
+
+static struct thread_state *state_of(struct sched_intervals *s, const struct thread *thread)
+{
+	uint32_t *id = hash_map_slot(&s->state_ids, (uint32_t)thread->tid, 0);
+	if (!*id)
+		*id = s->states.count + 1;
+	struct thread_state *state = vector_at(&s->states, *id - 1);
+	if (state->thread_id != thread->id)
+		*state = (struct thread_state){ thread->id, state->is_listed };
+	if (!state->is_listed)
+		vector_push(&s->open, *id - 1);
+	state->is_listed = true;
+	return state;
+}
+
+static bool add_run(const struct sched_intervals *s, uint32_t thread_id, const struct interval *run,
+		    uint64_t end)
+{
+	struct derivation *d = s->deriver.derivation;
+	return d->add_row(d, TABLE_RUNS,
+			  ROW(RUNS, value_int(thread_id), value_int(run->start),
+			      value_int(end - run->start), value_int(run->kind == STARTING),
+			      value_nonzero(run->comm_id), value_not_negative(run->cpu),
+			      value_nonzero(s->off_cpu_id)));
+}
+
+static bool add_wait(const struct sched_intervals *s, uint32_t thread_id,
+		     const struct interval *wait, uint64_t end, bool finished)
+{
+	struct derivation *d = s->deriver.derivation;
+	// One that was never woken was never runnable, if wakings were recorded.
+	uint64_t ready = wait->ready ?: !finished && s->wakeups ? end : NO_TIME;
+	ready = ready ? MIN(MAX(ready, wait->start), end) : NO_TIME;
+	if (!d->add_row(d, TABLE_WAITS,
+			ROW(WAITS, value_int(thread_id), value_int(wait->start),
+			    value_int(end - wait->start), value_int(wait->kind == PREEMPTED),
+			    value_nonzero(wait->place.stack_id), value_int_if(ready, end - ready),
+			    value_int(finished), value_nonzero(wait->comm_id),
+			    value_not_negative(wait->cpu), value_nonzero(s->off_cpu_id))))
+		return false;
+	if (wait->kind == BLOCKED && s->off_cpu_id)
+		d->add_sample(d, &(struct sample){ .time = end,
+						   .start = wait->start,
+						   .period = end - wait->start,
+						   .ip = wait->place.ip,
+						   .has_ip = wait->place.stack_id,
+						   .stack_end = wait->place.end,
+						   .cpu = wait->cpu,
+						   .event_id = s->off_cpu_id,
+						   .thread_id = thread_id,
+						   .comm_id = wait->comm_id,
+						   .stack_id = wait->place.stack_id });
+	return true;
+}
+
+static void end_interval(struct sched_intervals *s, struct thread_state *state, uint64_t time,
+			 bool finished)
+{
+	const struct interval *interval = &state->interval;
+	if (!interval->start || time <= interval->start ||
+	    (interval->kind == STARTING && !finished))
+		return;
+	if (!(interval->kind <= STARTING ? add_run(s, state->thread_id, interval, time)
+					 : add_wait(s, state->thread_id, interval, time, finished)))
+		return;
+	struct derivation *d = s->deriver.derivation;
+	derivation_need(d, interval->place.record_number);
+	derivation_need(d, interval->start_number);
+	derivation_need(d, interval->other_number);
+	derivation_need(d, finished ? d->record_number : 0);
+}
+
+/** Ends the thread's interval, if that is of a kind that this one can follow, and starts the next.
+ */
+static void change(struct sched_intervals *s, uint64_t time, struct sample_id id,
+		   enum interval_kind kind, bool is_rename)
+{
+	struct derivation *d = s->deriver.derivation;
+	// The idle task is many threads under one id.
+	if (id.tid <= 0)
+		return;
+	const struct thread *thread =
+		kind == STARTING
+			? tasks_find_thread(d->tasks, id.tid)
+			: tasks_sampled_thread(d->tasks, id.pid, id.tid, PERF_RECORD_MISC_KERNEL);
+	if (!thread || thread->exited || d->is_blind)
+		return;
+	struct thread_state *state = state_of(s, thread);
+	struct interval *old = &state->interval;
+	if (old->kind == STARTING) // its maker may have named it since
+		old->comm_id = thread->comm_id;
+	bool follows = old->kind == RUNNING ? (kind != RUNNING || is_rename) && old->cpu == id.cpu
+					    : kind == RUNNING;
+	if (follows)
+		end_interval(s, state, time, true);
+	state->interval = (struct interval){
+		.kind = kind,
+		.comm_id = thread->comm_id,
+		.cpu = id.cpu,
+		.start = time,
+		.ready = kind == BLOCKED ? NO_TIME : time,
+		.place = kind == RUNNING ? (struct stop_place){ 0 } : state->next_place,
+		.start_number = d->record_number,
+		.other_number = is_rename ? old->other_number ?: old->start_number : 0
+	};
+	state->next_place = (struct stop_place){ 0 };
+}
+
+static void take_switch(struct sched_intervals *s, const struct record *record)
+{
+	struct derivation *d = s->deriver.derivation;
+	uint64_t *origin = &d->profile->traces.items[d->trace_id].origin;
+	if (s->off_cpu_id && !*origin)
+		*origin = record->time;
+	change(s, record->time, record_sample_id(record),
+	       !(record->misc & PERF_RECORD_MISC_SWITCH_OUT)	    ? RUNNING
+	       : record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? PREEMPTED
+								    : BLOCKED,
+	       false);
+}
+
+/** A thread that renames itself starts a new run, so that each is under one name. */
+static void take_comm(struct sched_intervals *s, const struct record *record,
+		      const struct comm_record *comm)
+{
+	struct sample_id id = record_sample_id(record);
+	const struct thread_state *state = find_state(s, id.tid);
+	const struct thread *thread = tasks_find_thread(s->deriver.derivation->tasks, id.tid);
+	bool renames = state && thread && state->interval.start &&
+		       state->interval.kind == RUNNING &&
+		       state->interval.comm_id != thread->comm_id && id.tid == comm->tid;
+	if (renames || (comm->exec && s->awaits_exec))
+		change(s, record->time, id, RUNNING, renames);
+	s->awaits_exec &= !comm->exec;
+}
+
+static void take_exit(struct sched_intervals *s, uint64_t time, int32_t tid)
+{
+	struct thread_state *state = find_state(s, tid);
+	if (!state)
+		return;
+	if (state->interval.kind == RUNNING)
+		end_interval(s, state, time, true);
+	state->interval.start = NO_TIME;
+}
+
+static void take_record(struct deriver *deriver, const struct record *record)
+{
+	struct sched_intervals *s = (struct sched_intervals *)deriver;
+	struct task_record task;
+	struct comm_record comm;
+	if (!record->time)
+		return;
+	if (record->type == RECORD_SWITCH || record->type == RECORD_SWITCH_CPU_WIDE)
+		take_switch(s, record);
+	else if (record->type == RECORD_COMM && record_decode_comm(record, &comm))
+		take_comm(s, record, &comm);
+	else if (record->type == RECORD_EXIT && record_decode_task(record, &task))
+		take_exit(s, record->time, task.tid);
+	else if (record->type == RECORD_FORK && !(record->misc & PERF_RECORD_MISC_FORK_EXEC) &&
+		 record_decode_task(record, &task))
+		change(s, record->time, (struct sample_id){ task.pid, task.tid, NO_ID }, STARTING,
+		       false);
+}
+
+static void take_wakeup(struct sched_intervals *s, const struct decoded_record *sample)
+{
+	int64_t tid;
+	if (!tracepoint_field_integer(s->woken_tid, sample->fields.extras.raw, 0, &tid))
+		return;
+	struct thread_state *state = find_state(s, (int32_t)tid);
+	if (state && state->interval.kind == BLOCKED && !state->interval.ready) {
+		state->interval.ready = sample->record.time;
+		state->interval.other_number = s->deriver.derivation->record_number;
+	}
+}
+
+static void take_sample(struct deriver *deriver, struct decoded_record *sample)
+{
+	struct sched_intervals *s = (struct sched_intervals *)deriver;
+	struct derivation *d = deriver->derivation;
+	if (sample->record.event == s->wakeups) {
+		take_wakeup(s, sample);
+		return;
+	}
+	const struct thread *thread = derivation_thread(d, sample);
+	if (!thread || d->is_blind || !d->profile->events.items[s->off_cpu_id].selected)
+		return;
+	uint32_t stack_id = derivation_stack(d, sample, thread, STACK_WHOLE);
+	state_of(s, thread)->next_place =
+		(struct stop_place){ stack_id, sample->record.chain_end, sample->fields.ip,
+				     d->record_number };
+}
+
+static void cut(struct deriver *deriver, uint64_t time)
+{
+	struct sched_intervals *s = (struct sched_intervals *)deriver;
+	vector_for_each(index, &s->open) {
+		struct thread_state *state = &s->states.items[*index];
+		end_interval(s, state, time, false);
+		*state = (struct thread_state){ state->thread_id };
+	}
+	s->open.count = 0;
+}
+
+static void destroy(struct deriver *deriver)
+{
+	struct sched_intervals *s = (struct sched_intervals *)deriver;
+	vector_deinit(&s->states);
+	hash_map_deinit(&s->state_ids);
+	vector_deinit(&s->open);
+	free(s);
+}
 
 static const struct event *find_switch_event(const struct trace *trace)
 {
@@ -32,195 +278,37 @@ static const struct event *find_switch_event(const struct trace *trace)
 	return NULL;
 }
 
-static void find_wakeups(struct spells *spells)
+static void claim_helpers(struct sched_intervals *s, struct derivation *d)
 {
-	const struct event *event = trace_info_named_event(&spells->trace->info, PROPERTY_WAKEUPS);
+	const struct event *stacks = trace_info_named_event(&d->trace->info, PROPERTY_OFF_CPU);
+	if (!stacks)
+		return;
+	s->off_cpu_id = derivation_add_event(d, OFF_CPU_EVENT, EVENT_WAITS);
+	struct claim claim = { &s->deriver, s->off_cpu_id };
+	derivation_claim(d, stacks, claim);
+
+	const struct event *wakeups = trace_info_named_event(&d->trace->info, PROPERTY_WAKEUPS);
 	const struct tracepoint *format =
-		event && event_samples(event, PERF_SAMPLE_RAW)
-			? tracepoints_find(&spells->trace->tracepoints, event)
+		wakeups && event_samples(wakeups, PERF_SAMPLE_RAW)
+			? tracepoints_find(&d->trace->tracepoints, wakeups)
 			: NULL;
-	spells->woken_tid = format ? tracepoint_find_field(format, "pid") : NULL;
-	spells->wakeups = spells->woken_tid ? event : NULL;
+	s->woken_tid = format ? tracepoint_find_field(format, "pid") : NULL;
+	s->wakeups = s->woken_tid ? wakeups : NULL;
+	if (s->wakeups)
+		derivation_claim(d, wakeups, claim);
 }
 
-struct spells *spells_create(struct reading *reading, struct trace *trace,
-			     const struct selection *selection)
+struct deriver *sched_intervals_create(struct derivation *d)
 {
-	const struct event *switches = find_switch_event(trace);
+	const struct event *switches = find_switch_event(d->trace);
 	if (!switches)
 		return NULL;
-	struct spells *spells = NEW(struct spells);
-	*spells =
-		(struct spells){ reading, trace, selection,
-				 .stacks = trace_info_named_event(&trace->info, PROPERTY_OFF_CPU) };
-	spells->awaits_exec = switches->attr.flags & ATTR_ENABLE_ON_EXEC;
-	find_wakeups(spells);
-	if (spells->stacks) {
-		spells->off_cpu_id = reading_add_event(
-			reading, &(struct event_row){ .name = profile_text(reading_profile(reading),
-									   OFF_CPU_EVENT),
-						      .unit = "nanoseconds",
-						      .in_nanoseconds = true,
-						      .is_duration = true });
-		trace->wanted_from = 0; // a wait in the chosen time may have begun long before
-	}
-	return spells;
-}
-
-void spells_destroy(struct spells *spells)
-{
-	if (!spells)
-		return;
-	vector_deinit(&spells->states);
-	hash_map_deinit(&spells->state_ids);
-	free(spells);
-}
-
-enum spell_clue spells_clue(const struct spells *spells, const struct event *event)
-{
-	return event == spells->stacks	  ? CLUE_STACK
-	       : event == spells->wakeups ? CLUE_WAKEUP
-					  : CLUE_NONE;
-}
-
-static struct thread_state *find_state(const struct spells *spells, int32_t tid)
-{
-	uint32_t id = hash_map_get(&spells->state_ids, (uint32_t)tid, 0);
-	return id ? &spells->states.items[id - 1] : NULL;
-}
-
-static struct thread_state *state_of(struct spells *spells, const struct thread *thread)
-{
-	uint32_t *id = hash_map_slot(&spells->state_ids, (uint32_t)thread->tid, 0);
-	if (!*id)
-		*id = spells->states.count + 1;
-	struct thread_state *state = vector_at(&spells->states, *id - 1);
-	if (state->spell.thread_id != thread->id)
-		*state = (struct thread_state){ .spell.thread_id = thread->id };
-	return state;
-}
-
-void spells_take_stack(struct spells *spells, const struct sample *sample)
-{
-	if (!sample->thread)
-		return;
-	struct thread_state *state = state_of(spells, sample->thread);
-	state->stack_id = sample->stack_id;
-	state->ip = sample->ip;
-}
-
-void spells_take_wakeup(struct spells *spells, uint64_t time, const struct sample_fields *fields)
-{
-	int64_t tid;
-	if (!tracepoint_field_integer(spells->woken_tid, fields->extras.raw, 0, &tid))
-		return;
-	struct thread_state *state = find_state(spells, (int32_t)tid);
-	if (state && state->spell.kind == SPELL_BLOCKED && !state->spell.ready)
-		state->spell.ready = time;
-}
-
-static void end_spell(struct spells *spells, struct thread_state *state, uint64_t time,
-		      bool finished)
-{
-	struct spell spell = state->spell;
-	state->spell.start = NO_TIME;
-	if (!spell.start || !state->selected)
-		return;
-	const struct time_range *wanted = &spells->selection->time;
-	uint64_t first = spells->trace->first_sample_time ?: time;
-	spell.start = MAX(spell.start, time_bound_resolve(wanted->from, first, 0));
-	spell.end = MIN(time, time_bound_resolve(wanted->to, first, UINT64_MAX));
-	if (spell.end <= spell.start)
-		return;
-	spell.finished = finished;
-	if (spell.ready)
-		spell.ready = MIN(MAX(spell.ready, spell.start), spell.end);
-	else if (!finished && spells->wakeups)
-		spell.ready = spell.end;
-	reading_add_spell(spells->reading, &spell);
-	if (spell.kind == SPELL_BLOCKED && spells->off_cpu_id)
-		reading_add_sample(spells->reading,
-				   &(struct sample){ .time = spell.end,
-						     .period = spell.end - spell.start,
-						     .ip = state->ip,
-						     .cpu = state->cpu,
-						     .event_id = spells->off_cpu_id,
-						     .thread_id = spell.thread_id,
-						     .comm_id = state->comm_id,
-						     .stack_id = spell.stack_id });
-}
-
-/** Ends the thread's spell, if that is of a kind that this one can follow, and starts the next. */
-static void change(struct spells *spells, const struct record *record, struct sample_id id,
-		   enum spell_kind kind)
-{
-	// The idle task is many threads under one id.
-	if (id.tid <= 0)
-		return;
-	const struct thread *thread = tasks_sampled_thread(reading_tasks(spells->reading), id.pid,
-							   id.tid, PERF_RECORD_MISC_KERNEL);
-	if (thread->exited)
-		return;
-	struct thread_state *state = state_of(spells, thread);
-	if ((state->spell.kind == SPELL_RUNNING) != (kind == SPELL_RUNNING))
-		end_spell(spells, state, record->time, true);
-	state->spell = (struct spell){ .kind = kind,
-				       .thread_id = thread->id,
-				       .stack_id = kind == SPELL_RUNNING ? 0 : state->stack_id,
-				       .start = record->time,
-				       .ready = kind == SPELL_BLOCKED ? NO_TIME : record->time };
-	state->stack_id = 0;
-	state->comm_id = thread->comm_id;
-	state->cpu = id.cpu;
-	const struct profile *profile = reading_profile(spells->reading);
-	state->selected =
-		selection_takes_task(spells->selection, id.pid, id.tid,
-				     profile->tasks.comms.items[thread->comm_id].comm, id.cpu);
-}
-
-static void take_switch(struct spells *spells, const struct record *record)
-{
-	struct sample_id id = record_sample_id(record);
-	if (spells->off_cpu_id && !spells->trace->first_sample_time)
-		spells->trace->first_sample_time = record->time;
-	if (record->type == RECORD_SWITCH && id.tid == NO_ID)
-		spells_cut(spells, record->time);
-	else if (!(record->misc & PERF_RECORD_MISC_SWITCH_OUT))
-		change(spells, record, id, SPELL_RUNNING);
-	else if (record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT)
-		change(spells, record, id, SPELL_PREEMPTED);
-	else
-		change(spells, record, id, SPELL_BLOCKED);
-}
-
-void spells_take_record(struct spells *spells, const struct record *record)
-{
-	struct task_record task;
-	if (!record->time)
-		return;
-	if (record->type == RECORD_SWITCH || record->type == RECORD_SWITCH_CPU_WIDE) {
-		take_switch(spells, record);
-	} else if (record->type == RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC &&
-		   spells->awaits_exec) {
-		spells->awaits_exec = false;
-		change(spells, record, record_sample_id(record), SPELL_RUNNING);
-	} else if (record->type == RECORD_EXIT && record_decode_task(record, &task)) {
-		struct thread_state *state = find_state(spells, task.tid);
-		if (state && state->spell.kind == SPELL_RUNNING)
-			end_spell(spells, state, record->time, true);
-		else if (state)
-			state->spell.start = NO_TIME;
-	} else if (record->type == RECORD_FORK && record_decode_task(record, &task)) {
-		// Forks are reported even of threads whose switches are not.
-		const struct thread_state *parent = find_state(spells, task.parent_tid);
-		if (parent && parent->spell.start && !(record->misc & PERF_RECORD_MISC_FORK_EXEC))
-			change(spells, record, (struct sample_id){ task.pid, task.tid, NO_ID },
-			       SPELL_STARTING);
-	}
-}
-
-void spells_cut(struct spells *spells, uint64_t time)
-{
-	vector_for_each(state, &spells->states)
-		end_spell(spells, state, time, false);
+	struct sched_intervals *s = NEW(struct sched_intervals);
+	s->deriver = (struct deriver){
+		d,	    .has_spans = true, .sample = take_sample, .record = take_record,
+		.cut = cut, .destroy = destroy
+	};
+	s->awaits_exec = switches->attr.flags & ATTR_ENABLE_ON_EXEC;
+	claim_helpers(s, d);
+	return &s->deriver;
 }

@@ -1,6 +1,10 @@
-/* Pairs each raw_syscalls:sys_enter with the same thread's next sys_exit. */
+/*
+ * Pairs each raw_syscalls:sys_enter with the same thread's next sys_exit: the table `syscalls`.
+ * Where they were recorded for that alone, the event `syscalls` stands in for their samples.
+ */
+#include "format/questions.h"
 #include "kernel/syscall_names.h"
-#include "profile/tables/question_rows.h"
+#include "profile/derive/deriver.h"
 
 enum {
 	ARGUMENTS = 6
@@ -8,10 +12,14 @@ enum {
 
 struct entered {
 	const char *name; // NULL while the thread is in no call
-	uint64_t time, losses;
+	bool is_listed;	  // in `open`
+	uint64_t time, record_number;
 	int64_t number;
 	struct value arguments[ARGUMENTS];
-	uint32_t stack_id;
+	int32_t cpu;
+	uint32_t comm_id;
+	uint32_t stack_id, sample_stack_id;
+	enum chain_end stack_end;
 };
 
 /** One of the two tracepoints. Should a trace have it twice, the first event counts. */
@@ -20,16 +28,16 @@ struct side {
 	const struct tracepoint_field *number, *data;
 };
 
-struct syscall_rows {
-	struct row_producer producer;
-	struct row_table *table;
-
-	const char *arch;
+struct syscalls {
+	struct deriver deriver;
 	struct side enter, exit;
-	uint64_t losses;
+	uint32_t derived_id; // or 0
+	uint32_t event_id;   // of the rows
+
 	VECTOR(struct entered) by_thread;
+	VECTOR(uint32_t) open; // the threads that have made a call since the last cut
+	struct hash_map execs; // by pid: the thread, other than the main one, that last called exec
 	struct hash_map name_ids; // by a number and an enum name_kind
-	struct string_pool names;
 };
 
 enum name_kind {
@@ -38,16 +46,18 @@ enum name_kind {
 	ERROR,
 };
 
-static const char *name_of(struct syscall_rows *rows, int64_t number, enum name_kind kind)
+static const char *name_of(struct syscalls *s, int64_t number, enum name_kind kind)
 {
-	uint32_t *id = hash_map_slot(&rows->name_ids, number, kind);
+	struct derivation *d = s->deriver.derivation;
+	const char *arch = d->trace->info.arch;
+	uint32_t *id = hash_map_slot(&s->name_ids, number, kind);
 	if (!*id) {
-		AUTO_FREE char *name =
-			kind == ERROR ? syscall_error_name(rows->arch, number)
-				      : syscall_name(rows->arch, kind == NARROW_CALL, number);
-		*id = string_pool_add(&rows->names, name);
+		AUTO_FREE char *name = kind == ERROR
+					       ? syscall_error_name(arch, number)
+					       : syscall_name(arch, kind == NARROW_CALL, number);
+		*id = profile_add_text(d->profile, name);
 	}
-	return string_pool_text(&rows->names, *id);
+	return string_pool_text(&d->profile->strings, *id);
 }
 
 /** The tracepoint does not tell, but any 64-bit process has at least its vDSO above 4 GB. */
@@ -60,75 +70,152 @@ static bool is_narrow(const struct process *process)
 	return top && top->end <= BIT(32);
 }
 
-/** Writes the call that the thread is in, if any. `exit` is NULL if it was not seen to return. */
-static void leave(struct syscall_rows *rows, uint32_t thread_id, const struct sample *exit,
-		  int64_t result)
+static bool is_exec(const struct entered *call)
 {
-	struct entered *call = vector_at(&rows->by_thread, thread_id);
+	return !strncmp(call->name, "exec", 4);
+}
+
+/** Gives out the call that the thread is in, if any. `result` is NULL if it was not seen to return.
+ */
+static void leave(struct syscalls *s, uint32_t thread_id, uint64_t time, const int64_t *result)
+{
+	struct derivation *d = s->deriver.derivation;
+	struct entered *call = vector_at(&s->by_thread, thread_id);
 	if (!call->name)
 		return;
+	const char *name = TAKE(call->name);
 	const struct value *arguments = call->arguments;
-	ADD_ROW(rows->table, value_int(thread_id), value_text(call->name),
-		value_nonzero(call->time),
-		exit && call->time && exit->time >= call->time ? value_int(exit->time - call->time)
-							       : value_null(),
-		value_int_if(exit, result),
-		value_text(syscall_failed(result) ? name_of(rows, result, ERROR) : NULL),
-		value_int(call->number), arguments[0], arguments[1], arguments[2], arguments[3],
-		arguments[4], arguments[5], value_nonzero(call->stack_id));
-	call->name = NULL;
+	uint64_t end = call->time ? MAX(time, call->time) : NO_TIME;
+	if (!d->add_row(
+		    d, TABLE_SYSCALLS,
+		    ROW(SYSCALLS, value_int(thread_id), value_text(name), value_nonzero(call->time),
+			value_int_if(result && end && end == time, end - call->time),
+			result ? value_int(*result) : value_null(),
+			value_text(result && syscall_failed(*result) ? name_of(s, *result, ERROR)
+								     : NULL),
+			value_int(call->number), arguments[0], arguments[1], arguments[2],
+			arguments[3], arguments[4], arguments[5], value_nonzero(call->stack_id),
+			value_nonzero(end), value_nonzero(call->comm_id),
+			value_not_negative(call->cpu), value_int(s->event_id))))
+		return;
+	derivation_need(d, call->record_number);
+	derivation_need(d, result ? d->record_number : 0);
+	if (s->derived_id)
+		d->add_sample(d, &(struct sample){ .time = end,
+						   .start = call->time,
+						   .period = end - call->time,
+						   .stack_end = call->stack_end,
+						   .cpu = call->cpu,
+						   .event_id = s->derived_id,
+						   .thread_id = thread_id,
+						   .comm_id = call->comm_id,
+						   .stack_id = call->sample_stack_id });
 }
 
-static void take_enter(struct syscall_rows *rows, const struct sample *sample, int64_t number)
+static void find_stacks(struct syscalls *s, struct entered *call, struct decoded_record *sample,
+			const struct thread *thread)
 {
-	leave(rows, sample->thread_id, NULL, 0);
-	struct entered *call = &rows->by_thread.items[sample->thread_id];
-	call->name =
-		name_of(rows, number, is_narrow(sample->thread->process) ? NARROW_CALL : WIDE_CALL);
-	call->time = sample->time;
-	call->losses = rows->losses;
+	struct derivation *d = s->deriver.derivation;
+	call->stack_id = derivation_stack(d, sample, thread, STACK_WHOLE);
+	if (!s->derived_id || !d->stacks)
+		return;
+	// The kernel's part of the stack shows only the tracepoint itself.
+	uint32_t callers = derivation_stack(d, sample, thread, STACK_USER_PART);
+	call->sample_stack_id = stacks_add_syscall(d->stacks, callers, call->name, call->number);
+	call->stack_end = callers ? sample->record.chain_end : CHAIN_AS_RECORDED;
+}
+
+static void take_enter(struct syscalls *s, struct decoded_record *sample,
+		       const struct thread *thread, int64_t number)
+{
+	struct derivation *d = s->deriver.derivation;
+	leave(s, thread->id, NO_TIME, NULL);
+	struct entered *call = &s->by_thread.items[thread->id];
+	if (!call->is_listed)
+		vector_push(&s->open, thread->id);
+	call->is_listed = true;
+	call->name = name_of(s, number, is_narrow(thread->process) ? NARROW_CALL : WIDE_CALL);
+	call->time = sample->record.time;
+	call->record_number = d->record_number;
 	call->number = number;
-	call->stack_id = sample->stack_id;
+	call->cpu = sample->fields.cpu;
+	call->comm_id = thread->comm_id;
+	find_stacks(s, call, sample, thread);
 	for (size_t i = 0; i < ARGUMENTS; i++) {
 		int64_t argument = 0;
-		bool known = tracepoint_field_integer(rows->enter.data, sample->fields->extras.raw,
-						      i, &argument);
+		bool known = tracepoint_field_integer(s->enter.data, sample->fields.extras.raw, i,
+						      &argument);
 		call->arguments[i] = value_int_if(known, argument);
 	}
+	if (unlikely(d->is_blind))
+		leave(s, thread->id, NO_TIME, NULL);
+	else if (unlikely(thread->tid != thread->process->pid && is_exec(call)))
+		hash_map_set(&s->execs, (uint32_t)thread->process->pid, 0, thread->id);
 }
 
-static void take_exit(struct syscall_rows *rows, const struct sample *sample, int64_t number)
+static void take_exit(struct syscalls *s, const struct decoded_record *sample, uint32_t thread_id,
+		      int64_t number)
 {
-	const struct entered *call = vector_at(&rows->by_thread, sample->thread_id);
+	const struct entered *call = vector_at(&s->by_thread, thread_id);
 	if (!call->name) // the child's side of a fork, or a call from before the recording
 		return;
 	// sigreturn comes back as call -1, and execve perhaps in another architecture.
-	bool same = number == call->number || number == -1 || !strncmp(call->name, "exec", 4);
+	bool same = number == call->number || number == -1 || is_exec(call);
 	int64_t result;
-	if (same && call->losses == rows->losses &&
-	    tracepoint_field_integer(rows->exit.data, sample->fields->extras.raw, 0, &result))
-		leave(rows, sample->thread_id, sample, result);
+	if (same && tracepoint_field_integer(s->exit.data, sample->fields.extras.raw, 0, &result))
+		leave(s, thread_id, sample->record.time, &result);
 	else
-		leave(rows, sample->thread_id, NULL, 0);
+		leave(s, thread_id, NO_TIME, NULL);
 }
 
-static void take_sample(struct observer *observer, const struct sample *sample)
+static void take_sample(struct deriver *deriver, struct decoded_record *sample)
 {
-	struct syscall_rows *rows = (struct syscall_rows *)observer;
-	const struct side *side = sample->event == rows->enter.event ? &rows->enter : &rows->exit;
+	struct syscalls *s = (struct syscalls *)deriver;
+	const struct side *side = sample->record.event == s->enter.event ? &s->enter : &s->exit;
+	const struct thread *thread = derivation_thread(deriver->derivation, sample);
 	int64_t number;
-	if (sample->event != side->event || !sample->thread ||
-	    sample->record->event != side->event ||
-	    !tracepoint_field_integer(side->number, sample->fields->extras.raw, 0, &number))
+	if (!thread || !deriver->derivation->profile->events.items[s->event_id].selected ||
+	    !tracepoint_field_integer(side->number, sample->fields.extras.raw, 0, &number))
 		return;
-	(side == &rows->enter ? take_enter : take_exit)(rows, sample, number);
+	if (side == &s->enter)
+		take_enter(s, sample, thread, number);
+	else
+		take_exit(s, sample, thread->id, number);
 }
 
-/** Across a loss, an exit may belong to a later call than the entry that was seen. */
-static void take_record(struct observer *observer, const struct record *record)
+/** A call ends with its thread. One that calls exec ends by becoming the main thread. */
+static void take_record(struct deriver *deriver, const struct record *record)
 {
-	((struct syscall_rows *)observer)->losses +=
-		record->type == RECORD_LOST || record->type == RECORD_GAP;
+	struct syscalls *s = (struct syscalls *)deriver;
+	struct task_record task;
+	struct comm_record comm;
+	if (record->type == RECORD_EXIT && record_decode_task(record, &task)) {
+		const struct thread *thread =
+			tasks_find_thread(deriver->derivation->tasks, task.tid);
+		leave(s, thread ? thread->id : 0, record->time, NULL);
+	} else if (record->type == RECORD_COMM && record_decode_comm(record, &comm) && comm.exec) {
+		leave(s, hash_map_get(&s->execs, (uint32_t)comm.pid, 0), record->time, NULL);
+	}
+}
+
+static void cut(struct deriver *deriver, uint64_t time)
+{
+	struct syscalls *s = (struct syscalls *)deriver;
+	vector_for_each(thread_id, &s->open) {
+		leave(s, *thread_id, time, NULL);
+		s->by_thread.items[*thread_id].is_listed = false;
+	}
+	s->open.count = 0;
+}
+
+static void destroy(struct deriver *deriver)
+{
+	struct syscalls *s = (struct syscalls *)deriver;
+	vector_deinit(&s->by_thread);
+	vector_deinit(&s->open);
+	hash_map_deinit(&s->execs);
+	hash_map_deinit(&s->name_ids);
+	free(s);
 }
 
 static bool find_side(const struct trace *trace, const char *name, const char *data,
@@ -148,45 +235,23 @@ static bool find_side(const struct trace *trace, const char *name, const char *d
 	return false;
 }
 
-static bool begin(struct observer *observer, UNUSED struct reading *reading,
-		  const struct trace *trace)
+struct deriver *syscalls_create(struct derivation *d)
 {
-	struct syscall_rows *rows = (struct syscall_rows *)observer;
-	rows->arch = trace->info.arch;
-	hash_map_clear(&rows->name_ids);
-	return find_side(trace, "sys_enter", "args", &rows->enter) &&
-	       find_side(trace, "sys_exit", "ret", &rows->exit);
-}
-
-static void end(struct observer *observer)
-{
-	struct syscall_rows *rows = (struct syscall_rows *)observer;
-	for (uint32_t thread_id = 1; thread_id < rows->by_thread.count; thread_id++)
-		leave(rows, thread_id, NULL, 0);
-}
-
-static void destroy(struct row_producer *producer)
-{
-	struct syscall_rows *rows = (struct syscall_rows *)producer;
-	vector_deinit(&rows->by_thread);
-	hash_map_deinit(&rows->name_ids);
-	string_pool_deinit(&rows->names);
-	free(rows);
-}
-
-struct row_producer *syscall_rows_create(struct row_sink *sink)
-{
-	struct row_table *table = row_sink_open(sink, TABLE_SYSCALLS);
-	if (!table)
+	struct side enter, exit;
+	bool has_event = trace_info_property(&d->trace->info, PROPERTY_SYSCALLS);
+	if (!(has_event || d->wants(d, TABLE_SYSCALLS)) ||
+	    !find_side(d->trace, "sys_enter", "args", &enter) ||
+	    !find_side(d->trace, "sys_exit", "ret", &exit))
 		return NULL;
-	struct syscall_rows *rows = NEW(struct syscall_rows);
-	rows->table = table;
-	rows->producer = (struct row_producer){
-		.observer = { .begin = begin,
-			      .record = take_record,
-			      .sample = take_sample,
-			      .end = end },
-		.destroy = destroy,
-	};
-	return &rows->producer;
+	struct syscalls *s = NEW(struct syscalls);
+	*s = (struct syscalls){ { d, .has_spans = true, .sample = take_sample,
+				  .record = take_record, .cut = cut, .destroy = destroy },
+				enter,
+				exit,
+				has_event ? derivation_add_event(d, SYSCALLS_EVENT, EVENT_CALLS)
+					  : 0 };
+	s->event_id = s->derived_id ?: derivation_event_id(d, enter.event);
+	derivation_claim(d, enter.event, (struct claim){ &s->deriver, s->derived_id });
+	derivation_claim(d, exit.event, (struct claim){ &s->deriver, s->derived_id });
+	return &s->deriver;
 }

@@ -28,19 +28,14 @@ uint32_t frame_maker_dso(struct frame_maker *maker, struct binary *binary)
 	struct file_identity file = binary->file;
 	if (file.build_id.size || !binary_has_offsets(binary))
 		file = (struct file_identity){ .path = file.path, .build_id = file.build_id };
-	struct hash_key key = file_identity_key(&file);
-	uint32_t *id = hash_map_slot(&profile->dso_ids, key.wide, key.narrow);
-	if (!*id) {
-		AUTO_FREE char *name = short_name(binary);
-		*id = profile->dsos.count;
-		vector_push(&profile->dsos,
-			    (struct dso_row){ .path = profile_text(profile, file.path),
-					      .name = profile_text(profile, name),
-					      .kind = binary->kind,
-					      .build_id = file.build_id });
-	}
-	*known = (struct binary_dso){ binary, *id };
-	return *id;
+	AUTO_FREE char *name = short_name(binary);
+	struct dso_row row = { .path = profile_text(profile, file.path),
+			       .name = profile_text(profile, name),
+			       .kind = binary->kind,
+			       .build_id = file.build_id };
+	*known = (struct binary_dso){ binary,
+				      profile_add_dso(profile, &row, file_identity_key(&file)) };
+	return known->dso_id;
 }
 
 static const char *text_of(struct frame_maker *maker, const char *text)
@@ -79,7 +74,7 @@ static void add_frame(struct frame_maker *maker, struct frame_row frame,
 }
 
 struct frame_range frame_maker_add(struct frame_maker *maker, const struct location *location,
-				   struct frame_row frame)
+				   struct frame_row frame, bool without_inlines)
 {
 	uint32_t first = maker->profile->frames.count;
 	frame.dso_id = frame_maker_dso(maker, location->binary);
@@ -90,7 +85,7 @@ struct frame_range frame_maker_add(struct frame_maker *maker, const struct locat
 
 	const struct source *source = location->source;
 	for (; source && source->caller; source = source->caller) {
-		if (maker->no_inline)
+		if (maker->no_inline || without_inlines)
 			continue;
 		frame.inlined = true;
 		frame.symbol_id =
@@ -115,6 +110,19 @@ struct frame_range frame_maker_add_truncated(struct frame_maker *maker)
 {
 	uint32_t symbol_id = symbol_of(maker, 0, "[truncated]", NULL, NULL);
 	add_frame(maker, (struct frame_row){ .symbol_id = symbol_id, .is_truncated = true }, NULL);
+	return (struct frame_range){ maker->profile->frames.count - 1, 1 };
+}
+
+struct frame_range frame_maker_add_syscall(struct frame_maker *maker, const char *name,
+					   uint64_t number)
+{
+	const char *path = profile_text(maker->profile, "[syscall]");
+	struct dso_row dso = { path, path, BINARY_ANONYMOUS, .quality = NAMES_FUNCTIONS };
+	uint32_t dso_id = profile_add_dso(
+		maker->profile, &dso, file_identity_key(&(struct file_identity){ .path = path }));
+	uint32_t symbol_id = symbol_of(maker, dso_id, name, NULL, NULL);
+	add_frame(maker, (struct frame_row){ number, .dso_id = dso_id, .symbol_id = symbol_id },
+		  NULL);
 	return (struct frame_range){ maker->profile->frames.count - 1, 1 };
 }
 

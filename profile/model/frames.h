@@ -31,10 +31,14 @@ uint32_t frame_maker_dso(struct frame_maker *maker, struct binary *binary);
 
 /** `frame` gives the flags that all the frames share. The location's binary may be NULL. */
 struct frame_range frame_maker_add(struct frame_maker *maker, const struct location *location,
-				   struct frame_row frame);
+				   struct frame_row frame, bool without_inlines);
 
 /** The frame that marks a stack as truncated. */
 struct frame_range frame_maker_add_truncated(struct frame_maker *maker);
+
+/** A frame that stands for a system call. The name must outlive the maker. */
+struct frame_range frame_maker_add_syscall(struct frame_maker *maker, const char *name,
+					   uint64_t number);
 
 /** Puts what naming has learnt into the dsos, and releases the maker. */
 void frame_maker_finish(struct frame_maker *maker);

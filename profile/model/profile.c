@@ -2,26 +2,11 @@
 
 #include "base/text.h"
 #include "format/perf_off_cpu.h"
-#include "kernel/core_kinds.h"
-
-const struct cli_option profile_frame_options[] = {
-	{ .name = "no-inline",
-	  .parse = cli_parse_flag,
-	  .offset = offsetof(struct profile_options, no_inline),
-	  .help = "show only real frames, as perf report counts them" },
-	{ 0 },
-};
-
-void profile_options_deinit(struct profile_options *options)
-{
-	selection_deinit(&options->selection);
-	vector_deinit(&options->search.debug_dirs);
-}
 
 #define FOR_EACH_TABLE(apply)                                                              \
 	apply(traces) apply(events) apply(dsos) apply(symbols) apply(frames) apply(stacks) \
 		apply(stack_totals) apply(cpu_totals) apply(stack_ends) apply(losses)      \
-			apply(record_counts)
+			apply(record_counts) apply(thread_times)
 
 void profile_init(struct profile *profile)
 {
@@ -37,6 +22,9 @@ void profile_deinit(struct profile *profile)
 	string_pool_deinit(&profile->strings);
 	hash_map_deinit(&profile->dso_ids);
 	hash_map_deinit(&profile->symbol_ids);
+	vector_deinit(&profile->notes);
+	for (enum table_id id = 0; id < TABLE_COUNT; id++)
+		vector_deinit(&profile->left_out[id]);
 #define RELEASE(table) vector_deinit(&profile->table);
 	FOR_EACH_TABLE(RELEASE)
 }
@@ -53,6 +41,16 @@ uint32_t profile_add_text(struct profile *profile, const char *text)
 const char *profile_text(struct profile *profile, const char *text)
 {
 	return string_pool_text(&profile->strings, profile_add_text(profile, text));
+}
+
+uint32_t profile_add_dso(struct profile *profile, const struct dso_row *row, struct hash_key key)
+{
+	uint32_t *id = hash_map_slot(&profile->dso_ids, key.wide, key.narrow);
+	if (!*id) {
+		*id = profile->dsos.count;
+		vector_push(&profile->dsos, *row);
+	}
+	return *id;
 }
 
 uint32_t profile_add_symbol(struct profile *profile, const struct symbol_row *row)
@@ -106,7 +104,7 @@ static void add_event(struct profile *profile, uint32_t trace_id, const struct e
 		.group_name =
 			event->leader ? profile_text(profile, event->leader->group_name) : NULL,
 		.in_nanoseconds = is_clock || is_wait,
-		.is_duration = is_wait,
+		.kind = is_wait ? EVENT_WAITS : EVENT_SAMPLED,
 		.type = attr->type,
 		.config = attr->config,
 		.frequency = attr->flags & ATTR_FREQ ? attr->period : 0,
@@ -114,52 +112,7 @@ static void add_event(struct profile *profile, uint32_t trace_id, const struct e
 	vector_push(&profile->events, row);
 }
 
-void profile_label_events(struct profile *profile, uint32_t first_id,
-			  const struct selection *selection)
-{
-	struct event_row *events = profile->events.items;
-	AUTO_HASH_MAP repeats = { 0 }; // an event may be recorded twice: the nth joins the nth
-	AUTO_HASH_MAP first_kinds = { 0 };
-	for (uint32_t id = first_id; id < profile->events.count; id++) {
-		struct event_row *event = &events[id];
-		event->label = event->name;
-		event->first_kind_id = id;
-		event->selected = selection_takes_event(selection, event->name);
-		AUTO_FREE char *stripped = core_kind_strip(event->name);
-		if (!stripped || !selection_merges_kinds(selection, stripped))
-			continue;
-		const char *label = profile_text(profile, stripped);
-		uint32_t nth = ++*hash_map_slot(&repeats, (uintptr_t)event->name, event->trace_id);
-		uint32_t *first = hash_map_slot(&first_kinds, hash_mix((uintptr_t)label, nth),
-						event->trace_id);
-		if (*first)
-			event->label = events[*first].label = label;
-		event->first_kind_id = *first = *first ?: id;
-	}
-}
-
-uint64_t profile_count_throttles(const struct profile *profile, uint32_t trace_id)
-{
-	vector_for_each(row, &profile->record_counts)
-		if (row->trace_id == trace_id && row->type == RECORD_THROTTLE)
-			return row->count;
-	return 0;
-}
-
-char *throttles_describe(uint64_t count)
-{
-	struct buffer text = { 0 };
-	buffer_add_text(&text, "was throttled by the kernel ");
-	text_add_count(&text, count);
-	buffer_printf(&text,
-		      " %s, so samples are missing: sample less often, or raise "
-		      "kernel.perf_event_max_sample_rate",
-		      count == 1 ? "time" : "times");
-	return buffer_take_text(&text);
-}
-
-uint32_t profile_add_trace(struct profile *profile, const struct trace *trace,
-			   const struct selection *selection)
+uint32_t profile_add_trace(struct profile *profile, const struct trace *trace)
 {
 	const struct trace_info *info = &trace->info;
 	uint32_t id = profile->traces.count;
@@ -174,20 +127,11 @@ uint32_t profile_add_trace(struct profile *profile, const struct trace *trace,
 		.started_at_ns = info->wall_ns,
 		.wall_offset_ns =
 			info->wall_ns && info->clock_ns ? info->wall_ns - info->clock_ns : 0,
+		.origin = trace->first_sample_time,
 		.first_event_id = profile->events.count,
 	};
 	vector_push(&profile->traces, row);
 	vector_for_each(event, &info->events.all)
 		add_event(profile, id, *event);
-	profile_label_events(profile, row.first_event_id, selection);
 	return id;
-}
-
-struct error *profile_check_selection(const struct profile *profile,
-				      const struct selection *selection)
-{
-	AUTO_VECTOR(const char *) names = { 0 };
-	for (size_t id = 1; id < profile->events.count; id++)
-		vector_push(&names, profile->events.items[id].name);
-	return selection_check_events(selection, names.items, names.count);
 }

@@ -4,11 +4,16 @@
  *
  * Every table is a vector indexed by row id, whose row 0 is zeroed and stands for NULL. Text is
  * valid UTF-8, but may hold control characters. One thread uses a profile.
+ *
+ * Rows of tasks and code get their ids before it is known whether anything selected refers to
+ * them. Those that turn out to be unselected stay in their vectors, and are listed in `left_out`.
  */
 #pragma once
 
-#include "profile/select/selection.h"
+#include "base/id_set.h"
+#include "format/trace.h"
 #include "resolve/tasks/tasks.h"
+#include "schemas/table.h"
 
 struct trace_row {
 	const char *path, *hostname, *arch, *kernel, *command, *recorder;
@@ -17,8 +22,17 @@ struct trace_row {
 	uint64_t started_at_ns;		// since the Unix epoch, or 0
 	int64_t wall_offset_ns;		// from the trace's clock to the epoch's, or 0
 	uint64_t first_time, last_time; // of the selected samples
-	uint64_t origin;		// of relative times
-	uint32_t first_event_id;	// plus an event's index, that event's id
+	uint64_t origin;		// of relative times, or NO_TIME until that is known
+	uint64_t gaps, late_records, blind_ns;
+	uint32_t first_event_id; // plus an event's index, that event's id
+};
+
+enum event_kind {
+	EVENT_SAMPLED,
+	EVENT_WAITS,  // a sample is at the end of a wait, whose length is its period
+	EVENT_CALLS,  // likewise, but its period leaves out the calls that it made
+	EVENT_HELPER, // its records serve to derive another event, and are no samples
+	EVENT_KIND_COUNT,
 };
 
 struct event_row {
@@ -30,12 +44,18 @@ struct event_row {
 	bool derived;		// from other events, so that it has no type or config
 	bool selected;
 	bool in_nanoseconds;
-	bool is_duration; // a sample stands for a stretch of time that ends with it
+	enum event_kind kind;
 	uint32_t type;
 	uint64_t config;
 	uint64_t frequency; // or 0
 	uint64_t samples, period;
 };
+
+/** Whether each of its samples stands for a stretch of time that ends with it. */
+static inline bool event_has_spans(const struct event_row *event)
+{
+	return event->kind == EVENT_WAITS || event->kind == EVENT_CALLS;
+}
 
 struct dso_row {
 	const char *path, *name;
@@ -80,6 +100,7 @@ static inline void weight_add(struct weight *sum, struct weight weight)
 
 struct stack_total {
 	uint32_t event_id, comm_id, stack_id;
+	int32_t stack_end; // an enum chain_end, or NO_ID if a database did not tell
 	struct weight weight;
 };
 
@@ -95,6 +116,12 @@ struct stack_end_row {
 	uint64_t samples;
 };
 
+struct thread_time {
+	uint32_t thread_id;
+	uint64_t running, runnable, blocked, longest_runnable;
+	uint64_t blocks, preemptions;
+};
+
 struct loss_row {
 	uint32_t trace_id;
 	int32_t cpu;
@@ -105,25 +132,6 @@ struct record_count_row {
 	uint32_t trace_id, type;
 	uint64_t count;
 };
-
-/** How xconv and xrep read traces. */
-struct profile_options {
-	struct selection selection;
-	struct binary_search search;
-	bool no_inline;
-};
-
-/** For a struct cli: the options, kept in `member` of the program's configuration. */
-#define PROFILE_OPTION_GROUPS(type, member)                                              \
-	{ "Selecting samples", selection_options, offsetof(type, member.selection) },    \
-		{ "Frames", profile_frame_options, offsetof(type, member) },             \
-	{                                                                                \
-		"Finding binaries", binary_search_options, offsetof(type, member.search) \
-	}
-
-extern const struct cli_option profile_frame_options[];
-
-void profile_options_deinit(struct profile_options *options);
 
 struct profile {
 	VECTOR(struct trace_row) traces;
@@ -138,7 +146,11 @@ struct profile {
 	VECTOR(struct stack_end_row) stack_ends;
 	VECTOR(struct loss_row) losses;
 	VECTOR(struct record_count_row) record_counts;
+	VECTOR(struct thread_time) thread_times;
 	uint64_t sample_count;
+	uint64_t row_counts[TABLE_COUNT]; // of the tables whose rows stream past, as samples do
+	id_set left_out[TABLE_COUNT];
+	VECTOR(const char *) notes; // on what the inputs could not give
 
 	struct string_pool strings;
 	struct hash_map dso_ids, symbol_ids;
@@ -147,11 +159,19 @@ struct profile {
 void profile_init(struct profile *profile);
 void profile_deinit(struct profile *profile);
 
+static inline bool profile_has_row(const struct profile *profile, enum table_id table, uint64_t id)
+{
+	return !id_set_has(&profile->left_out[table], id);
+}
+
 /** The profile's copy of any text, made valid UTF-8. Equal text has equal pointers. NULL passes. */
 const char *profile_text(struct profile *profile, const char *text);
 
 /** The same, as an id in `strings`. */
 uint32_t profile_add_text(struct profile *profile, const char *text);
+
+/** Finds or adds a dso, whose text is the profile's. Those of equal keys share a row. */
+uint32_t profile_add_dso(struct profile *profile, const struct dso_row *row, struct hash_key key);
 
 /**
  * Finds or adds a symbol, whose text is the profile's. Inlined copies and clones of a function,
@@ -169,19 +189,11 @@ static inline void trace_row_add_time(struct trace_row *trace, uint64_t time)
 }
 
 /** Adds the rows for an open trace and its events, and returns the trace's id. */
-uint32_t profile_add_trace(struct profile *profile, const struct trace *trace,
-			   const struct selection *selection);
+uint32_t profile_add_trace(struct profile *profile, const struct trace *trace);
 
-/** Labels and selects the events from `first_id` on, which have their names and traces. */
-void profile_label_events(struct profile *profile, uint32_t first_id,
-			  const struct selection *selection);
-
-/** How often the kernel throttled a trace's events. */
-uint64_t profile_count_throttles(const struct profile *profile, uint32_t trace_id);
-
-/** A clause that tells users of that, and of what helps. The caller frees it. */
-char *throttles_describe(uint64_t count);
-
-/** Once all traces are read: fails if the selection names an event that none of them has. */
-MUST_CHECK struct error *profile_check_selection(const struct profile *profile,
-						 const struct selection *selection);
+/** The trace that a thread belongs to, or 0. */
+static inline uint32_t profile_trace_of_thread(const struct profile *profile, uint32_t thread_id)
+{
+	const struct task_history *tasks = &profile->tasks;
+	return tasks->processes.items[tasks->threads.items[thread_id].process_id].trace_id;
+}

@@ -17,7 +17,8 @@ struct path_entry {
 
 struct site {
 	struct location location;
-	bool in_kernel, is_return, is_truncated;
+	const char *syscall; // whose number is then the location's address
+	bool in_kernel, is_return, is_truncated, is_entry;
 	struct frame_range frames;
 };
 
@@ -32,7 +33,8 @@ struct stacks {
 	struct arena arena;
 	VECTOR(struct site *) sites; // by id - 1
 	struct hash_map site_ids;
-	struct hash_map node_ids; // by the key of the path
+	struct hash_map node_ids;   // by the key of the path
+	struct hash_map nested_ids; // by the parent's id and a site's
 	size_t named_sites;
 	size_t named_nodes; // in later rows of the profile's stacks, frame_id is still a site's id
 
@@ -73,6 +75,7 @@ void stacks_destroy(struct stacks *s)
 	vector_deinit(&s->sites);
 	hash_map_deinit(&s->site_ids);
 	hash_map_deinit(&s->node_ids);
+	hash_map_deinit(&s->nested_ids);
 	hash_map_deinit(&s->cache);
 	vector_deinit(&s->steps);
 	vector_deinit(&s->path);
@@ -97,11 +100,13 @@ static uint32_t intern_site(struct stacks *s, struct hash_key key, const struct 
 }
 
 static uint32_t find_site(struct stacks *s, const struct process *process,
-			  const struct chain_step *step, uint64_t time)
+			  const struct chain_step *step, uint64_t time, bool is_entry)
 {
 	struct code_address code = chain_step_locate(s->tasks, process, step);
 	struct hash_key key = { code.address,
 				(code.binary ? code.binary->id << 1 : 0) | code.in_kernel };
+	if (is_entry)
+		key = hash_key_with(key, is_entry);
 	const struct function *function = NULL;
 	// Which JIT code is at an address depends on the time, so that cannot wait for the namer.
 	if (code.binary && code.binary->kind == BINARY_JIT) {
@@ -114,16 +119,17 @@ static uint32_t find_site(struct stacks *s, const struct process *process,
 	return hash_map_get(&s->site_ids, key.wide, key.narrow)
 		       ?: intern_site(s, key,
 				      &(struct site){ { code.binary, code.address, function },
-						      code.in_kernel,
-						      step->is_return });
+						      .in_kernel = code.in_kernel,
+						      .is_return = step->is_return,
+						      .is_entry = is_entry });
 }
 
 /** The same words mean the same only while the maps and the JIT code stay as they are. */
 static inline struct hash_key in_context(const struct stacks *s, struct hash_key key,
-					 uint8_t cpumode, unsigned two_flags)
+					 uint8_t cpumode, bool without_ip)
 {
 	key.wide ^= s->maps;
-	key.narrow ^= s->jit_epoch << 5 | cpumode << 2 | two_flags;
+	key.narrow ^= s->jit_epoch << 5 | cpumode << 2 | without_ip;
 	return key;
 }
 
@@ -136,7 +142,7 @@ static inline uint32_t site_of(struct stacks *s, const struct process *process,
 	if (unlikely(recent->address != step->address || recent->maps != context.wide ||
 		     recent->mode != context.narrow || !recent->site_id))
 		*recent = (struct recent_site){ step->address, context.wide, context.narrow,
-						find_site(s, process, step, time) };
+						find_site(s, process, step, time, false) };
 	return recent->site_id;
 }
 
@@ -147,18 +153,32 @@ static inline void extend_path(struct stacks *s, uint32_t site_id)
 	vector_push(&s->path, (struct path_entry){ key, site_id });
 }
 
-/** Most new stacks differ from a known one only near the leaf, so the search starts there. */
-static __attribute__((noinline)) uint32_t
-add_new(struct stacks *s, const struct sample_place *place, uint64_t time, bool truncated)
+static void find_path(struct stacks *s, const struct sample_place *place, uint64_t time,
+		      enum chain_end end, enum stack_part part)
 {
 	chain_steps_read(&s->steps, place);
+	const struct chain_step *steps = s->steps.items;
+	size_t leaf = 0;
+	while (part == STACK_USER_PART && leaf < s->steps.count &&
+	       steps[leaf].cpumode != PERF_RECORD_MISC_USER)
+		leaf++;
 	s->path.count = 0;
-	if (truncated && s->steps.count)
-		extend_path(s, intern_site(s, (struct hash_key){ 0, UINT32_MAX },
+	// Each reason has a root of its own, so that a stack tells why it is truncated.
+	if (chain_is_truncated(end) && leaf < s->steps.count)
+		extend_path(s, intern_site(s, (struct hash_key){ end, UINT32_MAX },
 					   &(struct site){ .is_truncated = true }));
-	for (size_t i = s->steps.count; i--;)
-		extend_path(s, site_of(s, place->process, &s->steps.items[i], time));
+	for (size_t i = s->steps.count; i-- > leaf;)
+		extend_path(s, part == STACK_OF_ENTRY && !i
+				       ? find_site(s, place->process, steps, time, true)
+				       : site_of(s, place->process, &steps[i], time));
+}
 
+/** Most new stacks differ from a known one only near the leaf, so the search starts there. */
+static __attribute__((noinline)) uint32_t add_new(struct stacks *s,
+						  const struct sample_place *place, uint64_t time,
+						  enum chain_end end, enum stack_part part)
+{
+	find_path(s, place, time, end, part);
 	const struct path_entry *path = s->path.items;
 	size_t count = s->path.count, known = count;
 	for (size_t i = count - MIN(count, LIKELY_NEW_NODES); i < count; i++)
@@ -181,27 +201,78 @@ void stacks_prefetch(const struct stacks *s, struct hash_key key, uint8_t cpumod
 	hash_map_prefetch(&s->cache, key.wide, key.narrow);
 }
 
-uint32_t stacks_add(struct stacks *s, const struct sample_place *place, struct hash_key key,
-		    uint64_t time, bool truncated)
+static inline uint32_t add(struct stacks *s, const struct sample_place *place, struct hash_key key,
+			   uint64_t time, enum chain_end end, enum stack_part part)
 {
 	if (unlikely(time >= s->jit_epoch_end)) {
 		s->jit_epoch++;
 		s->jit_epoch_end = UINT64_MAX;
 	}
 	s->maps = (place->process ? place->process->space.version : 0) ^ s->kernel->version << 32;
-	key = in_context(s, key, place->cpumode, !place->has_ip << 1 | truncated);
+	if (unlikely(chain_is_truncated(end) || part != STACK_WHOLE))
+		key = hash_key_with(key, (uint64_t)end << 8 | part);
+	key = in_context(s, key, place->cpumode, !place->has_ip);
 	uint32_t id = hash_map_get(&s->cache, key.wide, key.narrow);
 	if (likely(id))
 		return id;
 
 	if (s->cache.count >= MAX_CACHED)
 		hash_map_clear(&s->cache);
-	id = add_new(s, place, time, truncated);
+	id = add_new(s, place, time, end, part);
 	if (id)
 		hash_map_set(&s->cache, key.wide, key.narrow, id);
 	if (s->naming == NAME_AT_ONCE)
 		stacks_name(s, NULL);
 	return id;
+}
+
+uint32_t stacks_add(struct stacks *s, const struct sample_place *place, struct hash_key key,
+		    uint64_t time, enum chain_end end)
+{
+	return add(s, place, key, time, end, STACK_WHOLE);
+}
+
+uint32_t stacks_add_part(struct stacks *s, const struct sample_place *place, struct hash_key key,
+			 uint64_t time, enum chain_end end, enum stack_part part)
+{
+	return add(s, place, key, time, end, part);
+}
+
+uint32_t stacks_find_entry(struct stacks *s, const struct sample_place *place, uint64_t time)
+{
+	return find_site(s, place->process, &(struct chain_step){ place->ip, place->cpumode }, time,
+			 true);
+}
+
+uint32_t stacks_nest(struct stacks *s, uint32_t parent_id, uint32_t site_id)
+{
+	uint32_t *id = hash_map_slot(&s->nested_ids, parent_id, site_id);
+	if (likely(*id))
+		return *id;
+	*id = s->profile->stacks.count;
+	vector_push(&s->profile->stacks, (struct stack_row){ parent_id, site_id });
+	if (s->naming == NAME_AT_ONCE)
+		stacks_name(s, NULL);
+	return *id;
+}
+
+uint32_t stacks_add_syscall(struct stacks *s, uint32_t caller_id, const char *name, uint64_t number)
+{
+	struct hash_key key =
+		hash_key_with((struct hash_key){ (uintptr_t)name, UINT32_MAX }, number);
+	return stacks_nest(
+		s, caller_id,
+		intern_site(s, key, &(struct site){ .location.address = number, .syscall = name }));
+}
+
+static struct frame_range make_frames(struct stacks *s, const struct site *site)
+{
+	if (site->is_truncated)
+		return frame_maker_add_truncated(s->frames);
+	if (site->syscall)
+		return frame_maker_add_syscall(s->frames, site->syscall, site->location.address);
+	struct frame_row pattern = { .in_kernel = site->in_kernel, .is_return = site->is_return };
+	return frame_maker_add(s->frames, &site->location, pattern, site->is_entry);
 }
 
 void stacks_name(struct stacks *s, progress_fn *progress)
@@ -210,11 +281,7 @@ void stacks_name(struct stacks *s, progress_fn *progress)
 		namer_finish(s->namer, progress, (struct patience){ 0 });
 	for (; s->named_sites < s->sites.count; s->named_sites++) {
 		struct site *site = s->sites.items[s->named_sites];
-		struct frame_row pattern = { .in_kernel = site->in_kernel,
-					     .is_return = site->is_return };
-		site->frames = site->is_truncated
-				       ? frame_maker_add_truncated(s->frames)
-				       : frame_maker_add(s->frames, &site->location, pattern);
+		site->frames = make_frames(s, site);
 	}
 
 	__auto_type rows = &s->profile->stacks;

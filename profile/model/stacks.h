@@ -17,7 +17,28 @@ void stacks_destroy(struct stacks *stacks);
 
 /** The id of the stack at a place and a time, or 0 without even an ip. See stack_key_of(). */
 uint32_t stacks_add(struct stacks *stacks, const struct sample_place *place, struct hash_key key,
-		    uint64_t time, bool truncated);
+		    uint64_t time, enum chain_end end);
+
+enum stack_part {
+	STACK_WHOLE,
+	STACK_OF_ENTRY,	 // its leaf is the function that was entered, and not one inlined there
+	STACK_USER_PART, // without the kernel's frames
+};
+
+uint32_t stacks_add_part(struct stacks *stacks, const struct sample_place *place,
+			 struct hash_key key, uint64_t time, enum chain_end end,
+			 enum stack_part part);
+
+/** For a place without a chain: the function that was entered there. It is no stack until it is
+ * nested. */
+uint32_t stacks_find_entry(struct stacks *stacks, const struct sample_place *place, uint64_t time);
+
+/** Such an entry, as called from a stack, which may be 0. */
+uint32_t stacks_nest(struct stacks *stacks, uint32_t caller_id, uint32_t entry);
+
+/** A system call, as called from a stack, which may be 0. The name must be the profile's. */
+uint32_t stacks_add_syscall(struct stacks *stacks, uint32_t caller_id, const char *name,
+			    uint64_t number);
 
 /** Starts to fetch a stack that will soon be added, guessing that it is of the last process. */
 void stacks_prefetch(const struct stacks *stacks, struct hash_key key, uint8_t cpumode);

@@ -31,9 +31,45 @@ void totaller_flush(struct totaller *t)
 	t->count = 0;
 }
 
+static struct thread_time *times_of(struct totaller *t, struct value thread_id)
+{
+	struct thread_time *times = vector_at(&t->thread_times, value_as_int(thread_id));
+	times->thread_id = value_as_int(thread_id);
+	return times;
+}
+
+static void add_runnable(struct thread_time *times, uint64_t ns)
+{
+	times->runnable += ns;
+	times->longest_runnable = MAX(times->longest_runnable, ns);
+}
+
+void totaller_add_row(struct totaller *t, enum table_id table, const struct value *row)
+{
+	if (table == TABLE_WAITS) {
+		struct thread_time *times = times_of(t, row[COLUMN_WAITS_THREAD_ID]);
+		uint64_t runnable = value_as_int(row[COLUMN_WAITS_RUNNABLE]);
+		add_runnable(times, runnable);
+		times->blocked += value_as_int(row[COLUMN_WAITS_DURATION]) - runnable;
+		*(value_as_int(row[COLUMN_WAITS_PREEMPTED]) ? &times->preemptions
+							    : &times->blocks) += 1;
+	} else if (table == TABLE_RUNS) {
+		struct thread_time *times = times_of(t, row[COLUMN_RUNS_THREAD_ID]);
+		uint64_t duration = value_as_int(row[COLUMN_RUNS_DURATION]);
+		if (value_as_int(row[COLUMN_RUNS_STARTING]))
+			add_runnable(times, duration);
+		else
+			times->running += duration;
+	}
+}
+
 void totaller_finish(struct totaller *t)
 {
 	totaller_flush(t);
+	vector_for_each(times, &t->thread_times)
+		if (times->thread_id)
+			vector_push(&t->profile->thread_times, *times);
+	vector_deinit(&t->thread_times);
 	hash_map_deinit(&t->ids);
 	hash_map_deinit(&t->cpu_ids);
 }

@@ -1,6 +1,7 @@
 /**
  * @file
- * Counts samples towards their event, their thread, their CPU and their stack.
+ * Counts samples towards their event, their thread, their CPU and their stack, and waits and runs
+ * towards their thread.
  *
  * Finding a stack's total takes two cache misses. Samples wait in a batch, in which the misses
  * overlap, so the profile's `stack_totals` are whole only once the totaller is finished. A zeroed
@@ -17,6 +18,7 @@ enum {
 struct totaller {
 	struct profile *profile;
 	struct hash_map ids, cpu_ids;
+	VECTOR(struct thread_time) thread_times; // by thread id
 	size_t count;
 	struct stack_total batch[TOTALLER_BATCH];
 };
@@ -36,6 +38,7 @@ static inline void totaller_add(struct totaller *t, struct stack_total total)
 	waiting->event_id = total.event_id;
 	waiting->comm_id = total.comm_id;
 	waiting->stack_id = total.stack_id;
+	waiting->stack_end = total.stack_end;
 	waiting->weight = total.weight;
 	if (unlikely(t->count == TOTALLER_BATCH))
 		totaller_flush(t);
@@ -53,6 +56,9 @@ static inline void totaller_add_cpu(struct totaller *t, uint32_t event_id, int32
 	}
 	weight_add(&totals->items[*id].weight, (struct weight){ 1, period });
 }
+
+/** Counts a row of `waits` or `runs`, and ignores any other. */
+void totaller_add_row(struct totaller *t, enum table_id table, const struct value *row);
 
 /** Counts what is waiting, and releases the totaller. */
 void totaller_finish(struct totaller *t);

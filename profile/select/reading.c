@@ -6,11 +6,6 @@
 #include "format/read_ahead.h"
 #include "kernel/counter_changes.h"
 #include "kernel/losses.h"
-#include "profile/derive/sched_intervals.h"
-#include "profile/model/stack_ends.h"
-#include "profile/model/stacks.h"
-#include "profile/model/totaller.h"
-#include "resolve/unwind/sample_unwinding.h"
 
 enum {
 	RECORDS_BETWEEN_CHECKS = 1 << 14,
@@ -20,63 +15,41 @@ enum {
 };
 
 struct reading {
+	struct derivation derivation;
 	struct profile *profile;
 	struct trace *trace;
 	const struct reading_config *config;
-	const struct selection *selection;
-	bool takes_all;
-	uint32_t trace_id, first_event_id;
-	size_t first_map;
+	uint32_t first_event_id;
 	uint64_t most_stack_nodes;
 
 	struct binary_set *binaries;
-	struct tasks *tasks;
-	struct unwinder *unwinder;
 	struct frame_maker frames;
 	struct stacks *stacks;
-	struct spells *spells;		     // or NULL
-	VECTOR(struct observer *) observers; // those that want this trace
+	struct derivers derivers;
+	selection_list stored_selections;
 
 	struct read_ahead ahead;   // if it has a state
 	struct decoded_record own; // the last that was read, without that
-	uint64_t time;		   // of the last record that had one
 	uint64_t sample_records, malformed, ownerless;
 	struct loss_counter losses;
 	struct hash_map record_count_ids;
-	struct totaller totaller;
 	struct counter_changes counters;
-	struct stack_ends ends;
+	struct selector selector;
 };
 
-struct profile *reading_profile(struct reading *r)
+struct derivation *reading_derivation(struct reading *r)
 {
-	return r->profile;
+	return &r->derivation;
 }
 
-struct tasks *reading_tasks(struct reading *r)
+const struct derivers *reading_derivers(const struct reading *r)
 {
-	return r->tasks;
+	return &r->derivers;
 }
 
-uint32_t reading_trace_id(const struct reading *r)
+struct selector *reading_selector(struct reading *r)
 {
-	return r->trace_id;
-}
-
-uint32_t reading_event_id(const struct reading *r, const struct event *event)
-{
-	return r->first_event_id + event->index;
-}
-
-bool reading_selects(const struct reading *r, uint64_t time, int32_t cpu,
-		     const struct thread *thread)
-{
-	return likely(r->takes_all) ||
-	       (selection_takes_time(r->selection, time, r->trace->first_sample_time ?: r->time) &&
-		selection_takes_task(
-			r->selection, thread ? thread->process->pid : NO_ID,
-			thread ? thread->tid : NO_ID,
-			thread ? r->profile->tasks.comms.items[thread->comm_id].comm : NULL, cpu));
+	return &r->selector;
 }
 
 uint32_t reading_stack_at(struct reading *r, const struct thread *thread, uint64_t address)
@@ -84,77 +57,61 @@ uint32_t reading_stack_at(struct reading *r, const struct thread *thread, uint64
 	struct sample_place place = { .process = thread ? thread->process : NULL,
 				      .ip = address,
 				      .has_ip = true };
-	return stacks_add(r->stacks, &place, stack_key_of(place.chain, address), r->time, false);
+	uint32_t id = stacks_add(r->stacks, &place, stack_key_of(place.chain, address),
+				 r->derivers.time, CHAIN_AS_RECORDED);
+	selector_use_stack(&r->selector, id);
+	return id;
 }
 
-uint32_t reading_add_event(struct reading *r, const struct event_row *event)
+static bool wants_rows(const struct derivation *derivation, enum table_id table)
 {
-	struct event_row *row = vector_push(&r->profile->events, *event);
-	row->trace_id = r->trace_id;
-	row->derived = true;
-	profile_label_events(r->profile, r->profile->events.count - 1, r->selection);
-	return r->profile->events.count - 1;
+	return selector_wants(&((const struct reading *)derivation)->selector, table);
 }
 
-void reading_add_sample(struct reading *r, struct sample *sample)
+static bool offer_derived_sample(struct derivation *derivation, struct sample *sample)
 {
-	struct profile *profile = r->profile;
-	if (!profile->events.items[sample->event_id].selected)
-		return;
-	totaller_add(&r->totaller, (struct stack_total){ sample->event_id,
-							 sample->comm_id,
-							 sample->stack_id,
-							 { 1, sample->period } });
-	totaller_add_cpu(&r->totaller, sample->event_id, sample->cpu, sample->period);
-	sample->id = profile->sample_count;
-	trace_row_add_time(&profile->traces.items[r->trace_id], sample->time);
-
-	vector_for_each(observer, &r->observers)
-		if ((*observer)->sample)
-			(*observer)->sample(*observer, sample);
+	struct selector *selector = &((struct reading *)derivation)->selector;
+	if (!selector_takes_sample(selector, sample))
+		return false;
+	selector_add_sample(selector, sample);
+	return true;
 }
 
-void reading_add_spell(struct reading *r, const struct spell *spell)
+static uint64_t offer_derived_row(struct derivation *derivation, enum table_id table,
+				  struct value *row)
 {
-	vector_for_each(observer, &r->observers)
-		if ((*observer)->spell)
-			(*observer)->spell(*observer, spell);
+	return selector_offer_row(&((struct reading *)derivation)->selector, table, row);
 }
 
-static inline void find_stack(struct reading *r, struct sample *sample, struct decoded_record *d)
+/** Offers the record as a sample of `event`. Its stack is found the first time that it is taken. */
+static inline void offer_sample(struct reading *r, struct sample *sample, struct decoded_record *d,
+				const struct event *event, uint64_t period)
 {
-	sample_unwind(r->unwinder, sample->thread, d);
-	struct sample_place place = sample_place_of(&d->record, &d->fields, sample->thread);
-	d->record.chain_end = chain_end_of(&d->record, place.chain);
-	sample->stack_id = stacks_add(r->stacks, &place, d->stack_key, r->time,
-				      chain_is_truncated(d->record.chain_end));
-	sample->chain = place.chain;
-}
-
-/** Adds the record as a sample of `event`, finding its stack the first time. */
-static inline void add_sample_of(struct reading *r, struct sample *sample, struct decoded_record *d,
-				 const struct event *event, uint64_t period)
-{
-	sample->event_id = reading_event_id(r, event);
-	if (!r->profile->events.items[sample->event_id].selected)
-		return;
-	if (!sample->event)
-		find_stack(r, sample, d);
-	stack_ends_count(&r->ends, sample->stack_id, d->record.chain_end);
-	sample->event = event;
+	sample->event_id = r->first_event_id + event->index;
+	sample->time = sample->start = d->record.time;
 	sample->period = period;
-	reading_add_sample(r, sample);
+	if (unlikely(r->profile->events.items[sample->event_id].kind == EVENT_WAITS))
+		sample->start -= MIN(period, sample->time);
+	if (!selector_takes_sample(&r->selector, sample))
+		return;
+	if (!sample->event) {
+		sample->stack_id = derivation_stack(&r->derivation, d, sample->thread, STACK_WHOLE);
+		sample->stack_end = d->record.chain_end;
+		derivation_need(&r->derivation, r->derivation.record_number);
+	}
+	sample->event = event;
+	selector_add_sample(&r->selector, sample);
 }
 
-static void add_counter_samples(struct reading *r, struct sample *sample, struct decoded_record *d,
-				bool selected)
+static void offer_counter_samples(struct reading *r, struct sample *sample,
+				  struct decoded_record *d)
 {
 	struct counter_walk walk = counter_walk_start(&r->trace->info.events, &d->record,
 						      sample->fields, sample->thread_id);
 	sample->counter = &walk.value;
 	while (counter_walk_next(&walk, &r->counters))
-		if (walk.change && selected)
-			add_sample_of(r, sample, d, walk.event, walk.change);
+		if (walk.change)
+			offer_sample(r, sample, d, walk.event, walk.change);
 	sample->counter = NULL;
 }
 
@@ -165,23 +122,24 @@ static void take_sample(struct reading *r, struct decoded_record *d)
 	r->sample_records++;
 	if (unlikely(!d->is_whole_sample)) {
 		*(record->event ? &r->malformed : &r->ownerless) += 1;
+		derivers_cut(&r->derivers);
 		return;
 	}
-	if (unlikely(!r->trace->first_sample_time))
-		r->trace->first_sample_time = record->time;
-	enum spell_clue clue =
-		unlikely(r->spells) ? spells_clue(r->spells, record->event) : CLUE_NONE;
-	if (clue == CLUE_WAKEUP) {
-		spells_take_wakeup(r->spells, record->time, fields);
-		return;
+	uint64_t *origin = &r->profile->traces.items[r->derivation.trace_id].origin;
+	if (unlikely(!*origin))
+		*origin = record->time;
+	struct claim claim = r->derivation.claims[record->event->index];
+	if (unlikely(claim.deriver)) {
+		claim.deriver->sample(claim.deriver, d);
+		if (claim.derived_id)
+			return;
 	}
-	struct thread *thread =
-		tasks_sampled_thread(r->tasks, fields->pid, fields->tid, record_cpumode(record));
+	const struct thread *thread = derivation_thread(&r->derivation, d);
 	// An initialiser would clear it with `rep stos`, which takes longer than decoding the
 	// sample.
 	struct sample sample;
-	sample.time = record->time;
 	sample.ip = fields->ip;
+	sample.has_ip = event_samples(record->event, PERF_SAMPLE_IP);
 	sample.cpu = fields->cpu;
 	sample.thread_id = thread ? thread->id : 0;
 	sample.comm_id = thread ? thread->comm_id : 0;
@@ -190,16 +148,10 @@ static void take_sample(struct reading *r, struct decoded_record *d)
 	sample.fields = fields;
 	sample.thread = thread;
 	sample.counter = NULL;
-	if (clue == CLUE_STACK) {
-		find_stack(r, &sample, d);
-		spells_take_stack(r->spells, &sample);
-		return;
-	}
-	bool selected = reading_selects(r, record->time, fields->cpu, thread);
 	if (unlikely(fields->read.size))
-		add_counter_samples(r, &sample, d, selected);
-	else if (selected)
-		add_sample_of(r, &sample, d, record->event, fields->period);
+		offer_counter_samples(r, &sample, d);
+	else
+		offer_sample(r, &sample, d, record->event, fields->period);
 }
 
 static void count_records(struct reading *r, uint32_t type, uint64_t count)
@@ -208,25 +160,24 @@ static void count_records(struct reading *r, uint32_t type, uint64_t count)
 	uint32_t *id = hash_map_slot(&r->record_count_ids, type, 0);
 	if (!*id) {
 		*id = rows->count;
-		vector_push(rows, (struct record_count_row){ r->trace_id, type });
+		vector_push(rows, (struct record_count_row){ r->derivation.trace_id, type });
 	}
 	rows->items[*id].count += count;
 }
 
 static void take_sideband(struct reading *r, const struct record *record)
 {
-	if (record->type != RECORD_GAP)
+	if (!record_type_is_gap(record->type))
 		count_records(r, record->type, 1);
-	r->malformed += !tasks_apply(r->tasks, record);
+	r->malformed += !tasks_apply(r->derivation.tasks, record);
 	uint64_t lost = loss_counter_take(&r->losses, record);
 	if (lost)
 		vector_push(&r->profile->losses,
-			    (struct loss_row){ r->trace_id,
+			    (struct loss_row){ r->derivation.trace_id,
 					       record->time ? record_sample_id(record).cpu : NO_ID,
 					       record->time, lost });
-	if (r->spells)
-		spells_take_record(r->spells, record);
-	vector_for_each(observer, &r->observers)
+	derivers_take_record(&r->derivers, record);
+	vector_for_each(observer, &r->selector.observers)
 		if ((*observer)->record)
 			(*observer)->record(*observer, record);
 }
@@ -237,10 +188,7 @@ static bool should_go_on(const struct reading *r)
 		r->config->progress("reading",
 				    r->ahead.state ? r->ahead.bytes_read : r->trace->bytes_read,
 				    r->trace->bytes_total);
-	vector_for_each(observer, &r->observers)
-		if ((*observer)->failed && (*observer)->failed(*observer))
-			return false;
-	return true;
+	return selector_goes_on(&r->selector);
 }
 
 static inline struct decoded_record *next_record(struct reading *r)
@@ -252,22 +200,22 @@ static inline struct decoded_record *next_record(struct reading *r)
 		return &r->own;
 	}
 	const struct decoded_record *soon = read_ahead_peek(&r->ahead);
-	if (likely(soon && soon->is_whole_sample))
+	if (likely(soon && soon->is_whole_sample && r->derivation.stacks))
 		stacks_prefetch(r->stacks, soon->stack_key, record_cpumode(&soon->record));
 	return read_ahead_next(&r->ahead);
 }
 
-bool reading_step(struct reading *r)
+const struct decoded_record *reading_step(struct reading *r)
 {
 	struct decoded_record *d;
 	if (unlikely(r->profile->stacks.count > r->most_stack_nodes || !(d = next_record(r))))
-		return false;
-	r->time = d->record.time ?: r->time;
+		return NULL;
+	derivers_advance(&r->derivers, d->record.time);
 	if (d->record.type == RECORD_SAMPLE)
 		take_sample(r, d);
 	else
 		take_sideband(r, &d->record);
-	return true;
+	return d;
 }
 
 static void end_records(struct reading *r)
@@ -278,8 +226,7 @@ static void end_records(struct reading *r)
 			r->trace,
 			"its stacks pass the limit of %d nodes for each byte of the file, so later records were not read",
 			STACK_NODES_PER_BYTE);
-	if (r->spells)
-		spells_cut(r->spells, r->time);
+	derivers_end(&r->derivers);
 	if (r->sample_records)
 		count_records(r, RECORD_SAMPLE, r->sample_records);
 	if (r->malformed)
@@ -294,6 +241,33 @@ static void end_records(struct reading *r)
 				  r->ownerless);
 }
 
+/** Tells the trace's reader which samples it may skip. */
+static void skip_unselected_times(struct reading *r)
+{
+	struct trace *trace = r->trace;
+	if (!trace->first_sample_time || r->derivers.uses_samples || r->config->needed)
+		return;
+	// A counter's change depends on the sample before, and a wait on what came before its end.
+	vector_for_each(event, &trace->info.events.all)
+		if (event_samples(*event, PERF_SAMPLE_READ) ||
+		    event_has_spans(&r->profile->events.items[r->first_event_id + (*event)->index]))
+			return;
+	struct time_window window =
+		selection_window(r->selector.selection, trace->first_sample_time);
+	trace->wanted_from = window.from;
+	trace->wanted_to = window.to;
+}
+
+/** A saved selection may hold samples from before its times, which relative times do not count
+ * from. */
+static void set_stored_origin(struct reading *r)
+{
+	struct trace_row *row = &r->profile->traces.items[r->derivation.trace_id];
+	vector_for_each(stored, &r->stored_selections)
+		if (stored->time.from.kind == TIME_ABSOLUTE)
+			row->origin = MAX(row->origin, stored->time.from.ns);
+}
+
 struct reading *reading_start(struct profile *profile, struct trace *trace,
 			      const struct reading_config *config)
 {
@@ -303,70 +277,74 @@ struct reading *reading_start(struct profile *profile, struct trace *trace,
 				    : options->no_inline   ? DETAIL_FUNCTIONS
 							   : DETAIL_INLINES;
 	*r = (struct reading){
+		.derivation = { profile, trace, profile->traces.count,
+				.unwinder = unwinder_create(&trace->info), .needed = config->needed,
+				.wants = wants_rows, .add_sample = offer_derived_sample,
+				.add_row = offer_derived_row },
 		.profile = profile,
 		.trace = trace,
-		.totaller.profile = profile,
 		.config = config,
-		.selection = &options->selection,
-		.takes_all = selection_takes_all_samples(&options->selection),
 		.first_event_id = profile->events.count,
-		.first_map = profile->tasks.maps.count,
 		.most_stack_nodes = profile->stacks.count + STACK_NODES_GRACE +
 				    STACK_NODES_PER_BYTE * trace->bytes_total,
 		.binaries = binary_set_create(&trace->info, &options->search),
-		.unwinder = unwinder_create(&trace->info),
 		.frames = { profile,
 			    symbolizer_create(&trace->info, &trace->names, &options->search,
 					      detail),
 			    options->no_inline },
 	};
-	r->trace_id = profile_add_trace(profile, trace, r->selection);
-	r->tasks = tasks_create(r->binaries, &profile->tasks, r->trace_id);
-	r->stacks = stacks_create(&r->frames, r->tasks, config->naming);
-	selection_narrow(r->selection, trace);
-	r->spells = spells_create(r, trace, r->selection);
-	for (size_t i = 0; i < config->observer_count; i++) {
-		struct observer *observer = config->observers[i];
-		if (!observer->begin || observer->begin(observer, r, trace))
-			vector_push(&r->observers, observer);
-	}
+	const struct selection *selection =
+		config->as_stored
+			? &options->selection
+			: selection_list_load(&r->stored_selections, trace, &options->selection);
+	selector_init(&r->selector, profile, selection, false, config->recipients.sink);
+	profile_add_trace(profile, trace);
+	set_stored_origin(r);
+	r->derivation.tasks = tasks_create(r->binaries, &profile->tasks, r->derivation.trace_id);
+	r->stacks = stacks_create(&r->frames, r->derivation.tasks, config->naming);
+	r->derivation.stacks = config->without_stacks ? NULL : r->stacks;
+	derivers_init(&r->derivers, &r->derivation);
+	selection_label_events(selection, profile, r->first_event_id);
+	skip_unselected_times(r);
+	selector_begin(&r->selector, &config->recipients, r, trace);
 	return r;
 }
 
 void reading_finish(struct reading *r)
 {
+	struct profile *profile = r->profile;
 	end_records(r);
-	vector_for_each(observer, &r->observers)
-		if ((*observer)->end)
-			(*observer)->end(*observer);
+	stacks_name(r->stacks, r->config->progress);
+	derivers_finish(&r->derivers);
+	selector_end(&r->selector);
 
 	// Rows that refer to the trace's binaries are completed while those are still there.
-	struct profile *profile = r->profile;
-	totaller_finish(&r->totaller);
-	stacks_name(r->stacks, r->config->progress);
-	stack_ends_finish(&r->ends, profile, r->trace_id);
-	for (size_t id = r->first_map; id < profile->tasks.maps.count; id++) {
+	for (size_t id = r->selector.uses.first_ids[TABLE_MAPS]; id < profile->tasks.maps.count;
+	     id++) {
 		struct map_row *map = &profile->tasks.maps.items[id];
-		map->dso_id = frame_maker_dso(&r->frames, TAKE(map->mapping.binary));
+		struct binary *binary = TAKE(map->mapping.binary);
+		if (profile_has_row(profile, TABLE_MAPS, id))
+			map->dso_id = frame_maker_dso(&r->frames, binary);
 	}
-	AUTO_FREE char *damage = trace_describe_damage(r->trace);
-	profile->traces.items[r->trace_id].origin = r->trace->first_sample_time;
-	profile->traces.items[r->trace_id].damage = profile_text(profile, damage);
-
-	spells_destroy(r->spells);
-	stacks_destroy(r->stacks);
 	frame_maker_finish(&r->frames);
+	selector_finish(&r->selector);
+	AUTO_FREE char *damage = trace_describe_damage(r->trace);
+	profile->traces.items[r->derivation.trace_id].damage = profile_text(profile, damage);
+
+	derivers_deinit(&r->derivers);
+	selection_list_deinit(&r->stored_selections);
+	stacks_destroy(r->stacks);
 	symbolizer_destroy(r->frames.symbolizer);
-	unwinder_destroy(r->unwinder);
-	tasks_destroy(r->tasks);
+	unwinder_destroy(r->derivation.unwinder);
+	tasks_destroy(r->derivation.tasks);
 	binary_set_destroy(r->binaries);
-	vector_deinit(&r->observers);
 	hash_map_deinit(&r->record_count_ids);
 	counter_changes_deinit(&r->counters);
 	free(r);
 }
 
-void profile_read(struct profile *profile, struct trace *trace, const struct reading_config *config)
+void profile_read_trace(struct profile *profile, struct trace *trace,
+			const struct reading_config *config)
 {
 	struct reading *r = reading_start(profile, trace, config);
 	if (read_ahead_pays(trace))

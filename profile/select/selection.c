@@ -1,9 +1,11 @@
 #include "profile/select/selection.h"
 
 #include <fnmatch.h>
+#include <inttypes.h>
 
 #include "base/nearest.h"
 #include "base/text.h"
+#include "format/questions.h"
 #include "kernel/core_kinds.h"
 
 /** The kernel keeps this many bytes of a thread's name. */
@@ -94,10 +96,30 @@ void selection_deinit(struct selection *selection)
 	vector_deinit(&selection->events);
 }
 
-bool selection_takes_all_samples(const struct selection *s)
+#define for_each_selection(s, first) for (const struct selection *s = (first); s; s = s->also)
+
+bool selection_has_times(const struct selection *selection)
 {
-	return s->time.from.kind == TIME_OPEN && s->time.to.kind == TIME_OPEN && !s->pids.count &&
-	       !s->tids.count && !s->cpus.count && !s->comms.count;
+	for_each_selection(s, selection) if (s->time.from.kind != TIME_OPEN ||
+					     s->time.to.kind != TIME_OPEN) return true;
+	return false;
+}
+
+bool selection_has_cpus(const struct selection *selection)
+{
+	return !selection_takes_cpu(selection, NO_ID);
+}
+
+bool selection_takes_all_samples(const struct selection *selection)
+{
+	return !selection_has_times(selection) && !selection_has_cpus(selection) &&
+	       selection_takes_task(selection, NO_ID, NO_ID, NULL);
+}
+
+bool selection_takes_everything(const struct selection *selection)
+{
+	for_each_selection(s, selection) if (s->events.count) return false;
+	return selection_takes_all_samples(selection);
 }
 
 static bool name_matches(const char *pattern, const char *name)
@@ -120,17 +142,43 @@ static bool event_matches(const char *pattern, const char *name)
 	       (without_kind && spelling_matches(pattern, without_kind));
 }
 
-bool selection_merges_kinds(const struct selection *selection, const char *name_without_kind)
-{
-	return selection_takes_event(selection, name_without_kind);
-}
-
-bool selection_takes_event(const struct selection *selection, const char *name)
+static bool takes_event(const struct selection *selection, const char *name)
 {
 	vector_for_each(pattern, &selection->events)
 		if (event_matches(*pattern, name))
 			return true;
 	return !selection->events.count;
+}
+
+bool selection_takes_event(const struct selection *selection, const char *name)
+{
+	for_each_selection(s, selection) if (!takes_event(s, name)) return false;
+	return true;
+}
+
+void selection_label_events(const struct selection *selection, struct profile *profile,
+			    uint32_t first_id)
+{
+	struct event_row *events = profile->events.items;
+	AUTO_HASH_MAP repeats = { 0 }; // an event may be recorded twice: the nth joins the nth
+	AUTO_HASH_MAP first_kinds = { 0 };
+	for (uint32_t id = first_id; id < profile->events.count; id++) {
+		struct event_row *event = &events[id];
+		event->label = event->name;
+		event->first_kind_id = id;
+		event->selected = selection_takes_event(selection, event->name);
+		AUTO_FREE char *stripped = core_kind_strip(event->name);
+		// Kinds of core that are asked for by their own names stay apart.
+		if (!stripped || !selection_takes_event(selection, stripped))
+			continue;
+		const char *label = profile_text(profile, stripped);
+		uint32_t nth = ++*hash_map_slot(&repeats, (uintptr_t)event->name, event->trace_id);
+		uint32_t *first = hash_map_slot(&first_kinds, hash_mix((uintptr_t)label, nth),
+						event->trace_id);
+		if (*first)
+			event->label = events[*first].label = label;
+		event->first_kind_id = *first = *first ?: id;
+	}
 }
 
 static bool takes_id(const id_ranges *ranges, int32_t id)
@@ -151,33 +199,37 @@ static bool takes_comm(const struct selection *selection, const char *comm)
 }
 
 bool selection_takes_task(const struct selection *selection, int32_t pid, int32_t tid,
-			  const char *comm, int32_t cpu)
+			  const char *comm)
 {
-	return takes_id(&selection->pids, pid) && takes_id(&selection->tids, tid) &&
-	       takes_id(&selection->cpus, cpu) && takes_comm(selection, comm);
+	for_each_selection(s, selection) if (!takes_id(&s->pids, pid) || !takes_id(&s->tids, tid) ||
+					     !takes_comm(s, comm)) return false;
+	return true;
 }
 
-bool selection_takes_time(const struct selection *selection, uint64_t time,
-			  uint64_t first_sample_time)
+bool selection_takes_cpu(const struct selection *selection, int32_t cpu)
 {
-	const struct time_range *range = &selection->time;
-	if (time == NO_TIME)
-		return range->from.kind == TIME_OPEN && range->to.kind == TIME_OPEN;
-	return time >= time_bound_resolve(range->from, first_sample_time, 0) &&
-	       time <= time_bound_resolve(range->to, first_sample_time, UINT64_MAX);
+	for_each_selection(s, selection) if (!takes_id(&s->cpus, cpu)) return false;
+	return true;
 }
 
-void selection_narrow(const struct selection *selection, struct trace *trace)
+static uint64_t time_of(struct time_bound bound, uint64_t origin, uint64_t if_open)
 {
-	// A counter's change, a wait and a call each depend on a sample that came before.
-	vector_for_each(event, &trace->info.events.all)
-		if (event_samples(*event, PERF_SAMPLE_READ))
-			return;
-	if (!trace->first_sample_time || trace->info.properties.count)
-		return;
-	trace->wanted_from = time_bound_resolve(selection->time.from, trace->first_sample_time, 0);
-	trace->wanted_to =
-		time_bound_resolve(selection->time.to, trace->first_sample_time, UINT64_MAX);
+	uint64_t sum;
+	if (bound.kind != TIME_RELATIVE)
+		return bound.kind == TIME_OPEN ? if_open : bound.ns;
+	return origin == NO_TIME || __builtin_add_overflow(origin, bound.ns, &sum) ? UINT64_MAX
+										   : sum;
+}
+
+struct time_window selection_window(const struct selection *selection, uint64_t origin)
+{
+	struct time_window window = { 0, UINT64_MAX };
+	for_each_selection(s, selection)
+	{
+		window.from = MAX(window.from, time_of(s->time.from, origin, 0));
+		window.to = MIN(window.to, time_of(s->time.to, origin, UINT64_MAX));
+	}
+	return window;
 }
 
 static bool any_event_matches(const char *pattern, const char *const *names, size_t count)
@@ -204,9 +256,13 @@ static struct error *no_such_event(const char *pattern, const char *const *names
 	return nearest_hint(&nearest, error_hint(err, "the events are: %s", buffer_text(&list)));
 }
 
-struct error *selection_check_events(const struct selection *selection, const char *const *names,
-				     size_t count)
+struct error *selection_check_events(const struct selection *selection,
+				     const struct profile *profile)
 {
+	size_t count = profile->events.count - 1;
+	AUTO_FREE const char **names = NEW_ARRAY(const char *, count);
+	for (size_t i = 0; i < count; i++)
+		names[i] = profile->events.items[i + 1].name;
 	const char *whole = ""; // a name with commas that matched, whose parts follow it
 	vector_for_each(pattern, &selection->events) {
 		bool matches = any_event_matches(*pattern, names, count);
@@ -216,4 +272,82 @@ struct error *selection_check_events(const struct selection *selection, const ch
 			return no_such_event(*pattern, names, count);
 	}
 	return NULL;
+}
+
+static void store_ids(struct trace_info *info, const char *key, const id_ranges *ranges)
+{
+	vector_for_each(range, ranges) {
+		AUTO_FREE char *text =
+			mem_printf("%" PRId32 "-%" PRId32, range->first, range->last);
+		trace_info_add_property(info, key, text);
+	}
+}
+
+static void add_bound(struct buffer *out, struct time_bound bound, uint64_t origin)
+{
+	uint64_t ns = MIN(time_of(bound, origin, 0), INT64_MAX);
+	if (bound.kind != TIME_OPEN)
+		buffer_printf(out, "%" PRIu64 ".%09" PRIu64, ns / NS_PER_S, ns % NS_PER_S);
+}
+
+void selection_store(const struct selection *selection, uint64_t origin, struct trace_info *info)
+{
+	trace_info_add_property(info, PROPERTY_SELECTION, "");
+	AUTO_BUFFER times = { 0 };
+	add_bound(&times, selection->time.from, origin);
+	buffer_add_byte(&times, ',');
+	add_bound(&times, selection->time.to, origin);
+	trace_info_add_property(info, PROPERTY_SELECTION ".time", buffer_text(&times));
+	store_ids(info, PROPERTY_SELECTION ".pid", &selection->pids);
+	store_ids(info, PROPERTY_SELECTION ".tid", &selection->tids);
+	store_ids(info, PROPERTY_SELECTION ".cpu", &selection->cpus);
+	vector_for_each(name, &selection->comms)
+		trace_info_add_property(info, PROPERTY_SELECTION ".comm", *name);
+	vector_for_each(name, &selection->events)
+		trace_info_add_property(info, PROPERTY_SELECTION ".event", *name);
+}
+
+static struct error *load_option(struct selection *selection, const char *name, const char *value)
+{
+	for (const struct cli_option *option = selection_options; option->name; option++)
+		if (!strcmp(option->name, name))
+			return option->parse(value, (char *)selection + option->offset);
+	return error_new(ERR_UNSUPPORTED, "this release has no --%s", name);
+}
+
+const struct selection *selection_list_load(selection_list *list, struct trace *trace,
+					    const struct selection *own)
+{
+	static const char prefix[] = PROPERTY_SELECTION ".";
+	enum {
+		MOST_PROPERTIES = 4096 // each may be tried on every row
+	};
+	size_t count = 0;
+	vector_for_each(property, &trace->info.properties) {
+		if (!text_starts_with(property->key, PROPERTY_SELECTION))
+			continue;
+		CLEANUP(error_destroy_at) struct error *err = NULL;
+		if (++count > MOST_PROPERTIES)
+			err = error_new(ERR_UNSUPPORTED, "it has over %d parts", MOST_PROPERTIES);
+		else if (!strcmp(property->key, PROPERTY_SELECTION))
+			vector_push(list, (struct selection){ 0 });
+		else if (list->count && text_starts_with(property->key, prefix))
+			err = load_option(vector_last(list), property->key + strlen(prefix),
+					  property->value);
+		if (err) {
+			trace_note_damage(trace, "its stored selection is not applied in full: %s",
+					  err->message);
+			break;
+		}
+	}
+	vector_for_each(selection, list)
+		selection->also = selection == vector_last(list) ? own : selection + 1;
+	return list->count ? list->items : own;
+}
+
+void selection_list_deinit(selection_list *list)
+{
+	vector_for_each(selection, list)
+		selection_deinit(selection);
+	vector_deinit(list);
 }

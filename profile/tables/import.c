@@ -1,264 +1,63 @@
-/**
- * @file
- * Reads a stored database's tasks and code into a profile: import_profile().
- */
 #include "profile/tables/import.h"
 
-/** The row being read, whose columns are taken in turn. */
-struct row_reader {
-	struct import *import;
-	struct profile *profile;
-	sqlite3_stmt *row;
-	int column;
-};
+#include "base/text.h"
+#include "profile/model/caveats.h"
+#include "profile/tables/import_state.h"
+#include "profile/tables/model_tables.h"
+#include "profile/tables/tracepoint_tables.h"
 
-static int64_t take_int(struct row_reader *r)
+/** Namesakes within one database were told apart by something that it does not hold. */
+static uint32_t add_dso(struct profile *profile, const struct dso_row *row,
+			struct hash_map *namesakes)
 {
-	return sqlite3_column_int64(r->row, r->column++);
-}
-
-static bool next_is_null(const struct row_reader *r)
-{
-	return sqlite3_column_type(r->row, r->column) == SQLITE_NULL;
-}
-
-static int32_t take_number(struct row_reader *r)
-{
-	return import_number(r->row, r->column++);
-}
-
-static uint32_t take_id(struct row_reader *r, enum table_id table)
-{
-	return import_id(r->import, table, r->row, r->column++);
-}
-
-static const char *take_text(struct row_reader *r)
-{
-	struct value value = query_value(r->row, r->column++, &r->import->scratch);
-	return string_pool_intern(&r->profile->strings, value_as_text(value));
-}
-
-static const char *take_name(struct row_reader *r)
-{
-	return take_text(r) ?: profile_text(r->profile, "");
-}
-
-/** Gives the new row's id. */
-#define ADD(table, row) (vector_push(&(table), row), (table).count - 1)
-
-/* Each of these adds one row and returns its id, or 0 if it belongs to nothing. */
-
-static uint32_t add_trace(struct row_reader *r)
-{
-	struct trace_row row = { .path = take_name(r), .first_event_id = r->profile->events.count };
-	row.hostname = take_text(r);
-	row.arch = take_text(r);
-	row.kernel = take_text(r);
-	row.command = take_text(r);
-	row.recorder = take_text(r);
-	row.damage = take_text(r);
-	row.cpu_count = take_int(r);
-	row.started_at_ns = take_int(r) * NS_PER_MS;
-	row.wall_offset_ns = take_int(r);
-	row.first_time = take_int(r);
-	row.last_time = take_int(r);
-	row.origin = take_int(r);
-	const struct time_range *range = &r->import->options->selection.time;
-	vector_push(&r->import->wanted_times,
-		    (struct time_span){ time_bound_resolve(range->from, row.origin, 0),
-					time_bound_resolve(range->to, row.origin, UINT64_MAX) });
-	return ADD(r->profile->traces, row);
-}
-
-static uint32_t add_event(struct row_reader *r)
-{
-	struct event_row row = { .trace_id = take_id(r, TABLE_TRACES) };
-	bool leads = take_int(r);
-	row.leader_id = take_id(r, TABLE_EVENTS) ?: leads ? r->profile->events.count : 0;
-	row.name = take_name(r);
-	row.unit = take_name(r);
-	row.group_name = take_text(r);
-	row.derived = next_is_null(r);
-	row.type = take_int(r);
-	row.config = take_int(r);
-	row.frequency = take_int(r);
-	row.in_nanoseconds = !strcmp(row.unit, "nanoseconds");
-	return row.trace_id ? ADD(r->profile->events, row) : 0;
-}
-
-static uint32_t add_process(struct row_reader *r)
-{
-	struct process_row row = { .trace_id = take_id(r, TABLE_TRACES) };
-	row.parent_id = take_id(r, TABLE_PROCESSES);
-	row.pid = take_number(r);
-	row.name = take_text(r);
-	row.start_time = take_int(r);
-	row.end_time = take_int(r);
-	return row.trace_id ? ADD(r->profile->tasks.processes, row) : 0;
-}
-
-static uint32_t add_thread(struct row_reader *r)
-{
-	struct thread_row row = { .process_id = take_id(r, TABLE_PROCESSES) };
-	row.pid = take_number(r);
-	row.tid = take_number(r);
-	row.name = take_text(r);
-	row.start_time = take_int(r);
-	row.end_time = take_int(r);
-	return row.process_id ? ADD(r->profile->tasks.threads, row) : 0;
-}
-
-static uint32_t add_comm(struct row_reader *r)
-{
-	struct comm_row row = { .thread_id = take_id(r, TABLE_THREADS) };
-	row.comm = take_name(r);
-	row.time = take_int(r);
-	row.exec = take_int(r);
-	return row.thread_id ? ADD(r->profile->tasks.comms, row) : 0;
-}
-
-static uint32_t add_dso(struct row_reader *r)
-{
-	struct dso_row row = { .path = take_name(r) };
-	row.name = take_name(r);
-	row.build_id = build_id_from_hex(take_text(r));
-	row.kind = !strcmp(row.path, JIT_PATH) ? BINARY_JIT : BINARY_FILE;
-	const char *names = take_name(r);
-	for (enum name_quality quality = 0; quality < NAME_QUALITY_COUNT; quality++)
-		if (!strcmp(names, name_quality_text(quality) ?: ""))
-			row.quality = quality;
-
-	// Namesakes within one database were told apart by something that it does not hold.
 	struct hash_key key = file_identity_key(
-		&(struct file_identity){ .path = row.path, .build_id = row.build_id });
-	int64_t namesakes_before = take_int(r);
-	if (namesakes_before)
-		key = hash_key_with(key, namesakes_before);
-	uint32_t *id = hash_map_slot(&r->profile->dso_ids, key.wide, key.narrow);
-	if (!*id)
-		*id = ADD(r->profile->dsos, row);
-	struct dso_row *dso = &r->profile->dsos.items[*id];
-	dso->quality = MAX(dso->quality, row.quality);
-	dso->debug_error = dso->debug_error ?: take_text(r);
-	return *id;
+		&(struct file_identity){ .path = row->path, .build_id = row->build_id });
+	uint32_t before = (*hash_map_slot(namesakes, key.wide, key.narrow))++;
+	uint32_t id = profile_add_dso(profile, row, before ? hash_key_with(key, before) : key);
+	struct dso_row *dso = &profile->dsos.items[id];
+	dso->quality = MAX(dso->quality, row->quality);
+	dso->debug_error = dso->debug_error ?: row->debug_error;
+	return id;
 }
 
-static uint32_t add_map(struct row_reader *r)
+/** Returns the id that the row has in the profile, or 0. What is summed from samples starts again.
+ */
+static uint32_t add_model_row(struct import *import, enum table_id table,
+			      const struct stored_rows *rows, struct hash_map *namesakes)
 {
-	struct map_row row = { .process_id = take_id(r, TABLE_PROCESSES) };
-	row.dso_id = take_id(r, TABLE_DSOS);
-	row.mapping.start = take_int(r);
-	row.mapping.end = row.mapping.start + take_int(r);
-	row.mapping.file_offset = take_int(r);
-	row.mapping.time = take_int(r);
-	return ADD(r->profile->tasks.maps, row);
-}
-
-static uint32_t add_symbol(struct row_reader *r)
-{
-	struct symbol_row row = { .dso_id = take_id(r, TABLE_DSOS) };
-	row.name = take_name(r);
-	row.linkage_name = take_text(r);
-	row.has_address = !next_is_null(r);
-	row.address = take_int(r);
-	row.size = take_int(r);
-	return profile_add_symbol(r->profile, &row);
-}
-
-static uint32_t add_frame(struct row_reader *r)
-{
-	struct frame_row row = { .dso_id = take_id(r, TABLE_DSOS) };
-	row.is_truncated = next_is_null(r);
-	row.address = take_int(r);
-	row.symbol_id = take_id(r, TABLE_SYMBOLS);
-	row.file = take_text(r);
-	row.line = take_int(r);
-	row.inlined = take_int(r);
-	return row.inlined && r->import->options->no_inline ? 0 : ADD(r->profile->frames, row);
-}
-
-static uint32_t add_stack_end(struct row_reader *r)
-{
-	struct stack_end_row row = { .trace_id = take_id(r, TABLE_TRACES) };
-	row.dso_id = take_id(r, TABLE_DSOS);
-	row.samples = take_int(r);
-	const char *reason = take_name(r);
-	while (row.reason < CHAIN_END_COUNT && strcmp(chain_end_name(row.reason), reason) != 0)
-		row.reason++;
-	return row.trace_id ? ADD(r->profile->stack_ends, row) : 0;
-}
-
-static uint32_t add_loss(struct row_reader *r)
-{
-	struct loss_row row = { .trace_id = take_id(r, TABLE_TRACES) };
-	row.cpu = take_number(r);
-	row.time = take_int(r);
-	row.count = take_int(r);
-	return row.trace_id ? ADD(r->profile->losses, row) : 0;
-}
-
-static uint32_t add_record_count(struct row_reader *r)
-{
-	struct record_count_row row = { .trace_id = take_id(r, TABLE_TRACES) };
-	const char *type = take_name(r);
-	row.type = strtoul(type, NULL, 10);
-	for (uint32_t known = 0; known <= UINT8_MAX; known++)
-		if (!strcmp(record_type_name(known) ?: "", type))
-			row.type = known;
-	row.count = take_int(r);
-	return row.trace_id ? ADD(r->profile->record_counts, row) : 0;
-}
-
-static const struct table_reader {
-	enum table_id table;
-	uint32_t (*add)(struct row_reader *r);
-	const char *columns;
-	bool only_if_used;	     // no other table depends on it
-	const char *optional_column; // read last, and as NULL from a database that lacks it
-} readers[] = {
-	{ TABLE_TRACES, add_trace,
-	  "path, hostname, arch, kernel, command, recorder, damage, cpu_count,"
-	  " strftime('%s', started_at) * 1000 + substr(strftime('%f', started_at), 4),"
-	  " wall_offset, first_time, last_time, origin" },
-	{ TABLE_EVENTS, add_event,
-	  "trace_id, leader_id = id, leader_id, name, unit, group_name, type, config, frequency" },
-	{ TABLE_PROCESSES, add_process, "trace_id, parent_id, pid, name, start_time, end_time" },
-	{ TABLE_THREADS, add_thread, "process_id, pid, tid, name, start_time, end_time" },
-	{ TABLE_COMMS, add_comm, "thread_id, comm, time, exec" },
-	{ TABLE_DSOS, add_dso,
-	  "path, name, build_id, names, row_number() OVER (PARTITION BY path, build_id ORDER BY id) - 1",
-	  .optional_column = "debug_error" },
-	{ TABLE_MAPS, add_map, "process_id, dso_id, start, size, file_offset, time", true },
-	{ TABLE_SYMBOLS, add_symbol, "dso_id, name, linkage_name, address, size" },
-	{ TABLE_FRAMES, add_frame, "dso_id, address, symbol_id, file, line, inlined" },
-	{ TABLE_STACK_ENDS, add_stack_end, "trace_id, dso_id, samples, reason", true },
-	{ TABLE_LOSSES, add_loss, "trace_id, cpu, time, count" },
-	{ TABLE_RECORD_COUNTS, add_record_count, "trace_id, type, count" },
-};
-
-static struct error *read_table(struct import *import, const struct table_reader *reader)
-{
-	const char *table = schema_tables[reader->table].name, *last = reader->optional_column;
-	if (!last || sqlite3_table_column_metadata(import->db, "main", table, last, NULL, NULL,
-						   NULL, NULL, NULL))
-		last = "NULL";
-	AUTO_FREE char *sql =
-		mem_printf("SELECT id, %s, %s FROM %s ORDER BY id", reader->columns, last, table);
-	AUTO_STATEMENT *row = NULL;
-	TRY(query_prepare(import->db, sql, &row));
-	struct error *err = NULL;
-	while (query_step(row, &err)) {
-		struct row_reader r = { import, import->profile, row };
-		int64_t stored_id = take_int(&r);
-		uint32_t id = reader->add(&r);
-		id_map_add(&import->ids[reader->table], stored_id, id);
+	struct profile *profile = import->profile;
+	union model_row row = model_read_row(profile, table, rows->values);
+	if (table == TABLE_DSOS)
+		return add_dso(profile, &row.dso, namesakes);
+	if (table == TABLE_SYMBOLS)
+		return profile_add_symbol(profile, &row.symbol);
+	if (table == TABLE_FRAMES && row.frame.inlined && import->config->options->no_inline)
+		return 0;
+	if (table == TABLE_THREADS)
+		row.thread.samples = 0;
+	if (table == TABLE_EVENTS) {
+		row.event.samples = row.event.period = 0;
+		row.event.in_nanoseconds = !strcmp(row.event.unit, "nanoseconds");
+		if (sqlite3_column_int64(rows->statement, 1 + COLUMN_EVENTS_LEADER_ID) == rows->key)
+			row.event.leader_id = profile->events.count;
 	}
-	return err;
+	return model_append_row(profile, table, &row);
+}
+
+static struct error *read_model_table(struct import *import, enum table_id table)
+{
+	AUTO_HASH_MAP namesakes = { 0 };
+	AUTO_STORED_ROWS rows = stored_rows_start(import, &schema_tables[table]);
+	while (stored_rows_next(&rows, import))
+		if (!rows.is_orphan)
+			id_map_add(&import->ids[table], rows.key,
+				   add_model_row(import, table, &rows, &namesakes));
+	return TAKE(rows.err);
 }
 
 struct stored_stack {
-	int64_t parent;	   // its stored id
-	uint32_t frame_id; // 0 if the frame was left out
+	int64_t key, parent; // stored ids
+	uint32_t frame_id;   // 0 if the frame was left out
 	uint32_t stack_id;
 	bool is_placed;
 };
@@ -267,9 +66,9 @@ struct stored_stack {
  * Puts each node under its nearest ancestor that is kept. One that is left out, as an inlined frame
  * is under --no-inline, stands for that ancestor.
  */
-static struct error *place_stacks(struct import *import, struct stored_stack *nodes, size_t count)
+static struct error *place_stacks(struct profile *profile, const id_map *places,
+				  struct stored_stack *nodes, size_t count)
 {
-	const id_map *places = &import->ids[TABLE_STACKS];
 	AUTO_VECTOR(size_t) path = { 0 };
 	for (size_t start = 1; start < count; start++) {
 		size_t at = start;
@@ -278,7 +77,7 @@ static struct error *place_stacks(struct import *import, struct stored_stack *no
 				return error_new(ERR_CORRUPT, "a stack is its own caller");
 			vector_push(&path, at);
 		}
-		struct stack_row *rows = import->profile->stacks.items;
+		struct stack_row *rows = profile->stacks.items;
 		for (uint32_t parent_id = nodes[at].stack_id; path.count;) {
 			struct stored_stack *node = &nodes[path.items[--path.count]];
 			if (node->frame_id)
@@ -293,46 +92,175 @@ static struct error *place_stacks(struct import *import, struct stored_stack *no
 	return NULL;
 }
 
+/** A parent may come after its child, so they cannot be read one by one as other rows are. */
 static struct error *read_stacks(struct import *import)
 {
 	AUTO_STATEMENT *row = NULL;
 	TRY(query_prepare(import->db, "SELECT id, parent_id, frame_id FROM stacks ORDER BY id",
 			  &row));
-	// Until all are placed, the map leads to the stored nodes.
-	id_map *ids = &import->ids[TABLE_STACKS];
+	__auto_type stacks = &import->profile->stacks;
+	AUTO_FREE id_map places = { 0 };
 	AUTO_VECTOR(struct stored_stack) nodes = { 0 };
 	vector_at(&nodes, 0);
 	struct error *err = NULL;
 	while (query_step(row, &err)) {
-		struct stored_stack node = { sqlite3_column_int64(row, 1),
+		struct stored_stack node = { sqlite3_column_int64(row, 0),
+					     sqlite3_column_int64(row, 1),
 					     import_id(import, TABLE_FRAMES, row, 2) };
-		if (node.frame_id)
-			node.stack_id = ADD(import->profile->stacks, (struct stack_row){ 0 });
-		id_map_add(ids, sqlite3_column_int64(row, 0), ADD(nodes, node));
+		if (node.frame_id) {
+			node.stack_id = stacks->count;
+			vector_at(stacks, node.stack_id);
+		}
+		id_map_add(&places, node.key, nodes.count);
+		vector_push(&nodes, node);
 	}
-	TRY(err ?: place_stacks(import, nodes.items, nodes.count));
-	vector_for_each(pair, ids)
-		pair->imported = nodes.items[pair->imported].stack_id;
+	TRY(err ?: place_stacks(import->profile, &places, nodes.items, nodes.count));
+	for (size_t i = 1; i < nodes.count; i++)
+		id_map_add(&import->ids[TABLE_STACKS], nodes.items[i].key, nodes.items[i].stack_id);
 	return NULL;
 }
 
-struct error *import_profile(struct import *import)
+static struct error *read_tasks_and_code(struct import *import)
 {
-	import->first_trace_id = import->profile->traces.count;
-	uint32_t first_event_id = import->profile->events.count;
-	for (const struct table_reader *r = readers; r < readers + ARRAY_SIZE(readers); r++)
-		if (!r->only_if_used || import->used->in_schema[r->table])
-			TRY(read_table(import, r));
-	profile_label_events(import->profile, first_event_id, &import->options->selection);
+	static const enum table_id tables[] = { TABLE_TRACES,	    TABLE_EVENTS, TABLE_PROCESSES,
+						TABLE_THREADS,	    TABLE_COMMS,  TABLE_DSOS,
+						TABLE_SYMBOLS,	    TABLE_FRAMES, TABLE_LOSSES,
+						TABLE_RECORD_COUNTS };
+	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
+		TRY(read_model_table(import, tables[i]));
+	const struct selector *selector = &import->selector;
+	if (!selector->sink || import_wants(import, TABLE_MAPS) ||
+	    (selector->prunes && import_wants(import, TABLE_DSOS)))
+		TRY(read_model_table(import, TABLE_MAPS));
+	if (selector->has_thread_times && import_wants(import, TABLE_THREAD_TIMES))
+		TRY(read_model_table(import, TABLE_THREAD_TIMES));
 	return read_stacks(import);
 }
 
-void import_deinit(struct import *import)
+/** Whether its rows stream past, and are neither held nor summed. The samples are read apart. */
+static bool is_streamed(const struct table *table)
 {
-	sqlite3_close(import->db);
-	input_deinit(&import->input);
+	return table_id_of(table) > TABLE_RECORD_COUNTS && !model_has_table(table_id_of(table));
+}
+
+/** A row that goes with a sample tells of no task that its sample does not. */
+static bool is_read(const struct import *import, const struct table *table)
+{
+	return is_streamed(table) &&
+	       (import_wants(import, table_id_of(table)) ||
+		(import->selector.prunes && table_find_mark(table, MARK_TIME) >= 0));
+}
+
+static struct error *offer_rows(struct import *import, const struct table *table)
+{
+	enum table_id table_id = table_id_of(table);
+	int parent = table_find_mark(table, MARK_PARENT);
+	AUTO_STORED_ROWS rows = stored_rows_start(import, table);
+	while (stored_rows_next(&rows, import)) {
+		uint64_t id = rows.is_orphan ? 0
+					     : selector_offer_row(&import->selector, table_id,
+								  rows.values);
+		if (parent >= 0)
+			id_map_add(&import->ids[table_id], rows.key,
+				   id ?: (uint64_t)value_as_int(rows.values[parent]));
+	}
+	return TAKE(rows.err);
+}
+
+static struct error *any_row_has_sample(const struct import *import, const struct table *table,
+					bool *any)
+{
+	AUTO_BUFFER sql = { 0 };
+	AUTO_RESULT found = { 0 };
+	query_printf(&sql, "SELECT 1 FROM \"%w\" WHERE sample_id NOT NULL LIMIT 1", table->name);
+	TRY(query_run(import->db, buffer_text(&sql), &found));
+	*any |= result_rows(&found) > 0;
+	return NULL;
+}
+
+static struct error *copy_tracepoint_rows(struct import *import, const struct stored_tracepoint *tp)
+{
+	AUTO_STORED_ROWS rows = stored_rows_start(import, &tp->table);
+	while (stored_rows_next(&rows, import))
+		if (!rows.is_orphan)
+			tp->handle->add(tp->handle, rows.values);
+	return TAKE(rows.err);
+}
+
+static struct error *read_rows(struct import *import)
+{
+	CLEANUP(stored_tracepoints_deinit) struct stored_tracepoints tracepoints = { 0 };
+	if (import->selector.sink)
+		TRY(stored_tracepoints_open(&tracepoints, import->db, import->selector.sink));
+	bool keeps_ids = tracepoints.wanted.count;
+	const struct table *end = schema_tables + TABLE_COUNT;
+	for (const struct table *table = schema_tables; table < end; table++)
+		if (is_read(import, table) && table_find_mark(table, MARK_SAMPLE) >= 0)
+			TRY(any_row_has_sample(import, table, &keeps_ids));
+	TRY(import_samples(import, keeps_ids));
+	for (const struct table *table = schema_tables; table < end; table++)
+		if (is_read(import, table))
+			TRY(offer_rows(import, table));
+	vector_for_each(tp, &tracepoints.wanted)
+		TRY(copy_tracepoint_rows(import, tp));
+	return NULL;
+}
+
+static struct error *read_stack_ends(struct import *import)
+{
+	if (!import_wants(import, TABLE_STACK_ENDS) && !import_wants(import, TABLE_STACK_TOTALS))
+		return NULL;
+	bool is_known;
+	TRY(import_stack_ends(import, &is_known));
+	if (is_known || !import_wants(import, TABLE_STACK_ENDS))
+		return NULL;
+	if (selection_takes_everything(import->selector.selection))
+		return read_model_table(import, TABLE_STACK_ENDS);
+	AUTO_FREE char *note = mem_printf(
+		"%s does not say why each stack ends, so a selection has no count of whole stacks: convert its trace again",
+		import->name);
+	vector_push(&import->profile->notes, profile_text(import->profile, note));
+	return NULL;
+}
+
+static void import_deinit(struct import *import)
+{
 	for (size_t i = 0; i < TABLE_COUNT; i++)
 		vector_deinit(&import->ids[i]);
-	vector_deinit(&import->wanted_times);
-	buffer_deinit(&import->scratch);
+}
+
+struct error *profile_import(struct profile *profile, sqlite3 *db, const char *name,
+			     const struct reading_config *config)
+{
+	CLEANUP(import_deinit)
+	struct import import = { db,
+				 name,
+				 profile,
+				 config,
+				 .first_trace_id = profile->traces.count,
+				 .first_event_id = profile->events.count };
+	const struct selection *selection = &config->options->selection;
+	struct selector *selector = &import.selector;
+	selector_init(selector, profile, selection, config->options->no_inline,
+		      config->recipients.sink);
+	selector->has_thread_times = selection_takes_everything(selection);
+	struct error *err = read_tasks_and_code(&import);
+	if (!err) {
+		selection_label_events(selection, profile, import.first_event_id);
+		selector_begin(selector, &config->recipients, NULL, NULL);
+		err = read_rows(&import);
+	}
+	selector_end(selector);
+	err = err ?: read_stack_ends(&import);
+	selector_finish(selector);
+	return err;
+}
+
+struct error *profile_import_caveats(struct profile *profile, sqlite3 *db)
+{
+	CLEANUP(import_deinit) struct import import = { db, .profile = profile };
+	for (enum table_id table = 0; table < TABLE_COUNT; table++)
+		if (caveats_need(table))
+			TRY(read_model_table(&import, table));
+	return NULL;
 }

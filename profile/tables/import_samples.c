@@ -1,9 +1,4 @@
-/**
- * @file
- * Selects and totals a stored database's samples: import_samples().
- */
-#include "profile/model/totaller.h"
-#include "profile/tables/import.h"
+#include "profile/tables/import_state.h"
 
 enum sample_column {
 	EVENT_ID,
@@ -17,150 +12,160 @@ enum sample_column {
 	ID,
 };
 
-struct totalling {
-	struct import *import;
-	struct profile *profile;
-	struct selection without_cpus, only_cpus;
-	VECTOR(int8_t) comm_verdicts; // by id: 1 to take, -1 to leave, 0 if not yet known
-	struct totaller totaller;
-};
-
-static void totalling_deinit(struct totalling *t)
-{
-	vector_deinit(&t->comm_verdicts);
-	totaller_finish(&t->totaller);
-}
-
-static bool takes_comm(struct totalling *t, uint32_t comm_id)
-{
-	int8_t *verdict = vector_at(&t->comm_verdicts, comm_id);
-	if (!*verdict) {
-		const struct comm_row *comm = &t->profile->tasks.comms.items[comm_id];
-		const struct thread_row *thread = &t->profile->tasks.threads.items[comm->thread_id];
-		bool taken = selection_takes_task(&t->without_cpus, comm_id ? thread->pid : NO_ID,
-						  comm_id ? thread->tid : NO_ID, comm->comm, NO_ID);
-		*verdict = taken ? 1 : -1;
-	}
-	return *verdict > 0;
-}
-
-/** Reads what a row of either table starts with. False if its event or its task is not selected. */
-static bool take_row(struct totalling *t, sqlite3_stmt *row, struct stack_total *total)
-{
-	total->event_id = import_id(t->import, TABLE_EVENTS, row, EVENT_ID);
-	total->comm_id = import_id(t->import, TABLE_COMMS, row, COMM_ID);
-	if (!t->profile->events.items[total->event_id].selected || !takes_comm(t, total->comm_id))
-		return false;
-	total->stack_id = import_id(t->import, TABLE_STACKS, row, STACK_ID);
-	total->weight = (struct weight){ 1, sqlite3_column_int64(row, PERIOD) };
-	return true;
-}
-
-static struct error *read_totals(struct totalling *t)
+static struct error *read_totals(struct import *import)
 {
 	AUTO_STATEMENT *row = NULL;
-	TRY(query_prepare(t->import->db,
+	TRY(query_prepare(import->db,
 			  "SELECT event_id, comm_id, stack_id, period, samples FROM stack_totals",
 			  &row));
 	struct error *err = NULL;
-	for (struct stack_total total; query_step(row, &err);) {
-		if (!take_row(t, row, &total))
-			continue;
-		total.weight.samples = sqlite3_column_int64(row, COUNT);
-		totaller_add(&t->totaller, total);
+	while (query_step(row, &err)) {
+		struct stack_total total = { import_id(import, TABLE_EVENTS, row, EVENT_ID),
+					     import_id(import, TABLE_COMMS, row, COMM_ID),
+					     import_id(import, TABLE_STACKS, row, STACK_ID),
+					     NO_ID,
+					     { sqlite3_column_int64(row, COUNT),
+					       sqlite3_column_int64(row, PERIOD) } };
+		if (total.event_id)
+			selector_offer_total(&import->selector, total);
 	}
 	return err;
 }
 
-/** A wait that became a sample at its end counts only for its part in the wanted times. */
-static bool take_time(const struct totalling *t, const struct event_row *event, uint64_t *time,
-		      uint64_t *period)
-{
-	if (!event->derived || !event->in_nanoseconds)
-		return import_takes_time(t->import, event->trace_id, *time);
-	uint64_t start = *time - MIN(*time, *period);
-	bool taken = import_clip(t->import, event->trace_id, &start, period);
-	*time = start + *period;
-	return taken;
-}
-
 /** SQLite skips a row in a fraction of the time that it takes to hand one over. */
-static void add_conditions(const struct totalling *t, struct buffer *sql)
+static void add_conditions(const struct import *import, struct buffer *sql)
 {
-	uint64_t from = UINT64_MAX, to = 0;
-	vector_for_each(wanted, &t->import->wanted_times) {
-		from = MIN(from, wanted->from);
-		to = MAX(to, wanted->to);
+	const struct profile *profile = import->profile;
+	struct time_window all = { INT64_MAX, 0 };
+	for (size_t id = import->first_event_id; id < profile->events.count; id++) {
+		const struct event_row *event = &profile->events.items[id];
+		struct time_window window = selection_window(
+			import->selector.selection, profile->traces.items[event->trace_id].origin);
+		if (event->selected)
+			all = (struct time_window){ MIN(all.from, window.from),
+						    event_has_spans(event)
+							    ? UINT64_MAX
+							    : MAX(all.to, window.to) };
 	}
-	bool has_waits = false;
-	vector_for_each(event, &t->profile->events)
-		has_waits |= event->derived && event->selected;
-	if (from)
-		query_printf(sql, " AND time >= %llu", (unsigned long long)from);
-	if (to < INT64_MAX && !has_waits)
-		query_printf(sql, " AND time <= %llu", (unsigned long long)to);
+	if (!selection_has_times(import->selector.selection))
+		return;
+	query_printf(sql, " WHERE time >= %llu", (unsigned long long)all.from);
+	if (all.to < INT64_MAX)
+		query_printf(sql, " AND time <= %llu", (unsigned long long)all.to);
 }
 
-static struct error *read_samples(struct totalling *t, struct row_table *table, bool keep_ids)
+/** A call's period leaves out its callees, so only its row tells when it began. */
+struct call_starts {
+	sqlite3_stmt *row; // in order of sample
+	bool is_over;
+	struct error *err;
+};
+
+static uint64_t start_of(struct call_starts *starts, int64_t sample_id, uint64_t otherwise)
 {
-	struct import *import = t->import;
-	struct profile *profile = t->profile;
+	while (!starts->is_over && (!sqlite3_data_count(starts->row) ||
+				    sqlite3_column_int64(starts->row, 0) < sample_id))
+		starts->is_over = !query_step(starts->row, &starts->err);
+	bool is_found = !starts->is_over && sqlite3_column_int64(starts->row, 0) == sample_id;
+	return is_found ? MIN((uint64_t)sqlite3_column_int64(starts->row, 1), otherwise)
+			: otherwise;
+}
+
+static struct sample sample_of(const struct import *import, sqlite3_stmt *row)
+{
+	struct sample sample = {
+		.time = record_time_of(sqlite3_column_int64(row, TIME)),
+		.period = sqlite3_column_int64(row, PERIOD),
+		.stack_end = NO_ID,
+		.cpu = sqlite3_column_type(row, CPU) == SQLITE_INTEGER
+			       ? sqlite3_column_int(row, CPU)
+			       : NO_ID,
+		.event_id = import_id(import, TABLE_EVENTS, row, EVENT_ID),
+		.comm_id = import_id(import, TABLE_COMMS, row, COMM_ID),
+	};
+	sample.thread_id = import->profile->tasks.comms.items[sample.comm_id].thread_id;
+	sample.start = sample.time;
+	if (event_has_spans(&import->profile->events.items[sample.event_id]))
+		sample.start -= MIN(sample.period, sample.time);
+	return sample;
+}
+
+static struct error *read_samples(struct import *import, bool keeps_ids)
+{
+	enum {
+		ROWS_BETWEEN_CHECKS = 1 << 14
+	};
+	struct profile *profile = import->profile;
 	AUTO_BUFFER sql = { 0 };
-	buffer_add_text(&sql, "SELECT event_id, comm_id, stack_id, period, time, cpu, ip, id"
-			      " FROM samples WHERE true");
-	add_conditions(t, &sql);
+	buffer_add_text(
+		&sql, "SELECT event_id, comm_id, stack_id, period, time, cpu, ip, id FROM samples");
+	add_conditions(import, &sql);
 	buffer_add_text(&sql, " ORDER BY id");
 	AUTO_STATEMENT *row = NULL;
+	AUTO_STATEMENT *calls = NULL;
 	TRY(query_prepare(import->db, buffer_text(&sql), &row));
+	TRY(query_prepare(
+		import->db,
+		"SELECT sample_id, call_time FROM calls WHERE sample_id NOT NULL ORDER BY 1",
+		&calls));
+	struct call_starts starts = { calls };
 
 	for (size_t id = import->first_trace_id; id < profile->traces.count; id++)
 		profile->traces.items[id].first_time = profile->traces.items[id].last_time =
 			NO_TIME;
 	struct error *err = NULL;
-	for (struct stack_total total; query_step(row, &err);) {
-		if (!take_row(t, row, &total))
+	for (uint64_t count = 1; query_step(row, &err); count++) {
+		if (unlikely(count % ROWS_BETWEEN_CHECKS == 0) &&
+		    !selector_goes_on(&import->selector))
+			break;
+		struct sample sample = sample_of(import, row);
+		if (profile->events.items[sample.event_id].kind == EVENT_CALLS)
+			sample.start =
+				start_of(&starts, sqlite3_column_int64(row, ID), sample.start);
+		if (!selector_takes_sample(&import->selector, &sample))
 			continue;
-		const struct event_row *event = &profile->events.items[total.event_id];
-		uint64_t time = sqlite3_column_int64(row, TIME);
-		int32_t cpu = import_number(row, CPU);
-		if (!take_time(t, event, &time, &total.weight.period) ||
-		    !selection_takes_task(&t->only_cpus, NO_ID, NO_ID, NULL, cpu))
-			continue;
-		totaller_add(&t->totaller, total);
-		totaller_add_cpu(&t->totaller, total.event_id, cpu, total.weight.period);
-		trace_row_add_time(&profile->traces.items[event->trace_id], time);
-		ADD_ROW(table, value_nonzero(time), value_not_negative(cpu),
-			value_int(total.event_id),
-			value_nonzero(profile->tasks.comms.items[total.comm_id].thread_id),
-			value_nonzero(total.comm_id), value_int(total.weight.period),
-			query_value(row, IP, &import->scratch), value_nonzero(total.stack_id));
-		if (keep_ids)
+		sample.stack_id = import_id(import, TABLE_STACKS, row, STACK_ID);
+		sample.has_ip = sqlite3_column_type(row, IP) == SQLITE_INTEGER;
+		sample.ip = sqlite3_column_int64(row, IP);
+		selector_add_sample(&import->selector, &sample);
+		if (keeps_ids)
 			id_map_add(&import->ids[TABLE_SAMPLES], sqlite3_column_int64(row, ID),
-				   profile->sample_count);
+				   sample.id);
 	}
-	return err;
+	return error_first(err, starts.err);
 }
 
-struct error *import_samples(struct import *import, struct row_sink *sink)
+struct error *import_samples(struct import *import, bool keeps_ids)
 {
-	const struct selection *selection = &import->options->selection;
-	CLEANUP(totalling_deinit)
-	struct totalling t = { import, import->profile, *selection,
-			       .only_cpus.cpus = selection->cpus,
-			       .totaller.profile = import->profile };
-	t.without_cpus.cpus.count = 0;
-	bool narrows = !selection_takes_all_samples(selection) || selection->events.count;
-	if (narrows && import->used->in_schema[TABLE_STACK_ENDS])
-		notes_add(import->notes,
-			  "%s: filters do not narrow a database's count of whole stacks",
-			  import->input.name);
+	const struct selector *selector = &import->selector;
+	bool needs_each =
+		keeps_ids || import_wants(import, TABLE_CPU_TOTALS) || !selector->any_cpu ||
+		selection_has_times(selector->selection) ||
+		(selector->prunes && (!selector->sink || import_wants(import, TABLE_TRACES)));
+	vector_for_each(observer, &selector->observers)
+		needs_each |= (*observer)->sample != NULL;
+	return needs_each ? read_samples(import, keeps_ids) : read_totals(import);
+}
 
-	struct row_table *table = row_sink_open(sink, TABLE_SAMPLES);
-	bool keep_ids;
-	TRY(import_refers_to_samples(import, &keep_ids));
-	if (table || keep_ids || import->used->in_schema[TABLE_CPU_TOTALS] ||
-	    import_has_time_filter(import) || selection->cpus.count ||
-	    (narrows && import->used->in_schema[TABLE_TRACES]))
-		return read_samples(&t, table, keep_ids);
-	return read_totals(&t);
+struct error *import_stack_ends(struct import *import, bool *is_known)
+{
+	AUTO_STATEMENT *row = NULL;
+	TRY(query_prepare(import->db, "SELECT event_id, stack_id, stack_end FROM stack_totals",
+			  &row));
+	AUTO_HASH_MAP ends = { 0 }; // plus one
+	struct error *err = NULL;
+	for (*is_known = true; *is_known && query_step(row, &err);) {
+		*is_known = sqlite3_column_type(row, 2) == SQLITE_INTEGER;
+		hash_map_set(&ends, import_id(import, TABLE_STACKS, row, 1),
+			     import_id(import, TABLE_EVENTS, row, 0),
+			     (uint8_t)sqlite3_column_int(row, 2) + 1);
+	}
+	__auto_type totals = &import->profile->stack_totals;
+	for (size_t i = import->selector.uses.first_ids[TABLE_STACK_TOTALS];
+	     *is_known && i < totals->count; i++) {
+		struct stack_total *total = &totals->items[i];
+		total->stack_end =
+			(int32_t)hash_map_get(&ends, total->stack_id, total->event_id) - 1;
+	}
+	return err;
 }

@@ -1,6 +1,6 @@
 /**
  * @file
- * What makes the rows of some tables while traces are read. rows.c lists the producers.
+ * What makes the rows of some tables from selected samples. rows.c lists the producers.
  */
 #pragma once
 

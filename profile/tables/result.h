@@ -58,23 +58,6 @@ static inline struct value result_get(const struct result *result, size_t row, c
 	return result_row(result, row)[result_column(result, column)];
 }
 
-/* A stranger's database may hold any kind of value anywhere. Another kind gives NULL or zero. */
-
-static inline const char *value_as_text(struct value value)
-{
-	return value.kind == VALUE_TEXT ? value.bytes : NULL;
-}
-
-static inline int64_t value_as_int(struct value value)
-{
-	return value.kind == VALUE_INTEGER ? value.integer : 0;
-}
-
-static inline double value_as_real(struct value value)
-{
-	return value.kind == VALUE_REAL ? value.real : (double)value_as_int(value);
-}
-
 static inline const char *result_text(const struct result *result, size_t row, const char *column)
 {
 	return value_as_text(result_get(result, row, column));

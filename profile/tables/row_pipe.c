@@ -17,6 +17,7 @@ struct piped_table {
 	void *table; // the writer's
 	struct row_batch *filling;
 	size_t full_count;
+	uint64_t rows_sent;
 };
 
 struct row_pipe {
@@ -49,11 +50,11 @@ static struct row_batch *start_batch(struct piped_table *table)
 	struct row_batch *batch = queue_try_pop(&table->pipe->spare);
 	if (!batch) {
 		batch = mem_alloc(sizeof(*batch));
-		batch->bytes = (struct buffer){ 0 };
+		memset(batch, 0, offsetof(struct row_batch, words));
 		buffer_reserve(&batch->bytes, 0);
 	}
 	batch->table = table->table;
-	batch->count = batch->bytes.size = 0;
+	batch->count = batch->bytes.size = batch->ids.count = 0;
 	batch->is_last = false;
 	return table->filling = batch;
 }
@@ -71,16 +72,27 @@ static void send_batch(struct piped_table *table)
 {
 	struct row_batch *batch = TAKE(table->filling);
 	size_t columns = table->handle.column_count;
+	table->rows_sent += batch->count / columns;
 	batch->constants = 0;
 	for (size_t column = 0; column < MIN(columns, 64); column++)
 		batch->constants |= is_constant(batch, column, columns) ? BIT(column) : 0;
 	queue_push(&table->pipe->full, batch);
 }
 
+static void number_next_row(const struct piped_table *table, struct row_batch *batch)
+{
+	size_t next = batch->count / table->handle.column_count;
+	for (size_t row = batch->ids.count; row <= next; row++)
+		vector_push(&batch->ids,
+			    table->rows_sent + row + 1 + (row == next ? table->handle.skipped : 0));
+}
+
 static void add_row(struct row_table *handle, const struct value *values)
 {
 	struct piped_table *table = (struct piped_table *)handle;
 	struct row_batch *batch = table->filling ?: start_batch(table);
+	if (unlikely(handle->skipped))
+		number_next_row(table, batch);
 	size_t at = batch->count, end = at + handle->column_count;
 	// The writer's core last had these lines.
 	PREFETCH_TO_WRITE(&batch->words[MIN(at + 64, BATCH_VALUES - 1)]);
@@ -172,8 +184,10 @@ struct error *row_pipe_finish(struct row_sink *sink)
 	}
 	queue_close(&pipe->full);
 	pthread_join(pipe->thread, NULL);
-	for (struct row_batch *batch; (batch = queue_try_pop(&pipe->spare)); free(batch))
+	for (struct row_batch *batch; (batch = queue_try_pop(&pipe->spare)); free(batch)) {
 		buffer_deinit(&batch->bytes);
+		vector_deinit(&batch->ids);
+	}
 	queue_deinit(&pipe->full);
 	queue_deinit(&pipe->spare);
 	vector_deinit(&pipe->tables);

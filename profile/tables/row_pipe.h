@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/vector.h"
 #include "schemas/table.h"
 
 enum {
@@ -18,6 +19,7 @@ struct row_batch {
 	bool is_last;	    // of its table; the last may also come unannounced
 	uint64_t constants; // a bit for each column that has one integer, or NULL, in every row
 	struct buffer bytes;
+	VECTOR(uint64_t) ids;	      // of each row, unless they just go on counting
 	uint64_t words[BATCH_VALUES]; // for text and blobs, an offset in `bytes` and then a size
 	uint8_t kinds[BATCH_VALUES];
 };

@@ -1,47 +1,38 @@
 #include "profile/tables/rows.h"
 
-#include "profile/derive/records.h"
-#include "profile/tables/question_rows.h"
 #include "profile/tables/sample_extra_rows.h"
 #include "profile/tables/tracepoint_rows.h"
+#include "profile/tables/tracepoint_tables.h"
 
 static row_producer_create_fn *const producer_creators[] = {
-	sample_rows_create, sample_extra_rows_create, tracepoint_rows_create, record_rows_create,
-	call_rows_create,   counter_rows_create,      syscall_rows_create,    wait_rows_create,
+	sample_rows_create,
+	sample_extra_rows_create,
+	tracepoint_rows_create,
 };
 
 struct rows {
-	struct observer watchdog;
 	struct row_sink *sink;
 	VECTOR(struct row_producer *) producers;
 	VECTOR(struct observer *) observers;
 	bool needs_names;
 };
 
-static bool sink_failed(const struct observer *observer)
-{
-	const struct row_sink *sink = ((const struct rows *)observer)->sink;
-	return sink->failed(sink);
-}
-
 struct rows *rows_create(struct row_sink *sink)
 {
 	struct rows *rows = NEW(struct rows);
-	rows->watchdog.failed = sink_failed;
-	rows->sink = sink;
+	rows->sink = tracepoint_sink_create(sink);
 	// Opening a table waits for a pause in the writing, and later there may be none.
 	for (enum table_id id = 0; id < TABLE_COUNT; id++)
 		row_sink_open(sink, id);
 	rows->needs_names = profile_rows_need_names(sink);
 	for (size_t i = 0; i < ARRAY_SIZE(producer_creators); i++) {
-		struct row_producer *producer = producer_creators[i](sink);
+		struct row_producer *producer = producer_creators[i](rows->sink);
 		if (!producer)
 			continue;
 		vector_push(&rows->producers, producer);
 		vector_push(&rows->observers, &producer->observer);
 		rows->needs_names |= producer->needs_names;
 	}
-	vector_push(&rows->observers, &rows->watchdog);
 	return rows;
 }
 
@@ -53,19 +44,19 @@ void rows_destroy(struct rows *rows)
 		(*producer)->destroy(*producer);
 	vector_deinit(&rows->producers);
 	vector_deinit(&rows->observers);
+	tracepoint_sink_destroy(rows->sink);
 	free(rows);
 }
 
 struct reading_config rows_reading_config(struct rows *rows)
 {
-	return (struct reading_config){ .naming = rows->needs_names ? NAME_AT_END : NAME_NOTHING,
-					.observers = rows->observers.items,
-					.observer_count = rows->observers.count,
-					.busy_threads =
-						row_sink_open(rows->sink, TABLE_SAMPLES) != NULL,
-					.without_lines =
-						!row_sink_open(rows->sink, TABLE_FRAMES) &&
-						!row_sink_open(rows->sink, TABLE_LINE_TOTALS) };
+	return (struct reading_config){
+		.naming = rows->needs_names ? NAME_AT_END : NAME_NOTHING,
+		.recipients = { rows->observers.items, rows->observers.count, rows->sink },
+		.busy_threads = row_sink_open(rows->sink, TABLE_SAMPLES) != NULL,
+		.without_lines = !row_sink_open(rows->sink, TABLE_FRAMES) &&
+				 !row_sink_open(rows->sink, TABLE_LINE_TOTALS)
+	};
 }
 
 void rows_finish(struct rows *rows, const struct profile *profile)

@@ -1,6 +1,6 @@
 /**
  * @file
- * Turns traces into the rows of every table, for SQLite and JSON alike.
+ * Turns inputs into the rows of every table, for SQLite and JSON alike.
  *
  * Work is done only for the tables that the sink wants.
  */
@@ -14,7 +14,7 @@ struct rows *rows_create(struct row_sink *sink);
 void rows_destroy(struct rows *rows);
 DEFINE_CLEANUP(struct rows, rows_destroy)
 
-/** What to give profile_read() for each trace. The caller sets the options and the progress. */
+/** What to give profile_read() for each input. The caller sets the options and the progress. */
 struct reading_config rows_reading_config(struct rows *rows);
 
 /** Adds the rows that sum up all traces. */

@@ -1,6 +1,7 @@
 #include "profile/tables/sample_extra_rows.h"
 
 #include "kernel/sample_words.h"
+#include "profile/select/reading.h"
 
 #define WEIGHT_FIELDS (PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT)
 #define MEMORY_FIELDS                                                                            \
@@ -49,7 +50,7 @@ static void add_counter(struct extra_rows *rows, const struct sampled *s)
 	struct cursor c = cursor_of(sample->fields->read.data, sample->fields->read.size,
 				    sample->record->big_endian);
 	struct read_values all = read_values_decode(&c, format);
-	ADD_ROW(rows->read_values, value_int(reading_trace_id(rows->reading)),
+	ADD_ROW(rows->read_values, value_int(reading_derivation(rows->reading)->trace_id),
 		value_nonzero(sample->time), value_not_negative(sample->cpu),
 		value_nonzero(sample->thread_id), s->id, value_int(sample->event_id),
 		value_int(sample->counter->value),
@@ -90,7 +91,8 @@ static const struct mapping *mapping_at(struct extra_rows *rows, const struct th
 	if (!rows->reading || !address)
 		return NULL;
 	return (thread ? address_space_find(&thread->process->space, address) : NULL)
-		       ?: address_space_find(tasks_kernel(reading_tasks(rows->reading)), address);
+		       ?: address_space_find(tasks_kernel(reading_derivation(rows->reading)->tasks),
+					     address);
 }
 
 static void add_memory_access(struct extra_rows *rows, const struct sampled *s)
@@ -98,9 +100,9 @@ static void add_memory_access(struct extra_rows *rows, const struct sampled *s)
 	const struct sample_extras *x = s->extras;
 	uint64_t address = s->sample->fields->address;
 	const struct mapping *mapping = mapping_at(rows, s->sample->thread, address);
-	const char *path =
-		mapping ? profile_text(reading_profile(rows->reading), mapping->binary->file.path)
-			: NULL;
+	const char *path = mapping ? profile_text(reading_derivation(rows->reading)->profile,
+						  mapping->binary->file.path)
+				   : NULL;
 	bool has_three_weights = s->attr->sample_type & PERF_SAMPLE_WEIGHT_STRUCT;
 	struct data_source source;
 	data_source_decode(x->data_source, &source);
@@ -206,7 +208,8 @@ static void take_record(struct observer *observer, const struct record *record)
 	struct cgroup_record cgroup;
 	if (record->type != RECORD_CGROUP || !record_decode_cgroup(record, &cgroup))
 		return;
-	vector_push(&rows->cgroup_paths, profile_text(reading_profile(rows->reading), cgroup.path));
+	vector_push(&rows->cgroup_paths,
+		    profile_text(reading_derivation(rows->reading)->profile, cgroup.path));
 	hash_map_set(&rows->cgroups, cgroup.id, 0, rows->cgroup_paths.count);
 }
 
@@ -218,6 +221,8 @@ void sample_extra_rows_describe(struct row_producer *producer, const struct trac
 static bool begin(struct observer *observer, struct reading *reading, const struct trace *trace)
 {
 	struct extra_rows *rows = (struct extra_rows *)observer;
+	if (!trace)
+		return false;
 	rows->reading = reading;
 	hash_map_clear(&rows->cgroups);
 	sample_extra_rows_describe(&rows->producer, &trace->info);

@@ -13,6 +13,7 @@ struct insert {
 	sqlite3_stmt *statement;
 	unsigned rows;
 	uint64_t constants; // a bit for each such column
+	bool gives_id;	    // of its one row, as the parameter after the columns'
 };
 
 /**
@@ -88,7 +89,10 @@ static struct error *prepare_insert(struct sqlite_sink *s, const struct sink_tab
 	sqlite3_free(start);
 	for (unsigned row = 0; row < insert->rows; row++) {
 		buffer_add_text(&sql, row ? ",(" : "(");
-		buffer_add_text(&sql, table->without_id ? "" : "NULL,");
+		if (insert->gives_id)
+			buffer_printf(&sql, "?%u,", table->column_count + 1);
+		else if (!table->without_id)
+			buffer_add_text(&sql, "NULL,");
 		for (unsigned column = 0; column < table->column_count; column++) {
 			if (column < 64 && insert->constants >> column & 1)
 				buffer_printf(&sql, "?%u", column + 1);
@@ -107,7 +111,8 @@ static struct error *find_insert(struct sqlite_sink *s, struct sink_table *table
 				 struct insert *insert)
 {
 	vector_for_each(known, &table->inserts) {
-		if (known->rows == insert->rows && known->constants == insert->constants) {
+		if (known->rows == insert->rows && known->constants == insert->constants &&
+		    known->gives_id == insert->gives_id) {
 			*insert = *known;
 			return NULL;
 		}
@@ -145,6 +150,9 @@ static struct error *insert_rows(struct sqlite_sink *s, const struct row_batch *
 	}
 	for (; batch->count - *done >= count; *done += count) {
 		row_batch_prefetch(batch, *done, count);
+		if (insert.gives_id)
+			sqlite3_bind_int64(insert.statement, table->column_count + 1,
+					   batch->ids.items[*done / count]);
 		if (sqlite3_step(insert.statement) != SQLITE_DONE)
 			return sqlite_error(s->db);
 		sqlite3_reset(insert.statement);
@@ -158,6 +166,8 @@ static struct error *insert_batch(struct batch_writer *writer, const struct row_
 	const struct sink_table *table = batch->table;
 	size_t done = 0;
 	TRY(add_sources(s, table->column_count));
+	if (batch->ids.count)
+		return insert_rows(s, batch, (struct insert){ .rows = 1, .gives_id = true }, &done);
 	// Starting and ending a statement costs as much as several rows, and preparing it as much
 	// as several runs.
 	struct insert many = { .rows = BATCH_ROW_UNIT, .constants = batch->constants };

@@ -14,24 +14,23 @@ enum {
 	HEADER_SIZE = 100,
 };
 
-bool stored_has_table(sqlite3 *db, enum table_id id)
+EMBED(upgrade_from_1, "schemas/upgrades/from_1.sql");
+
+static bool has_table(sqlite3 *db, enum table_id id)
 {
 	return !sqlite3_table_column_metadata(db, "main", schema_tables[id].name, NULL, NULL, NULL,
 					      NULL, NULL, NULL);
 }
 
-bool stored_is_current(sqlite3 *db)
+bool stored_has_totals(sqlite3 *db)
 {
-	for (const struct table *table = schema_tables; table < schema_tables + TABLE_COUNT;
-	     table++)
-		if (sqlite3_table_column_metadata(db, "main", table->name,
-						  table->columns[table->column_count - 1].name,
-						  NULL, NULL, NULL, NULL, NULL))
+	for (enum table_id id = TABLE_STACK_TOTALS; id <= TABLE_CALL_TREE; id++)
+		if (!has_table(db, id))
 			return false;
 	return true;
 }
 
-static struct error *check_version(sqlite3 *db)
+static struct error *check_version(sqlite3 *db, int *found)
 {
 	AUTO_RESULT id = { 0 };
 	AUTO_RESULT version = { 0 };
@@ -41,13 +40,14 @@ static struct error *check_version(sqlite3 *db)
 		return error_hint(
 			error_new(ERR_UNSUPPORTED, "an SQLite database, but not of xtr's schema"),
 			"'xconv TRACE -o NAME.db' makes one");
-	int found = result_int(&version, 0, "user_version");
-	if (found == SCHEMA_VERSION)
+	*found = (int)result_int(&version, 0, "user_version");
+	if (*found >= 1 && *found <= SCHEMA_VERSION)
 		return NULL;
-	return error_hint(error_new(ERR_UNSUPPORTED,
-				    "its schema is version %d, and this xrep reads version %d",
-				    found, SCHEMA_VERSION),
-			  found > SCHEMA_VERSION ? "use a newer xrep" : "convert its trace again");
+	return error_hint(
+		error_new(ERR_UNSUPPORTED,
+			  "its schema is version %d, and this release reads versions 1 to %d",
+			  *found, SCHEMA_VERSION),
+		"use a newer xtr");
 }
 
 /** A view, a virtual table or a generated column is a program, which could take any time. */
@@ -88,15 +88,25 @@ static struct error *check_tables(sqlite3 *db)
 }
 
 /** Temporary views hide the file's, and work although views are turned off. */
-static struct error *add_our_views(sqlite3 *db)
+static struct error *create_temporary(sqlite3 *db, const char *statements)
 {
 	static const char create[] = "CREATE ";
 	AUTO_BUFFER sql = { 0 };
-	const char *rest = schema_views;
+	const char *rest = statements;
 	for (const char *at; (at = strstr(rest, create)); rest = at + strlen(create))
 		buffer_printf(&sql, "%.*sCREATE TEMP ", (int)(at - rest), rest);
 	buffer_add_text(&sql, rest);
 	return sqlite_run(db, buffer_text(&sql));
+}
+
+/** Tables were added to version 1 as time went on. One that a file lacks is empty. */
+static struct error *upgrade(sqlite3 *db)
+{
+	TRY(sqlite_run(db, upgrade_from_1));
+	for (enum table_id id = 0; id < TABLE_COUNT; id++)
+		if (!has_table(db, id) && id != TABLE_RUNS)
+			TRY(create_temporary(db, schema_tables[id].create_sql));
+	return NULL;
 }
 
 /** For two faults that SQLite has only vague words for. */
@@ -130,10 +140,13 @@ struct error *stored_open(const struct input *input, sqlite3 **result)
 	sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
 	sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
 	sqlite3_drop_modules(db, (const char *[]){ "json_each", "json_tree", NULL });
-	TRY(check_version(db));
+	int version = 0;
+	TRY(check_version(db, &version));
 	TRY(sqlite_run(db, "PRAGMA cell_size_check = ON; PRAGMA cache_size = -65536"));
 	TRY(check_tables(db));
-	TRY(add_our_views(db));
+	if (version < SCHEMA_VERSION)
+		TRY(upgrade(db));
+	TRY(create_temporary(db, schema_views));
 	*result = TAKE(db);
 	return NULL;
 }

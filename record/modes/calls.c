@@ -7,7 +7,7 @@
 #include "record/modes.h"
 #include "record/modes/questions.h"
 
-#define EVENT "calls"
+#define EVENT "call-probes"
 
 enum {
 	// The kernel's time to define them grows with the square of their number.
@@ -184,6 +184,7 @@ static struct error *plan_events(void *state, struct plan *plan)
 		mem_printf("%s/period=1,name=" EVENT "/", uprobes_tracepoint(mode->uprobes));
 	TRY(event_specs_parse(specs, text));
 	plan->wants_default_event = false;
+	plan->has_spans = true;
 	return plan_add_specs(plan, first, ROLE_SAMPLED);
 }
 

@@ -96,6 +96,7 @@ static struct error *plan_wakeups(struct off_cpu *mode, struct plan *plan)
 
 static struct error *plan_events(void *state, struct plan *plan)
 {
+	plan->has_spans = true;
 	TRY(plan_stacks(plan));
 	return plan_wakeups(state, plan);
 }
@@ -137,11 +138,6 @@ static void resumed(UNUSED void *state, struct recording *recording)
 		sleeper_build(&recording->builder, stacks, proc_process_of(*tid), *tid);
 }
 
-static void paused(UNUSED void *state, struct recording *recording)
-{
-	switch_build(&recording->builder, NO_ID, NO_ID, true);
-}
-
 const struct mode off_cpu_mode = {
 	.title = "Time off the CPU",
 	.options = options,
@@ -151,6 +147,4 @@ const struct mode off_cpu_mode = {
 	.plan = plan_events,
 	.opened = opened,
 	.resumed = resumed,
-	.paused = paused,
-	.stopped = paused,
 };

@@ -10,7 +10,7 @@ enum {
 	LARGEST_COPY = 60 << 10, // leaves room in a record for the other fields
 };
 
-void switch_build(const struct record_builder *b, int32_t pid, int32_t tid, bool out)
+static void switch_build(const struct record_builder *b, int32_t pid, int32_t tid, bool out)
 {
 	size_t start = record_build_start(b, RECORD_SWITCH, out ? PERF_RECORD_MISC_SWITCH_OUT : 0);
 	record_build_finish(b, start, pid, tid);

@@ -19,5 +19,3 @@
  */
 void sleeper_build(const struct record_builder *b, const struct event *event, int32_t pid,
 		   int32_t tid);
-
-void switch_build(const struct record_builder *b, int32_t pid, int32_t tid, bool out);

@@ -1,6 +1,7 @@
 /* --syscalls: two tracepoints see every call, where the `syscalls` system would take hundreds. */
 #include <unistd.h>
 
+#include "format/questions.h"
 #include "record/modes.h"
 #include "record/modes/questions.h"
 
@@ -29,7 +30,14 @@ static struct error *plan_events(UNUSED void *state, struct plan *plan)
 		TRY(event_specs_set_filter(specs, filter));
 	}
 	plan->wants_default_event = false;
+	plan->has_spans = true;
 	return plan_add_specs(plan, first, ROLE_SAMPLED);
+}
+
+static struct error *opened(UNUSED void *state, struct recording *recording)
+{
+	trace_info_add_property(recording->info, PROPERTY_SYSCALLS, "");
+	return NULL;
 }
 
 const struct mode syscalls_mode = {
@@ -39,4 +47,5 @@ const struct mode syscalls_mode = {
 	.report = "syscalls",
 	.wanted = wanted,
 	.plan = plan_events,
+	.opened = opened,
 };

@@ -28,6 +28,7 @@ struct archive {
 	struct archive_totals totals;
 	const struct event *wakeups; // whose records only explain waits, and count as no samples
 	struct loss_counter losses;
+	uint64_t time; // the latest of any record
 
 	// Run-time addresses that were lately given to `names`, with the state of their maps.
 	struct {
@@ -237,7 +238,10 @@ void archive_add(struct archive *a, const struct record *record)
 	struct decoded_record d;
 	d.record = *record;
 	decoded_record_fill(&d);
+	a->totals.late_records += record->time && record->time < a->time;
+	a->time = MAX(a->time, record->time);
 	if (record->type != RECORD_SAMPLE) {
+		a->totals.gaps += record->type == RECORD_GAP;
 		tasks_apply(a->tasks, record);
 		a->totals.lost += loss_counter_take(&a->losses, record);
 	} else if (unlikely(!d.is_whole_sample) && record->event &&

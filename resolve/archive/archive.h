@@ -30,6 +30,7 @@ struct archive_totals {
 	uint64_t lost;	    // records
 	uint64_t truncated; // stacks
 	uint64_t shortened; // those among them that the recorder cut
+	uint64_t gaps, late_records;
 	uint64_t bytes;
 	bool hurried; // some lines are left out, and archive_destroy() would wait for their lookup
 };

@@ -1,5 +1,7 @@
 #include "resolve/tasks/history.h"
 
+#include <stdio.h>
+
 #include "base/text.h"
 
 void task_history_init(struct task_history *history)
@@ -20,6 +22,16 @@ void task_history_deinit(struct task_history *history)
 	string_pool_deinit(&history->strings);
 }
 
+void task_history_name_by(struct task_history *history, const struct comm_row *comm)
+{
+	struct thread_row *thread = &history->threads.items[comm->thread_id];
+	bool is_known = !comm_is_unknown(history, comm);
+	if (is_known || !thread->name)
+		thread->name = comm->comm;
+	if (is_known && thread->tid == thread->pid)
+		history->processes.items[thread->process_id].name = comm->comm;
+}
+
 uint32_t task_history_add_comm(struct task_history *history, uint32_t thread_id, const char *comm,
 			       uint64_t time, bool exec)
 {
@@ -30,10 +42,17 @@ uint32_t task_history_add_comm(struct task_history *history, uint32_t thread_id,
 	else
 		buffer_printf(&text, ":%d", thread->tid);
 	const char *name = string_pool_intern(&history->strings, buffer_text(&text));
-	if (*comm || !thread->name)
-		thread->name = name;
-	if (*comm && thread->tid == thread->pid)
-		history->processes.items[thread->process_id].name = name;
-	vector_push(&history->comms, (struct comm_row){ thread_id, name, time, exec });
+	task_history_name_by(
+		history,
+		vector_push(&history->comms, (struct comm_row){ thread_id, name, time, exec }));
 	return history->comms.count - 1;
+}
+
+bool comm_is_unknown(const struct task_history *history, const struct comm_row *comm)
+{
+	if (*comm->comm != ':')
+		return false;
+	char unknown[16];
+	snprintf(unknown, sizeof(unknown), ":%d", history->threads.items[comm->thread_id].tid);
+	return !strcmp(comm->comm, unknown);
 }

@@ -50,3 +50,9 @@ void task_history_deinit(struct task_history *history);
 /** Adds a row for a thread's new name, or for `:TID` if that is empty, and returns its id. */
 uint32_t task_history_add_comm(struct task_history *history, uint32_t thread_id, const char *comm,
 			       uint64_t time, bool exec);
+
+/** Makes it the last name of its thread, and of the process if that is its main thread. */
+void task_history_name_by(struct task_history *history, const struct comm_row *comm);
+
+/** Whether the name is only the `:TID` that stands for an unknown one. */
+bool comm_is_unknown(const struct task_history *history, const struct comm_row *comm);

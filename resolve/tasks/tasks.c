@@ -20,6 +20,8 @@ struct tasks {
 	uint32_t process_count, thread_count; // for ids, when there is no history
 	uint64_t last_version;
 	uint64_t gaps;
+	uint64_t time;	   // of the latest record
+	uint64_t gap_time; // of the record before the latest gap. What has no time is from then.
 	size_t inherited_map_rows;
 
 	struct hash_map slot_of_tid; // plus one
@@ -159,8 +161,13 @@ static void set_comm(struct tasks *tasks, struct thread *thread, const char *nam
 		return;
 	snprintf(thread->comm, sizeof(thread->comm), "%s", name);
 	if (tasks->history)
-		thread->comm_id =
-			task_history_add_comm(tasks->history, thread->id, thread->comm, time, exec);
+		thread->comm_id = task_history_add_comm(tasks->history, thread->id, thread->comm,
+							time ?: tasks->gap_time, exec);
+}
+
+const struct thread *tasks_find_thread(struct tasks *tasks, int32_t tid)
+{
+	return find_thread(tasks, tid);
 }
 
 struct thread *tasks_thread(struct tasks *tasks, int32_t pid, int32_t tid)
@@ -374,6 +381,7 @@ static void apply_ksymbol(struct tasks *tasks, const struct ksymbol_record *ksym
 static void apply_gap(struct tasks *tasks)
 {
 	tasks->gaps++;
+	tasks->gap_time = tasks->time;
 	memset(tasks->recent, 0, sizeof(tasks->recent));
 	address_space_deinit(&tasks->kernel);
 	tasks->kernel = address_space_copy(&tasks->kernel_files);
@@ -385,12 +393,13 @@ bool tasks_apply(struct tasks *tasks, const struct record *record)
 	struct comm_record comm;
 	struct task_record task;
 	struct ksymbol_record ksymbol;
+	tasks->time = MAX(tasks->time, record->time);
 	switch (record->type) {
 	case RECORD_MMAP:
 	case RECORD_MMAP2:
 		if (!record_decode_mmap(record, &mmap))
 			return false;
-		apply_mmap(tasks, &mmap, record_cpumode(record), record->time);
+		apply_mmap(tasks, &mmap, record_cpumode(record), record->time ?: tasks->gap_time);
 		return true;
 	case RECORD_COMM:
 		if (!record_decode_comm(record, &comm))

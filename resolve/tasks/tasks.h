@@ -40,6 +40,9 @@ void tasks_destroy(struct tasks *tasks);
 /** Ignores records that say nothing of tasks. Returns false for a malformed one. */
 bool tasks_apply(struct tasks *tasks, const struct record *record);
 
+/** The thread that has the tid, or NULL. */
+const struct thread *tasks_find_thread(struct tasks *tasks, int32_t tid);
+
 /** Finds a thread, or makes one that has no name yet. NULL if the tid is NO_ID. */
 struct thread *tasks_thread(struct tasks *tasks, int32_t pid, int32_t tid);
 

@@ -50,14 +50,6 @@ SAMPLES='SELECT id, time, cpu, tid, comm, event, period, ip, symbol, dso FROM sa
 	agree t.xtr t.db sql 'SELECT thread_id, start_time, duration, runnable FROM waits' --time "$range"
 }
 
-@test "a system call that returns after the wanted times is unfinished in both" {
-	needs_tracefs
-	xrec --syscalls -o t.xtr -- sleep 0.02
-	xconv t.xtr -o t.db
-	middle=$(pick time sql "SELECT printf('%f', (start_time + duration / 2) / 1e9) AS time FROM syscalls WHERE name LIKE '%sleep%'" t.db)
-	agree t.xtr t.db sql 'SELECT name, start_time, duration, result FROM syscalls ORDER BY 2' --time ",$middle"
-}
-
 @test "the rows of other tables follow their samples and threads" {
 	needs python3
 	for kind in fields records tracepoints; do
@@ -89,7 +81,7 @@ SAMPLES='SELECT id, time, cpu, tid, comm, event, period, ip, symbol, dso FROM sa
 @test "a foreign, newer or cut-short database is refused by name" {
 	tampered 'PRAGMA user_version = 99'
 	run -1 xrep top x.db
-	holds "$output" "x.db: its schema is version 99, and this xrep reads version 1"
+	holds "$output" "x.db: its schema is version 99, and this release reads versions 1 to 2"
 	sqlite3 other.db 'CREATE TABLE t (a)'
 	run -1 xrep top other.db
 	holds "$output" "not of xtr's schema"

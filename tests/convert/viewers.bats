@@ -33,7 +33,7 @@ pprof() {
 	holds "$output" "all (1,250 samples, 100.00%) 100"
 	holds "$output" "checksum (600 samples, 48.00%) 48"
 	holds "$output" "${HOSTILE/$'\n'/\\x0a} (250 samples, 20.00%) 20"
-	holds "$output" "7 records were lost"
+	holds "$output" "lost 7 samples or other records"
 }
 
 @test "pprof reads every event, with lines, inlines, labels and the mapping" {
@@ -41,7 +41,7 @@ pprof() {
 	xconv "$SHOP" -o shop.pb.gz
 	run -0 pprof -top -lines shop.pb.gz
 	holds "$output" $'File: scripted\nBuild ID: abcdef01'
-	holds "$output" "7 records were lost"
+	holds "$output" "lost 7 samples or other records"
 	holds "$output" "of 1250ms total"
 	local source=$ROOT/tests/workloads/scripted.c
 	holds "$output" "600ms 48.00% checksum $source:$(grep -n 'the hottest line' "$source" | cut -d : -f 1) (inline)"

@@ -28,7 +28,7 @@ only_files() {
 @test "an input that was cut short gives status 3, what is there, and a copy that remembers" {
 	head -c -10 t.xtr >cut.xtr
 	run -3 xconv cut.xtr -o out.db
-	holds "$output" "cut.xtr: cut short"
+	holds "$output" "cut.xtr is incomplete: cut short"
 	same "$(sqlite3 out.db 'SELECT complete, (SELECT count(*) FROM samples) FROM traces')" "0|10"
 	run -3 xconv cut.xtr -o copy.xtr
 	run -3 xconv copy.xtr -o out.folded

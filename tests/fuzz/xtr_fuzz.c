@@ -16,7 +16,7 @@ static void pack_file(struct cursor c, struct buffer *file)
 {
 	static struct column_writer writers[7];
 	struct block_tally tally = { 0 };
-	xtr_header_add(file);
+	xtr_header_add(file, XTR_FORMAT_VERSION);
 	while (c.left) {
 		struct block block = { .type = cursor_u8(&c),
 				       .before = tally,
@@ -60,7 +60,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	CLEANUP(profile_deinit) struct profile profile;
 	profile_init(&profile);
-	profile_read(&profile, trace, &(struct reading_config){ &options, NAME_AT_ONCE });
+	profile_read_trace(&profile, trace, &(struct reading_config){ &options, NAME_AT_ONCE });
 	CLEANUP(call_tree_deinit) struct call_tree tree;
 	call_tree_init(&tree, &profile);
 	return 0;

@@ -47,8 +47,8 @@ static const char *read_file(struct xtr_file *file, struct result *result)
 	struct observer *observer = &result->observer;
 	observer->sample = describe_sample;
 	profile_init(&result->profile);
-	profile_read(&result->profile, trace,
-		     &(struct reading_config){ &no_options, NAME_AT_ONCE, &observer, 1 });
+	profile_read_trace(&result->profile, trace,
+			   &(struct reading_config){ &no_options, NAME_AT_ONCE, { &observer, 1 } });
 	return buffer_text(&result->text);
 }
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # Each record type and sample field in SQL and JSON, from made-up traces of both byte orders.
 
-load ../../support/common
+load ../support/common
 
 setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return

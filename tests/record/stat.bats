@@ -61,7 +61,7 @@ load questions
 	xrec --stat -e task-clock -- true
 	xconv trace.xtr -o trace.db
 	sqlite3 trace.db "DELETE FROM counters; DELETE FROM events;
-		INSERT INTO events (id, trace_id, name, unit, type, config, samples, period, label) SELECT *, column3 FROM (VALUES
+		INSERT INTO events (id, trace_id, name, unit, type, config, samples, period, label, kind) SELECT *, column3, 'sampled' FROM (VALUES
 			(1, 1, 'cycles', 'events', 0, 0, 0, 0), (2, 1, 'instructions:u', 'events', 0, 1, 0, 0),
 			(3, 1, 'instructions', 'events', 0, 1, 0, 0), (4, 1, 'LLC-loads', 'events', 3, 2, 0, 0),
 			(5, 1, 'LLC-load-misses', 'events', 3, 0x10002, 0, 0), (6, 1, 'branches', 'events', 0, 4, 0, 0));

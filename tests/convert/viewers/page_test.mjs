@@ -42,7 +42,7 @@ test("totals are exact, recursion counts once, and losses are told", async () =>
 	await open("shop.html");
 	assert.equal(await browser.text("#title"), "shop");
 	assert.equal(await browser.text("#weight"), "1,250 samples · 1.25 s");
-	assert.match(await browser.text("#caveats"), /^7 records were lost/);
+	assert.match(await browser.text("#caveats"), /lost 7 samples or other records/);
 	assert.deepEqual(await rows(), [
 		"48.0%|48.0%|checksum",
 		"32.0%|32.0%|store",

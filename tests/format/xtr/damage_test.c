@@ -67,8 +67,8 @@ static struct outcome read_bytes(struct span bytes)
 	struct checker checker = { .observer.sample = check_sample };
 	struct observer *observer = &checker.observer;
 	profile_init(&checker.profile);
-	profile_read(&checker.profile, trace,
-		     &(struct reading_config){ &no_options, NAME_AT_ONCE, &observer, 1 });
+	profile_read_trace(&checker.profile, trace,
+			   &(struct reading_config){ &no_options, NAME_AT_ONCE, { &observer, 1 } });
 	profile_deinit(&checker.profile);
 	checker.outcome.damaged = trace->damage.count;
 	return checker.outcome;

@@ -19,7 +19,7 @@ assert_same_by_every_route() {
 
 @test "the counters that a leader samples" {
 	needs python3
-	"$BATS_TEST_DIRNAME/make-large-trace" counters >in.data
+	"$ROOT/tests/format/make-large-trace" counters >in.data
 	assert_same_by_every_route in.data --time +3,+5
 	assert_same_by_every_route in.data --pid 2 --event page-faults
 	assert_same_by_every_route in.data --comm :1

@@ -1,0 +1,22 @@
+/**
+ * @file
+ * What a reader should know before trusting a profile, in the words that every output uses.
+ */
+#pragma once
+
+#include "profile/model/profile.h"
+
+/** Sentences without their full stops. */
+typedef VECTOR(char *) caveat_list;
+
+/** Needs only the tables that caveats_need() names. */
+void caveats_list(caveat_list *caveats, const struct profile *profile);
+void caveats_deinit(caveat_list *caveats);
+
+bool caveats_need(enum table_id table);
+
+/** Whether any input was cut short or damaged. */
+bool profile_is_damaged(const struct profile *profile);
+
+/** A clause that tells users of throttling, and of what helps. The caller frees it. */
+char *throttles_describe(uint64_t count);

@@ -1,0 +1,94 @@
+#!/usr/bin/env bats
+# Waits and calls are whole spans in every output, and none crosses a discontinuity.
+
+load ../support/common
+
+value() {
+	xrep sql --format csv "$@" | tail -1
+}
+
+setup_file() {
+	cd "$BATS_FILE_TMPDIR" || return
+	workload requests.c
+	printf '%s\n' '#include <unistd.h>' '__attribute__((noipa)) int nap(void) { return usleep(20000) + 1; }' \
+		'int main(void) { for (int i = 0; i < 30; i++) nap(); }' | gcc -O2 -g -xc - -o naps
+}
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" && cp "$BATS_FILE_TMPDIR"/{requests,naps} .
+}
+
+@test "a window inside a call has the call with its whole duration, and a wait cut to fit" {
+	needs_tracefs
+	xrec --syscalls --off-cpu -o t.xtr -- sleep 0.3
+	between 3e8 "$(value --time +0.1,+0.2 'SELECT sum(duration) FROM syscalls' t.xtr)" 3e9
+	same "$(value --time +0.1,+0.2 'SELECT sum(duration) FROM waits' t.xtr)" 100000000
+	same "$(value --time +0.1,+0.2 "SELECT symbol FROM samples_view WHERE event = 'syscalls'" t.xtr)" clock_nanosleep
+}
+
+@test "a call that renames its thread is paired with its own end, under its first name" {
+	needs_tracefs
+	xrec --syscalls --calls ./requests:outer -o t.xtr -- ./requests
+	same "$(value --comm odd "SELECT count(*), count(duration) FROM syscalls WHERE name = 'prctl'" t.xtr)" 4,4
+	same "$(value --comm odd 'SELECT count(*), count(return_time) FROM calls' t.xtr)" 4,4
+}
+
+@test "each call is one sample, weighed by its own time under the calls around it" {
+	needs_tracefs
+	needs jq
+	xrec --calls ./requests:outer,inner -o t.xtr -- ./requests
+	same "$(value 'SELECT count(*) FROM samples' t.xtr)" 42
+	durations='SELECT sum(return_time - call_time) FROM calls WHERE parent_id'
+	same "$(value "SELECT total_period FROM functions_view WHERE symbol = 'outer'" t.xtr)" "$(value "$durations IS NULL" t.xtr)"
+	same "$(xconv t.xtr --to folded -o - | awk '/;outer;inner / { sum += $2 } END { printf "%d", sum }')" \
+		"$(value "$durations NOT NULL" t.xtr)"
+
+	xconv t.xtr --to trace-event -o t.json
+	outer='[.traceEvents[] | select(.name == "outer") | .dur]'
+	same "$(jq "$outer | length" t.json)" 14
+	between -4000 "$(jq "($outer | add) * 1000 - $(value "$durations IS NULL" t.xtr)" t.json)" 4000
+}
+
+@test "raw tracepoints that were asked for by name stay samples" {
+	needs_tracefs
+	xrec -e raw_syscalls:sys_enter,raw_syscalls:sys_exit -o t.xtr -- sleep 0.01
+	same "$(value 'SELECT count(*) FROM tp_raw_syscalls_sys_enter' t.xtr)" "$(value 'SELECT count(*) FROM syscalls' t.xtr)"
+}
+
+# longest_finished TRACE: of the naps, by each way to see them.
+longest_finished() {
+	value "SELECT max(ns) FROM (SELECT duration AS ns, thread_id FROM waits WHERE finished
+		UNION ALL SELECT duration, thread_id FROM syscalls UNION ALL SELECT return_time - call_time, thread_id FROM calls)
+		JOIN threads ON threads.id = thread_id WHERE name = 'naps'" "$1"
+}
+
+@test "a pause ends what was under way, unfinished" {
+	needs_tracefs
+	xrec --off-cpu --syscalls --calls ./naps:nap -o t.xtr -- \
+		sh -c './naps & sleep 0.11; kill -USR1 $PPID; sleep 0.4; kill -USR2 $PPID; wait'
+	between 2e7 "$(longest_finished t.xtr)" 3e8
+	between 3 "$(value 'SELECT count(*) FROM calls' t.xtr)" 25
+}
+
+@test "so does a loss, of which the kernel tells only later" {
+	needs_tracefs
+	xrec --off-cpu --syscalls --calls ./naps:nap --call-graph dwarf -m 32 -o t.xtr -- \
+		sh -c './naps & sleep 0.07; kill -STOP $PPID; ./requests; sleep 0.35; kill -CONT $PPID; wait'
+	between 2e7 "$(longest_finished t.xtr)" 3e8
+	run -0 xrep waits t.xtr
+	holds "$output" "no wait or call is followed through the 0."
+}
+
+@test "a saved selection holds nothing of other processes or times" {
+	needs_recording
+	cp naps private-name
+	xrec --off-cpu -o t.xtr -- sh -c 'for i in $(seq 300); do /bin/true; done; ./private-* & ./naps; wait'
+	xconv t.xtr --comm naps -o naps.xtr
+	xconv t.xtr --comm naps -o naps.db
+	xrep dump naps.xtr >dump
+	same "$(grep -ac 'private-name\|bin/true$' dump naps.db | xargs)" "dump:0 naps.db:0"
+	same "$(xrep waits naps.xtr)" "$(xrep waits --comm naps t.xtr)"
+
+	xconv t.xtr --time +0.02,+0.03 -o part.xtr
+	((3 * $(xrep dump part.xtr | wc -l) < $(xrep dump t.xtr | wc -l)))
+}
