@@ -63,43 +63,50 @@ static void add_column_sql(struct buffer *sql, const struct column *column)
 					: "");
 }
 
-static struct row_table *create_table(struct tracepoint_sink *s, const struct table *wanted)
+static struct hash_key key_of(const struct table *table)
 {
-	const char *name = name_set_claim(&s->names, wanted->name);
-	CLEANUP(name_set_deinit) struct name_set names = { 0 };
-	AUTO_FREE struct column *columns =
-		mem_copy(wanted->columns, wanted->column_count * sizeof(*columns));
-	AUTO_BUFFER sql = { 0 };
-	buffer_printf(&sql, "CREATE TABLE %s (\n\t%s INTEGER PRIMARY KEY REFERENCES samples", name,
-		      name_set_claim(&names, columns->name));
-	for (uint32_t i = 1; i < wanted->column_count; i++) {
-		columns[i].name = name_set_claim(&names, columns[i].name);
-		buffer_add_byte(&sql, ',');
-		add_column_sql(&sql, &columns[i]);
-	}
-	buffer_add_text(&sql, "\n);\n");
-	return s->inner->open(s->inner,
-			      &(struct table){ name, buffer_text(&sql), wanted->column_count,
-					       columns, .without_id = true });
-}
-
-static struct row_table *open_table(struct row_sink *sink, const struct table *table)
-{
-	struct tracepoint_sink *s = (struct tracepoint_sink *)sink;
-	if (table_is_in_schema(table))
-		return s->inner->open(s->inner, table);
 	AUTO_BUFFER text = { 0 };
 	buffer_add_text(&text, table->name);
 	for (uint32_t i = 0; i < table->column_count; i++)
 		buffer_printf(&text, "\n%s %s", table->columns[i].name, table->columns[i].type);
-	struct hash_key key = hash_key_of(text.data, text.size);
-	uint32_t *number = hash_map_slot(&s->numbers, key.wide, key.narrow);
-	if (!*number) {
-		struct row_table *handle = create_table(s, table);
-		vector_push(&s->tables, handle);
-		*number = s->tables.count;
+	return hash_key_of(text.data, text.size);
+}
+
+/** Returns its number. A database will ask for it by the name that it has got. */
+static uint32_t create_table(struct tracepoint_sink *s, struct table table)
+{
+	table.name = name_set_claim(&s->names, table.name);
+	AUTO_BUFFER sql = { 0 };
+	buffer_printf(&sql, "CREATE TABLE %s (\n\t%s INTEGER PRIMARY KEY REFERENCES samples",
+		      table.name, table.columns->name);
+	for (uint32_t i = 1; i < table.column_count; i++) {
+		buffer_add_byte(&sql, ',');
+		add_column_sql(&sql, &table.columns[i]);
 	}
-	return s->tables.items[*number - 1];
+	buffer_add_text(&sql, "\n);\n");
+	table.create_sql = buffer_text(&sql);
+	vector_push(&s->tables, s->inner->open(s->inner, &table));
+	struct hash_key key = key_of(&table);
+	hash_map_set(&s->numbers, key.wide, key.narrow, s->tables.count);
+	return s->tables.count;
+}
+
+static struct row_table *open_table(struct row_sink *sink, const struct table *wanted)
+{
+	struct tracepoint_sink *s = (struct tracepoint_sink *)sink;
+	if (table_is_in_schema(wanted))
+		return s->inner->open(s->inner, wanted);
+	CLEANUP(name_set_deinit) struct name_set names = { 0 };
+	AUTO_FREE struct column *columns =
+		mem_copy(wanted->columns, wanted->column_count * sizeof(*columns));
+	for (uint32_t i = 0; i < wanted->column_count; i++)
+		columns[i].name = name_set_claim(&names, columns[i].name);
+	struct table table = { wanted->name, NULL, wanted->column_count, columns,
+			       .without_id = true };
+	struct hash_key key = key_of(&table);
+	uint32_t number = hash_map_get(&s->numbers, key.wide, key.narrow) ?: create_table(s, table);
+	hash_map_set(&s->numbers, key.wide, key.narrow, number);
+	return s->tables.items[number - 1];
 }
 
 static bool has_failed(const struct row_sink *sink)
