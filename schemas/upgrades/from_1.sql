@@ -44,10 +44,14 @@ LEFT JOIN thread_events USING (thread_id)
 LEFT JOIN (SELECT thread_id, time AS start_time, min(cpu) AS cpu FROM main.context_switches
 	WHERE out GROUP BY 1, 2) USING (thread_id, start_time);
 
--- From each switch onto a CPU, or a thread's start, to its next switch or its end.
+-- From each switch onto a CPU, a thread's start, or the exec that began the recording, to its next
+-- switch or its end.
 CREATE TEMP VIEW runs AS
 WITH changes AS (
 	SELECT thread_id, time, cpu, iif(out, 'out', 'in') AS kind FROM main.context_switches
+	UNION ALL SELECT thread_id, min(time), NULL, 'in' FROM main.comms
+		JOIN (SELECT thread_id, min(time) AS first FROM main.context_switches GROUP BY 1) USING (thread_id)
+		WHERE exec AND time < first GROUP BY 1
 	UNION ALL SELECT id, start_time, NULL, 'start' FROM main.threads WHERE start_time NOT NULL
 	UNION ALL SELECT id, end_time, NULL, 'out' FROM main.threads WHERE end_time NOT NULL),
 stretches AS (

@@ -18,3 +18,27 @@ load ../support/common
 	done
 	holds "$(xrep top wordfreq.db)" find_entry
 }
+
+@test "waits and calls of version 1 give the same reports, under a filter too" {
+	cd "$ROOT/testdata/v1"
+	for input in naps.xtr naps.db "naps.db --comm naps"; do
+		for report in waits sched syscalls calls; do
+			# shellcheck disable=SC2086
+			xrep $report --format csv $input
+		done | diff - naps.csv
+	done
+	for report in waits sched syscalls calls; do
+		same "$(xrep $report --time +0.01,+0.03 naps.db)" "$(xrep $report --time +0.01,+0.03 naps.xtr)"
+	done
+}
+
+@test "a version 1 database keeps its user's own tables, and converts to a current one" {
+	needs sqlite3
+	cp "$ROOT/testdata/v1/naps.db" old.db
+	sqlite3 old.db 'CREATE TABLE notes (a); INSERT INTO notes VALUES (7)'
+	same "$(xrep sql --format csv 'SELECT a FROM notes' old.db | tail -1)" 7
+	xconv old.db -o new.db
+	for table in $(sqlite3 old.db "SELECT name FROM sqlite_schema WHERE type = 'table' AND name != 'notes'"); do
+		same "$table $(sqlite3 new.db "SELECT count(*) FROM $table")" "$table $(sqlite3 old.db "SELECT count(*) FROM $table")"
+	done
+}
