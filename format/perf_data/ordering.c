@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "base/heap.h"
+
 enum {
 	// Shorter rounds are taken together, which is cheaper and forgives a late record.
 	SMALLEST_ROUND = 256 << 10,
@@ -12,6 +14,7 @@ enum {
 	MOST_RUNS = 1 << 20,
 };
 
+/** One stream of records: the data section of a file, or one ring's file in a folder. */
 struct lane {
 	struct record_stream stream;
 	bool is_ring; // then it has no rounds, but is nearly in order as it is
@@ -75,26 +78,7 @@ static void push_run(struct ordering *o, struct run run)
 	}
 	run.number = o->runs_made++;
 	run.lane->round_runs++;
-	vector_push(&o->heap, run);
-	struct run *heap = o->heap.items;
-	size_t at = o->heap.count - 1;
-	for (; at && precedes(&run, &heap[(at - 1) / 2]); at = (at - 1) / 2)
-		heap[at] = heap[(at - 1) / 2];
-	heap[at] = run;
-}
-
-/** Puts the run, which may have been the first, in the first one's place. */
-static inline void replace_first_run(struct ordering *o, struct run run)
-{
-	struct run *heap = o->heap.items;
-	size_t at = 0, count = o->heap.count;
-	for (size_t child; (child = 2 * at + 1) < count; at = child) {
-		child += child + 1 < count && precedes(&heap[child + 1], &heap[child]);
-		if (!precedes(&heap[child], &run))
-			break;
-		heap[at] = heap[child];
-	}
-	heap[at] = run;
+	heap_push(&o->heap, run, precedes);
 }
 
 /** Every ring was drained since the round before, so what was seen by then is now complete. */
@@ -237,11 +221,11 @@ static __attribute__((flatten)) bool next(struct record_source *source, struct r
 		if (likely(next_size)) {
 			uint64_t time = time_of(o, run.at, next_size);
 			run.time = MAX(run.time, time);
+			heap_replace_first(&o->heap, run, precedes);
 		} else {
 			o->spent = run.chunk;
-			run = o->heap.items[--o->heap.count];
+			heap_remove_first(&o->heap, precedes);
 		}
-		replace_first_run(o, run);
 		if (likely(size && (record->type < RECORD_FIRST_USER_TYPE ||
 				    !perf_record_is_container(record->type))))
 			return true;

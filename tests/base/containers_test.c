@@ -1,5 +1,6 @@
 #include "tests/support/unit.h"
 
+#include "base/heap.h"
 #include "base/queue.h"
 #include "base/string_pool.h"
 
@@ -24,6 +25,35 @@ TEST(hash_map_agrees_with_an_array_under_random_changes)
 	for (size_t key = 0; key < KEYS; key++)
 		present += !!expected[key];
 	assert_int_equal(map.count, present);
+}
+
+static bool is_less(const unsigned *a, const unsigned *b)
+{
+	return *a < *b;
+}
+
+TEST(heap_gives_its_least_item_under_random_changes)
+{
+	unsigned copies[64] = { 0 }; // of each value
+	AUTO_VECTOR(unsigned) heap = { 0 };
+	uint64_t seed = 1;
+	for (unsigned step = 0; step < 20000; step++) {
+		unsigned value = random_below(&seed, ARRAY_SIZE(copies)), least = 0;
+		unsigned change = heap.count ? random_below(&seed, 3) : 0;
+		if (heap.count) {
+			while (!copies[least])
+				least++;
+			assert_int_equal(heap.items[0], least);
+		}
+		if (change == 0)
+			heap_push(&heap, value, is_less);
+		else if (change == 1)
+			heap_replace_first(&heap, value, is_less);
+		else
+			heap_remove_first(&heap, is_less);
+		copies[value] += change != 2;
+		copies[least] -= change != 0;
+	}
 }
 
 TEST(string_pool_numbers_distinct_strings_in_order)
@@ -63,5 +93,6 @@ TEST(queue_keeps_order_between_threads)
 }
 
 RUN_TESTS(cmocka_unit_test(hash_map_agrees_with_an_array_under_random_changes),
+	  cmocka_unit_test(heap_gives_its_least_item_under_random_changes),
 	  cmocka_unit_test(string_pool_numbers_distinct_strings_in_order),
 	  cmocka_unit_test(queue_keeps_order_between_threads))
