@@ -2,13 +2,14 @@
 
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <gelf.h>
 
 #include "base/file.h"
 #include "base/nearest.h"
 #include "kernel/live/listing.h"
 #include "record/calls/instructions.h"
 #include "resolve/symbols/demangle.h"
-#include "resolve/symbols/elf_section.h"
+#include "resolve/symbols/elf_symbols.h"
 
 #define LIBRARY_FOLDERS "/usr/local/lib:/usr/lib/" PROBED_TRIPLET ":/usr/lib64:/usr/lib"
 
@@ -51,38 +52,31 @@ static struct error *find_file(struct program *program, const char *name)
 	return error_new(ERR_USAGE, "no program or library is named '%s'", name);
 }
 
-static void add_symbols(struct program *program, Elf *elf)
+static void add_symbol(void *context, const struct symbol *symbol, uint64_t elf_vaddr,
+		       uint64_t size)
 {
-	for (struct elf_section section = { 0 }; elf_section_next(elf, &section);) {
-		if (section.header.sh_type != SHT_SYMTAB && section.header.sh_type != SHT_DYNSYM)
-			continue;
-		Elf_Data *entries = elf_getdata(section.handle, NULL);
-		GElf_Sym entry;
-		for (int i = 0; gelf_getsym(entries, i, &entry); i++) {
-			unsigned type = GELF_ST_TYPE(entry.st_info);
-			const char *name = elf_strptr(elf, section.header.sh_link, entry.st_name);
-			if ((type != STT_FUNC && type != STT_GNU_IFUNC) || !name ||
-			    entry.st_shndx == SHN_UNDEF)
-				continue;
-			name = name_copy(&program->arena, name, strcspn(name, "@"));
-			vector_push(&program->symbols,
-				    (struct code_symbol){ name, entry.st_value, entry.st_size,
-							  type == STT_GNU_IFUNC });
-		}
-	}
+	struct program *program = context;
+	if (symbol->is_untyped) // a probe would overwrite data
+		return;
+	const char *name = name_copy(&program->arena, symbol->name, strcspn(symbol->name, "@"));
+	vector_push(&program->symbols,
+		    (struct code_symbol){ name, elf_vaddr, size, symbol->is_indirect });
 }
 
-static void add_debug_symbols(struct program *program)
+static void add_symbols(struct program *program)
 {
+	const struct elf_image *image = program->image, *debug = NULL;
 	const struct trace_info info = { 0 };
 	const struct binary_search search = { 0 };
 	struct binary_set *set = binary_set_create(&info, &search);
-	struct binary pattern = { .kind = BINARY_FILE,
-				  .file = { program->path, program->image->build_id } };
-	const struct elf_image *debug = binary_debug_image(binary_set_add(set, &pattern));
-	Elf *elf = debug ? elf_image_open(debug) : NULL;
-	add_symbols(program, elf);
-	elf_end(elf);
+	struct binary pattern = { .kind = BINARY_FILE, .file = { program->path, image->build_id } };
+	// Without a build id, the symbols of another build could put a probe anywhere.
+	if (!image->has_symtab && image->build_id.size)
+		debug = binary_debug_image(binary_set_add(set, &pattern));
+	struct elf_symbols *symbols = elf_symbols_create(image, debug);
+	elf_symbols_visit(symbols, add_symbol, program);
+	program->symbols_error = elf_symbols_error(symbols);
+	elf_symbols_destroy(symbols);
 	binary_set_destroy(set);
 }
 
@@ -107,10 +101,7 @@ static struct error *read_program(struct program *program)
 		return error_new(ERR_UNSUPPORTED,
 				 "Go moves stacks, so its calls and returns cannot be paired");
 	program->has_landing_pads = elf_section_named(elf, ".gcc_except_table");
-	add_symbols(program, elf);
-	// Without a build id, the symbols of another build could put a probe anywhere.
-	if (!program->image->has_symtab && program->image->build_id.size)
-		add_debug_symbols(program);
+	add_symbols(program);
 	vector_sort(&program->symbols, compare_symbols);
 	return NULL;
 }
@@ -174,10 +165,10 @@ struct error *program_find(const struct program *program, const char *name, code
 			nearest_offer(&nearest, source);
 	}
 	struct error *err = error_new(ERR_USAGE, "%s has no function '%s'", program->path, name);
-	return nearest_hint(
-		&nearest, error_hint(err, program->image->has_symtab
-						  ? "it may have been inlined wherever it is called"
-						  : "the file is stripped of its own symbols"));
+	const char *cause = program->image->has_symtab
+				    ? "it may have been inlined wherever it is called"
+				    : "the file is stripped of its own symbols";
+	return nearest_hint(&nearest, error_hint(err, "%s", program->symbols_error ?: cause));
 }
 
 const struct code_symbol *program_symbol(const struct program *program, const char *name)

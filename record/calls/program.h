@@ -20,6 +20,7 @@ struct program {
 	struct elf_image *image;
 	bool has_landing_pads;		    // it has code that only exceptions reach
 	VECTOR(struct code_symbol) symbols; // by address, from its debug file too
+	const char *symbols_error;	    // why some could not be read, or NULL
 	struct arena arena;
 };
 

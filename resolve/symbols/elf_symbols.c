@@ -67,7 +67,7 @@ static bool read_symbol(const struct table_reader *reader, const GElf_Sym *entry
 	extent->start = start;
 	extent->end = entry->st_size ? range_end(start, entry->st_size) : section->end;
 	*symbol = (struct symbol){ name, rank_of(reader, entry, index), !entry->st_size,
-				   type == STT_GNU_IFUNC };
+				   type == STT_GNU_IFUNC, type == STT_NOTYPE };
 	return true;
 }
 
@@ -235,6 +235,11 @@ const struct function *elf_symbols_find(struct elf_symbols *symbols, uint64_t el
 		plt_read_stubs(symbols->main, &symbols->table, &symbols->stubs);
 	}
 	return symbol_table_find(&symbols->stubs, elf_vaddr, callers_address);
+}
+
+void elf_symbols_visit(const struct elf_symbols *symbols, symbol_visitor *visit, void *context)
+{
+	symbol_table_visit(&symbols->table, visit, context);
 }
 
 uint64_t elf_symbols_address_of(const struct elf_symbols *symbols, const char *name)

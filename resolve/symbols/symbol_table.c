@@ -143,6 +143,15 @@ const char *symbol_table_selected_name(const struct symbol_table *table, uint64_
 	return aliases.first->start == address && best->is_indirect ? best->name : NULL;
 }
 
+void symbol_table_visit(const struct symbol_table *table, symbol_visitor *visit, void *context)
+{
+	vector_for_each(extent, &table->extents.ranges) {
+		const struct symbol *symbol = symbol_of(table, extent);
+		visit(context, symbol, extent->start,
+		      symbol->is_label ? 0 : extent->end - extent->start);
+	}
+}
+
 uint64_t symbol_table_address_of(const struct symbol_table *table, const char *name)
 {
 	vector_for_each(extent, &table->extents.ranges)

@@ -26,6 +26,7 @@ struct symbol {
 	// ignored.
 	bool is_label;
 	bool is_indirect; // the code here only selects the function of this name (an IFUNC)
+	bool is_untyped;  // STT_NOTYPE: it is among code, but may name data
 	bool is_stub;	  // it only jumps to the function of this name
 };
 
@@ -52,6 +53,13 @@ const struct function *symbol_table_find(struct symbol_table *table, uint64_t ad
 
 /** The name of the indirect function that the code at this address selects, or NULL. */
 const char *symbol_table_selected_name(const struct symbol_table *table, uint64_t address);
+
+/** `size` is 0 for a label. */
+typedef void symbol_visitor(void *context, const struct symbol *symbol, uint64_t start,
+			    uint64_t size);
+
+/** Visits every symbol in order of address, aliases included. */
+void symbol_table_visit(const struct symbol_table *table, symbol_visitor *visit, void *context);
 
 /** The start of the symbol with this name, or 0. It searches all of them. */
 uint64_t symbol_table_address_of(const struct symbol_table *table, const char *name);
