@@ -22,7 +22,8 @@
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 
 /**
- * The empty statement is an effect. Without one, GCC drops calls of a function that only does this.
+ * Prefetches for reading. The empty asm is a side effect: without one, GCC drops calls of a
+ * function that only prefetches.
  */
 #define PREFETCH(address)                    \
 	({                                   \
@@ -31,7 +32,8 @@
 	})
 
 /**
- * Takes a line from the other cores. Compilers use this instruction only if told of the processor.
+ * Prefetches for writing, which takes a cache line from the other cores. Compilers emit PREFETCHW
+ * only with a -march that has it.
  */
 #ifdef __x86_64__
 #define PREFETCH_TO_WRITE(address) __asm__ volatile("prefetchw (%0)" : : "r"(address))

@@ -27,7 +27,8 @@ struct hash_map {
 	size_t count;
 };
 
-/** Stands for the bytes themselves: at 96 bits, a collision is less likely than a memory fault. */
+/** A hash that is used as the key itself: at 96 bits, a collision is less likely than a memory
+ * fault. */
 struct hash_key hash_key_of(const void *data, size_t size);
 
 static inline uint64_t hash_mix(uint64_t a, uint64_t b)
@@ -37,7 +38,7 @@ static inline uint64_t hash_mix(uint64_t a, uint64_t b)
 	return mixed ^ mixed >> 32;
 }
 
-/** An index for a small table that keeps only the latest entry in each place. */
+/** An index into a direct-mapped cache. */
 static inline size_t hash_top_bits(uint64_t word, unsigned bits)
 {
 	return word * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bits);
@@ -51,8 +52,8 @@ static inline struct hash_key hash_key_with(struct hash_key key, uint64_t word)
 }
 
 /**
- * Where a key's search starts, before masking. The address of the code differs from run to run, so
- * a forged file cannot choose keys that all start in one place.
+ * Where a key's search starts, before masking. A code address, which ASLR varies, seeds the hash,
+ * so a forged file cannot choose keys that all collide.
  */
 static inline size_t hash_home(uint64_t wide, uint32_t narrow)
 {

@@ -24,7 +24,7 @@ MUST_CHECK struct error *mapped_file_init_spooling(struct mapped_file *file, str
 
 void mapped_file_deinit(struct mapped_file *file);
 
-/** Takes a part that was read out of our resident memory. It can still be read again. */
+/** Drops the pages of a part from our resident set. It can still be read again. */
 void mapped_file_release(const struct mapped_file *file, size_t offset, size_t size);
 
 bool mapped_file_was_cut(const struct mapped_file *file);

@@ -49,8 +49,8 @@ char *mem_printf(const char *format, ...) PRINTF(1) __attribute__((returns_nonnu
 	})
 
 /**
- * For a block that will be used all over, or NULL. From a megabyte up it gets huge pages, which
- * spare the TLB, and one of which is quicker to get than 256 small ones.
+ * Allocates a block whose every page will be used, or returns NULL. From a megabyte up it gets huge
+ * pages, which spare the TLB, and one of which is quicker to get than 256 small ones.
  */
 void *mem_try_alloc_large(size_t size) __attribute__((malloc));
 

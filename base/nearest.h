@@ -1,6 +1,6 @@
 /**
  * @file
- * Finds the names that someone probably meant.
+ * "Did you mean" hints: finds the names that are closest to a misspelt one.
  *
  *	struct nearest nearest = { .wanted = typed };
  *	for (each name) nearest_offer(&nearest, name);

@@ -1,7 +1,7 @@
 /**
  * @file
- * One line of progress on standard error, shown only on a terminal and only once a job has taken
- * long enough to wonder about. For the main thread.
+ * One line of progress on standard error, shown only on a terminal and only after a short
+ * delay. For the main thread.
  */
 #pragma once
 

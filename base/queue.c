@@ -1,5 +1,6 @@
 #include "base/queue.h"
 
+#include <assert.h>
 #include <sched.h>
 #include <signal.h>
 #include <string.h>
@@ -23,7 +24,9 @@ static size_t queue_length(const struct queue *queue)
 
 void queue_push(struct queue *queue, void *item)
 {
+	assert(item); // a pop gives NULL only at the end
 	pthread_mutex_lock(&queue->lock);
+	assert(!queue->closed);
 	while (queue->limit && queue_length(queue) >= queue->limit)
 		pthread_cond_wait(&queue->changed, &queue->lock);
 	vector_push(&queue->items, item);

@@ -29,7 +29,7 @@ enum {
 /** `name` is for messages. The descriptor stays the caller's. */
 void stream_init(struct stream *stream, int fd, const char *name, enum compression compression);
 
-/** From now on, bytes that need no compressing are written by the thread whose cache has them. */
+/** From now on the calling thread writes uncompressed output itself, while that is in its cache. */
 void stream_write_in_place(struct stream *stream);
 
 /** Hands the buffer's bytes over to be written. */

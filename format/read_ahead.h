@@ -36,7 +36,7 @@ static inline struct decoded_record *read_ahead_next(struct read_ahead *ahead)
 {
 	if (unlikely(ahead->next == ahead->end) && !read_ahead_refill(ahead))
 		return NULL;
-	// The other core has these lines, and fetching them takes as long as several records do.
+	// Prefetches from the other core's cache, since a miss costs as much as several records.
 	const char *later = (const char *)(ahead->next + 2 * READ_AHEAD_NEAR);
 	for (size_t at = 0; at < DECODED_RECORD_HOT_SIZE; at += CACHE_LINE)
 		PREFETCH(later + at);

@@ -12,7 +12,7 @@
 #include "format/trace_info.h"
 #include "format/tracepoints.h"
 
-/** What a format's reader offers. It is the first member of that reader's own structure. */
+/** The interface of a format's reader. It is the first member of that reader's own structure. */
 struct record_source {
 	/** Returns false at the end. The record is borrowed until the next call. */
 	bool (*next)(struct record_source *source, struct record *record);

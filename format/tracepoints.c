@@ -4,7 +4,7 @@
 
 #define BLANKS " \t"
 
-struct parser {
+struct format_parser {
 	struct tracepoints *set;
 	struct cursor data;
 	uint8_t long_size;
@@ -86,7 +86,7 @@ static bool number_after(const char *text, const char *label, uint64_t limit, ui
 }
 
 /** Cuts up a line's "unsigned long args[6];  offset:16;  size:48;  signed:0;". */
-static bool parse_field(const struct parser *p, char *text, struct tracepoint_field *field)
+static bool parse_field(const struct format_parser *p, char *text, struct tracepoint_field *field)
 {
 	char *type = strsep(&text, ";");
 	uint64_t offset, size;
@@ -111,7 +111,7 @@ static bool parse_field(const struct parser *p, char *text, struct tracepoint_fi
 	return true;
 }
 
-static struct error *parse_format(struct parser *p, const char *system, char *text)
+static struct error *parse_format(struct format_parser *p, const char *system, char *text)
 {
 	struct tracepoints *set = p->set;
 	struct tracepoint tracepoint = { system, .long_size = p->long_size, .print_format = "" };
@@ -150,7 +150,7 @@ static struct error *parse_format(struct parser *p, const char *system, char *te
 	return NULL;
 }
 
-static void parse_system(struct parser *p, const char *name)
+static void parse_system(struct format_parser *p, const char *name)
 {
 	const char *system = arena_strdup(&p->set->arena, name);
 	for (uint32_t left = cursor_u32(&p->data); left; left--) {
@@ -181,7 +181,7 @@ static void parse_texts(struct tracepoints *set, struct span lines)
 struct error *tracepoints_parse(struct tracepoints *set, struct span tracing_data)
 {
 	static const char magic[] = { 0x17, 0x08, 0x44, 't', 'r', 'a', 'c', 'i', 'n', 'g' };
-	struct parser p = { set, cursor_of(tracing_data.data, tracing_data.size, false) };
+	struct format_parser p = { set, cursor_of(tracing_data.data, tracing_data.size, false) };
 	struct cursor *c = &p.data;
 	const uint8_t *start = cursor_bytes(c, sizeof(magic));
 	if (!start || memcmp(start, magic, sizeof(magic)) != 0)

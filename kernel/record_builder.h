@@ -1,6 +1,6 @@
 /**
  * @file
- * Makes up records as the kernel would write them, for what happened before recording began.
+ * Synthesizes records as the kernel would write them, for what happened before recording began.
  *
  * Each function appends one record to `out`, in the list's byte order, with the sample_id trailer
  * of the list's first event.

@@ -1,5 +1,6 @@
 #include "record/attachments.h"
 
+#include <assert.h>
 #include <unistd.h>
 
 #include "kernel/live/proc.h"
@@ -18,7 +19,7 @@ struct attachment *attachments_begin(struct attachments *set, int32_t tid)
 	return attachment;
 }
 
-/** A maker may be waiting for a CPU, so it must have gone to sleep or have run a while. */
+/** Elapsed time proves nothing, since a thread may wait for a CPU in the middle of clone(). */
 static bool try_to_settle(const struct attachments *set, struct attachment *attachment)
 {
 	struct task_stat task;
@@ -77,21 +78,22 @@ static int compare_forks(const void *left, const void *right)
 	return COMPARE(a->time, b->time);
 }
 
-void attachments_judge(struct attachments *set)
+void attachments_classify(struct attachments *set)
 {
 	AUTO_FREE fork_list forks = { 0 };
 	read_forks(set->rings, &forks);
 	vector_sort(&forks, compare_forks);
-	hash_map_clear(&set->heirs);
-	vector_for_each(made, &forks) {
-		uint32_t id = hash_map_get(&set->ids, made->parent_tid, 0);
-		struct attachment *maker =
+	hash_map_clear(&set->inheritors);
+	vector_for_each(child, &forks) {
+		uint32_t id = hash_map_get(&set->ids, child->parent_tid, 0);
+		struct attachment *parent =
 			id && set->all.items[id - 1].is_counted ? &set->all.items[id - 1] : NULL;
-		if (maker ? made->time > maker->opened_ns
-			  : hash_map_get(&set->heirs, made->parent_tid, 0))
-			hash_map_set(&set->heirs, made->tid, 0, true);
-		if (maker && made->time >= maker->from_ns && made->time <= maker->settled_ns)
-			maker->in_doubt = true;
+		assert(!parent || parent->settled_ns);
+		if (parent ? child->time > parent->opened_ns
+			   : hash_map_get(&set->inheritors, child->parent_tid, 0))
+			hash_map_set(&set->inheritors, child->tid, 0, true);
+		if (parent && child->time >= parent->from_ns && child->time <= parent->settled_ns)
+			parent->raced = true;
 	}
 }
 
@@ -99,5 +101,5 @@ void attachments_deinit(struct attachments *set)
 {
 	vector_deinit(&set->all);
 	hash_map_deinit(&set->ids);
-	hash_map_deinit(&set->heirs);
+	hash_map_deinit(&set->inheritors);
 }

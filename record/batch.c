@@ -41,16 +41,17 @@ static void add_with_stack(struct batch *batch, const struct record *record,
 }
 
 /** Puts the bytes from `start` on in a run. */
-static void extend_runs(struct batch *batch, size_t start, uint64_t time, bool made_up)
+static void extend_runs(struct batch *batch, size_t start, uint64_t time, bool synthesized)
 {
 	if (unlikely(!batch->runs.count || time < batch->last_time ||
-		     made_up != vector_last(&batch->runs)->made_up))
-		vector_push(&batch->runs, (struct batch_run){ .start = start, .made_up = made_up });
+		     synthesized != vector_last(&batch->runs)->synthesized))
+		vector_push(&batch->runs,
+			    (struct batch_run){ .start = start, .synthesized = synthesized });
 	vector_last(&batch->runs)->end = batch->bytes.size;
 	batch->last_time = time;
 }
 
-void batch_add(struct batch *batch, const struct record *record, bool made_up)
+void batch_add(struct batch *batch, const struct record *record, bool synthesized)
 {
 	size_t start = batch->bytes.size;
 	struct sample_fields fields;
@@ -58,7 +59,7 @@ void batch_add(struct batch *batch, const struct record *record, bool made_up)
 		add_with_stack(batch, record, &fields.extras);
 	else
 		buffer_add(&batch->bytes, record->bytes, record->size);
-	extend_runs(batch, start, record->time, made_up);
+	extend_runs(batch, start, record->time, synthesized);
 }
 
 void batch_add_gap(struct batch *batch, uint64_t time)

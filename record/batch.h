@@ -11,7 +11,7 @@
 
 struct batch_run {
 	size_t start, end; // in the batch's bytes
-	bool made_up;	   // by us, and not by the kernel
+	bool synthesized;  // made by xrec, and not by the kernel
 };
 
 /** A zeroed batch is empty. */
@@ -28,7 +28,7 @@ void batch_clear(struct batch *batch);
 void batch_destroy(struct batch *batch);
 
 /** Adds a record. Of a stack copy it takes only the valid part, up to the limit. */
-void batch_add(struct batch *batch, const struct record *record, bool made_up);
+void batch_add(struct batch *batch, const struct record *record, bool synthesized);
 
 /** Adds a RECORD_GAP. */
 void batch_add_gap(struct batch *batch, uint64_t time);
@@ -40,7 +40,7 @@ static inline void batch_read(const struct batch *batch, const struct event_list
 			      size_t offset, struct record *record)
 {
 	const uint8_t *bytes = batch->bytes.data + offset;
-	// The core that filled the batch still has the later records.
+	// Prefetches, since the later records are in the cache of the core that filled the batch.
 	PREFETCH(bytes + 12 * CACHE_LINE);
 	PREFETCH(bytes + 13 * CACHE_LINE);
 	record_parse(events, bytes, load_u16(bytes + 6, HOST_BIG_ENDIAN), record);

@@ -1,6 +1,6 @@
 /**
  * @file
- * The command that xrec runs. Its process waits short of exec until its events are open.
+ * The command that xrec runs. Its process waits before exec until its events are open.
  */
 #pragma once
 
@@ -8,7 +8,7 @@
 
 #include "base/error.h"
 
-/** As `env` and `timeout` have them. */
+/** Exit statuses, as `env` and `timeout` use them. */
 enum {
 	EXIT_OWN_FAILURE = 125,
 	EXIT_CANNOT_RUN,

@@ -91,14 +91,14 @@ static struct error *open_events(struct opener *o, const struct target *target, 
 	return NULL;
 }
 
-/** A count has no echoes to tell apart, so a thread must have it by inheritance or else from us. */
+/** A thread gets counters from us only if it inherited none: see attachments.h. */
 static struct error *open_counted(struct opener *o, const struct target *target)
 {
 	if (o->plan->targets.scope != SCOPE_TASKS)
 		return open_events(o, target, true);
 	size_t before = o->counters->all.count;
 	struct attachment *attachment = attachments_begin(&o->attachments, target->pid);
-	if (!hash_map_get(&o->attachments.heirs, target->pid, 0))
+	if (!hash_map_get(&o->attachments.inheritors, target->pid, 0))
 		TRY(open_events(o, target, true));
 	attachments_end(&o->attachments, attachment, o->counters->all.count > before);
 	return NULL;
@@ -110,10 +110,11 @@ static struct error *open_target(struct opener *o, const struct target *target)
 	o->first_here = counters->all.count;
 	TRY(open_events(o, target, false));
 	if (target->round && counters->all.count > o->first_here) {
-		echoes_add_thread(&counters->echoes, target->pid, target->round,
-				  record_clock_now_ns(o->plan->options->clock));
+		duplicate_records_add_thread(&counters->duplicates, target->pid, target->round,
+					     record_clock_now_ns(o->plan->options->clock));
 		for (size_t i = o->first_here; i < counters->all.count; i++)
-			echoes_add_id(&counters->echoes, counters->all.items[i].id, target->round);
+			duplicate_records_add_id(&counters->duplicates, counters->all.items[i].id,
+						 target->round);
 	}
 	return open_counted(o, target);
 }
@@ -136,18 +137,18 @@ static struct error *reopen_counted(struct opener *o, const struct target *targe
 	return open_counted(o, target);
 }
 
-/** Tries again with each thread that made another while it was being attached. */
-static struct error *settle_doubts(struct opener *o, size_t first_target)
+/** Reopens the counters of each thread whose clone() raced with their opening. */
+static struct error *reopen_after_races(struct opener *o, size_t first_target)
 {
 	const struct targets *targets = &o->plan->targets;
 	for (bool again = true; again; o->reopenings += again) {
 		attachments_settle(&o->attachments);
-		attachments_judge(&o->attachments);
+		attachments_classify(&o->attachments);
 		again = false;
 		for (size_t i = first_target;
 		     i < targets->all.count && o->reopenings < MOST_REOPENINGS; i++) {
 			const struct target *target = &targets->all.items[i];
-			if (!attachments_doubt(&o->attachments, target->pid))
+			if (!attachments_raced(&o->attachments, target->pid))
 				continue;
 			TRY(reopen_counted(o, target));
 			again = true;
@@ -156,6 +157,10 @@ static struct error *settle_doubts(struct opener *o, size_t first_target)
 	return NULL;
 }
 
+/**
+ * Attaches in rounds: opens the events on the threads that are known, resolves the races, then
+ * looks in /proc for threads that started meanwhile, until there are none.
+ */
 static struct error *open_targets(struct opener *o)
 {
 	struct targets *targets = &o->plan->targets;
@@ -165,11 +170,11 @@ static struct error *open_targets(struct opener *o)
 			TRY(open_target(o, &targets->all.items[next++]));
 		if (targets->scope != SCOPE_TASKS || targets->rounds == MOST_ROUNDS)
 			return NULL;
-		TRY(settle_doubts(o, first));
+		TRY(reopen_after_races(o, first));
 		if (!targets_find_new_threads(targets))
 			return NULL;
-		usleep(CLONE_IN_PROGRESS_US); // it is listed a little ahead of its FORK record
-		attachments_judge(&o->attachments);
+		usleep(CLONE_IN_PROGRESS_US); // /proc lists a thread just before its FORK record
+		attachments_classify(&o->attachments);
 	}
 }
 
@@ -204,7 +209,7 @@ void counters_deinit(struct counters *counters)
 {
 	counters_close(counters);
 	vector_deinit(&counters->all);
-	echoes_deinit(&counters->echoes);
+	duplicate_records_deinit(&counters->duplicates);
 }
 
 struct error *counters_describe(const struct counters *counters, const struct plan *plan,

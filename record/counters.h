@@ -1,6 +1,6 @@
 /**
  * @file
- * The plan, opened: a descriptor for each event, target and CPU.
+ * Opens the events of a plan: one perf_event descriptor for each event, target and CPU.
  */
 #pragma once
 
@@ -20,7 +20,7 @@ struct counter {
 /** A zeroed one is empty. */
 struct counters {
 	VECTOR(struct counter) all;
-	struct echoes echoes;
+	struct duplicate_records duplicates;
 };
 
 /**
@@ -30,7 +30,7 @@ struct counters {
 MUST_CHECK struct error *counters_open(struct counters *counters, struct plan *plan,
 				       const ring_list *rings);
 
-/** Leaves only the echoes. */
+/** Closes the descriptors. `duplicates` stays valid, for the records that are still queued. */
 void counters_close(struct counters *counters);
 void counters_deinit(struct counters *counters);
 

@@ -21,7 +21,7 @@ MUST_CHECK struct error *destination_open(struct destination *destination, const
 /** Gives the file its name, and moves what had that name to NAME.old. */
 MUST_CHECK struct error *destination_publish(struct destination *destination);
 
-/** Some file systems tell only now that they are full. */
+/** Checks close(), since some file systems report a full disk only there. */
 MUST_CHECK struct error *destination_close(struct destination *destination);
 
 void destination_deinit(struct destination *destination);

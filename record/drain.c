@@ -24,18 +24,18 @@ static uint64_t now(const struct drain *drain)
 	return record_clock_now_ns(drain->plan->options->clock);
 }
 
-static void add_made_up(struct drain *drain)
+static void add_synthesized(struct drain *drain)
 {
-	struct buffer *made_up = &drain->made_up;
+	struct buffer *synthesized = &drain->synthesized;
 	struct record record;
-	for (size_t at = 0; at < made_up->size; at += record.size) {
-		const uint8_t *bytes = made_up->data + at;
+	for (size_t at = 0; at < synthesized->size; at += record.size) {
+		const uint8_t *bytes = synthesized->data + at;
 		record_parse(drain->events, bytes, load_u16(bytes + 6, HOST_BIG_ENDIAN), &record);
 		if (record.type != RECORD_SAMPLE)
-			binary_set_hold(drain->binaries, &record);
+			binary_set_pin(drain->binaries, &record);
 		batch_add(drain->batch, &record, true);
 	}
-	made_up->size = 0;
+	synthesized->size = 0;
 }
 
 static void add_loss(struct drain *drain, const struct record_ring *ring, uint64_t id,
@@ -54,15 +54,15 @@ static void note_gap(struct drain *drain, uint64_t time)
 
 static void take_side_band(struct drain *drain, const struct record *record)
 {
-	binary_set_hold(drain->binaries, record);
-	census_see(&drain->census, record);
+	binary_set_pin(drain->binaries, record);
+	proc_snapshot_note_record(&drain->snapshot, record);
 }
 
 static void cover_sample(struct drain *drain, const struct record *record)
 {
 	struct sample_fields fields;
 	if (record->type == RECORD_SAMPLE && sample_decode(record, &fields) && fields.pid > 0)
-		census_cover(&drain->census, &drain->builder, fields.pid);
+		proc_snapshot_add_process(&drain->snapshot, &drain->builder, fields.pid);
 }
 
 /** Returns the time of the last record, or NO_TIME. */
@@ -90,7 +90,7 @@ static uint64_t read_ring(struct drain *drain, struct record_ring *ring)
 		}
 		if (ring->is_side_band)
 			take_side_band(drain, &record);
-		else if (unlikely(drain->census.after_gap))
+		else if (unlikely(drain->snapshot.after_gap))
 			cover_sample(drain, &record);
 		batch_add(drain->batch, &record, false);
 	}
@@ -128,7 +128,7 @@ void drain_side_band(struct drain *drain)
 
 static void pass_on(struct drain *drain, uint64_t complete_until)
 {
-	add_made_up(drain);
+	add_synthesized(drain);
 	drain->batch->complete_until = complete_until;
 	worker_submit(drain->worker, drain->batch);
 	drain->batch = worker_take_batch(drain->worker);
@@ -151,7 +151,7 @@ static void mend_gap(struct drain *drain)
 	// With no room for a description, the gap goes on.
 	drain->gap_time = drain->overwhelmed ? now(drain) : NO_TIME;
 	if (!drain->overwhelmed)
-		census_catch_up(&drain->census, &drain->builder);
+		proc_snapshot_retake(&drain->snapshot, &drain->builder);
 }
 
 static void take_all(struct drain *drain)
@@ -192,21 +192,22 @@ void drain_finish(struct drain *drain, const struct counters *counters)
 
 void drain_start(struct drain *drain)
 {
-	drain->builder = (struct record_builder){ .out = &drain->made_up, .events = drain->events };
+	drain->builder =
+		(struct record_builder){ .out = &drain->synthesized, .events = drain->events };
 	drain->batch = NEW(struct batch);
-	drain->census.plan = drain->plan;
+	drain->snapshot.plan = drain->plan;
 	drain->scratch = mem_alloc(LARGEST_RECORD);
 	// The description has no time, so it comes first, and the kernel's records override it.
 	drain_side_band(drain);
-	census_start(&drain->census, &drain->builder);
-	add_made_up(drain);
+	proc_snapshot_take(&drain->snapshot, &drain->builder);
+	add_synthesized(drain);
 }
 
 void drain_deinit(struct drain *drain)
 {
 	if (drain->batch)
 		batch_destroy(drain->batch);
-	census_deinit(&drain->census);
-	buffer_deinit(&drain->made_up);
+	proc_snapshot_deinit(&drain->snapshot);
+	buffer_deinit(&drain->synthesized);
 	free(drain->scratch);
 }

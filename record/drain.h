@@ -23,12 +23,12 @@ struct drain {
 	struct record_builder builder;
 
 	struct batch *batch;
-	struct census census;
-	struct buffer made_up;
+	struct proc_snapshot snapshot;
+	struct buffer synthesized;
 	uint8_t *scratch;
 	bool dropping;	       // samples
 	bool overwhelmed;      // dropping side-band records too
-	uint64_t kernel_drops; // losses that were not for want of room; set by drain_finish()
+	uint64_t kernel_drops; // losses that a full ring did not cause; set by drain_finish()
 	uint64_t throttles;    // times that the kernel stopped an event for firing too often
 	bool throttled_work;   // and not only the idle task
 	uint64_t gap_time;     // when side-band records began to go missing, or NO_TIME

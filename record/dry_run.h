@@ -1,6 +1,6 @@
 /**
  * @file
- * `xrec --dry-run`: the plan, in the words of perf_event_open(2).
+ * `xrec --dry-run`: prints the plan as arguments of perf_event_open(2).
  */
 #pragma once
 

@@ -1,18 +1,23 @@
 /**
  * @file
- * Recognises the records that a thread gives twice.
+ * Recognises the records that a thread writes twice because it has an event twice.
  *
  * A thread that starts while we attach may have inherited all, some or none of its parent's events,
- * and nothing tells which. So it gets events of its own in a later round. From then on, whatever it
- * and its descendants write through the events of an earlier round is an echo.
+ * and the kernel does not say which. So a later round of attaching opens events on it too. From
+ * then on, what it and its descendants write through an earlier round's event is a duplicate:
  *
- * A zeroed structure knows of no such thread. Records must be shown in time order, by one thread.
+ *   round 0   open event 1 on P
+ *             P starts T, which inherits event 1    T's records with id 1 are kept
+ *   round 1   open event 2 on T, at time `since`    now those are dropped, and id 2 is kept
+ *             T starts U, which inherits both       the same goes for U
+ *
+ * A zeroed structure knows of no such thread. One thread passes it the records, in time order.
  */
 #pragma once
 
 #include "kernel/record.h"
 
-struct echoes {
+struct duplicate_records {
 	VECTOR(struct late_thread {
 		uint32_t round;
 		uint64_t since;
@@ -22,15 +27,17 @@ struct echoes {
 };
 
 /** `since` is when its own events were all open. */
-void echoes_add_thread(struct echoes *echoes, int32_t tid, uint32_t round, uint64_t since);
-void echoes_add_id(struct echoes *echoes, uint64_t id, uint32_t round);
+void duplicate_records_add_thread(struct duplicate_records *duplicates, int32_t tid, uint32_t round,
+				  uint64_t since);
+void duplicate_records_add_id(struct duplicate_records *duplicates, uint64_t id, uint32_t round);
 
-bool echoes_check(struct echoes *echoes, const struct record *record);
+bool duplicate_records_check(struct duplicate_records *duplicates, const struct record *record);
 
-/** For records that the kernel wrote. */
-static inline bool echoes_include(struct echoes *echoes, const struct record *record)
+/** Whether a record that the kernel wrote is a duplicate. */
+static inline bool duplicate_records_contain(struct duplicate_records *duplicates,
+					     const struct record *record)
 {
-	return unlikely(echoes->late.count) && echoes_check(echoes, record);
+	return unlikely(duplicates->late.count) && duplicate_records_check(duplicates, record);
 }
 
-void echoes_deinit(struct echoes *echoes);
+void duplicate_records_deinit(struct duplicate_records *duplicates);

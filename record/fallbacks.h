@@ -8,7 +8,7 @@
 
 #include "record/plan.h"
 
-/** What has been said, so that it is said once. A zeroed one is ready. */
+/** The notes that were printed, so that each is printed once. A zeroed one is ready. */
 struct fallbacks {
 	bool user_only;
 };

@@ -1,6 +1,6 @@
 /**
  * @file
- * What a trace tells of the machine and the moment of its recording.
+ * Fills in a trace's description of the host, its clocks and the command line.
  */
 #pragma once
 

@@ -16,7 +16,7 @@ static const char *const kinds[] = {
 	[EVENT_VENDOR] = "vendor",     [EVENT_TRACEPOINT] = "tracepoint",
 };
 
-struct offers {
+struct event_listing {
 	const cli_words *globs;
 	const struct pmus *pmus;
 	struct buffer text;
@@ -46,7 +46,7 @@ static bool has_core(const struct pmus *pmus)
 }
 
 /** Every kernel knows the generic names, but which of them a CPU counts shows only by trying. */
-static bool is_offered(const struct pmus *pmus, const struct catalog_entry *entry)
+static bool is_available(const struct pmus *pmus, const struct catalog_entry *entry)
 {
 	if (entry->kind == EVENT_VENDOR)
 		return has_core(pmus);
@@ -60,32 +60,32 @@ static bool is_offered(const struct pmus *pmus, const struct catalog_entry *entr
 
 static void add_line(void *context, const struct catalog_entry *entry)
 {
-	struct offers *offers = context;
-	if (!is_wanted(offers->globs, entry) || !is_offered(offers->pmus, entry))
+	struct event_listing *listing = context;
+	if (!is_wanted(listing->globs, entry) || !is_available(listing->pmus, entry))
 		return;
 	const char *kind = kinds[entry->kind];
 	if (entry->summary)
-		buffer_printf(&offers->text, "%-40s %-10s %.*s", entry->name, kind,
+		buffer_printf(&listing->text, "%-40s %-10s %.*s", entry->name, kind,
 			      (int)strcspn(entry->summary, "\n"), entry->summary);
 	else
-		buffer_printf(&offers->text, "%-40s %s", entry->name, kind);
+		buffer_printf(&listing->text, "%-40s %s", entry->name, kind);
 	if (entry->alias && entry->kind != EVENT_PMU)
-		buffer_printf(&offers->text, " (or %s)", entry->alias);
-	buffer_add_byte(&offers->text, '\n');
+		buffer_printf(&listing->text, " (or %s)", entry->alias);
+	buffer_add_byte(&listing->text, '\n');
 }
 
-struct error *offers_print(const cli_words *globs)
+struct error *list_events_print(const cli_words *globs)
 {
 	struct pmus *pmus;
 	TRY(pmus_load(sysfs_root(), &pmus));
 	AUTO_FREE char *tracefs = NULL;
 	struct error *no_tracefs = tracefs_find(&tracefs);
-	struct offers offers = { globs, pmus };
-	event_catalog_visit(pmus, tracefs, add_line, &offers);
+	struct event_listing listing = { globs, pmus };
+	event_catalog_visit(pmus, tracefs, add_line, &listing);
 	struct error *err = NULL;
-	if (!file_write_all(STDOUT_FILENO, offers.text.data, offers.text.size) && errno != EPIPE)
+	if (!file_write_all(STDOUT_FILENO, listing.text.data, listing.text.size) && errno != EPIPE)
 		err = error_errno("cannot write to standard output");
-	else if (!offers.text.size)
+	else if (!listing.text.size)
 		err = error_new(ERR_USAGE, "no event matches");
 
 	if (!has_core(pmus) && !globs->count)
@@ -95,7 +95,7 @@ struct error *offers_print(const cli_words *globs)
 		cli_report(no_vendor_events);
 	if (no_tracefs)
 		cli_report(error_prefix(no_tracefs, "leaving out tracepoints"));
-	buffer_deinit(&offers.text);
+	buffer_deinit(&listing.text);
 	pmus_destroy(pmus);
 	return err;
 }

@@ -11,7 +11,7 @@
 /** The next record of a run. */
 struct merge_cursor {
 	struct record record;
-	bool made_up;
+	bool synthesized;
 	struct batch *batch;
 	const uint8_t *end;
 	uint64_t arrival;

@@ -17,7 +17,7 @@ struct scheduling {
 };
 
 /** Returns how the thread was scheduled before. */
-struct scheduling urgency_raise(void);
+struct scheduling priority_raise(void);
 
-/** Do this before starting threads, which would inherit the urgency. */
-void urgency_restore(const struct scheduling *before);
+/** Do this before starting threads, which would inherit the priority. */
+void priority_restore(const struct scheduling *before);

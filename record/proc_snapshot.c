@@ -4,39 +4,40 @@
 #include "kernel/live/kernel_maps.h"
 #include "kernel/live/record_clock.h"
 
-void census_deinit(struct census *census)
+void proc_snapshot_deinit(struct proc_snapshot *snapshot)
 {
-	hash_map_deinit(&census->born);
-	hash_map_deinit(&census->described);
+	hash_map_deinit(&snapshot->born);
+	hash_map_deinit(&snapshot->described);
 }
 
-void census_see(struct census *census, const struct record *record)
+void proc_snapshot_note_record(struct proc_snapshot *snapshot, const struct record *record)
 {
 	struct task_record task;
 	if (record->type != RECORD_FORK || !record_decode_task(record, &task))
 		return;
-	if (!census->started)
-		hash_map_set(&census->born, task.tid, 0, true);
-	if (!census->after_gap || task.pid == task.parent_pid)
+	if (!snapshot->started)
+		hash_map_set(&snapshot->born, task.tid, 0, true);
+	if (!snapshot->after_gap || task.pid == task.parent_pid)
 		return;
-	if (hash_map_get(&census->described, task.parent_pid, 0))
-		hash_map_set(&census->described, task.pid, 0, true);
+	if (hash_map_get(&snapshot->described, task.parent_pid, 0))
+		hash_map_set(&snapshot->described, task.pid, 0, true);
 	else
-		hash_map_remove(&census->described, task.pid, 0);
+		hash_map_remove(&snapshot->described, task.pid, 0);
 }
 
-static void describe_process(struct census *census, const struct record_builder *b, int32_t pid)
+static void describe_process(struct proc_snapshot *snapshot, const struct record_builder *b,
+			     int32_t pid)
 {
-	if (hash_map_get(&census->born, pid, 0))
+	if (hash_map_get(&snapshot->born, pid, 0))
 		return;
-	const struct record_options *options = census->plan->options;
+	const struct record_options *options = snapshot->plan->options;
 	AUTO_FREE id_list tids = { 0 };
 	proc_list_threads(pid, &tids);
 	vector_for_each(tid, &tids) {
-		if (hash_map_get(&census->born, *tid, 0))
+		if (hash_map_get(&snapshot->born, *tid, 0))
 			continue;
 		// Later on, a FORK would make a second task of one that is known.
-		if (!census->started)
+		if (!snapshot->started)
 			proc_build_fork(b, pid, *tid);
 		proc_build_comm(b, pid, *tid);
 		if (options->namespaces)
@@ -48,9 +49,9 @@ static void describe_process(struct census *census, const struct record_builder 
 			break;
 }
 
-void census_start(struct census *census, const struct record_builder *b)
+void proc_snapshot_take(struct proc_snapshot *snapshot, const struct record_builder *b)
 {
-	const struct plan *plan = census->plan;
+	const struct plan *plan = snapshot->plan;
 	if (plan_samples_kernel(plan))
 		kernel_maps_build(b);
 	if (plan->options->all_cgroups)
@@ -59,51 +60,53 @@ void census_start(struct census *census, const struct record_builder *b)
 	if (plan->targets.scope == SCOPE_CPUS)
 		proc_list_processes(&everything);
 	vector_for_each(pid, everything.count ? &everything : &plan->targets.processes)
-		describe_process(census, b, *pid);
-	census->started = true;
-	hash_map_deinit(&census->born);
+		describe_process(snapshot, b, *pid);
+	snapshot->started = true;
+	hash_map_deinit(&snapshot->born);
 }
 
-void census_cover(struct census *census, const struct record_builder *b, int32_t pid)
+void proc_snapshot_add_process(struct proc_snapshot *snapshot, const struct record_builder *b,
+			       int32_t pid)
 {
-	uint32_t *described = hash_map_slot(&census->described, pid, 0);
+	uint32_t *described = hash_map_slot(&snapshot->described, pid, 0);
 	if (*described)
 		return;
 	*described = true;
-	// Timed ahead of the reading, so that the kernel's word on any later change overrides ours.
+	// Stamped before /proc is read, so that the kernel's record of a later change sorts after
+	// it.
 	struct record_builder now = *b;
-	now.time = record_clock_now_ns(census->plan->options->clock);
-	describe_process(census, &now, pid);
+	now.time = record_clock_now_ns(snapshot->plan->options->clock);
+	describe_process(snapshot, &now, pid);
 }
 
-/** Covers the processes whose parents are covered. Returns whether there were any. */
-static bool cover_children(struct census *census, const struct record_builder *b,
-			   const id_list *pids, const id_list *parents)
+/** Adds the processes whose parents were added. Returns whether there were any. */
+static bool add_children(struct proc_snapshot *snapshot, const struct record_builder *b,
+			 const id_list *pids, const id_list *parents)
 {
-	size_t before = census->described.count;
+	size_t before = snapshot->described.count;
 	for (size_t i = 0; i < pids->count; i++)
-		if (hash_map_get(&census->described, parents->items[i], 0))
-			census_cover(census, b, pids->items[i]);
-	return census->described.count > before;
+		if (hash_map_get(&snapshot->described, parents->items[i], 0))
+			proc_snapshot_add_process(snapshot, b, pids->items[i]);
+	return snapshot->described.count > before;
 }
 
-void census_catch_up(struct census *census, const struct record_builder *b)
+void proc_snapshot_retake(struct proc_snapshot *snapshot, const struct record_builder *b)
 {
-	const struct targets *targets = &census->plan->targets;
-	census->after_gap = true;
-	hash_map_clear(&census->described);
+	const struct targets *targets = &snapshot->plan->targets;
+	snapshot->after_gap = true;
+	hash_map_clear(&snapshot->described);
 	AUTO_FREE id_list pids = { 0 };
 	proc_list_processes(&pids);
 	if (targets->scope == SCOPE_COMMAND)
-		census_cover(census, b, targets->all.items[0].pid);
+		proc_snapshot_add_process(snapshot, b, targets->all.items[0].pid);
 	vector_for_each(pid, targets->scope == SCOPE_CPUS ? &pids : &targets->processes)
-		census_cover(census, b, *pid);
+		proc_snapshot_add_process(snapshot, b, *pid);
 	if (targets->scope == SCOPE_CPUS)
 		return;
 
 	AUTO_FREE id_list parents = { 0 };
 	vector_for_each(pid, &pids)
 		vector_push(&parents, proc_parent_of(*pid));
-	while (cover_children(census, b, &pids, &parents))
+	while (add_children(snapshot, b, &pids, &parents))
 		continue;
 }

@@ -1,14 +1,14 @@
 /**
  * @file
- * Describes from /proc the tasks that the kernel's records do not: those that ran before the
- * recording, and all of them after side-band records were lost.
+ * Synthesizes FORK, COMM and MMAP2 records from /proc: for the tasks that ran before the recording,
+ * and again for all tasks after side-band records were lost.
  */
 #pragma once
 
 #include "record/plan.h"
 
 /** Zeroed but for `plan`, it is ready. */
-struct census {
+struct proc_snapshot {
 	const struct plan *plan;
 	bool started;
 	bool after_gap;
@@ -16,16 +16,17 @@ struct census {
 	struct hash_map described; // after a gap: processes whose maps are known again
 };
 
-void census_deinit(struct census *census);
+void proc_snapshot_deinit(struct proc_snapshot *snapshot);
 
 /** Takes note of a side-band record that the kernel wrote. */
-void census_see(struct census *census, const struct record *record);
+void proc_snapshot_note_record(struct proc_snapshot *snapshot, const struct record *record);
 
 /** Describes the kernel, and the targets' tasks other than those that it saw being born. */
-void census_start(struct census *census, const struct record_builder *b);
+void proc_snapshot_take(struct proc_snapshot *snapshot, const struct record_builder *b);
 
 /** Describes the targets and their descendants anew. */
-void census_catch_up(struct census *census, const struct record_builder *b);
+void proc_snapshot_retake(struct proc_snapshot *snapshot, const struct record_builder *b);
 
 /** After a gap: describes a process that was sampled, unless that has been done. */
-void census_cover(struct census *census, const struct record_builder *b, int32_t pid);
+void proc_snapshot_add_process(struct proc_snapshot *snapshot, const struct record_builder *b,
+			       int32_t pid);

@@ -83,7 +83,7 @@ static bool shrink(struct ring_sizes *sizes)
 
 static struct error *add_ring(ring_list *rings, int cpu, size_t size, bool is_side_band, int clock)
 {
-	// A side-band record wakes us at once, since its file must be held while it can be. A
+	// A side-band record wakes us at once, since its file must be pinned while it exists. A
 	// small sample ring wakes us early, which leaves more of it for the wait for our turn.
 	size_t wake_bytes = is_side_band ? 1 : size / (size <= 2 * SMALLEST_SAMPLE_RING ? 8 : 4);
 	struct record_ring ring = { .is_side_band = is_side_band };

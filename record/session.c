@@ -19,7 +19,7 @@ enum {
 	DRAIN_EVERY_MS = 250,
 	FIRST_CONFIRMATION_MS = 1,
 	LAST_CONFIRMATION_MS = 64,
-	PATIENCE_MS = 1000,
+	QUIET_WAIT_MS = 1000,
 	REPEATED_SIGNAL_MS = 300,
 };
 
@@ -118,7 +118,7 @@ static struct error *prepare(struct session *s, char *const *arguments)
 }
 
 /** `timeout` and `sudo` may deliver one signal twice, so the earliest ones do not count. */
-static bool told_to_hurry(void *context)
+static bool stop_requested(void *context)
 {
 	struct session *s = context;
 	uint64_t now_ns = clock_now_ns(CLOCK_MONOTONIC);
@@ -181,8 +181,8 @@ static struct error *start(struct session *s)
 					 .keep_stacks = options->keep_stacks,
 					 .progress = progress_show,
 					 .note = cli_note,
-					 .patience = { told_to_hurry, s } };
-	s->drain.worker = worker_start(&config, &s->counters.echoes);
+					 .cancellation = { stop_requested, s } };
+	s->drain.worker = worker_start(&config, &s->counters.duplicates);
 	if (!options->command.count && !options->duration_ns && isatty(STDERR_FILENO))
 		cli_note("recording; press Ctrl-C to stop");
 	return NULL;
@@ -259,10 +259,10 @@ static struct error *stop(struct session *s, struct archive_totals *totals)
 static void wait_for_command(struct session *s)
 {
 	struct pollfd signalled = { s->signals.fd, POLLIN };
-	for (int patience_ms = PATIENCE_MS; command_runs(&s->command);) {
-		if (!poll(&signalled, 1, patience_ms)) {
+	for (int timeout_ms = QUIET_WAIT_MS; command_runs(&s->command);) {
+		if (!poll(&signalled, 1, timeout_ms)) {
 			cli_note("the recording is over; waiting for %s to end", s->command.name);
-			patience_ms = -1;
+			timeout_ms = -1;
 		}
 		while (signals_next(&s->signals, &s->command))
 			continue;
@@ -291,9 +291,9 @@ int session_run(struct record_options *options, struct modes *modes, char *const
 	// Only a command that could not be run has a status by now.
 	int status = s.command.status ?: EXIT_OWN_FAILURE;
 	if (!err) {
-		struct scheduling usual = urgency_raise();
+		struct scheduling usual = priority_raise();
 		record_until_stopped(&s);
-		urgency_restore(&usual);
+		priority_restore(&usual);
 		err = stop(&s, &totals);
 	}
 	counters_deinit(&s.counters);
@@ -309,7 +309,7 @@ int session_run(struct record_options *options, struct modes *modes, char *const
 		status =
 			s.ended_command && s.command.status == 128 + SIGTERM ? 0 : s.command.status;
 	}
-	if (totals.hurried) {
+	if (totals.cancelled) {
 		// libdw cannot be interrupted, so its threads go down with the process.
 		modes_deinit(modes);
 		_exit(status);

@@ -33,7 +33,7 @@ void summary_print(const struct archive_totals *totals, const struct shortfall *
 		   const struct destination *destination, const char *report)
 {
 	explain_losses(totals, shortfall);
-	if (totals->hurried)
+	if (totals->cancelled)
 		cli_note(
 			"interrupted: the trace has all its functions, but lacks lines and inlined frames");
 	AUTO_BUFFER line = { 0 };

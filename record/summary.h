@@ -1,6 +1,6 @@
 /**
  * @file
- * The last words of a recording: what it got, what it lost, and what to run next.
+ * The summary that xrec prints at the end: what it recorded, what it lost, and what to run next.
  */
 #pragma once
 

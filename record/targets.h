@@ -1,6 +1,6 @@
 /**
  * @file
- * Whom to record: the command, running tasks, cgroups or whole CPUs.
+ * What to record: the command, running tasks, cgroups or whole CPUs.
  */
 #pragma once
 

@@ -14,7 +14,7 @@ enum {
 
 struct worker {
 	struct archive_config config;
-	struct echoes *echoes;
+	struct duplicate_records *duplicates;
 	pthread_t thread;
 	struct archive *archive;
 	struct queue submitted, spare;
@@ -39,7 +39,8 @@ static void archive_until(struct worker *worker, struct merge *merge, uint64_t t
 {
 	for (const struct merge_cursor *next; (next = merge_peek(merge, time));
 	     merge_advance(merge))
-		if (next->made_up || !echoes_include(worker->echoes, &next->record))
+		if (next->synthesized ||
+		    !duplicate_records_contain(worker->duplicates, &next->record))
 			archive_add(worker->archive, &next->record);
 }
 
@@ -57,7 +58,7 @@ static void *work(void *argument)
 
 		uint64_t now_ns = clock_now_ns(CLOCK_MONOTONIC);
 		// After the last batch come the closing of events and the lookup of lines. Either
-		// may take long, and someone may not wait for it.
+		// may take long, and the user may kill xrec meanwhile.
 		if (complete_until == UINT64_MAX ||
 		    now_ns - flushed_ns >= FLUSH_AFTER_MS * NS_PER_MS) {
 			archive_flush(worker->archive);
@@ -69,11 +70,12 @@ static void *work(void *argument)
 	return NULL;
 }
 
-struct worker *worker_start(const struct archive_config *config, struct echoes *echoes)
+struct worker *worker_start(const struct archive_config *config,
+			    struct duplicate_records *duplicates)
 {
 	struct worker *worker = NEW(struct worker);
 	worker->config = *config;
-	worker->echoes = echoes;
+	worker->duplicates = duplicates;
 	queue_init(&worker->submitted, 0);
 	queue_init(&worker->spare, 0);
 	worker->thread = thread_start("xrec-write", work, worker);
@@ -110,7 +112,7 @@ struct error *worker_finish(struct worker *worker, struct archive_totals *totals
 	for (struct batch *batch; (batch = queue_try_pop(&worker->spare));)
 		batch_destroy(batch);
 	struct error *err = archive_finish(worker->archive, NULL, totals);
-	if (totals->hurried)
+	if (totals->cancelled)
 		return err;
 	archive_destroy(worker->archive);
 	queue_deinit(&worker->submitted);

@@ -1,6 +1,7 @@
 /**
  * @file
- * The thread that does all the slow work: it orders batches and feeds them to the archive.
+ * The worker thread: it merges batches by time and feeds them to the archive, which unwinds, names
+ * and writes them.
  *
  * Its functions are for the one thread that drains the rings. Only worker_finish() ever waits.
  */
@@ -10,8 +11,10 @@
 #include "record/duplicate_records.h"
 #include "resolve/archive/archive.h"
 
-/** What the arguments point to must outlive the worker, and `echoes` is the worker's meanwhile. */
-struct worker *worker_start(const struct archive_config *config, struct echoes *echoes);
+/** What the arguments point to must outlive the worker, and `duplicates` is the worker's meanwhile.
+ */
+struct worker *worker_start(const struct archive_config *config,
+			    struct duplicate_records *duplicates);
 
 /** An empty batch, which goes back through worker_submit(). */
 struct batch *worker_take_batch(struct worker *worker);
@@ -25,7 +28,7 @@ bool worker_failed(const struct worker *worker);
 
 /**
  * Follows a batch that is complete until UINT64_MAX. Ends the trace and destroys the worker. If the
- * totals say that it was hurried, threads still use its configuration, and the process must end
+ * totals say that it was cancelled, threads still use its configuration, and the process must end
  * without freeing that.
  */
 MUST_CHECK struct error *worker_finish(struct worker *worker, struct archive_totals *totals);

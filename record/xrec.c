@@ -88,7 +88,7 @@ int main(int argc, char **argv)
 	struct inquiry inquiry = { 0 };
 	struct error *err = parse(argc, argv, &options, &modes, &inquiry);
 	if (!err && inquiry.list)
-		err = offers_print(&options.command);
+		err = list_events_print(&options.command);
 	else if (!err && inquiry.dry_run)
 		err = dry_run_print(&options, &modes);
 	else if (!err)

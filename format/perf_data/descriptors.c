@@ -10,7 +10,7 @@ enum {
 	EVENT_TYPE_NAME_SIZE = 64
 };
 
-struct survey {
+struct descriptor_scan {
 	struct trace *trace;
 	struct perf_header *header;
 	struct simpleperf *simpleperf;	// or NULL
@@ -18,11 +18,11 @@ struct survey {
 	VECTOR(const char *) tracepoint_names;
 };
 
-static void survey_deinit(struct survey *survey)
+static void descriptor_scan_deinit(struct descriptor_scan *scan)
 {
-	simpleperf_destroy(survey->simpleperf);
-	hash_map_deinit(&survey->tracepoint_ids);
-	vector_deinit(&survey->tracepoint_names);
+	simpleperf_destroy(scan->simpleperf);
+	hash_map_deinit(&scan->tracepoint_ids);
+	vector_deinit(&scan->tracepoint_names);
 }
 
 static struct error *read_attr(struct event_list *events, struct cursor *c)
@@ -39,13 +39,12 @@ static struct error *read_attr(struct event_list *events, struct cursor *c)
 }
 
 /** Old perf lists names by config alone, which tells only tracepoints apart. */
-static void read_event_type(struct survey *survey, struct cursor *c)
+static void read_event_type(struct descriptor_scan *scan, struct cursor *c)
 {
 	uint64_t config = cursor_u64(c);
 	struct span text = cursor_span(c, 1, MIN(c->left, EVENT_TYPE_NAME_SIZE));
-	vector_push(&survey->tracepoint_names,
-		    perf_text_copy(&survey->trace->info.events.arena, text));
-	hash_map_set(&survey->tracepoint_ids, config, 0, survey->tracepoint_names.count);
+	vector_push(&scan->tracepoint_names, perf_text_copy(&scan->trace->info.events.arena, text));
+	hash_map_set(&scan->tracepoint_ids, config, 0, scan->tracepoint_names.count);
 }
 
 static void read_event_update(struct event_list *events, struct cursor *c)
@@ -67,33 +66,33 @@ static void read_event_update(struct event_list *events, struct cursor *c)
 	}
 }
 
-static void read_piped_feature(struct survey *survey, uint64_t bit, struct span body)
+static void read_piped_feature(struct descriptor_scan *scan, uint64_t bit, struct span body)
 {
 	// A feature without a body marks the end of the features, whatever its number.
 	bool is_flag = bit == FEATURE_BRANCH_STACK || bit == FEATURE_STAT;
 	if (bit < FEATURE_COUNT && (body.size || is_flag))
-		survey->header->features[bit] = body;
+		scan->header->features[bit] = body;
 }
 
-static struct error *see_record(struct survey *survey, const struct raw_record *raw)
+static struct error *see_record(struct descriptor_scan *scan, const struct raw_record *raw)
 {
-	struct trace_info *info = &survey->trace->info;
+	struct trace_info *info = &scan->trace->info;
 	bool big_endian = info->events.big_endian;
 	struct cursor c = cursor_of(raw->bytes + RECORD_HEADER_SIZE, raw->size - RECORD_HEADER_SIZE,
 				    big_endian);
 	// perf compresses no descriptor, and those of a forged file could fill any memory.
 	switch (raw->chunk ? 0 : raw->type) {
 	case RECORD_HEADER_ATTR:
-		return survey->header->is_pipe ? read_attr(&info->events, &c) : NULL;
+		return scan->header->is_pipe ? read_attr(&info->events, &c) : NULL;
 	case RECORD_HEADER_EVENT_TYPE:
-		read_event_type(survey, &c);
+		read_event_type(scan, &c);
 		break;
 	case RECORD_HEADER_TRACING_DATA: {
 		uint32_t size = cursor_u32(&c);
 		// The data follows perf's record, and is inside simpleperf's.
 		if (raw->size - load_u16(raw->bytes + 6, big_endian) == size)
 			cursor_bytes(&c, c.left - size);
-		read_piped_feature(survey, FEATURE_TRACING_DATA, cursor_span(&c, size, 1));
+		read_piped_feature(scan, FEATURE_TRACING_DATA, cursor_span(&c, size, 1));
 		break;
 	}
 	case RECORD_HEADER_BUILD_ID:
@@ -101,17 +100,17 @@ static struct error *see_record(struct survey *survey, const struct raw_record *
 		break;
 	case RECORD_HEADER_FEATURE: {
 		uint64_t bit = cursor_u64(&c);
-		read_piped_feature(survey, bit, (struct span){ c.at, c.left });
+		read_piped_feature(scan, bit, (struct span){ c.at, c.left });
 		break;
 	}
 	case RECORD_EVENT_UPDATE:
 		read_event_update(&info->events, &c);
 		break;
 	default:
-		c.overrun = survey->simpleperf && !simpleperf_see_record(survey->simpleperf, raw);
+		c.overrun = scan->simpleperf && !simpleperf_see_record(scan->simpleperf, raw);
 	}
 	if (c.overrun)
-		trace_note_damage(survey->trace, "a descriptor record of type %u is malformed",
+		trace_note_damage(scan->trace, "a descriptor record of type %u is malformed",
 				  raw->type);
 	return NULL;
 }
@@ -122,20 +121,20 @@ static bool ends_start_up(uint32_t type)
 	       type == RECORD_COMPRESSED2;
 }
 
-static struct error *see_records(struct survey *survey, struct span records)
+static struct error *see_records(struct descriptor_scan *scan, struct span records)
 {
 	if (!records.size)
 		return NULL;
 	CLEANUP(record_stream_deinit) struct record_stream stream;
-	record_stream_init(&stream, &survey->trace->input.file, records,
-			   survey->trace->info.events.big_endian);
-	stream.skips_compressed = !survey->simpleperf;
-	bool to_the_end = survey->header->is_pipe || survey->simpleperf;
+	record_stream_init(&stream, &scan->trace->input.file, records,
+			   scan->trace->info.events.big_endian);
+	stream.skips_compressed = !scan->simpleperf;
+	bool to_the_end = scan->header->is_pipe || scan->simpleperf;
 	for (struct raw_record raw; record_stream_next(&stream, &raw);) {
 		if (!to_the_end && ends_start_up(raw.type))
 			break;
-		if (raw.type != RECORD_SAMPLE || survey->simpleperf)
-			TRY(see_record(survey, &raw));
+		if (raw.type != RECORD_SAMPLE || scan->simpleperf)
+			TRY(see_record(scan, &raw));
 		record_stream_release(&stream);
 	}
 	return NULL;
@@ -161,17 +160,17 @@ static void name_tracepoints(struct trace_info *info)
 	}
 }
 
-static void name_the_rest(struct survey *survey)
+static void name_the_rest(struct descriptor_scan *scan)
 {
-	struct event_list *events = &survey->trace->info.events;
-	struct span types = survey->header->event_types;
+	struct event_list *events = &scan->trace->info.events;
+	struct span types = scan->header->event_types;
 	for (struct cursor c = cursor_of(types.data, types.size, events->big_endian); c.left;)
-		read_event_type(survey, &c);
+		read_event_type(scan, &c);
 	vector_for_each(item, &events->all) {
 		struct event *event = *item;
-		uint32_t id = hash_map_get(&survey->tracepoint_ids, event->attr.config, 0);
+		uint32_t id = hash_map_get(&scan->tracepoint_ids, event->attr.config, 0);
 		if (!event->name && id && event->attr.type == PERF_TYPE_TRACEPOINT)
-			event->name = survey->tracepoint_names.items[id - 1];
+			event->name = scan->tracepoint_names.items[id - 1];
 		if (!event->name) {
 			AUTO_FREE char *name = event_default_name(&event->attr);
 			event->name = arena_strdup(&events->arena, name);
@@ -201,19 +200,20 @@ static bool may_be_simpleperf(const struct perf_header *header)
 
 struct error *perf_descriptors_read(struct trace *trace, struct perf_header *header)
 {
-	CLEANUP(survey_deinit) struct survey survey = { .trace = trace, .header = header };
+	CLEANUP(descriptor_scan_deinit)
+	struct descriptor_scan scan = { .trace = trace, .header = header };
 	if (may_be_simpleperf(header))
-		survey.simpleperf = simpleperf_create(trace);
-	TRY(see_records(&survey, header->features[FEATURE_SIMPLEPERF_INIT_MAP]));
-	TRY(see_records(&survey, header->records));
+		scan.simpleperf = simpleperf_create(trace);
+	TRY(see_records(&scan, header->features[FEATURE_SIMPLEPERF_INIT_MAP]));
+	TRY(see_records(&scan, header->records));
 	if (!trace->info.events.all.count)
 		return error_new(ERR_CORRUPT, "it describes no event%s",
 				 header->is_pipe ? ", and may be cut short" : "");
 	perf_features_read(trace, header);
-	if (survey.simpleperf)
-		simpleperf_read_features(survey.simpleperf, header);
+	if (scan.simpleperf)
+		simpleperf_read_features(scan.simpleperf, header);
 	trace->info.arch = trace->info.arch ?: arch_from_registers(&trace->info.events);
 	name_tracepoints(&trace->info);
-	name_the_rest(&survey);
+	name_the_rest(&scan);
 	return NULL;
 }

@@ -2,19 +2,19 @@
 
 #include <inttypes.h>
 
-struct section {
+struct file_section {
 	uint64_t offset, size;
 };
 
-static struct section take_section(struct cursor *c)
+static struct file_section take_section(struct cursor *c)
 {
-	struct section section = { .offset = cursor_u64(c) };
+	struct file_section section = { .offset = cursor_u64(c) };
 	section.size = cursor_u64(c);
 	return section;
 }
 
 /** Fails if any of the section lies beyond the file. */
-static struct cursor open_section(const struct trace *trace, struct section section)
+static struct cursor open_section(const struct trace *trace, struct file_section section)
 {
 	struct span file = trace->input.file.bytes;
 	struct cursor c = cursor_of(file.data, file.size, trace->info.events.big_endian);
@@ -23,7 +23,8 @@ static struct cursor open_section(const struct trace *trace, struct section sect
 	return cursor_slice(&c, section.size);
 }
 
-static struct error *read_events(struct trace *trace, struct section section, uint64_t entry_size)
+static struct error *read_events(struct trace *trace, struct file_section section,
+				 uint64_t entry_size)
 {
 	struct event_list *events = &trace->info.events;
 	struct cursor c = open_section(trace, section);
@@ -90,7 +91,7 @@ static void locate_features(struct trace *trace, struct cursor table, struct per
 				  lost, listed);
 }
 
-static struct error *locate_records(struct trace *trace, struct section data,
+static struct error *locate_records(struct trace *trace, struct file_section data,
 				    struct perf_header *header)
 {
 	struct span file = trace->input.file.bytes;
@@ -135,10 +136,10 @@ struct error *perf_header_read(struct trace *trace, struct perf_header *header)
 		return NULL;
 	}
 
-	struct cursor c = open_section(trace, (struct section){ 0, size });
+	struct cursor c = open_section(trace, (struct file_section){ 0, size });
 	cursor_bytes(&c, PERF_PIPE_HEADER_SIZE);
 	uint64_t entry_size = cursor_u64(&c);
-	struct section attrs = take_section(&c), data = take_section(&c);
+	struct file_section attrs = take_section(&c), data = take_section(&c);
 	if (c.overrun)
 		return error_new(ERR_CORRUPT, "cut short or damaged inside its header");
 	struct cursor types = open_section(trace, take_section(&c));

@@ -1,6 +1,6 @@
 /**
  * @file
- * Puts the records of one or more streams in time order, where they lie.
+ * Puts the records of one or more streams in time order, without copying them.
  *
  * perf copies its rings out one after another, so a file is made of runs that are each in order. A
  * scan goes ahead and notes where the runs are, and a heap merges them. Memory follows the number

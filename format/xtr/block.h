@@ -48,7 +48,7 @@ struct block {
 	struct span payload;
 };
 
-/** Counts the block in. */
+/** Adds the block to the tally. */
 void block_tally_add(struct block_tally *tally, const struct block *block);
 
 void xtr_header_add(struct buffer *out, uint32_t version);

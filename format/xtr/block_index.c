@@ -31,7 +31,7 @@ bool segment_admits(struct segment_state *segment, struct trace *trace, const st
 	return segment->readable;
 }
 
-struct survey {
+struct index_builder {
 	struct trace *trace;
 	block_list *record_blocks;
 	struct block_tally tally;
@@ -56,7 +56,7 @@ static struct error *read_descriptors(struct trace *trace, struct block *block)
 	return descriptors_unpack(block, &trace->info);
 }
 
-static void check_tally(struct survey *s, const struct block *block)
+static void check_tally(struct index_builder *s, const struct block *block)
 {
 	const struct block_tally *want = &block->before, *have = &s->tally;
 	const char *missing = want->sideband_blocks != have->sideband_blocks ? "side-band records"
@@ -72,7 +72,7 @@ static void check_tally(struct survey *s, const struct block *block)
 	block_tally_add(&s->tally, block);
 }
 
-static void take_end(struct survey *s, const struct block *block)
+static void take_end(struct index_builder *s, const struct block *block)
 {
 	s->ended = true;
 	if (!block_is_intact(block))
@@ -85,7 +85,7 @@ static void take_end(struct survey *s, const struct block *block)
 				  block->payload.data);
 }
 
-static void take_names(struct survey *s, const struct block *block)
+static void take_names(struct index_builder *s, const struct block *block)
 {
 	if (s->trace->is_second_look ||
 	    !segment_admits(&s->name_segment, s->trace, block, block->before.name_blocks, 1))
@@ -96,7 +96,7 @@ static void take_names(struct survey *s, const struct block *block)
 		segment_abandon(&s->name_segment, s->trace, block, BLOCK_MALFORMED);
 }
 
-static struct error *take_block(struct survey *s, const struct block *block)
+static struct error *take_block(struct index_builder *s, const struct block *block)
 {
 	struct trace *trace = s->trace;
 	check_tally(s, block);
@@ -125,7 +125,7 @@ static struct error *take_block(struct survey *s, const struct block *block)
 	}
 }
 
-static struct error *take_blocks(struct survey *s, uint64_t offset)
+static struct error *take_blocks(struct index_builder *s, uint64_t offset)
 {
 	const struct mapped_file *file = &s->trace->input.file;
 	for (uint64_t released = 0; !s->ended;) {
@@ -161,19 +161,19 @@ static struct error *take_blocks(struct survey *s, uint64_t offset)
 	return NULL;
 }
 
-struct error *xtr_survey(struct trace *trace, block_list *record_blocks)
+struct error *block_index_build(struct trace *trace, block_list *record_blocks)
 {
 	struct block descriptors;
 	TRY(read_descriptors(trace, &descriptors));
-	struct survey survey = {
+	struct index_builder builder = {
 		.trace = trace,
 		.record_blocks = record_blocks,
 		.names = { .store = &trace->names, .columns.layout = &names_layout },
 		.name_segment.contents = "names",
 	};
-	struct error *err = take_blocks(&survey, block_end(&descriptors));
-	name_decoder_deinit(&survey.names);
-	if (survey.name_blocks_read != survey.tally.name_blocks)
+	struct error *err = take_blocks(&builder, block_end(&descriptors));
+	name_decoder_deinit(&builder.names);
+	if (builder.name_blocks_read != builder.tally.name_blocks)
 		name_store_forget_jit(&trace->names);
 	return err;
 }

@@ -11,7 +11,7 @@
 typedef VECTOR(struct block) block_list;
 
 /** Fills in the trace's descriptors, names and times, and notes damage to the file's structure. */
-MUST_CHECK struct error *xtr_survey(struct trace *trace, block_list *record_blocks);
+MUST_CHECK struct error *block_index_build(struct trace *trace, block_list *record_blocks);
 
 /**
  * Follows the blocks of one type: each can be decoded only if all before it in its segment were.

@@ -181,5 +181,5 @@ struct error *xtr_reader_open(struct trace *trace)
 	r->samples.columns.layout = &sample_layout;
 	r->sample_segment.contents = "samples";
 	trace->source = &r->source;
-	return xtr_survey(trace, &r->blocks);
+	return block_index_build(trace, &r->blocks);
 }

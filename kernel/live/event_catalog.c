@@ -5,50 +5,51 @@
 #include "kernel/live/pfm.h"
 #include "kernel/live/tracefs.h"
 
-struct walk {
+struct catalog_walk {
 	catalog_visitor *visit;
 	void *context;
 };
 
-static void offer(const struct walk *walk, enum event_kind kind, const char *name,
-		  const char *alias, const char *summary)
+static void visit_event(const struct catalog_walk *walk, enum event_kind kind, const char *name,
+			const char *alias, const char *summary)
 {
 	walk->visit(walk->context, &(struct catalog_entry){ kind, name, alias, summary });
 }
 
-static void offer_vendor_event(void *walk, const char *name, const char *summary)
+static void visit_vendor_event(void *walk, const char *name, const char *summary)
 {
-	offer(walk, EVENT_VENDOR, name, NULL, summary);
+	visit_event(walk, EVENT_VENDOR, name, NULL, summary);
 }
 
 void event_catalog_visit(const struct pmus *pmus, const char *tracefs, catalog_visitor *visit,
 			 void *context)
 {
-	struct walk walk = { visit, context };
+	struct catalog_walk walk = { visit, context };
 	for (const struct generic_event *event = generic_events; event->name; event++)
-		offer(&walk, event->type == PERF_TYPE_HARDWARE ? EVENT_HARDWARE : EVENT_SOFTWARE,
-		      event->name, event->alias, event->summary);
+		visit_event(&walk,
+			    event->type == PERF_TYPE_HARDWARE ? EVENT_HARDWARE : EVENT_SOFTWARE,
+			    event->name, event->alias, event->summary);
 
 	char cache[CACHE_NAME_SIZE];
 	uint64_t config;
 	for (unsigned position = 0; cache_event_next(&position, &config, cache);)
-		offer(&walk, EVENT_CACHE, cache, NULL, NULL);
+		visit_event(&walk, EVENT_CACHE, cache, NULL, NULL);
 
 	vector_for_each(pmu, &pmus->all) {
 		AUTO_LISTING aliases = { 0 };
 		pmu_list_aliases(pmu, &aliases);
 		vector_for_each(alias, &aliases) {
 			AUTO_FREE char *name = mem_printf("%s/%s/", pmu->name, *alias);
-			offer(&walk, EVENT_PMU, name, *alias, NULL);
+			visit_event(&walk, EVENT_PMU, name, *alias, NULL);
 		}
 	}
-	pfm_events_visit(offer_vendor_event, &walk);
+	pfm_events_visit(visit_vendor_event, &walk);
 
 	AUTO_LISTING tracepoints = { 0 };
 	if (tracefs)
 		tracefs_match(tracefs, "*", "*", &tracepoints);
 	vector_for_each(name, &tracepoints)
-		offer(&walk, EVENT_TRACEPOINT, *name, NULL, NULL);
+		visit_event(&walk, EVENT_TRACEPOINT, *name, NULL, NULL);
 }
 
 static void compare_entry(void *nearest, const struct catalog_entry *entry)

@@ -1,6 +1,7 @@
 /**
  * @file
- * Where the running kernel and its modules are, which the kernel itself never records.
+ * The address ranges of the running kernel and its modules, for which the kernel writes no MMAP
+ * records.
  */
 #pragma once
 

@@ -2,7 +2,7 @@
  * @file
  * Running tasks as /proc shows them, and the records that the kernel would have written for them.
  *
- * A task may end at any moment. What is gone, or hidden from us, is left out without a word.
+ * A task may end at any moment. What is gone, or hidden from us, is silently left out.
  */
 #pragma once
 

@@ -36,7 +36,7 @@ void ring_deinit(struct ring *ring);
 /** Routes an event of the same CPU and clock into the ring. Returns false with errno set. */
 MUST_CHECK bool ring_attach(struct ring *ring, int event_fd);
 
-/** Takes in what has been written so far. */
+/** Reads the ring's head: ring_next() gives the records up to there. */
 static inline void ring_begin(struct ring *ring)
 {
 	ring->head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
@@ -55,12 +55,12 @@ static inline bool ring_next(struct ring *ring, uint8_t *scratch, struct span *r
 		record->data = scratch;
 	}
 	ring->tail += record->size;
-	// Each header is found only from the last, so the processor would wait for each in turn.
+	// Prefetches: a header's address depends on the one before, so each would be a cache miss.
 	PREFETCH(ring->data + ((at + 8 * record->size) & (ring->size - 1)));
 	return true;
 }
 
-/** Gives the room of the records that were read back to the kernel. */
+/** Advances the ring's tail, so that the kernel may overwrite the records that were read. */
 static inline void ring_end(struct ring *ring)
 {
 	__atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_RELEASE);

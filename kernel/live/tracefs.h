@@ -15,7 +15,7 @@ MUST_CHECK struct error *tracefs_find(char **path);
 void tracefs_match(const char *tracefs, const char *systems, const char *events,
 		   struct listing *tracepoints);
 
-/** The number that an attr has as its config. */
+/** The tracepoint's id, for attr.config. */
 MUST_CHECK struct error *tracefs_id(const char *tracefs, const char *tracepoint, uint64_t *id);
 
 /** Adds the tracepoints' formats in the layout of perf's TRACING_DATA. Sorts the names. */

@@ -73,7 +73,7 @@ static void add_frame(struct frame_maker *maker, struct frame_row frame,
 	vector_push(&maker->profile->frames, frame);
 }
 
-struct frame_range frame_maker_add(struct frame_maker *maker, const struct location *location,
+struct frame_range frame_maker_add(struct frame_maker *maker, const struct code_location *location,
 				   struct frame_row frame, bool without_inlines)
 {
 	uint32_t first = maker->profile->frames.count;

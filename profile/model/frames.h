@@ -30,7 +30,7 @@ struct frame_range {
 uint32_t frame_maker_dso(struct frame_maker *maker, struct binary *binary);
 
 /** `frame` gives the flags that all the frames share. The location's binary may be NULL. */
-struct frame_range frame_maker_add(struct frame_maker *maker, const struct location *location,
+struct frame_range frame_maker_add(struct frame_maker *maker, const struct code_location *location,
 				   struct frame_row frame, bool without_inlines);
 
 /** The frame that marks a stack as truncated. */

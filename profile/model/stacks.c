@@ -16,7 +16,7 @@ struct path_entry {
 };
 
 struct site {
-	struct location location;
+	struct code_location location;
 	const char *syscall; // whose number is then the location's address
 	bool in_kernel, is_return, is_truncated, is_entry;
 	struct frame_range frames;
@@ -94,7 +94,7 @@ static uint32_t intern_site(struct stacks *s, struct hash_key key, const struct 
 		if (s->naming == NAME_AT_END)
 			namer_submit(s->namer, &site->location, part);
 		else if (s->naming == NAME_AT_ONCE)
-			location_name(&site->location, s->frames->symbolizer, part);
+			code_location_name(&site->location, s->frames->symbolizer, part);
 	}
 	return *id;
 }
@@ -278,7 +278,7 @@ static struct frame_range make_frames(struct stacks *s, const struct site *site)
 void stacks_name(struct stacks *s, progress_fn *progress)
 {
 	if (s->namer)
-		namer_finish(s->namer, progress, (struct patience){ 0 });
+		namer_finish(s->namer, progress, (struct cancellation){ 0 });
 	for (; s->named_sites < s->sites.count; s->named_sites++) {
 		struct site *site = s->sites.items[s->named_sites];
 		site->frames = make_frames(s, site);

@@ -1,6 +1,7 @@
 /**
  * @file
- * The modes that each answer one question. format/questions.h says what they tell readers.
+ * The modes --off-cpu, --stat, --syscalls and --calls. format/questions.h says what they tell
+ * readers.
  */
 #pragma once
 

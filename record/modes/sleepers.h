@@ -1,13 +1,13 @@
 /**
  * @file
- * Makes up the records of threads that are already asleep when recording starts. A thread in a
+ * Synthesizes the records of threads that are already asleep when recording starts. A thread in a
  * deadlock would otherwise give none at all.
  */
 #pragma once
 
 #include "kernel/record_builder.h"
 
-/** All that a sample of the event may have, for one to be made up. */
+/** All that a sample of the event may have, for one to be synthesized. */
 #define SLEEPER_FIELDS                                                                  \
 	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \
 	 PERF_SAMPLE_CPU | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)

@@ -270,8 +270,8 @@ struct error *archive_finish(struct archive *a, const char *damage, struct archi
 {
 	// The samples are safe in the file before the wait for lines begins.
 	write_pending(a);
-	a->totals.hurried = !archive_error(a) &&
-			    !hit_names_finish(a->names, a->config.progress, a->config.patience);
+	a->totals.cancelled = !archive_error(a) && !hit_names_finish(a->names, a->config.progress,
+								     a->config.cancellation);
 	struct error *err = xtr_writer_finish(a->writer, damage);
 	if (!err && a->config.note)
 		hit_names_note_errors(a->names, a->config.note);

@@ -18,9 +18,9 @@ struct archive_config {
 	const struct name_store *stored; // names that are already known, or NULL
 	struct binary_set *binaries;
 	const struct binary_search *search;
-	bool keep_stacks;	  // else registers and stack copies are replaced by their chain
-	progress_fn *progress;	  // for archive_finish(), or NULL
-	struct patience patience; // with its wait for lines
+	bool keep_stacks;      // else registers and stack copies are replaced by their chain
+	progress_fn *progress; // for archive_finish(), or NULL
+	struct cancellation cancellation; // of archive_finish()'s wait for lines
 	note_fn *note; // told by archive_finish() of debug information that it could not read; or
 		       // NULL
 };
@@ -32,7 +32,8 @@ struct archive_totals {
 	uint64_t shortened; // those among them that the recorder cut
 	uint64_t gaps, late_records;
 	uint64_t bytes;
-	bool hurried; // some lines are left out, and archive_destroy() would wait for their lookup
+	bool cancelled; // some lines are left out, and archive_destroy() would wait for their
+			// lookup
 };
 
 /** Writes the descriptors. What the configuration points to must outlive the archive. */

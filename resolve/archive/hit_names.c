@@ -12,7 +12,7 @@ enum {
 
 struct hit_binary {
 	struct binary *binary;
-	VECTOR(struct location *) locations; // in order of first hit
+	VECTOR(struct code_location *) locations; // in order of first hit
 	size_t functions_done, sources_done;
 	uint64_t jit_bytes; // the size of its JIT files when they were last read
 };
@@ -73,7 +73,8 @@ void hit_names_add(struct hit_names *names, struct binary *binary, uint64_t addr
 		vector_push(&names->binaries, (struct hit_binary){ .binary = binary });
 		*id = names->binaries.count;
 	}
-	struct location *location = ARENA_NEW(&names->arena, struct location, binary, address);
+	struct code_location *location =
+		ARENA_NEW(&names->arena, struct code_location, binary, address);
 	vector_push(&names->binaries.items[*id - 1].locations, location);
 	if (binary->kind != BINARY_JIT)
 		namer_submit(names->namer, location, NAME_SOURCE);
@@ -126,7 +127,7 @@ static void gather_function(struct hit_names *names, const struct function *func
 
 struct jit_visit {
 	struct hit_names *names;
-	const struct location *location;
+	const struct code_location *location;
 	VECTOR(const struct function *) found;
 };
 
@@ -142,7 +143,8 @@ static void visit_jit_function(void *context, const struct function *function)
 static uint64_t jit_file_size(struct binary *binary, enum jit_file which)
 {
 	struct stat status;
-	AUTO_CLOSE int fd = binary_open_jit_file(binary, which);
+	const char *refusal; // the symbolizer reports it
+	AUTO_CLOSE int fd = binary_open_jit_file(binary, which, &refusal);
 	return fd < 0 || fstat(fd, &status) ? 0 : status.st_size;
 }
 
@@ -202,7 +204,8 @@ static void write_sources(struct hit_names *names, bool even_none)
 {
 	vector_for_each(hit, &names->binaries) {
 		for (; hit->sources_done < hit->locations.count; hit->sources_done++) {
-			const struct location *location = hit->locations.items[hit->sources_done];
+			const struct code_location *location =
+				hit->locations.items[hit->sources_done];
 			if (!location->source_is_known)
 				break;
 			if (location->source)
@@ -231,9 +234,10 @@ void hit_names_note_errors(struct hit_names *names, note_fn *note)
 	}
 }
 
-bool hit_names_finish(struct hit_names *names, progress_fn *progress, struct patience patience)
+bool hit_names_finish(struct hit_names *names, progress_fn *progress,
+		      struct cancellation cancellation)
 {
-	bool finished = namer_finish(names->namer, progress, patience);
+	bool finished = namer_finish(names->namer, progress, cancellation);
 	write_sources(names, finished);
 	return finished;
 }

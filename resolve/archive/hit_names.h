@@ -30,4 +30,5 @@ void hit_names_write_ready_sources(struct hit_names *names);
 /**
  * After the last functions: waits for the other sources as namer_finish() does, and writes them.
  */
-bool hit_names_finish(struct hit_names *names, progress_fn *progress, struct patience patience);
+bool hit_names_finish(struct hit_names *names, progress_fn *progress,
+		      struct cancellation cancellation);

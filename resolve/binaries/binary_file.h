@@ -42,8 +42,11 @@ enum jit_file {
 	JIT_DUMP,
 };
 
-/** A descriptor for pread() or mmap(), which the caller closes; -1 while there is no such file. */
-int binary_open_jit_file(struct binary *binary, enum jit_file which);
+/**
+ * A descriptor for pread() or mmap(), which the caller closes, or -1. If a file is there and cannot
+ * be used, `*refusal` becomes a constant string that says why.
+ */
+int binary_open_jit_file(struct binary *binary, enum jit_file which, const char **refusal);
 
 /** Reads a BINARY_JIT's memory as last seen. It works only while recording a process of ours. */
 bool binary_read_jit_code(struct binary *binary, uint64_t address, void *bytes, size_t size);
@@ -53,7 +56,7 @@ void binary_note_jit_dump(struct binary *binary, const struct file_identity *fil
 
 /**
  * For a recorder: shows the set each side-band record the moment that it leaves the ring, so that
- * it can hold on to files before they, their process or its container are gone. Only one
+ * it can pin files before they, their process or its container are gone. Only one
  * thread may call it.
  */
-void binary_set_hold(struct binary_set *set, const struct record *record);
+void binary_set_pin(struct binary_set *set, const struct record *record);

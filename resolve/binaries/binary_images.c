@@ -28,7 +28,7 @@ static struct elf_image *find_code(struct binary *binary, UNUSED const struct el
 	struct search search = { SEARCH_CODE,
 				 binary,
 				 files->build_id,
-				 .found = intact(files->held),
+				 .found = intact(files->pinned),
 				 .fault = NAMES_NO_FILE,
 				 .rejection = &files->code_rejection };
 	if (!search.found)
@@ -44,7 +44,7 @@ static struct elf_image *find_debug(struct binary *binary, const struct elf_imag
 				 binary,
 				 code ? code->build_id : files->build_id,
 				 code,
-				 .found = intact(files->held_debug),
+				 .found = intact(files->pinned_debug),
 				 .rejection = &files->debug_rejection };
 	if (!search.found && !(code && code->has_dwarf && code->has_symtab))
 		search_debug(&search);

@@ -91,18 +91,18 @@ struct binary_set *binary_set_create(const struct trace_info *info,
 
 static void files_deinit(struct binary_files *files)
 {
-	if (files->code.image != files->held)
+	if (files->code.image != files->pinned)
 		elf_image_destroy(files->code.image);
-	if (files->debug.image != files->held_debug)
+	if (files->debug.image != files->pinned_debug)
 		elf_image_destroy(files->debug.image);
-	elf_image_destroy(files->held);
-	elf_image_destroy(files->held_debug);
+	elf_image_destroy(files->pinned);
+	elf_image_destroy(files->pinned_debug);
 	vector_for_each(image, &files->related)
 		elf_image_destroy(*image);
 	vector_deinit(&files->related);
 	free(files->code_rejection);
 	free(files->debug_rejection);
-	file_close_at(&(int){ files->held_dump });
+	file_close_at(&(int){ files->pinned_dump });
 	for (size_t i = 0; i < ARRAY_SIZE(files->jit_files); i++)
 		file_close_at(&files->jit_files[i]);
 	string_pool_deinit(&files->code_read);
@@ -149,7 +149,7 @@ static struct binary *new_binary(struct binary_set *set, const struct binary *pa
 	binary->file.path = arena_strdup(&set->arena, pattern->file.path);
 	binary->reference_symbol = arena_strdup(&set->arena, pattern->reference_symbol);
 	binary->files = ARENA_NEW(&set->arena, struct binary_files, .set = set,
-				  .code_offset = NO_CODE_OFFSET, .held_dump = -1,
+				  .code_offset = NO_CODE_OFFSET, .pinned_dump = -1,
 				  .lock = PTHREAD_MUTEX_INITIALIZER,
 				  .build_id = binary->file.build_id, .jit_files = { -1, -1 });
 	return binary;

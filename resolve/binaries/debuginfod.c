@@ -1,5 +1,7 @@
 #include "resolve/binaries/debuginfod.h"
 
+#include <errno.h>
+
 #include "base/file.h"
 #include "base/library.h"
 
@@ -30,16 +32,18 @@ struct error *debuginfod_check(void)
 			  "install elfutils' debuginfod client library");
 }
 
-char *debuginfod_fetch(const struct build_id *build_id, bool debug_file)
+struct error *debuginfod_fetch(const struct build_id *build_id, bool debug_file, char **path)
 {
 	struct client_library library;
-	CLEANUP(error_destroy_at) struct error *err = load(&library);
-	void *client = err ? NULL : library.begin();
+	TRY(load(&library));
+	void *client = library.begin();
 	if (!client)
-		return NULL;
+		return error_new(ERR_SYSTEM, "the client library did not start");
 	find_function *find = debug_file ? library.find_debuginfo : library.find_executable;
-	char *path = NULL;
-	AUTO_CLOSE int fd = find(client, build_id->bytes, build_id->size, &path);
+	char *copy = NULL;
+	AUTO_CLOSE int fd = find(client, build_id->bytes, build_id->size, &copy);
 	library.end(client);
-	return fd < 0 ? NULL : path;
+	if (fd >= 0)
+		*path = copy;
+	return fd >= 0 || fd == -ENOENT ? NULL : error_new(ERR_SYSTEM, "%s", strerror(-fd));
 }

@@ -10,5 +10,9 @@
 /** Says why nothing could be fetched, if that is so. */
 MUST_CHECK struct error *debuginfod_check(void);
 
-/** The path of a binary's or a debug file's local copy, which the caller frees, or NULL. */
-char *debuginfod_fetch(const struct build_id *build_id, bool debug_file);
+/**
+ * Gives the path of a local copy of a binary or its debug file, which the caller frees. That no
+ * server has the file is no error, and leaves `*path` alone.
+ */
+MUST_CHECK struct error *debuginfod_fetch(const struct build_id *build_id, bool debug_file,
+					  char **path);

@@ -1,4 +1,5 @@
 /* Finds a process's perf map and jitdump, and makes sure that they are its own. */
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/uio.h>
 
@@ -31,18 +32,20 @@ static int open_in_symfs(const struct binary_set *set, const char *path)
 	return file_open_regular(AT_FDCWD, copy, 0);
 }
 
-/** Passes the descriptor through if it is good, and otherwise closes it. */
-static int keep_if(bool good, int fd)
+/** Passes the descriptor through, or closes it if there is a cause to refuse it. */
+static int refuse_for(const char *cause, int fd, const char **refusal)
 {
-	if (!good)
-		file_close_at(&fd);
-	return good ? fd : -1;
+	if (!cause)
+		return fd;
+	*refusal = cause;
+	file_close_at(&fd);
+	return -1;
 }
 
-static int open_dump(const struct binary_set *set, const struct binary *dump)
+static int open_dump(const struct binary_set *set, const struct binary *dump, const char **refusal)
 {
-	if (dump->files->held_dump >= 0)
-		return fcntl(dump->files->held_dump, F_DUPFD_CLOEXEC, 0);
+	if (dump->files->pinned_dump >= 0)
+		return fcntl(dump->files->pinned_dump, F_DUPFD_CLOEXEC, 0);
 	int fd = open_in_symfs(set, dump->file.path);
 	if (fd >= 0)
 		return fd;
@@ -51,10 +54,15 @@ static int open_dump(const struct binary_set *set, const struct binary *dump)
 	if (dump->file.inode)
 		origin.written_ns = UINT64_MAX;
 	fd = file_open_regular(AT_FDCWD, dump->file.path, O_NOFOLLOW);
-	return keep_if(fd >= 0 && origin_had_file(&origin, fd, &dump->file), fd);
+	const char *cause = NULL;
+	if (fd < 0 && errno != ENOENT)
+		cause = "its jitdump is not a regular file that we may read";
+	else if (fd >= 0 && !origin_had_file(&origin, fd, &dump->file))
+		cause = "its jitdump is not the file that was recorded";
+	return refuse_for(cause, fd, refusal);
 }
 
-static bool find_held_process(struct binary_set *set, int32_t pid, struct jit_process *process)
+static bool find_pinned_process(struct binary_set *set, int32_t pid, struct jit_process *process)
 {
 	pthread_mutex_lock(&set->lock);
 	uint32_t id = hash_map_get(&set->jit_process_ids, pid, 0);
@@ -67,7 +75,7 @@ static bool find_held_process(struct binary_set *set, int32_t pid, struct jit_pr
 /** What the recorder saw of the process, or else what can be seen now. */
 static bool find_process(struct binary_set *set, int32_t pid, struct jit_process *process)
 {
-	if (find_held_process(set, pid, process))
+	if (find_pinned_process(set, pid, process))
 		return true;
 	*process = (struct jit_process){ .tmp = -1 };
 	return process_read_status(pid, &process->status) &&
@@ -87,7 +95,7 @@ static uint64_t earliest_start_ns(const struct binary *binary)
 	return started_ns <= set->origin.written_ns ? started_ns : 0;
 }
 
-static int open_perf_map(const struct binary *binary)
+static int open_perf_map(const struct binary *binary, const char **refusal)
 {
 	struct binary_set *set = binary->files->set;
 	int32_t pid = binary->file.inode;
@@ -101,9 +109,12 @@ static int open_perf_map(const struct binary *binary)
 	AUTO_FREE char *name = mem_printf("%sperf-%d.map", process.tmp < 0 ? "/tmp/" : "",
 					  known ? process.status.inner_pid : pid);
 	fd = file_open_regular(process.tmp < 0 ? AT_FDCWD : process.tmp, name, O_NOFOLLOW);
+	if (fd < 0 && errno == ENOENT)
+		return -1;
 	struct statx file = { 0 };
 	if (fd < 0 || statx(fd, "", AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME, &file))
-		return keep_if(false, fd);
+		return refuse_for("its perf map is not a regular file that we may read", fd,
+				  refusal);
 
 	bool owned = known ? file.stx_uid == process.status.user
 			   : file.stx_uid == geteuid() || file.stx_uid == 0;
@@ -113,11 +124,15 @@ static int open_perf_map(const struct binary *binary)
 	bool of_earlier_process = file_time_ns(file.stx_mtime) + FILE_CLOCK_LAG_NS < started_ns;
 	// A process that still lives may have been asked for its map after the recording.
 	bool of_later_process = !known && file_time_ns(file.stx_btime) > set->origin.written_ns;
-	return keep_if(owned && file.stx_nlink == 1 && !of_earlier_process && !of_later_process,
-		       fd);
+	const char *cause = !owned		  ? "its perf map belongs to another user"
+			    : file.stx_nlink != 1 ? "its perf map is a hard link"
+			    : of_earlier_process  ? "its perf map is older than the process"
+			    : of_later_process	  ? "its perf map is newer than the recording"
+						  : NULL;
+	return refuse_for(cause, fd, refusal);
 }
 
-int binary_open_jit_file(struct binary *binary, enum jit_file which)
+int binary_open_jit_file(struct binary *binary, enum jit_file which, const char **refusal)
 {
 	struct binary_files *files = binary->files;
 	if (binary->in_guest)
@@ -126,9 +141,9 @@ int binary_open_jit_file(struct binary *binary, enum jit_file which)
 	int *kept = &files->jit_files[which], fd = -1;
 	if (*kept < 0) {
 		if (which == JIT_PERF_MAP)
-			fd = open_perf_map(binary);
+			fd = open_perf_map(binary, refusal);
 		else if (files->dump)
-			fd = open_dump(files->set, files->dump);
+			fd = open_dump(files->set, files->dump, refusal);
 		// A recorder comes back for more, perhaps when the file has lost its name.
 		if (fd >= 0 && files->set->recording && binary_set_may_keep_descriptor(files->set))
 			*kept = fd;
@@ -145,7 +160,7 @@ bool binary_read_jit_code(struct binary *binary, uint64_t address, void *bytes, 
 	int32_t pid = binary->file.inode;
 	struct jit_process process;
 	// Another user's process could make the read wait for ever on a page fault.
-	if (!set->recording || !find_held_process(set, pid, &process) ||
+	if (!set->recording || !find_pinned_process(set, pid, &process) ||
 	    process.status.user != geteuid())
 		return false;
 	struct iovec ours = { bytes, size }, theirs = { (void *)(uintptr_t)address, size };

@@ -1,6 +1,7 @@
 /*
- * Holds on to files while recording. A binary is held by mapping it, which needs no descriptor.
- * Most records are of a binary that is held already, and cost one lookup.
+ * Pins files while recording, so that they can be read after they are deleted or their container
+ * ends. A binary is pinned by mapping it, which needs no descriptor.
+ * Most records are of a binary that is pinned already, and cost one lookup.
  */
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -11,8 +12,8 @@
 #include "resolve/binaries/set_state.h"
 
 enum {
-	MAX_HELD = 20000,  // well below the 65,530 mappings that a process may have
-	MAX_ATTEMPTS = 16, // for one binary; it may be one that we are not allowed to read
+	MAX_PINNED = 20000, // well below the 65,530 mappings that a process may have
+	MAX_ATTEMPTS = 16,  // for one binary; it may be one that we are not allowed to read
 	MAX_ANCESTORS = 16,
 	RECENT_FORKS = 8192,
 };
@@ -41,8 +42,8 @@ static void note_parent(struct binary_set *set, int32_t pid, int32_t parent)
 	hash_map_set(&set->parents, pid, 0, parent);
 }
 
-static void hold_binary(struct binary_set *set, struct binary *binary,
-			const struct mmap_record *mmap)
+static void pin_binary(struct binary_set *set, struct binary *binary,
+		       const struct mmap_record *mmap)
 {
 	int32_t pid = mmap->pid;
 	AUTO_CLOSE int root = open_inherited_root(set, &pid);
@@ -58,8 +59,8 @@ static void hold_binary(struct binary_set *set, struct binary *binary,
 	if (!code.found)
 		search_descriptor(&code, root_open_regular(AT_FDCWD, path, LINKS_REFUSED));
 	struct elf_image *image = code.found;
-	set->held_count += image != NULL;
-	binary->files->held = image;
+	set->pinned_count += image != NULL;
+	binary->files->pinned = image;
 	if (in_container)
 		binary->files->container_pid = pid;
 
@@ -67,12 +68,12 @@ static void hold_binary(struct binary_set *set, struct binary *binary,
 	if (image && !image->has_dwarf && image->build_id.size) {
 		struct search debug = { SEARCH_DEBUG, binary, image->build_id, image };
 		search_debug_in_root(&debug, in_container ? root : AT_FDCWD);
-		binary->files->held_debug = debug.found;
-		set->held_count += debug.found != NULL;
+		binary->files->pinned_debug = debug.found;
+		set->pinned_count += debug.found != NULL;
 	}
 }
 
-static void hold_dump(struct binary_set *set, struct binary *dump, const struct mmap_record *mmap)
+static void pin_dump(struct binary_set *set, struct binary *dump, const struct mmap_record *mmap)
 {
 	int32_t pid = mmap->pid;
 	AUTO_CLOSE int root = open_inherited_root(set, &pid);
@@ -81,20 +82,20 @@ static void hold_dump(struct binary_set *set, struct binary *dump, const struct 
 		fd = root_open_regular(root < 0 || root_is_ours(root) ? AT_FDCWD : root,
 				       dump->file.path, LINKS_REFUSED);
 	if (fd >= 0 && file_has_inode(fd, &dump->file) && binary_set_may_keep_descriptor(set))
-		dump->files->held_dump = fd;
+		dump->files->pinned_dump = fd;
 	else
 		file_close_at(&fd);
 }
 
-/** Only the holding thread changes the table, so it may read it without the lock. */
+/** Only the pinning thread changes the table, so it may read it without the lock. */
 static struct jit_process *find_jit_process(const struct binary_set *set, int32_t pid)
 {
 	uint32_t id = hash_map_get(&set->jit_process_ids, pid, 0);
 	return id ? &set->jit_processes.items[id - 1] : NULL;
 }
 
-/** The perf map may not exist yet, so this holds the folder where it will be. */
-static void hold_jit_process(struct binary_set *set, int32_t pid)
+/** The perf map may not exist yet, so this pins the folder where it will be. */
+static void pin_jit_process(struct binary_set *set, int32_t pid)
 {
 	const struct jit_process *known = find_jit_process(set, pid);
 	struct jit_process process = { .tmp = -1 };
@@ -120,26 +121,26 @@ static void outdate_jit_process(struct binary_set *set, int32_t pid)
 	pthread_mutex_unlock(&set->lock);
 }
 
-static void hold_mapping(struct binary_set *set, const struct mmap_record *mmap)
+static void pin_mapping(struct binary_set *set, const struct mmap_record *mmap)
 {
 	struct binary *binary = binary_set_add_mapped(set, mmap, PERF_RECORD_MISC_USER);
 	if (!binary) {
-		hold_jit_process(set, mmap->pid);
+		pin_jit_process(set, mmap->pid);
 		return;
 	}
 	struct binary_files *files = binary->files;
-	if (binary->kind != BINARY_FILE || files->held || files->held_dump >= 0 ||
-	    set->held_count >= MAX_HELD || files->hold_attempts >= MAX_ATTEMPTS)
+	if (binary->kind != BINARY_FILE || files->pinned || files->pinned_dump >= 0 ||
+	    set->pinned_count >= MAX_PINNED || files->pin_attempts >= MAX_ATTEMPTS)
 		return;
-	files->hold_attempts++;
+	files->pin_attempts++;
 	const char *name = basename(binary->file.path);
 	if (text_starts_with(name, "jit-") && text_ends_with(name, ".dump"))
-		hold_dump(set, binary, mmap);
+		pin_dump(set, binary, mmap);
 	else
-		hold_binary(set, binary, mmap);
+		pin_binary(set, binary, mmap);
 }
 
-void binary_set_hold(struct binary_set *set, const struct record *record)
+void binary_set_pin(struct binary_set *set, const struct record *record)
 {
 	struct mmap_record mmap;
 	struct task_record task;
@@ -150,7 +151,7 @@ void binary_set_hold(struct binary_set *set, const struct record *record)
 	case RECORD_MMAP2:
 		if (record_cpumode(record) == PERF_RECORD_MISC_USER &&
 		    record_decode_mmap(record, &mmap) && (mmap.prot & PROT_EXEC))
-			hold_mapping(set, &mmap);
+			pin_mapping(set, &mmap);
 		break;
 	case RECORD_FORK:
 		if (record_decode_task(record, &task) && task.pid != task.parent_pid &&

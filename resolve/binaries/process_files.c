@@ -44,32 +44,32 @@ bool root_is_ours(int root)
  * The kernel is given one name at a time, and never a link to follow or "..". A link's text takes
  * its place in the path, and ".." goes back to a descriptor that the walk came through.
  */
-struct walk {
+struct path_walk {
 	int root;
 	VECTOR(int) trail; // what has been entered, from below the root
 	char *path, *rest;
 	unsigned links_left;
 };
 
-static void walk_back_to(struct walk *walk, size_t depth)
+static void walk_back_to(struct path_walk *walk, size_t depth)
 {
 	while (walk->trail.count > depth)
 		close(walk->trail.items[--walk->trail.count]);
 }
 
-static void walk_deinit(struct walk *walk)
+static void walk_deinit(struct path_walk *walk)
 {
 	walk_back_to(walk, 0);
 	vector_deinit(&walk->trail);
 	free(walk->path);
 }
 
-static int walk_position(const struct walk *walk)
+static int walk_position(const struct path_walk *walk)
 {
 	return walk->trail.count ? *vector_last(&walk->trail) : walk->root;
 }
 
-static bool walk_follow(struct walk *walk, int link)
+static bool walk_follow(struct path_walk *walk, int link)
 {
 	if (!walk->links_left--) {
 		errno = ELOOP;
@@ -87,7 +87,7 @@ static bool walk_follow(struct walk *walk, int link)
 	return true;
 }
 
-static bool walk_step(struct walk *walk, const char *name)
+static bool walk_step(struct path_walk *walk, const char *name)
 {
 	if (!*name || !strcmp(name, "."))
 		return true;
@@ -113,8 +113,8 @@ static bool walk_step(struct walk *walk, const char *name)
 int root_find(int root, const char *path, enum links links)
 {
 	CLEANUP(walk_deinit)
-	struct walk walk = { root, .path = mem_strdup(path),
-			     .links_left = links == LINKS_FOLLOWED ? MAX_LINKS : 0 };
+	struct path_walk walk = { root, .path = mem_strdup(path),
+				  .links_left = links == LINKS_FOLLOWED ? MAX_LINKS : 0 };
 	for (walk.rest = walk.path; walk.rest;)
 		if (!walk_step(&walk, strsep(&walk.rest, "/")))
 			return -1;

@@ -173,8 +173,12 @@ static void try_stores(struct search *search)
 		try_by_id(search, our_tree, cache, cached_names[i]);
 
 	if (!search->found && set->search->debuginfod) {
-		AUTO_FREE char *copy =
-			debuginfod_fetch(&search->build_id, search->goal != SEARCH_CODE);
+		AUTO_FREE char *copy = NULL;
+		CLEANUP(error_destroy_at)
+		struct error *err =
+			debuginfod_fetch(&search->build_id, search->goal != SEARCH_CODE, &copy);
+		if (err)
+			note_rejection(search, "debuginfod", err->message);
 		if (copy)
 			try_path(search, our_tree, BUILD_ID_ONLY, "%s", copy);
 	}

@@ -23,7 +23,7 @@ struct search {
 	const struct elf_image *code; // SEARCH_DEBUG: the binary's image, or NULL
 
 	struct elf_image *found; // the caller's
-	enum name_quality fault; // the worst that was met
+	enum name_quality fault; // why nothing was found: the most telling cause that was met
 	char **rejection; // if set, gets the first file that was there but of no use, and why
 };
 

@@ -29,11 +29,11 @@ struct binary_files {
 	struct binary_set *set;
 	_Atomic uint64_t code_offset; // the highest at which an executable mapping of it starts
 
-	// Only binary_set_hold() writes these, and it takes no lock that a slow search may have.
-	struct elf_image *_Atomic held, *_Atomic held_debug;
-	atomic_int held_dump;	  // a descriptor, if the file is a jitdump; else -1
+	// Only binary_set_pin() writes these, and it takes no lock that a slow search may have.
+	struct elf_image *_Atomic pinned, *_Atomic pinned_debug;
+	atomic_int pinned_dump;	  // a descriptor, if the file is a jitdump; else -1
 	atomic_int container_pid; // a process that found the file in a root other than ours, or 0
-	unsigned hold_attempts;
+	unsigned pin_attempts;
 
 	pthread_mutex_t lock; // for the rest
 	struct build_id build_id;
@@ -63,9 +63,9 @@ struct binary_set {
 	atomic_bool recording;
 	atomic_int descriptors_left;
 
-	// Only for the thread that calls binary_set_hold().
+	// Only for the thread that calls binary_set_pin().
 	struct hash_map parents, older_parents; // by pid, for recent forks
-	unsigned held_count;
+	unsigned pinned_count;
 
 	pthread_mutex_t lock; // for the rest
 	struct hash_map ids;

@@ -16,7 +16,7 @@ struct jit_dump {
 
 	bool big_endian;
 	bool is_v8;
-	bool has_plain_lines;	  // some function has shown that their addresses have no bias
+	bool has_plain_lines;	  // some function has shown that line addresses lack V8's 0x40 bias
 	struct hash_map load_ids; // by the compiler's index
 	VECTOR(struct jit_code) loads;
 	struct hash_map pending_ids; // by the address of code that is yet to be loaded

@@ -16,13 +16,15 @@ static bool is_on_monotonic_clock(const struct trace_info *info)
 
 static bool read_file(struct jit_symbols *jit, struct binary *binary, enum jit_file which)
 {
-	AUTO_CLOSE int fd = binary_open_jit_file(binary, which);
+	AUTO_CLOSE int fd = binary_open_jit_file(binary, which, &jit->file_error);
 	if (fd < 0)
 		return false;
 	struct mapped_file file;
 	CLEANUP(error_destroy_at) struct error *err = mapped_file_init(&file, fd);
-	if (err)
+	if (err) {
+		jit->file_error = "its perf map or jitdump cannot be mapped";
 		return true;
+	}
 	if (which == JIT_PERF_MAP)
 		perf_map_read(&jit->map, file.bytes, &jit->table);
 	else
@@ -36,6 +38,7 @@ void jit_symbols_refresh(struct jit_symbols *jit, struct binary *binary,
 {
 	if (jit->quality == NAMES_NOT_SOUGHT)
 		jit->dump.use_times = is_on_monotonic_clock(info);
+	jit->file_error = NULL;
 	bool has_map = read_file(jit, binary, JIT_PERF_MAP);
 	bool has_dump = read_file(jit, binary, JIT_DUMP);
 	if (jit->table.levels)

@@ -12,6 +12,7 @@
 struct jit_symbols {
 	struct jit_table table;
 	enum name_quality quality;
+	const char *file_error; // why a file that is there went unread, or NULL
 	struct perf_map map;
 	struct jit_dump dump;
 };

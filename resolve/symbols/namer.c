@@ -1,5 +1,6 @@
 #include "resolve/symbols/namer.h"
 
+#include <assert.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -12,22 +13,22 @@ enum {
 	NICENESS = 5,
 };
 
-typedef VECTOR(struct location *) location_list;
+typedef VECTOR(struct code_location *) location_list;
 
-struct lane {
+struct work_queue {
 	enum name_part part;
 	location_list waiting;
 	bool scheduled; // it is in the ready list, or being served
-	struct lane *next_ready;
-	struct lane *shards; // for a binary's own lane of sources: the others, by shard - 1
+	struct work_queue *next_ready;
+	struct work_queue *shards; // for a binary's own queue of sources: the others, by shard - 1
 };
 
 struct namer {
 	struct symbolizer *symbolizer;
 	pthread_mutex_t lock;
 	pthread_cond_t work, progress;
-	VECTOR(struct lane *) lanes; // by binary id and part
-	struct lane *ready, **ready_end;
+	VECTOR(struct work_queue *) queues; // by binary id and part
+	struct work_queue *ready, **ready_end;
 	uint64_t submitted, named;
 	atomic_bool stopping;
 
@@ -36,7 +37,8 @@ struct namer {
 	int niceness;
 };
 
-void location_name(struct location *location, struct symbolizer *symbolizer, enum name_part part)
+void code_location_name(struct code_location *location, struct symbolizer *symbolizer,
+			enum name_part part)
 {
 	bool is_jit = location->binary->kind == BINARY_JIT;
 	if (part == NAME_FUNCTION && !is_jit)
@@ -53,16 +55,16 @@ void location_name(struct location *location, struct symbolizer *symbolizer, enu
 
 static int compare_addresses(const void *left, const void *right)
 {
-	const struct location *const *a = left, *const *b = right;
+	const struct code_location *const *a = left, *const *b = right;
 	return COMPARE((*a)->address, (*b)->address);
 }
 
-static void make_ready(struct namer *namer, struct lane *lane)
+static void make_ready(struct namer *namer, struct work_queue *queue)
 {
-	lane->scheduled = true;
-	lane->next_ready = NULL;
-	*namer->ready_end = lane;
-	namer->ready_end = &lane->next_ready;
+	queue->scheduled = true;
+	queue->next_ready = NULL;
+	*namer->ready_end = queue;
+	namer->ready_end = &queue->next_ready;
 }
 
 static void *serve(void *argument);
@@ -73,21 +75,22 @@ static void add_thread(struct namer *namer)
 		namer->threads[namer->thread_count++] = thread_start("name", serve, namer);
 }
 
-static void schedule(struct namer *namer, struct lane *lane)
+static void schedule(struct namer *namer, struct work_queue *queue)
 {
-	if (lane->scheduled || !lane->waiting.count)
+	if (queue->scheduled || !queue->waiting.count)
 		return;
-	make_ready(namer, lane);
+	make_ready(namer, queue);
 	add_thread(namer);
 	pthread_cond_signal(&namer->work);
 }
 
-/** Moves the locations of further shards from the batch to their lanes. */
-static void deal_out(struct namer *namer, struct lane *lane, location_list *batch)
+/** Moves the locations of further shards from the batch to their queues. */
+static void distribute_to_shards(struct namer *namer, struct work_queue *queue,
+				 location_list *batch)
 {
 	size_t kept = 0;
 	vector_for_each(item, batch) {
-		struct location *location = *item;
+		struct code_location *location = *item;
 		unsigned shard = symbolizer_source_shard(namer->symbolizer, location->binary,
 							 location->address);
 		if (!shard) {
@@ -95,37 +98,39 @@ static void deal_out(struct namer *namer, struct lane *lane, location_list *batc
 			continue;
 		}
 		pthread_mutex_lock(&namer->lock);
-		vector_push(&lane->shards[shard - 1].waiting, location);
-		schedule(namer, &lane->shards[shard - 1]);
+		vector_push(&queue->shards[shard - 1].waiting, location);
+		schedule(namer, &queue->shards[shard - 1]);
 		pthread_mutex_unlock(&namer->lock);
 	}
 	batch->count = kept;
 }
 
-/** Serves the first ready lane. The lock is held before and after, but not meanwhile. */
-static void serve_lane(struct namer *namer)
+/** Serves the first ready queue. The lock is held before and after, but not meanwhile. */
+static void serve_queue(struct namer *namer)
 {
-	struct lane *lane = namer->ready;
-	namer->ready = lane->next_ready;
+	struct work_queue *queue = namer->ready;
+	assert(queue->scheduled && queue->waiting.count);
+	namer->ready = queue->next_ready;
 	if (!namer->ready)
 		namer->ready_end = &namer->ready;
-	location_list batch = lane->waiting;
-	lane->waiting = (location_list){ 0 };
+	location_list batch = queue->waiting;
+	queue->waiting = (location_list){ 0 };
 	pthread_mutex_unlock(&namer->lock);
 
 	// Neighbours share the debug information that is then still in the cache.
 	vector_sort(&batch, compare_addresses);
-	if (lane->shards)
-		deal_out(namer, lane, &batch);
+	if (queue->shards)
+		distribute_to_shards(namer, queue, &batch);
 	for (size_t i = 0; i < batch.count && !namer->stopping; i++)
-		location_name(batch.items[i], namer->symbolizer, lane->part);
+		code_location_name(batch.items[i], namer->symbolizer, queue->part);
 	free(batch.items);
 
 	pthread_mutex_lock(&namer->lock);
 	namer->named += batch.count;
-	lane->scheduled = false;
-	if (lane->waiting.count)
-		make_ready(namer, lane);
+	assert(namer->named <= namer->submitted);
+	queue->scheduled = false;
+	if (queue->waiting.count)
+		make_ready(namer, queue);
 	pthread_cond_signal(&namer->progress);
 }
 
@@ -137,7 +142,7 @@ static void *serve(void *argument)
 	pthread_mutex_lock(&namer->lock);
 	while (!namer->stopping) {
 		if (namer->ready)
-			serve_lane(namer);
+			serve_queue(namer);
 		else
 			pthread_cond_wait(&namer->work, &namer->lock);
 	}
@@ -159,21 +164,21 @@ struct namer *namer_create(struct symbolizer *symbolizer)
 	return namer;
 }
 
-static struct lane *lane_create(enum name_part part)
+static struct work_queue *work_queue_create(enum name_part part)
 {
 	size_t count = part == NAME_SOURCE ? MAX_SOURCE_SHARDS : 1;
-	struct lane *lanes = NEW_ARRAY(struct lane, count);
+	struct work_queue *queues = NEW_ARRAY(struct work_queue, count);
 	for (size_t i = 0; i < count; i++)
-		lanes[i].part = part;
-	lanes->shards = count > 1 ? lanes + 1 : NULL;
-	return lanes;
+		queues[i].part = part;
+	queues->shards = count > 1 ? queues + 1 : NULL;
+	return queues;
 }
 
-static void lane_destroy(struct lane *lanes)
+static void work_queue_destroy(struct work_queue *queues)
 {
-	for (size_t i = 0; lanes && i < (lanes->shards ? MAX_SOURCE_SHARDS : 1); i++)
-		vector_deinit(&lanes[i].waiting);
-	free(lanes);
+	for (size_t i = 0; queues && i < (queues->shards ? MAX_SOURCE_SHARDS : 1); i++)
+		vector_deinit(&queues[i].waiting);
+	free(queues);
 }
 
 void namer_destroy(struct namer *namer)
@@ -186,19 +191,19 @@ void namer_destroy(struct namer *namer)
 	pthread_mutex_unlock(&namer->lock);
 	for (unsigned i = 0; i < namer->thread_count; i++)
 		pthread_join(namer->threads[i], NULL);
-	vector_for_each(lane, &namer->lanes)
-		lane_destroy(*lane);
-	vector_deinit(&namer->lanes);
+	vector_for_each(queue, &namer->queues)
+		work_queue_destroy(*queue);
+	vector_deinit(&namer->queues);
 	free(namer);
 }
 
-void namer_submit(struct namer *namer, struct location *location, enum name_part part)
+void namer_submit(struct namer *namer, struct code_location *location, enum name_part part)
 {
-	struct lane **slot =
-		vector_at(&namer->lanes, (size_t)location->binary->id * NAME_PARTS + part);
+	struct work_queue **slot =
+		vector_at(&namer->queues, (size_t)location->binary->id * NAME_PARTS + part);
 	bool is_first = !*slot;
 	if (is_first)
-		*slot = lane_create(part);
+		*slot = work_queue_create(part);
 	pthread_mutex_lock(&namer->lock);
 	vector_push(&(*slot)->waiting, location);
 	namer->submitted++;
@@ -210,13 +215,13 @@ void namer_submit(struct namer *namer, struct location *location, enum name_part
 void namer_kick(struct namer *namer)
 {
 	pthread_mutex_lock(&namer->lock);
-	vector_for_each(lane, &namer->lanes)
-		if (*lane)
-			schedule(namer, *lane);
+	vector_for_each(queue, &namer->queues)
+		if (*queue)
+			schedule(namer, *queue);
 	pthread_mutex_unlock(&namer->lock);
 }
 
-bool namer_finish(struct namer *namer, progress_fn *progress, struct patience patience)
+bool namer_finish(struct namer *namer, progress_fn *progress, struct cancellation cancellation)
 {
 	namer_kick(namer);
 	pthread_mutex_lock(&namer->lock);
@@ -225,7 +230,7 @@ bool namer_finish(struct namer *namer, progress_fn *progress, struct patience pa
 	if (namer->ready)
 		add_thread(namer);
 	while (namer->named < namer->submitted &&
-	       !(patience.has_run_out && patience.has_run_out(patience.context))) {
+	       !(cancellation.is_requested && cancellation.is_requested(cancellation.context))) {
 		uint64_t wake_ns = clock_now_ns(CLOCK_MONOTONIC) + 100 * NS_PER_MS;
 		pthread_cond_clockwait(
 			&namer->progress, &namer->lock, CLOCK_MONOTONIC,

@@ -1,9 +1,11 @@
 /**
  * @file
- * Names distinct addresses on other threads, while the caller goes on reading.
+ * A thread pool that symbolizes distinct addresses, while the caller goes on reading.
  *
- * Each binary has a lane for functions and one for sources, which passes addresses on to a lane for
- * each further shard. One thread at a time serves a lane, so threads do not wait for each other.
+ * Each binary has one work queue for functions and one for sources, which passes addresses on to a
+ * queue for each further shard of its DWARF. One thread at a time serves a queue, so threads do not
+ * contend for a binary's locks.
+ *
  * One thread calls these functions.
  */
 #pragma once
@@ -14,7 +16,7 @@
 #include "resolve/symbols/symbolizer.h"
 
 /** An address in a binary. It must not move while the namer has it. */
-struct location {
+struct code_location {
 	struct binary *binary;
 	uint64_t address;
 	const struct function *function; // for JIT code, the caller sets it
@@ -36,7 +38,8 @@ enum name_part {
 };
 
 /** Names a location on the calling thread. */
-void location_name(struct location *location, struct symbolizer *symbolizer, enum name_part part);
+void code_location_name(struct code_location *location, struct symbolizer *symbolizer,
+			enum name_part part);
 
 struct namer *namer_create(struct symbolizer *symbolizer);
 
@@ -44,16 +47,16 @@ struct namer *namer_create(struct symbolizer *symbolizer);
 void namer_destroy(struct namer *namer);
 
 /** A binary's first location is started at once, since opening it is slow. Others go in batches. */
-void namer_submit(struct namer *namer, struct location *location, enum name_part part);
+void namer_submit(struct namer *namer, struct code_location *location, enum name_part part);
 
 /** Starts the batches that are not full. */
 void namer_kick(struct namer *namer);
 
-/** Someone who may not want to wait. It is asked several times a second. */
-struct patience {
-	bool (*has_run_out)(void *context); // NULL if it never does
+/** Polled several times a second while waiting for line lookups; return true to cancel them. */
+struct cancellation {
+	bool (*is_requested)(void *context); // or NULL
 	void *context;
 };
 
 /** Waits until every location is named, or else returns false. `progress` may be NULL. */
-bool namer_finish(struct namer *namer, progress_fn *progress, struct patience patience);
+bool namer_finish(struct namer *namer, progress_fn *progress, struct cancellation cancellation);

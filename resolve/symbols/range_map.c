@@ -67,6 +67,7 @@ void range_map_finish(struct range_map *map)
 	}
 	range_map_deinit(map);
 	*map = flat;
+	assert(is_disjoint(map));
 }
 
 uint32_t range_map_find(const struct range_map *map, uint64_t address)

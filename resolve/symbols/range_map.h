@@ -7,6 +7,8 @@
  */
 #pragma once
 
+#include <assert.h>
+
 #include "base/vector.h"
 
 struct range {
@@ -20,6 +22,7 @@ struct range_map {
 
 static inline void range_map_add(struct range_map *map, uint64_t start, uint64_t end, uint32_t id)
 {
+	assert(id);
 	if (start < end)
 		vector_push(&map->ranges, (struct range){ start, end, id });
 }

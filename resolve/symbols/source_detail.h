@@ -1,6 +1,6 @@
 /**
  * @file
- * How much of a binary's debug information is wanted, and among how many threads it is shared.
+ * How much of a binary's debug information is wanted, and how many threads may read it at once.
  */
 #pragma once
 

@@ -210,7 +210,9 @@ struct binary_report symbolizer_report(struct symbolizer *symbolizer, struct bin
 {
 	struct binary_names *names = names_of(symbolizer, binary);
 	pthread_mutex_lock(&names->lock);
-	struct binary_report report = { names->jit.quality, .debug_error = names->jit.dump.error };
+	struct binary_report report = { names->jit.quality,
+					.debug_error =
+						names->jit.dump.error ?: names->jit.file_error };
 	pthread_mutex_unlock(&names->lock);
 	if (binary->kind == BINARY_KSYMBOL)
 		report.quality = NAMES_FUNCTIONS;

@@ -30,7 +30,7 @@ static inline const uint8_t *code_at(const struct code_window *code, int offset)
 	}
 
 /** The instruction that ends at an address. */
-struct call {
+struct call_instruction {
 	enum {
 		NOT_A_CALL,
 		CALL_INDIRECT,
@@ -39,13 +39,13 @@ struct call {
 	int64_t distance; // of a direct call's target from that address
 };
 
-/** What the instructions at an address say about its frame, where no table does. */
-enum stance {
-	STANCE_UNKNOWN,
-	STANCE_FRAMELESS, // as on entry: the function has built nothing yet, or has taken it down
-	STANCE_PUSHED_FP, // it has saved its caller's frame pointer but not set its own
-	STANCE_ONE_WORD,  // its frame is one word of padding, which it is about to drop
-	STANCE_OUTERMOST, // it is where a thread or a goroutine starts
+/** How much of its stack frame a function has built, judged from its instructions. */
+enum frame_state {
+	FRAME_UNKNOWN,
+	FRAME_NONE,	 // as on entry: the function has built nothing yet, or has taken it down
+	FRAME_PUSHED_FP, // it has saved its caller's frame pointer but not set its own
+	FRAME_ONE_WORD,	 // its frame is one word of padding, which it is about to drop
+	FRAME_OUTERMOST, // it is where a thread or a goroutine starts
 };
 
 /** How frames link to each other in code that keeps frame pointers. */
@@ -76,9 +76,10 @@ struct architecture {
 	struct span system_call;
 	struct signal_return signal_return;
 
-	// Either may be NULL. Then any instruction may be a call, and no stance is known.
-	struct call (*call_before)(const struct code_window *code);
-	enum stance (*stance_at)(const struct code_window *code, const struct registers *registers);
+	// Either may be NULL. Then any instruction may be a call, and no frame state is known.
+	struct call_instruction (*call_before)(const struct code_window *code);
+	enum frame_state (*frame_state_at)(const struct code_window *code,
+					   const struct registers *registers);
 };
 
 extern const struct architecture x86_64_architecture, i386_architecture, aarch64_architecture,

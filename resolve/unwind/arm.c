@@ -3,13 +3,13 @@
 #include "resolve/unwind/architecture.h"
 
 /** The mode is not known here, so a call of either instruction set counts. Targets go unread. */
-static struct call call_before(const struct code_window *code)
+static struct call_instruction call_before(const struct code_window *code)
 {
 	uint32_t word = load_u32(code_at(code, -4), false);
 	bool in_thumb = (word & 0xc000f800) == 0xc000f000 || (word >> 16 & 0xff87) == 0x4780;
 	bool in_arm = (word >> 24 & 0xf) == 0xb || word >> 24 == 0xfa ||
 		      (word & 0x0ffffff0) == 0x012fff30;
-	return (struct call){ in_thumb || in_arm ? CALL_INDIRECT : NOT_A_CALL };
+	return (struct call_instruction){ in_thumb || in_arm ? CALL_INDIRECT : NOT_A_CALL };
 }
 
 // The slots are r0 to r15. Compilers, and Arm and Thumb code, disagree about frame pointers.

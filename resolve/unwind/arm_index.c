@@ -30,19 +30,19 @@ static uint32_t follow(uint32_t place, uint32_t word)
 	return place + ((int32_t)(word << 1) >> 1);
 }
 
-struct program {
+struct unwind_opcodes {
 	uint8_t bytes[4 + 4 * UINT8_MAX];
 	size_t size;
 };
 
-static void add_low_bytes(struct program *program, uint32_t word, int count)
+static void add_low_bytes(struct unwind_opcodes *program, uint32_t word, int count)
 {
 	while (count--)
 		program->bytes[program->size++] = word >> 8 * count;
 }
 
 /** `c` is at an entry's second word, or at what that points to. */
-static bool read_program(struct cursor c, struct program *program)
+static bool read_program(struct cursor c, struct unwind_opcodes *program)
 {
 	uint32_t word = cursor_u32(&c), more;
 	if (!(word & IS_COMPACT)) { // a personality routine's address, and GNU's layout
@@ -61,8 +61,8 @@ static bool read_program(struct cursor c, struct program *program)
 
 /** The virtual stack pointer, and the places that it has passed, as offsets from a register. */
 struct popping {
-	struct location top;
-	struct location saved[PC + 1];
+	struct register_location top;
+	struct register_location saved[PC + 1];
 	uint16_t popped;
 };
 
@@ -70,8 +70,9 @@ static void pop(struct popping *state, unsigned mask)
 {
 	for (unsigned slot = 0; slot <= PC; slot++)
 		if (mask >> slot & 1) {
-			state->saved[slot] = (struct location){ slot, state->top.base, true,
-								.offset = state->top.offset };
+			state->saved[slot] =
+				(struct register_location){ slot, state->top.base, true,
+							    .offset = state->top.offset };
 			state->top.offset += 4;
 		}
 	state->popped |= mask;
@@ -89,7 +90,7 @@ static bool run_operation(struct popping *state, uint8_t op, struct cursor *c)
 		pop(state, mask);
 		return mask;
 	case 0x90 ... 0x9f:
-		state->top = (struct location){ .base = op & 0xf };
+		state->top = (struct register_location){ .base = op & 0xf };
 		return !(state->popped >> state->top.base & 1);
 	case 0xa0 ... 0xaf:
 		pop(state, ((2U << (op & 7)) - 1) << 4 | (op & 8 ? 1U << LR : 0));
@@ -115,7 +116,7 @@ static bool run_operation(struct popping *state, uint8_t op, struct cursor *c)
 	}
 }
 
-static bool draft_from_program(const struct program *program, struct rule *draft)
+static bool draft_from_program(const struct unwind_opcodes *program, struct rule *draft)
 {
 	struct popping state = { .top = { .base = SP }, .saved[LR] = { .base = LR } };
 	struct cursor c = cursor_of(program->bytes, program->size, false);
@@ -153,7 +154,7 @@ bool arm_index_draft_rule(const struct arm_index *index, uint64_t elf_vaddr, str
 
 	uint32_t place = index->elf_vaddr + below * ENTRY_SIZE - 4;
 	uint32_t word = load_u32(entries[below - 1].data, false);
-	struct program program = { .size = 0 };
+	struct unwind_opcodes program = { .size = 0 };
 	return word != CANNOT_UNWIND &&
 	       read_program(bytes_at(index->image, word & IS_COMPACT ? place : follow(place, word)),
 			    &program) &&

@@ -12,22 +12,22 @@ static unsigned slot_of(const struct architecture *arch, uint64_t column)
 }
 
 /** libdw gives every rule as an expression. The usual ones become a base and an offset. */
-static struct location location_of(const Dwarf_Op *ops, size_t count,
-				   const struct architecture *arch, struct arena *arena)
+static struct register_location location_of(const Dwarf_Op *ops, size_t count,
+					    const struct architecture *arch, struct arena *arena)
 {
 	if (count == 1 && ops->atom == DW_OP_bregx)
-		return (struct location){ .base = slot_of(arch, ops->number),
-					  .offset = ops->number2 };
+		return (struct register_location){ .base = slot_of(arch, ops->number),
+						   .offset = ops->number2 };
 	if (count == 1 && ops->atom == DW_OP_call_frame_cfa)
-		return (struct location){ .base = BASE_CFA };
+		return (struct register_location){ .base = BASE_CFA };
 	if (count == 2 && ops->atom == DW_OP_call_frame_cfa && ops[1].atom == DW_OP_plus_uconst)
-		return (struct location){ .base = BASE_CFA, .offset = ops[1].number };
+		return (struct register_location){ .base = BASE_CFA, .offset = ops[1].number };
 
-	struct expression *copy = arena_alloc(arena, sizeof(*copy) + count * sizeof(*ops));
+	struct dwarf_expression *copy = arena_alloc(arena, sizeof(*copy) + count * sizeof(*ops));
 	copy->count = count;
 	if (count)
 		memcpy(copy->ops, ops, count * sizeof(*ops));
-	return (struct location){ .base = BASE_EXPRESSION, .expression = copy };
+	return (struct register_location){ .base = BASE_EXPRESSION, .expression = copy };
 }
 
 enum column_state {
@@ -38,16 +38,16 @@ enum column_state {
 
 static enum column_state read_column(Dwarf_Frame *frame, unsigned column,
 				     const struct architecture *arch, struct arena *arena,
-				     struct location *location)
+				     struct register_location *location)
 {
 	Dwarf_Op room[3], *ops;
 	size_t count;
 	if (dwarf_frame_register(frame, column, room, &ops, &count)) {
-		*location = (struct location){ .base = NO_SLOT };
+		*location = (struct register_location){ .base = NO_SLOT };
 	} else if (!count) {
 		return ops ? COLUMN_UNDEFINED : COLUMN_UNCHANGED;
 	} else if (count == 1 && ops->atom == DW_OP_regx) {
-		*location = (struct location){ .base = slot_of(arch, ops->number) };
+		*location = (struct register_location){ .base = slot_of(arch, ops->number) };
 	} else {
 		bool is_value = ops[count - 1].atom == DW_OP_stack_value;
 		*location = location_of(ops, count - is_value, arch, arena);
@@ -68,8 +68,8 @@ bool cfi_draft_rule(Dwarf_CFI *cfi, uint64_t elf_vaddr, const struct architectur
 	// Its range of addresses is not used: in libdw 0.188 that can be too wide.
 	int return_column = dwarf_frame_info(frame, NULL, NULL, &draft->is_signal_frame);
 
-	struct location *pc = &draft->saved[0];
-	*pc = (struct location){ .base = slot_of(arch, return_column) };
+	struct register_location *pc = &draft->saved[0];
+	*pc = (struct register_location){ .base = slot_of(arch, return_column) };
 	if (read_column(frame, return_column, arch, arena, pc) == COLUMN_UNDEFINED) {
 		draft->kind = RULE_ROOT;
 		return true;
@@ -83,7 +83,7 @@ bool cfi_draft_rule(Dwarf_CFI *cfi, uint64_t elf_vaddr, const struct architectur
 	// default.
 	for (unsigned slot = 0; slot < arch->slot_count; slot++) {
 		unsigned column = slot == arch->lr ? arch->lr_column : slot;
-		struct location *at = &draft->saved[draft->count];
+		struct register_location *at = &draft->saved[draft->count];
 		if (slot == arch->pc || column == (unsigned)return_column ||
 		    read_column(frame, column, arch, arena, at) != COLUMN_SAVED)
 			continue;

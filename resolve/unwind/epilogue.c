@@ -49,15 +49,15 @@ struct effect {
 	int64_t operand;
 };
 
-struct search {
+struct path_search {
 	VECTOR(struct path) branches; // that are yet to be followed
 	struct hash_map visited;      // from a file offset to its mark
 	size_t max_instructions;
-	struct search *callees; // looks into what is called; without it a call ends the path
+	struct path_search *callees; // looks into what is called; without it a call ends the path
 };
 
 struct epilogue_finder {
-	struct search function, callee;
+	struct path_search function, callee;
 };
 
 struct epilogue_finder *epilogue_finder_create(void)
@@ -69,7 +69,7 @@ struct epilogue_finder *epilogue_finder_create(void)
 	return finder;
 }
 
-static void search_deinit(struct search *search)
+static void search_deinit(struct path_search *search)
 {
 	vector_deinit(&search->branches);
 	hash_map_deinit(&search->visited);
@@ -262,25 +262,25 @@ static uint32_t mark_of(const struct path *path)
 }
 
 /** Two ways to an instruction that disagree about the stack mean a loop that pushes or pops. */
-static bool disagrees(const struct search *search, const struct path *path, uint64_t target)
+static bool disagrees(const struct path_search *search, const struct path *path, uint64_t target)
 {
 	uint32_t mark = hash_map_get(&search->visited, target, 0);
 	return mark && mark != mark_of(path);
 }
 
-static bool find_return(struct search *search, struct span file, struct path *path);
+static bool find_return(struct path_search *search, struct span file, struct path *path);
 
 /**
  * Whether a function has a way to return that calls nothing. Its callers go on after the call, and
  * GCC does not align the stack for a leaf.
  */
-static bool returns_unaided(struct search *search, struct span file, uint64_t entry)
+static bool returns_unaided(struct path_search *search, struct span file, uint64_t entry)
 {
 	struct path path = { .file_offset = entry };
 	return entry && find_return(search, file, &path) && !path.sp;
 }
 
-static enum outcome execute(struct search *search, struct span file, struct path *path,
+static enum outcome execute(struct path_search *search, struct span file, struct path *path,
 			    struct effect effect)
 {
 	path->file_offset += effect.size;
@@ -325,7 +325,7 @@ static enum outcome execute(struct search *search, struct span file, struct path
 	}
 }
 
-static enum outcome follow(struct search *search, struct span file, struct path *path)
+static enum outcome follow(struct path_search *search, struct span file, struct path *path)
 {
 	enum outcome outcome = GOES_ON;
 	while (outcome == GOES_ON) {
@@ -340,7 +340,7 @@ static enum outcome follow(struct search *search, struct span file, struct path 
 }
 
 /** Follows `path` and its branches. If one returns, `path` becomes that one. */
-static bool find_return(struct search *search, struct span file, struct path *path)
+static bool find_return(struct path_search *search, struct span file, struct path *path)
 {
 	hash_map_clear(&search->visited);
 	search->branches.count = 0;
@@ -371,13 +371,13 @@ void epilogue_draft_rule(struct epilogue_finder *finder, struct span file, uint6
 		return;
 
 	int64_t cfa = path.sp + WORD;
-	draft->cfa = (struct location){ .base = x86_64_architecture.sp, .offset = cfa };
-	draft->saved[0] =
-		(struct location){ x86_64_architecture.pc, BASE_CFA, true, .offset = -WORD };
+	draft->cfa = (struct register_location){ .base = x86_64_architecture.sp, .offset = cfa };
+	draft->saved[0] = (struct register_location){ x86_64_architecture.pc, BASE_CFA, true,
+						      .offset = -WORD };
 	draft->count = 1;
 	for (size_t i = 0; i < ARRAY_SIZE(preserved); i++)
 		if (path.popped >> i & 1)
 			draft->saved[draft->count++] =
-				(struct location){ preserved[i].slot, BASE_CFA, true,
-						   .offset = path.places[i] - cfa };
+				(struct register_location){ preserved[i].slot, BASE_CFA, true,
+							    .offset = path.places[i] - cfa };
 }

@@ -157,7 +157,7 @@ static void sink(struct machine *m, size_t places)
 }
 
 /** The index at which a branch lands. One that leaves the expression ends it. */
-static size_t branch_target(const struct expression *expression, const Dwarf_Op *branch)
+static size_t branch_target(const struct dwarf_expression *expression, const Dwarf_Op *branch)
 {
 	uint64_t offset = branch->offset + BRANCH_SIZE + (int16_t)branch->number;
 	for (size_t i = 0; i < expression->count; i++)
@@ -167,7 +167,7 @@ static size_t branch_target(const struct expression *expression, const Dwarf_Op 
 	return expression->count;
 }
 
-enum evaluation expression_evaluate(const struct expression *expression,
+enum evaluation expression_evaluate(const struct dwarf_expression *expression,
 				    const struct registers *registers,
 				    const struct stack_copy *stack, const uint64_t *cfa,
 				    uint64_t *result)

@@ -9,7 +9,7 @@
 
 #include "resolve/unwind/frame.h"
 
-struct expression {
+struct dwarf_expression {
 	size_t count;
 	Dwarf_Op ops[];
 };
@@ -21,7 +21,7 @@ enum evaluation {
 };
 
 /** `cfa` is NULL while the CFA itself is sought. The result is what is left on top. */
-enum evaluation expression_evaluate(const struct expression *expression,
+enum evaluation expression_evaluate(const struct dwarf_expression *expression,
 				    const struct registers *registers,
 				    const struct stack_copy *stack, const uint64_t *cfa,
 				    uint64_t *result);

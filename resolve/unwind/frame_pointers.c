@@ -44,31 +44,31 @@ static bool is_in_file(const struct walk *walk, uint64_t address)
 	return mapping && binary_has_offsets(mapping->binary);
 }
 
-static enum stance stance_at(const struct walk *walk, uint64_t address)
+static enum frame_state frame_state_at(const struct walk *walk, uint64_t address)
 {
 	struct code_window code;
-	return walk->arch->stance_at && walk_read_code(walk, address, &code)
-		       ? walk->arch->stance_at(&code, &walk->registers)
-		       : STANCE_UNKNOWN;
+	return walk->arch->frame_state_at && walk_read_code(walk, address, &code)
+		       ? walk->arch->frame_state_at(&code, &walk->registers)
+		       : FRAME_UNKNOWN;
 }
 
-bool is_planted_root(struct walk *walk, uint64_t address)
+bool is_synthetic_root(struct walk *walk, uint64_t address)
 {
 	return walk_rule(walk, address, true)->kind == RULE_ROOT ||
-	       stance_at(walk, address) == STANCE_OUTERMOST;
+	       frame_state_at(walk, address) == FRAME_OUTERMOST;
 }
 
 static bool is_outermost(const struct walk *walk)
 {
 	return is_in_file(walk, walk_pc(walk)) &&
-	       stance_at(walk, walk_pc(walk)) == STANCE_OUTERMOST;
+	       frame_state_at(walk, walk_pc(walk)) == FRAME_OUTERMOST;
 }
 
 /** Go ends a chain with a null, or in a function that only calls and returns, with no frame. */
 static bool is_outermost_in_go(const struct walk *walk)
 {
 	return !walk->interrupted && (registers_hold(&walk->registers, walk->arch->fp, 0) ||
-				      stance_at(walk, walk_pc(walk)) == STANCE_FRAMELESS);
+				      frame_state_at(walk, walk_pc(walk)) == FRAME_NONE);
 }
 
 /** The target of the direct call that returns to the address, or 0. */
@@ -77,15 +77,15 @@ static uint64_t callee_of(const struct walk *walk, uint64_t address)
 	struct code_window code;
 	if (!walk->arch->call_before || !walk_read_code(walk, address, &code))
 		return 0;
-	struct call call = walk->arch->call_before(&code);
+	struct call_instruction call = walk->arch->call_before(&code);
 	return call.kind == CALL_DIRECT ? address + call.distance : 0;
 }
 
 bool can_return_to(struct walk *walk, uint64_t pc, uint64_t address)
 {
 	const struct rule *rule = walk_rule(walk, address, true);
-	if (rule->is_planted)
-		return is_planted_root(walk, address);
+	if (rule->is_synthetic)
+		return is_synthetic_root(walk, address);
 	if (rule->kind != RULE_TABLE || rule->is_signal_frame)
 		return rule->kind != RULE_UNMAPPED;
 	// If the call went to a function that has a table and the code at `pc` has none, the record
@@ -189,14 +189,14 @@ static bool has_just_pushed_fp(struct walk *walk, struct caller *caller)
 	       stack_read(&walk->stack, registers->values[arch->sp], &top) &&
 	       registers_hold(registers, arch->fp, top) && read_entry_state(walk, 1, caller) &&
 	       (!walk_read_code(walk, walk_pc(walk), &code) ||
-		arch->stance_at(&code, registers) == STANCE_PUSHED_FP);
+		arch->frame_state_at(&code, registers) == FRAME_PUSHED_FP);
 }
 
 /** Whether a word that looks like the return address is that, and not one left by an old call. */
 static bool is_frameless(const struct walk *walk, uint64_t return_address)
 {
 	uint64_t pc = walk_pc(walk);
-	if (stance_at(walk, pc) == STANCE_FRAMELESS)
+	if (frame_state_at(walk, pc) == FRAME_NONE)
 		return true;
 	uint64_t callee = callee_of(walk, return_address);
 	return callee && pc - callee < MAX_LEAF_SIZE && return_address - callee > pc - callee;
@@ -232,7 +232,7 @@ static enum chain_end step_by_inference(struct walk *walk, const struct rule *ru
 	if (rule_apply(rule, walk->arch, &walk->stack, &caller))
 		return CHAIN_COPY_ENDED;
 	if (!walk_may_return_to(walk, caller.values[walk->arch->pc]) &&
-	    !is_planted_root(walk, caller.values[walk->arch->pc]))
+	    !is_synthetic_root(walk, caller.values[walk->arch->pc]))
 		return CHAIN_NO_RULE;
 	walk->registers = caller;
 	return STEPPED;
@@ -260,7 +260,7 @@ static bool step_from_trampoline(struct walk *walk)
 	if (is_in_file(walk, walk_pc(walk)) || !read_entry_state(walk, 1, &caller) ||
 	    !is_in_file(walk, caller.pc))
 		return false;
-	walk->guessed |= stance_at(walk, walk_pc(walk)) != STANCE_ONE_WORD;
+	walk->guessed |= frame_state_at(walk, walk_pc(walk)) != FRAME_ONE_WORD;
 	leave_frameless(walk, caller);
 	return true;
 }

@@ -15,4 +15,4 @@ enum chain_end step_without_table(struct walk *walk, const struct rule *rule);
 bool can_return_to(struct walk *walk, uint64_t pc, uint64_t address);
 
 /** Whether a return address that no call precedes is where a coroutine or a goroutine starts. */
-bool is_planted_root(struct walk *walk, uint64_t address);
+bool is_synthetic_root(struct walk *walk, uint64_t address);

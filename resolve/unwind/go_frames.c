@@ -14,9 +14,10 @@ bool go_draft_rule(const struct go_frame *frame, const struct architecture *arch
 	int64_t below_cfa = arch->lr == NO_SLOT ? arch->word_size : size;
 	draft->kind = RULE_TABLE;
 	draft->keeps_record = frame->size;
-	draft->cfa = (struct location){ .base = arch->sp, .offset = size };
+	draft->cfa = (struct register_location){ .base = arch->sp, .offset = size };
 	draft->count = 1;
-	draft->saved[0] = size ? (struct location){ arch->pc, BASE_CFA, true, .offset = -below_cfa }
-			       : (struct location){ arch->pc, arch->lr };
+	draft->saved[0] =
+		size ? (struct register_location){ arch->pc, BASE_CFA, true, .offset = -below_cfa }
+		     : (struct register_location){ arch->pc, arch->lr };
 	return true;
 }

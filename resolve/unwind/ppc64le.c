@@ -2,14 +2,15 @@
 
 #include "resolve/unwind/architecture.h"
 
-static struct call call_before(const struct code_window *code)
+static struct call_instruction call_before(const struct code_window *code)
 {
 	uint32_t word = load_u32(code_at(code, -4), false);
 	if ((word & 0xfc000003) == 0x48000001) // bl
-		return (struct call){ CALL_DIRECT, ((int32_t)((word & ~3U) << 6) >> 6) - 4 };
+		return (struct call_instruction){ CALL_DIRECT,
+						  ((int32_t)((word & ~3U) << 6) >> 6) - 4 };
 	// Any other branch that sets the link register.
 	bool links = (word >> 26 == 16 || word >> 26 == 19) && (word & 1);
-	return (struct call){ links ? CALL_INDIRECT : NOT_A_CALL };
+	return (struct call_instruction){ links ? CALL_INDIRECT : NOT_A_CALL };
 }
 
 // The slots are r0 to r31, lr and nip.

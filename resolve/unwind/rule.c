@@ -1,6 +1,6 @@
 #include "resolve/unwind/rule.h"
 
-const struct location *rule_location(const struct rule *rule, unsigned slot)
+const struct register_location *rule_location(const struct rule *rule, unsigned slot)
 {
 	for (unsigned i = 0; i < rule->count; i++)
 		if (rule->saved[i].slot == slot)
@@ -8,7 +8,7 @@ const struct location *rule_location(const struct rule *rule, unsigned slot)
 	return NULL;
 }
 
-static bool is_plain(const struct location *location)
+static bool is_plain(const struct register_location *location)
 {
 	return location && location->base == BASE_CFA && location->in_memory;
 }
@@ -19,8 +19,8 @@ void rule_finish(struct rule *rule, const struct architecture *arch)
 	for (unsigned i = 0; i < rule->count; i++)
 		rule->is_plain &= is_plain(&rule->saved[i]);
 
-	const struct location *pc = rule_location(rule, arch->pc),
-			      *fp = rule_location(rule, arch->fp);
+	const struct register_location *pc = rule_location(rule, arch->pc),
+				       *fp = rule_location(rule, arch->fp);
 	if (!is_plain(pc) || !is_plain(fp) ||
 	    (uint64_t)fp->offset + arch->word_size != (uint64_t)pc->offset)
 		return;
@@ -30,7 +30,7 @@ void rule_finish(struct rule *rule, const struct architecture *arch)
 				     : arch->link == LINK_RECORD_ANYWHERE;
 }
 
-static inline enum evaluation locate(const struct location *location,
+static inline enum evaluation locate(const struct register_location *location,
 				     const struct registers *registers,
 				     const struct stack_copy *stack, const uint64_t *cfa,
 				     uint64_t *result)
@@ -66,7 +66,8 @@ enum evaluation rule_apply_at(const struct rule *rule, const struct architecture
 	struct registers caller = *registers;
 	registers_set(&caller, arch->sp, cfa);
 	caller.known &= ~BIT(arch->lr);
-	for (const struct location *at = rule->saved; at < rule->saved + rule->count; at++) {
+	for (const struct register_location *at = rule->saved; at < rule->saved + rule->count;
+	     at++) {
 		uint64_t value;
 		enum evaluation status = locate(at, registers, stack, &cfa, &value);
 		if (at->slot == arch->pc) {

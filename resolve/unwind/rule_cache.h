@@ -3,7 +3,7 @@
  * The rule for each address that has been met. One thread per cache.
  *
  * A rule is made once for each binary and exact address, whichever process maps it. In front of
- * that, a small table by run-time address answers most questions without a look at the maps.
+ * that, a direct-mapped cache by run-time address answers most lookups without the maps.
  * Rules last as long as the cache. A zeroed cache is empty.
  */
 #pragma once

@@ -152,13 +152,14 @@ static bool draft_signal_return(const struct architecture *arch, const struct co
 		return false;
 	draft->kind = RULE_TABLE;
 	draft->is_signal_frame = true;
-	draft->cfa = (struct location){ .base = arch->sp, .offset = known->context_offset };
+	draft->cfa =
+		(struct register_location){ .base = arch->sp, .offset = known->context_offset };
 	draft->count = arch->slot_count;
 	for (unsigned i = 0; i < arch->slot_count; i++) {
 		unsigned slot = (arch->pc + i) % arch->slot_count;
 		unsigned word = known->word_of_slot ? known->word_of_slot[slot] : slot;
-		draft->saved[i] =
-			(struct location){ slot, BASE_CFA, true, .offset = word * arch->word_size };
+		draft->saved[i] = (struct register_location){ slot, BASE_CFA, true,
+							      .offset = word * arch->word_size };
 	}
 	return true;
 }
@@ -217,8 +218,8 @@ static void draft_rule(struct unwind_tables *tables, const struct architecture *
 	// whoever makes a coroutine plants the start of some function.
 	bool starts =
 		draft_from_tables(tables, arch, elf_vaddr + 1, true, arena, draft) && !described;
-	draft->is_planted = !draft->is_signal_frame;
-	if (draft->is_planted && starts)
+	draft->is_synthetic = !draft->is_signal_frame;
+	if (draft->is_synthetic && starts)
 		draft->kind = RULE_ROOT;
 }
 
@@ -238,7 +239,7 @@ const struct rule *unwind_tables_rule(struct unwind_tables *tables, const struct
 	struct rule *rule = &draft.rule;
 	memset(rule, 0, sizeof(*rule));
 	draft_rule(tables, arch, file_offset, is_return, arena, rule);
-	if (rule->kind == RULE_NONE && !rule->is_go && !rule->is_planted &&
+	if (rule->kind == RULE_NONE && !rule->is_go && !rule->is_synthetic &&
 	    arch == &x86_64_architecture && tables->header.e_machine == EM_X86_64)
 		infer_rule(tables, file_offset, is_return, rule);
 	rule_finish(rule, arch);

@@ -85,12 +85,12 @@ static bool add_frame(struct unwinder *unwinder, uint64_t address, bool exact)
 /** Such code has made no call, so its address is exact. */
 static bool is_entered_by_return(const struct rule *rule)
 {
-	return rule->is_planted || rule->is_signal_frame;
+	return rule->is_synthetic || rule->is_signal_frame;
 }
 
 static enum chain_end step(struct walk *walk, const struct rule *rule)
 {
-	if (unlikely(rule->is_planted))
+	if (unlikely(rule->is_synthetic))
 		return CHAIN_ROOT;
 	switch (rule->kind) {
 	case RULE_TABLE:
@@ -131,8 +131,8 @@ static enum chain_end walk_copy(struct unwinder *unwinder, struct walk *walk)
 				count_before_guess = unwinder->count;
 			if (unlikely(rule->kind == RULE_UNMAPPED))
 				end = CHAIN_UNMAPPED;
-			else if (unlikely(rule->is_planted) &&
-				 !is_planted_root(walk, walk_pc(walk)))
+			else if (unlikely(rule->is_synthetic) &&
+				 !is_synthetic_root(walk, walk_pc(walk)))
 				end = CHAIN_BAD_RULE;
 			else if (!add_frame(unwinder, walk_pc(walk),
 					    walk->interrupted || is_entered_by_return(rule)))
@@ -183,7 +183,7 @@ static enum chain_end join_kernel_chain(struct unwinder *unwinder, struct walk *
 		rule = walk_rule(walk, pc, true);
 		if (!add_frame(unwinder, pc, is_entered_by_return(rule)))
 			return CHAIN_TOO_DEEP;
-		if (rule->kind == RULE_ROOT || rule->is_planted)
+		if (rule->kind == RULE_ROOT || rule->is_synthetic)
 			return CHAIN_ROOT;
 	}
 	return end;

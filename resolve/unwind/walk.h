@@ -45,5 +45,5 @@ static inline bool walk_read_code(const struct walk *walk, uint64_t address,
 static inline bool walk_may_return_to(struct walk *walk, uint64_t address)
 {
 	const struct rule *rule = walk_rule(walk, address, true);
-	return rule->kind != RULE_UNMAPPED && !rule->is_planted;
+	return rule->kind != RULE_UNMAPPED && !rule->is_synthetic;
 }

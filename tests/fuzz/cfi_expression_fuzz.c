@@ -7,7 +7,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	size_t count = size / 3;
-	AUTO_FREE struct expression *expression =
+	AUTO_FREE struct dwarf_expression *expression =
 		mem_alloc(sizeof(*expression) + count * sizeof(Dwarf_Op));
 	expression->count = count;
 	for (size_t i = 0; i < count; i++) {

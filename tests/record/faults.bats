@@ -21,7 +21,7 @@ is_gone_or_told() {
 	touch more
 	reached touched
 	in_background sh -c "sleep 2; kill -KILL $recorder" >/dev/null 2>&1
-	PATIENCE=5 eventually has_all_faults 100
+	TIMEOUT_S=5 eventually has_all_faults 100
 	kill -KILL $! $recorder || true
 	ends_with 137 $recorder
 	load_trace 3

@@ -154,23 +154,29 @@ TEST(a_late_thread_and_its_children_speak_through_its_own_events_alone)
 	};
 	CLEANUP(fixture_deinit) struct fixture f;
 	fixture_init(&f, 0);
-	CLEANUP(echoes_deinit) struct echoes echoes = { 0 };
-	echoes_add_thread(&echoes, LATE, 1, 50);
-	echoes_add_id(&echoes, OWN_ID, 1);
+	CLEANUP(duplicate_records_deinit) struct duplicate_records duplicates = { 0 };
+	duplicate_records_add_thread(&duplicates, LATE, 1, 50);
+	duplicate_records_add_id(&duplicates, OWN_ID, 1);
 
-	assert_false(echoes_include(&echoes, fork_record(&f, INHERITED_ID, EARLY, LATE, 30)));
-	assert_false(echoes_include(&echoes, sample(&f, INHERITED_ID, LATE, 40, 0)));
-	assert_true(echoes_include(&echoes, sample(&f, INHERITED_ID, LATE, 60, 0)));
-	assert_false(echoes_include(&echoes, sample(&f, OWN_ID, LATE, 60, 0)));
-	assert_false(echoes_include(&echoes, sample(&f, INHERITED_ID, EARLY, 60, 0)));
+	assert_false(duplicate_records_contain(&duplicates,
+					       fork_record(&f, INHERITED_ID, EARLY, LATE, 30)));
+	assert_false(duplicate_records_contain(&duplicates, sample(&f, INHERITED_ID, LATE, 40, 0)));
+	assert_true(duplicate_records_contain(&duplicates, sample(&f, INHERITED_ID, LATE, 60, 0)));
+	assert_false(duplicate_records_contain(&duplicates, sample(&f, OWN_ID, LATE, 60, 0)));
+	assert_false(
+		duplicate_records_contain(&duplicates, sample(&f, INHERITED_ID, EARLY, 60, 0)));
 
-	assert_true(echoes_include(&echoes, fork_record(&f, INHERITED_ID, LATE, CHILD, 70)));
-	assert_false(echoes_include(&echoes, fork_record(&f, OWN_ID, LATE, CHILD, 70)));
-	assert_true(echoes_include(&echoes, sample(&f, INHERITED_ID, CHILD, 80, 0)));
+	assert_true(duplicate_records_contain(&duplicates,
+					      fork_record(&f, INHERITED_ID, LATE, CHILD, 70)));
+	assert_false(
+		duplicate_records_contain(&duplicates, fork_record(&f, OWN_ID, LATE, CHILD, 70)));
+	assert_true(duplicate_records_contain(&duplicates, sample(&f, INHERITED_ID, CHILD, 80, 0)));
 
 	// The tid is used again, for a child of the early thread.
-	assert_false(echoes_include(&echoes, fork_record(&f, INHERITED_ID, EARLY, CHILD, 90)));
-	assert_false(echoes_include(&echoes, sample(&f, INHERITED_ID, CHILD, 99, 0)));
+	assert_false(duplicate_records_contain(&duplicates,
+					       fork_record(&f, INHERITED_ID, EARLY, CHILD, 90)));
+	assert_false(
+		duplicate_records_contain(&duplicates, sample(&f, INHERITED_ID, CHILD, 99, 0)));
 }
 
 RUN_TESTS(cmocka_unit_test(nearly_sorted_rings_come_out_in_order_with_ties_as_they_came),

@@ -32,7 +32,7 @@ in_background() {
 
 # eventually COMMAND...: waits for it to succeed.
 eventually() {
-	local deadline=$((SECONDS + ${PATIENCE:-30}))
+	local deadline=$((SECONDS + ${TIMEOUT_S:-30}))
 	until "$@"; do
 		((SECONDS < deadline)) || { echo "gave up on: $*" >&2 && return 1; }
 		sleep 0.01

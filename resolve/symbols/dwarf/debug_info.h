@@ -2,8 +2,8 @@
  * @file
  * The inlined functions and lines at a binary's addresses, from its DWARF.
  *
- * The units of a large file are dealt out among shards. All functions are thread-safe, and searches
- * in different shards run in parallel. Results are borrowed until it is destroyed.
+ * The compilation units of a large file are divided among shards. All functions are thread-safe,
+ * and searches in different shards run in parallel. Results are borrowed until it is destroyed.
  */
 #pragma once
 
@@ -15,7 +15,7 @@ struct debug_info *debug_info_create(struct binary *binary, const struct elf_ima
 				     bool with_lines);
 void debug_info_destroy(struct debug_info *info);
 
-/** The unit that has an address. */
+/** The compilation unit that covers an address. */
 struct unit_place {
 	bool exists;
 	bool may_have_lines; // the file has line programs
@@ -24,13 +24,14 @@ struct unit_place {
 };
 
 /**
- * This needs only .debug_aranges, until an address is not in that. Then it reads all units' roots.
+ * This needs only .debug_aranges, until an address is not in that. Then it reads every root DIE.
  */
 struct unit_place debug_info_place(struct debug_info *info, uint64_t elf_vaddr);
 
 /**
- * Or NULL. The last entry has a name only on request, since a symbol usually gives it. `*is_whole`
- * is false if something that the answer needed could not be read.
+ * The inline stack at an address, or NULL. Its outermost function has a name only on request, since
+ * a symbol usually gives that.
+ * `*is_whole` is false if something that the answer needed could not be read.
  */
 const struct source *debug_info_find(struct debug_info *info, struct unit_place place,
 				     uint64_t elf_vaddr, bool name_real_function, bool *is_whole);

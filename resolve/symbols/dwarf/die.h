@@ -1,7 +1,7 @@
 /**
  * @file
- * Reading the attributes of DWARF's entries. Only this module fills in or alters libdw's
- * structures.
+ * Reads the attributes of DIEs (DWARF's debugging information entries). Only this module fills in
+ * or alters libdw's structures.
  */
 #pragma once
 
@@ -16,17 +16,17 @@ static inline Dwarf_Die die_at(Dwarf_CU *unit, const void *address)
 	return (Dwarf_Die){ .addr = (void *)address, .cu = unit };
 }
 
-/** Replaces the entry by that to which its attribute refers, if there is one. */
+/** Replaces the DIE by the one to which its attribute refers, if there is one. */
 bool die_follow(Dwarf_Die *die, unsigned reference);
 
-/** The entry's own attribute, or NULL. */
+/** The DIE's own attribute, or NULL. */
 static inline const char *die_text(Dwarf_Die *die, unsigned name)
 {
 	Dwarf_Attribute attribute;
 	return dwarf_formstring(dwarf_attr(die, name, &attribute));
 }
 
-/** The entry's own attribute, or `otherwise`. */
+/** The DIE's own attribute, or `otherwise`. */
 static inline uint64_t die_number(Dwarf_Die *die, unsigned name, uint64_t otherwise)
 {
 	Dwarf_Attribute attribute;

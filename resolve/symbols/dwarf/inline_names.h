@@ -9,7 +9,7 @@
 
 /** A zeroed one is empty. */
 struct inline_names {
-	struct hash_map ids;	     // by the entry that was inlined
+	struct hash_map ids;	     // by the DIE of the abstract origin
 	struct hash_map linkage_ids; // by the address of the text, which units usually share
 	VECTOR(struct source) names;
 	struct arena arena;

@@ -1,7 +1,8 @@
 /**
  * @file
  * The calls that were inlined into one function, and the innermost of them at each address.
- * Where the inside of a call can be jumped over, it is read only when an address falls in it.
+ * Where DW_AT_sibling lets a call's child DIEs be skipped, they are read only when an address falls
+ * in that call.
  */
 #pragma once
 
@@ -39,5 +40,5 @@ uint32_t inline_tree_find(struct inline_tree *tree, uint64_t address);
 /** The id of the call that a call is in, or 0 for the function itself. */
 uint32_t inline_tree_caller(struct inline_tree *tree, uint32_t id);
 
-/** A call's entry, or for 0 the function's. */
+/** A call's DIE, or for 0 the function's. */
 Dwarf_Die inline_tree_entry(const struct inline_tree *tree, uint32_t id);

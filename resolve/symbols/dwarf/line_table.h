@@ -1,12 +1,14 @@
 /**
  * @file
- * One unit's line program: the file and line of each address. One thread at a time.
+ * One compilation unit's line number program: the file and line of each address.
+ * One thread at a time.
  *
  * libdw has such a reader, but it sorts the rows of all sequences into one list. Those of functions
  * that the linker discarded start at address 0, so in a position-independent file they land among
  * real ones and give wrong lines. The sorting is also most of its time.
  *
- * Few rows are ever asked for. So only some are kept, from which a search runs the program on.
+ * Few rows are ever asked for. So only checkpoints are kept, and a search runs the program from the
+ * nearest one.
  */
 #pragma once
 

@@ -55,7 +55,7 @@ MUST_CHECK struct error *dwarf_sections_view(struct dwarf_sections *sections,
 
 void dwarf_sections_deinit(struct dwarf_sections *sections);
 
-/** Takes the length that a unit of any section starts with, and gives the rest of the unit. */
+/** Reads a unit's initial length, in any section, and gives the rest of the unit. */
 static inline struct cursor dwarf_take_unit(struct cursor *section, bool *is_dwarf64)
 {
 	uint32_t size = cursor_u32(section);

@@ -1,8 +1,8 @@
 /**
  * @file
- * Walks a unit's tree of entries without decoding their attributes. One thread at a time.
+ * Walks a compilation unit's DIEs without decoding their attributes. One thread at a time.
  *
- * Nearly every entry is only passed over, which libdw does by looking up its abbreviation and then
+ * Nearly every DIE is only skipped, which libdw does by looking up its abbreviation and then
  * each attribute's form. Here an abbreviation becomes, once, a few steps of known lengths.
  */
 #pragma once
@@ -19,7 +19,7 @@ struct entry_layout {
 	bool has_code; // it has addresses
 };
 
-/** So many bytes, and then a field that must be looked at. */
+/** A run of fixed-size attributes to skip, and then one that must be decoded. */
 struct skim_step {
 	uint32_t fixed_size;
 	uint8_t field;
@@ -55,11 +55,11 @@ struct die_walk {
 
 struct die_walk die_walk_start(struct skimmer *skimmer, Dwarf_Die root);
 
-/** Whether passing over the entry's children is free. GCC says where they end; clang does not. */
+/** Whether the DIE's children can be skipped unread. GCC emits DW_AT_sibling; clang does not. */
 bool die_walk_can_jump(const struct die_walk *walk);
 
 /**
- * Steps to the next entry under the root, in file order, passing over the children of this one
- * unless `descend` is set. No entry is read twice, however deep the tree.
+ * Steps to the next DIE under the root, in file order, skipping the children of this one
+ * unless `descend` is set. No DIE is read twice, however deep the tree.
  */
 bool die_walk_next(struct die_walk *walk, bool descend);

@@ -1,10 +1,10 @@
 /**
  * @file
- * What a walk over a DWARF unit learns: which function has the code at an address, and which scope
+ * An index of one compilation unit: which function has the code at an address, and which scope
  * holds a declaration. One thread at a time.
  *
- * A unit is walked when it is first needed. The insides of types and functions are most of it and
- * seldom matter, so where they can be jumped over they stay closed until a search leads there.
+ * A unit is walked when it is first needed. The child DIEs of types and functions are most of it
+ * and seldom matter, so where DW_AT_sibling allows they are skipped until a search needs them.
  */
 #pragma once
 
@@ -31,7 +31,7 @@ struct unit {
 
 /** The units of a binary, from whichever files. Set the first member and zero the rest. */
 struct unit_set {
-	// Code that the linker discarded keeps its entries, with addresses below this one.
+	// Code that the linker discarded keeps its DIEs, with addresses below this one.
 	uint64_t code_start;
 	uint64_t ranges_read, ranges_allowed;
 	const char *range_error; // libdw's, for a list of ranges that it could not read
@@ -42,7 +42,7 @@ struct unit_set {
 /** `base_address` counts only at the first call for the unit. */
 struct unit *unit_set_get(struct unit_set *set, Dwarf_CU *handle, uint64_t base_address);
 
-/** Adds the addresses of an entry's code to a map. */
+/** Adds the addresses of a DIE's code to a map. */
 void unit_set_add_ranges(struct unit_set *set, Dwarf_Die *die, uint64_t base_address,
 			 struct range_map *map, uint32_t id);
 

@@ -1,6 +1,6 @@
 /**
  * @file
- * Which DWARF unit has the code at an address. One thread at a time.
+ * Which compilation unit has the code at an address. One thread at a time.
  */
 #pragma once
 

@@ -1,6 +1,6 @@
 /**
  * @file
- * The inlined functions and lines at addresses in some of a binary's DWARF units.
+ * The inlined functions and lines at addresses in some of a binary's compilation units.
  *
  * Only the units and functions that are hit are read, each once. Results are borrowed until it is
  * destroyed. One thread at a time, but it has libdw handles of its own, so several work side by

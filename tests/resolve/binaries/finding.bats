@@ -97,6 +97,9 @@ teardown() {
 	export DEBUGINFOD_URLS=http://127.0.0.1:$port DEBUGINFOD_CACHE_PATH=$PWD/cache no_proxy=127.0.0.1
 	unnamed
 	[[ ! -s requests ]]
+	# A cache that cannot be made is a failure, unlike a file that no server has.
+	DEBUGINFOD_CACHE_PATH=$PWD/t.xtr/cache run folded --debuginfod
+	holds "$output" "debuginfod: Not a directory"
 	named --debuginfod
 }
 

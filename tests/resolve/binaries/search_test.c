@@ -146,13 +146,16 @@ TEST(a_guest_gets_no_file_and_another_kernel_no_vdso)
 	assert_null(binary_image(code(f, (struct file_identity){ "[vdso]" })));
 }
 
-static bool finds_perf_map(struct fixture *f, uint64_t start_time)
+/** "found", "absent", or why it is refused. */
+static const char *seek_perf_map(struct fixture *f, uint64_t start_time)
 {
 	struct binary jit = { .kind = BINARY_JIT,
 			      .file = { "[jit]", .inode = unused_pid(),
 					.generation = start_time } };
-	AUTO_CLOSE int fd = binary_open_jit_file(binary_set_add(new_set(f), &jit), JIT_PERF_MAP);
-	return fd >= 0;
+	const char *refusal = "absent";
+	AUTO_CLOSE int fd =
+		binary_open_jit_file(binary_set_add(new_set(f), &jit), JIT_PERF_MAP, &refusal);
+	return fd >= 0 ? "found" : refusal;
 }
 
 TEST(a_perf_map_must_be_of_this_process_on_this_machine)
@@ -160,14 +163,17 @@ TEST(a_perf_map_must_be_of_this_process_on_this_machine)
 	struct fixture *f = *state;
 	f->info.clock_ns = 100 * NS_PER_S;
 	f->info.wall_ns = clock_now_ns(CLOCK_REALTIME);
+	assert_string_equal(seek_perf_map(f, 99 * NS_PER_S), "absent");
 	AUTO_CLOSE int fd = open(f->map_path, O_WRONLY | O_CREAT | O_EXCL, 0600);
-	assert_true(finds_perf_map(f, 99 * NS_PER_S));
-	assert_false(finds_perf_map(f, 1000 * NS_PER_S));
+	assert_string_equal(seek_perf_map(f, 99 * NS_PER_S), "found");
+	assert_string_equal(seek_perf_map(f, 1000 * NS_PER_S),
+			    "its perf map is older than the process");
 	f->info.hostname = "elsewhere";
-	assert_false(finds_perf_map(f, 99 * NS_PER_S));
+	assert_string_equal(seek_perf_map(f, 99 * NS_PER_S), "absent");
 	f->info.hostname = f->host.nodename;
 	if (!fchown(fd, geteuid() + 1, -1))
-		assert_false(finds_perf_map(f, 99 * NS_PER_S));
+		assert_string_equal(seek_perf_map(f, 99 * NS_PER_S),
+				    "its perf map belongs to another user");
 }
 
 TEST(a_reader_opens_more_perf_maps_than_it_may_have_descriptors)
@@ -182,7 +188,9 @@ TEST(a_reader_opens_more_perf_maps_than_it_may_have_descriptors)
 	for (int i = 0; i < 100; i++) {
 		struct binary jit = { .kind = BINARY_JIT,
 				      .file = { "[jit]", .inode = unused_pid(), .generation = i } };
-		AUTO_CLOSE int fd = binary_open_jit_file(binary_set_add(set, &jit), JIT_PERF_MAP);
+		const char *refusal;
+		AUTO_CLOSE int fd =
+			binary_open_jit_file(binary_set_add(set, &jit), JIT_PERF_MAP, &refusal);
 		opened += fd >= 0;
 	}
 	setrlimit(RLIMIT_NOFILE, &usual);
@@ -206,11 +214,13 @@ TEST(a_fifo_or_a_link_is_neither_a_perf_map_nor_a_binary)
 {
 	struct fixture *f = *state;
 	assert_int_equal(mkfifo(f->map_path, 0600), 0);
-	assert_false(finds_perf_map(f, 0));
+	assert_string_equal(seek_perf_map(f, 0),
+			    "its perf map is not a regular file that we may read");
 	assert_null(binary_image(code(f, (struct file_identity){ f->map_path })));
 	unlink(f->map_path);
 	assert_int_equal(symlink(f->own_path, f->map_path), 0);
-	assert_false(finds_perf_map(f, 0));
+	assert_string_equal(seek_perf_map(f, 0),
+			    "its perf map is not a regular file that we may read");
 }
 
 TEST(an_image_whose_file_is_overwritten_gives_no_handle)

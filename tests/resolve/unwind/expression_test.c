@@ -13,7 +13,7 @@ enum {
 static enum evaluation evaluate(const Dwarf_Op *ops, size_t count, unsigned word_size,
 				uint64_t *result)
 {
-	AUTO_FREE struct expression *expression =
+	AUTO_FREE struct dwarf_expression *expression =
 		mem_alloc(sizeof(*expression) + count * sizeof(*ops));
 	expression->count = count;
 	for (size_t i = 0; i < count; i++)
