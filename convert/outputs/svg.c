@@ -121,6 +121,17 @@ static const char *drop_scopes(const char *name, size_t room)
 	return name;
 }
 
+/* The number of waits or calls under a frame says nothing of its width. */
+static void add_weight(struct buffer *out, const struct flame_graph *g, struct weight weight)
+{
+	if (event_has_spans(g->event)) {
+		buffer_printf(out, "%.3f ms", weight.period / 1e6);
+		return;
+	}
+	text_add_count(out, weight.samples);
+	buffer_add_text(out, weight.samples == 1 ? " sample" : " samples");
+}
+
 static void add_box(struct buffer *out, struct flame_graph *g, const struct box *box, size_t y)
 {
 	const struct call_sum *sum = &g->sums.touched.items[box->sum];
@@ -137,9 +148,8 @@ static void add_box(struct buffer *out, struct flame_graph *g, const struct box 
 	buffer_add_text(out, "<g><title>");
 	add_xml(out, name, SIZE_MAX);
 	buffer_add_text(out, " (");
-	text_add_count(out, sum->total.samples);
-	buffer_printf(out, " sample%s, %.2f%%)</title>", sum->total.samples == 1 ? "" : "s",
-		      100 * box->width / g->boxes.items[0].width);
+	add_weight(out, g, sum->total);
+	buffer_printf(out, ", %.2f%%)</title>", 100 * box->width / g->boxes.items[0].width);
 	buffer_printf(
 		out,
 		"<rect x=\"%.1f\" y=\"%zu\" width=\"%.1f\" height=\"%d\" rx=\"2\" fill=\"%s\"/>",
@@ -172,8 +182,8 @@ static size_t add_heading(struct buffer *out, struct flame_graph *g)
 	AUTO_OVERVIEW overview = { 0 };
 	overview_init(&overview, g->profile);
 	AUTO_BUFFER totals = { 0 };
-	text_add_count(&totals, g->sums.touched.items[0].total.samples);
-	buffer_printf(&totals, " samples of %s", g->event->label ?: "any event");
+	add_weight(&totals, g, g->sums.touched.items[0].total);
+	buffer_printf(&totals, " of %s", g->event->label ?: "any event");
 
 	size_t rows = 0;
 	add_heading_line(out, g, rows++, "font-size=\"16\" font-weight=\"bold\"", overview.title);

@@ -81,6 +81,7 @@ pprof() {
 	between 10 "$ms" 1e6
 	xconv trace.xtr --event off-cpu --to firefox -o firefox.json
 	between -0.01 "$(jq "[.threads[].samples.weight[]] | add - $ms" firefox.json)" 0.01
+	holds "$(xconv trace.xtr --event off-cpu --to svg -o -)" "all ($(printf %.3f "$ms") ms, 100.00%)"
 }
 
 @test "threads that share a tid stay apart" {
