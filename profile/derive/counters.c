@@ -134,8 +134,7 @@ static void share_among_kinds(struct counters *c)
 		double running;
 	};
 	AUTO_FREE struct share *shares = NEW_ARRAY(struct share, c->round.count + 1);
-	AUTO_HASH_MAP repeats = { 0 }; // an event may be counted twice: the nth joins the nth
-	AUTO_HASH_MAP firsts = { 0 };
+	CLEANUP(core_kind_groups_deinit) struct core_kind_groups groups = { 0 };
 	struct profile *profile = c->deriver.derivation->profile;
 	for (uint32_t i = 1; i <= c->round.count; i++) {
 		const struct total *total = &c->round.items[i - 1];
@@ -148,13 +147,9 @@ static void share_among_kinds(struct counters *c)
 		AUTO_FREE char *label = core_kind_strip(name);
 		if (!label)
 			continue;
-		uint32_t nth = ++*hash_map_slot(&repeats, (uintptr_t)name, total->tid);
-		uint32_t *first = hash_map_slot(
-			&firsts, hash_mix((uintptr_t)profile_text(profile, label), nth),
-			total->tid);
-		shares[i].first = *first = *first ?: i;
-		shares[*first].kinds++;
-		shares[*first].running += total->running;
+		shares[i].first = core_kind_groups_add(&groups, name, label, total->tid, i);
+		shares[shares[i].first].kinds++;
+		shares[shares[i].first].running += total->running;
 	}
 	for (uint32_t i = 1; i <= c->round.count; i++) {
 		struct total *total = &c->round.items[i - 1];

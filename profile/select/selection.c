@@ -160,8 +160,7 @@ void selection_label_events(const struct selection *selection, struct profile *p
 			    uint32_t first_id)
 {
 	struct event_row *events = profile->events.items;
-	AUTO_HASH_MAP repeats = { 0 }; // an event may be recorded twice: the nth joins the nth
-	AUTO_HASH_MAP first_kinds = { 0 };
+	CLEANUP(core_kind_groups_deinit) struct core_kind_groups groups = { 0 };
 	for (uint32_t id = first_id; id < profile->events.count; id++) {
 		struct event_row *event = &events[id];
 		event->label = event->name;
@@ -171,13 +170,11 @@ void selection_label_events(const struct selection *selection, struct profile *p
 		// Kinds of core that are asked for by their own names stay apart.
 		if (!stripped || !selection_takes_event(selection, stripped))
 			continue;
-		const char *label = profile_text(profile, stripped);
-		uint32_t nth = ++*hash_map_slot(&repeats, (uintptr_t)event->name, event->trace_id);
-		uint32_t *first = hash_map_slot(&first_kinds, hash_mix((uintptr_t)label, nth),
-						event->trace_id);
-		if (*first)
-			event->label = events[*first].label = label;
-		event->first_kind_id = *first = *first ?: id;
+		event->first_kind_id =
+			core_kind_groups_add(&groups, event->name, stripped, event->trace_id, id);
+		if (event->first_kind_id != id)
+			event->label = events[event->first_kind_id].label =
+				profile_text(profile, stripped);
 	}
 }
 
