@@ -118,6 +118,11 @@ struct error *output_format_pick(const char *name, const char *path, struct outp
 	return no_such_format(name, path);
 }
 
+const struct output_format *output_format_at(size_t index)
+{
+	return index < ARRAY_SIZE(formats) ? &formats[index] : NULL;
+}
+
 void output_formats_print(void)
 {
 	puts("\nFormats, and the names that imply them (add .gz or .zst to compress text):");

@@ -24,4 +24,7 @@ struct output_format {
 MUST_CHECK struct error *output_format_pick(const char *name, const char *path,
 					    struct output_format *format);
 
+/** NULL past the last. */
+const struct output_format *output_format_at(size_t index);
+
 void output_formats_print(void);

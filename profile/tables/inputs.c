@@ -8,7 +8,11 @@ static struct error *read_database(struct profile *profile, const struct input *
 {
 	CLEANUP(sqlite3_close_at) sqlite3 *db = NULL;
 	TRY(stored_open(input, &db));
-	return profile_import(profile, db, input->name, config);
+	size_t traces_before = profile->traces.count;
+	TRY(profile_import(profile, db, input->name, config));
+	return profile->traces.count > traces_before
+		       ? NULL
+		       : error_new(ERR_CORRUPT, "its table 'traces' is empty");
 }
 
 struct error *profile_read(struct profile *profile, struct input *input,

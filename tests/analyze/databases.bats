@@ -141,3 +141,11 @@ SAMPLES='SELECT id, time, cpu, tid, comm, event, period, ip, symbol, dso FROM sa
 	holds "${output,,}" "page "
 	run -1 xrep check good.db missing
 }
+
+@test "a database without a trace is refused" {
+	tampered "DELETE FROM traces"
+	run -1 xconv x.db --to firefox -o x.json
+	holds "$output" "x.db: its table 'traces' is empty"
+	xconv good.db --pid 99999 -o none.db
+	xconv none.db --to firefox -o x.json
+}
