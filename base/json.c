@@ -1,12 +1,9 @@
 #include "base/json.h"
 
 #include <json-c/json_object.h>
+#include <math.h>
 
-enum {
-	REMEMBERED_BYTES = 16 << 20
-};
-
-static void add_quoted(struct buffer *out, const char *text, size_t size)
+static void add_escaped(struct buffer *out, const char *text, size_t size)
 {
 	json_object *string = mem_check(json_object_new_string_len(text, size));
 	size_t length = 0;
@@ -29,44 +26,55 @@ static void add_quoted(struct buffer *out, const char *text, size_t size)
 	json_object_put(string);
 }
 
-void json_add_string(struct buffer *out, const char *text)
+/** Most text is, and that is far quicker to find out than to have json-c copy it. */
+static bool is_plain(const uint8_t *text, size_t size)
+{
+	bool plain = true;
+	for (size_t i = 0; i < size; i++)
+		plain &=
+			(text[i] >= ' ') & (text[i] != '"') & (text[i] != '\\') & (text[i] != 0xc2);
+	return plain;
+}
+
+void json_text(struct json *j, const char *key, const char *text, size_t size)
+{
+	uint8_t *at = json_put_start(j, key, size + 2);
+	if (is_plain((const uint8_t *)text, size)) {
+		buffer_end_at(j->out, JSON_PUT(mempcpy(JSON_PUT(at, "\""), text, size), "\""));
+	} else {
+		buffer_end_at(j->out, at);
+		add_escaped(j->out, text, size);
+	}
+}
+
+void json_string(struct json *j, const char *key, const char *text)
 {
 	if (text)
-		add_quoted(out, text, strlen(text));
+		json_text(j, key, text, strlen(text));
 	else
-		buffer_add_text(out, "null");
+		json_null(j, key);
 }
 
-void json_add_member(struct buffer *out, const char *key, const char *text)
+void json_key(struct json *j, const char *key)
 {
-	buffer_printf(out, "\"%s\":", key);
-	json_add_string(out, text);
-	buffer_add_byte(out, ',');
+	json_text(j, NULL, key, strlen(key));
+	buffer_add_byte(j->out, ':');
+	j->needs_comma = false;
 }
 
-void json_strings_add(struct json_strings *strings, struct buffer *out, const char *text,
-		      size_t size)
+void json_real(struct json *j, const char *key, double value)
 {
-	if (strings->arena.size > REMEMBERED_BYTES)
-		json_strings_deinit(strings);
-	struct hash_key key = hash_key_of(text, size);
-	uint32_t *id = hash_map_slot(&strings->ids, key.wide, key.narrow);
-	if (*id) {
-		buffer_add_span(out, strings->quoted.items[*id - 1]);
+	if (!isfinite(value)) {
+		json_null(j, key);
 		return;
 	}
-	size_t start = out->size;
-	add_quoted(out, text, size);
-	size_t length = out->size - start;
-	vector_push(
-		&strings->quoted,
-		(struct span){ arena_copy(&strings->arena, out->data + start, length), length });
-	*id = strings->quoted.count;
+	buffer_end_at(j->out, json_put_start(j, key, 0));
+	buffer_printf(j->out, "%.17g", value);
 }
 
-void json_strings_deinit(struct json_strings *strings)
+void json_hex_bytes(struct json *j, const char *key, const void *data, size_t size)
 {
-	hash_map_deinit(&strings->ids);
-	arena_deinit(&strings->arena);
-	vector_deinit(&strings->quoted);
+	buffer_end_at(j->out, JSON_PUT(json_put_start(j, key, 1), "\""));
+	buffer_add_hex_bytes(j->out, data, size);
+	buffer_add_byte(j->out, '"');
 }

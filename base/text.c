@@ -53,6 +53,19 @@ void text_add_printable(struct buffer *out, const char *text)
 	add_escaped(out, (const uint8_t *)text, strlen(text), true);
 }
 
+const char *text_take_shell_word(struct buffer *out, const char *line)
+{
+	for (bool is_quoted = false; *line && (is_quoted || *line != ' '); line++) {
+		if (*line == '\'')
+			is_quoted = !is_quoted;
+		else if (*line == '\\' && !is_quoted && line[1])
+			buffer_add_byte(out, *++line);
+		else
+			buffer_add_byte(out, *line);
+	}
+	return line + (*line == ' ');
+}
+
 void text_add_size(struct buffer *out, uint64_t bytes)
 {
 	static const char *const units[] = { "B", "kB", "MB", "GB", "TB" };

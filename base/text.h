@@ -15,6 +15,9 @@ void text_add_printable(struct buffer *out, const char *text);
 /** Adds a word, in quotes if a shell would otherwise split or expand it. */
 void text_add_shell_word(struct buffer *out, const char *word);
 
+/** Undoes that for the first word of a line of them. Returns where the next word starts. */
+const char *text_take_shell_word(struct buffer *out, const char *line);
+
 /** Adds a size such as "912 B" or "4.2 MB". */
 void text_add_size(struct buffer *out, uint64_t bytes);
 

@@ -1,16 +1,15 @@
 #include "format/tracepoint_values.h"
 
+#include "base/json.h"
 #include "base/text.h"
 
 static void add_array(const struct tracepoint_field *field, struct span bytes, struct buffer *out)
 {
-	buffer_add_byte(out, '[');
-	for (size_t at = 0; at + field->item_size <= bytes.size; at += field->item_size) {
-		if (at)
-			buffer_add_byte(out, ',');
-		buffer_add_signed(out, tracepoint_field_item(field, bytes.data + at));
-	}
-	buffer_add_byte(out, ']');
+	struct json j = { out };
+	json_begin_array(&j, NULL);
+	for (size_t at = 0; at + field->item_size <= bytes.size; at += field->item_size)
+		json_int(&j, NULL, tracepoint_field_item(field, bytes.data + at));
+	json_end(&j);
 }
 
 static struct value text_of(const struct tracepoint_field *field, struct span bytes,

@@ -23,66 +23,77 @@ static void add_description(struct page *page, const struct analysis *analysis,
 	vector_for_each(note, &analysis->notes.lines)
 		vector_push(&caveats, valid_text(&arena, *note));
 	page_add_heading(page, event->name, caveats.items, caveats.count);
-	buffer_add_text(&page->data.buffer, "\"events\":[");
+	json_begin_array(&page->header, "events");
 	for (unsigned side = 0; side < MAX_SIDES; side++)
-		page_add_event(page, side, valid_text(&arena, analysis->inputs.items[side]),
-			       event->unit);
-	buffer_add_text(&page->data.buffer, "],");
+		page_add_event(page, valid_text(&arena, analysis->inputs.items[side]), event->unit);
+	json_end(&page->header);
 }
 
 /** Lists the ids of the functions that changed beyond noise, with 0 for the whole. */
-static void add_changed_functions(struct buffer *out, const struct comparison *comparison,
+static void add_changed_functions(struct json *j, const struct comparison *comparison,
 				  bool with_callees)
 {
 	AUTO_FREE change_list changes = { 0 };
 	comparison_changes(comparison, comparison->events.items, with_callees, &changes);
-	const char *separator = "";
-	vector_for_each(change, &changes) {
-		if (!change->beyond_noise)
-			continue;
-		buffer_printf(out, "%s%td", separator,
-			      change->function ? change->function - comparison->tree.functions.items
-					       : 0);
-		separator = ",";
-	}
+	json_begin_array(j, with_callees ? "total" : "self");
+	vector_for_each(change, &changes)
+		if (change->beyond_noise)
+			json_int(j, NULL,
+				 change->function
+					 ? change->function - comparison->tree.functions.items
+					 : 0);
+	json_end(j);
 }
 
-static void add_changed_nodes(struct buffer *out, const struct comparison *comparison)
+static void add_changed_nodes(struct json *j, const struct comparison *comparison)
 {
 	AUTO_FREE change_list changes = { 0 };
 	comparison_path_changes(comparison, comparison->events.items, &changes);
-	const char *separator = "";
-	for (size_t i = 0; i < changes.count; i++) {
-		if (!changes.items[i].beyond_noise)
-			continue;
-		buffer_printf(out, "%s%zu", separator, i + 1);
-		separator = ",";
+	json_begin_array(j, "nodes");
+	for (size_t i = 0; i < changes.count; i++)
+		if (changes.items[i].beyond_noise)
+			json_uint(j, NULL, i + 1);
+	json_end(j);
+}
+
+static void add_tracks(struct json *j)
+{
+	json_begin_array(j, "tracks");
+	for (unsigned side = 0; side < MAX_SIDES; side++) {
+		json_begin_object(j, NULL);
+		json_uint(j, "event", side);
+		json_end(j);
 	}
+	json_end(j);
 }
 
 static void add_header(struct page *page, const struct analysis *analysis,
 		       const struct comparison *comparison)
 {
 	const struct compared_event *event = comparison->events.items;
-	struct buffer *out = &page->data.buffer;
-	buffer_add_byte(out, '{');
+	struct json *j = &page->header;
 	add_description(page, analysis, event);
-	buffer_add_text(out, "\"functions\":[");
-	for (uint32_t id = 0; id < comparison->tree.functions.count; id++) {
-		const struct merged_function *function = &comparison->tree.functions.items[id];
-		page_add_function(page, id, function->name ?: "", function->dso, CODE_UNKNOWN);
-	}
-	buffer_add_text(out, "],\"beyondNoise\":{\"self\":[");
-	add_changed_functions(out, comparison, false);
-	buffer_add_text(out, "],\"total\":[");
-	add_changed_functions(out, comparison, true);
-	buffer_add_text(out, "],\"nodes\":[");
-	add_changed_nodes(out, comparison);
+	json_begin_array(j, "functions");
+	vector_for_each(function, &comparison->tree.functions)
+		page_add_function(page, function->name ?: "", function->dso, CODE_UNKNOWN);
+	json_end(j);
+
+	json_begin_object(j, "beyondNoise");
+	add_changed_functions(j, comparison, false);
+	add_changed_functions(j, comparison, true);
+	add_changed_nodes(j, comparison);
+	json_end(j);
+
+	json_boolean(j, "isDiff", true);
+	json_begin_array(j, "traces");
+	json_end(j);
+	add_tracks(j);
 	size_t nodes = event->end - event->first;
-	buffer_printf(out,
-		      "]},\"isDiff\":true,\"traces\":[],\"tracks\":[{\"event\":0},{\"event\":1}],"
-		      "\"nodeCount\":%zu,\"entryCount\":%zu,\"slotNs\":1,\"slotCount\":1}%c",
-		      nodes + 1, MAX_SIDES * nodes, 0);
+	json_uint(j, "nodeCount", nodes + 1);
+	json_uint(j, "entryCount", MAX_SIDES * nodes);
+	json_uint(j, "slotNs", 1);
+	json_uint(j, "slotCount", 1);
+	page_end_header(page);
 }
 
 static void add_tree(struct page *page, const struct merged_tree *tree,

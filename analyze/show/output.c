@@ -7,7 +7,6 @@
 
 #include "analyze/choice.h"
 #include "analyze/show/cell.h"
-#include "base/json.h"
 #include "base/text.h"
 
 struct error *output_parse_format(const char *text, void *field)
@@ -21,7 +20,7 @@ struct error *output_parse_format(const char *text, void *field)
 
 void output_init(struct output *output, enum output_format format)
 {
-	*output = (struct output){ .format = format };
+	*output = (struct output){ .format = format, .json.out = &output->stream.buffer };
 	stream_init(&output->stream, STDOUT_FILENO, "standard output", COMPRESS_NONE);
 	setlocale(LC_CTYPE, "C.UTF-8");
 	struct winsize size;
@@ -34,8 +33,12 @@ void output_init(struct output *output, enum output_format format)
 
 struct error *output_finish(struct output *output)
 {
-	if (output->in_object)
-		buffer_add_text(&output->stream.buffer, "}\n");
+	// A report that failed in the middle of a result must not look whole.
+	if (output->in_object && output->json.depth == 1) {
+		json_break(&output->json);
+		json_end(&output->json);
+		json_finish(&output->json);
+	}
 	return stream_finish(&output->stream);
 }
 
@@ -83,39 +86,45 @@ static void add_csv(struct output *output, const struct result *result, size_t r
 	}
 }
 
-static void add_json_value(struct buffer *out, struct value value, enum cell_style style)
+static void add_json_value(struct json *j, struct value value, enum cell_style style,
+			   struct buffer *scratch)
 {
 	if (value.kind == VALUE_TEXT) {
-		json_add_string(out, value.bytes);
+		json_string(j, NULL, value.bytes);
 	} else if (value.kind == VALUE_NULL || !isfinite(value_as_real(value))) {
-		buffer_add_text(out, "null");
+		json_null(j, NULL);
 	} else {
-		bool in_hex = value.kind == VALUE_BLOB || style == CELL_ADDRESS;
-		buffer_add_repeated(out, '"', in_hex);
-		cell_add(out, value, style);
-		buffer_add_repeated(out, '"', in_hex);
+		scratch->size = 0;
+		cell_add(scratch, value, style);
+		if (value.kind == VALUE_BLOB || style == CELL_ADDRESS)
+			json_string(j, NULL, buffer_text(scratch));
+		else
+			json_verbatim(j, NULL, scratch->data, scratch->size);
 	}
 }
 
 static void add_json(struct output *output, const struct result *result, size_t rows)
 {
-	struct buffer *out = &output->stream.buffer;
-	struct json_strings keys = { 0 };
-	buffer_add_repeated(out, '[', !result->rows_before);
+	struct json *j = &output->json;
+	AUTO_BUFFER scratch = { 0 };
+	if (!result->rows_before)
+		json_begin_array(j, NULL);
 	for (size_t row = 0; row < rows; row++) {
-		buffer_add_text(out, row || result->rows_before ? ",\n{" : "\n{");
+		json_break(j);
+		json_begin_object(j, NULL);
 		for (size_t i = 0; i < result->columns.count; i++) {
-			const char *key = result->columns.items[i];
-			buffer_add_repeated(out, ',', i > 0);
-			json_strings_add(&keys, out, key, strlen(key));
-			buffer_add_byte(out, ':');
-			add_json_value(out, result_row(result, row)[i],
-				       plain_style(output, result, i));
+			json_key(j, result->columns.items[i]);
+			add_json_value(j, result_row(result, row)[i],
+				       plain_style(output, result, i), &scratch);
 		}
-		buffer_add_byte(out, '}');
+		json_end(j);
 	}
-	buffer_add_text(out, result->continues ? "" : "\n]\n");
-	json_strings_deinit(&keys);
+	if (result->continues)
+		return;
+	json_break(j);
+	json_end(j);
+	if (!output->in_object)
+		json_finish(j);
 }
 
 static void leave_gap(struct output *output)
@@ -146,7 +155,11 @@ void output_part(struct output *output, const char *name)
 {
 	if (output->format != OUTPUT_JSON)
 		return;
-	buffer_printf(&output->stream.buffer, "%c\"%s\":", output->in_object ? ',' : '{', name);
+	if (output->in_object)
+		json_break(&output->json);
+	else
+		json_begin_object(&output->json, NULL);
+	json_key(&output->json, name);
 	output->in_object = true;
 }
 

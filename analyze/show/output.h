@@ -8,6 +8,7 @@
 
 #include "analyze/show/aligned.h"
 #include "base/cli.h"
+#include "base/json.h"
 #include "base/stream.h"
 
 enum output_format {
@@ -22,6 +23,7 @@ struct output {
 	enum output_format format;
 	struct aligned_style style;
 	struct stream stream;
+	struct json json; // into `stream`
 	bool needs_gap;
 	bool in_object; // of JSON, which output_part() opened
 };

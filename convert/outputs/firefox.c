@@ -1,6 +1,6 @@
 /* The Firefox Profiler's processed format. The profiler upgrades this version as it loads it. */
-#include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 
 #include "base/json.h"
 #include "base/version.h"
@@ -29,19 +29,11 @@ struct firefox {
 	const struct event_row *event;
 	double mean_period;
 	struct stream *stream;
+	struct json *json; // into `stream`
 	struct tracks *tracks;
 	const uint32_t *stack_numbers;
 	const struct thread_ids *ids;
 };
-
-static void add_milliseconds(struct buffer *out, uint64_t ns)
-{
-	buffer_add_decimal(out, ns / NS_PER_MS);
-	buffer_add_byte(out, '.');
-	bool is_whole_us = ns % NS_PER_US == 0;
-	buffer_add_padded_decimal(out, ns % NS_PER_MS / (is_whole_us ? NS_PER_US : 1),
-				  is_whole_us ? 3 : 6, '0');
-}
 
 static int compare_gaps(const void *left, const void *right)
 {
@@ -78,115 +70,158 @@ static uint64_t interval_ns(const struct firefox *f)
 	return ns ?: NS_PER_MS;
 }
 
-static void add_extra_entry(struct buffer *out, const char *label, const char *value)
+static void add_empty_array(struct json *j, const char *key)
 {
-	buffer_add_byte(out, '{');
-	json_add_member(out, "label", label);
-	json_add_member(out, "value", value ?: "");
-	buffer_add_text(out, "\"format\":\"string\"}");
+	json_begin_array(j, key);
+	json_end(j);
+}
+
+static void add_categories(struct json *j)
+{
+	json_begin_array(j, "categories");
+	for (int kind = 0; kind < CODE_KIND_COUNT; kind++) {
+		json_begin_object(j, NULL);
+		json_string(j, "name", categories[kind][0]);
+		json_string(j, "color", categories[kind][1]);
+		json_begin_array(j, "subcategories");
+		json_string(j, NULL, "Other");
+		json_end(j);
+		json_end(j);
+	}
+	json_end(j);
+}
+
+static void add_extra_entry(struct json *j, const char *label, const char *value)
+{
+	json_begin_object(j, NULL);
+	json_string(j, "label", label);
+	json_string(j, "value", value ?: "");
+	json_string(j, "format", "string");
+	json_end(j);
+}
+
+static void add_extra(const struct firefox *f, const struct overview *overview)
+{
+	struct json *j = f->json;
+	json_begin_array(j, "extra");
+	json_begin_object(j, NULL);
+	json_string(j, "label", "Recording");
+	json_begin_array(j, "entries");
+	add_extra_entry(j, "Event", f->event->label);
+	vector_for_each(caveat, &overview->caveats)
+		add_extra_entry(j, "Caveat", *caveat);
+	json_end(j);
+	json_end(j);
+	json_end(j);
 }
 
 static void add_meta(const struct firefox *f)
 {
-	struct buffer *out = &f->stream->buffer;
+	struct json *j = f->json;
 	const struct trace_row *trace = &f->profile->traces.items[1];
 	AUTO_OVERVIEW overview = { 0 };
 	overview_init(&overview, f->profile);
 	uint64_t start_ns = trace->wall_offset_ns ? trace->first_time + trace->wall_offset_ns
 						  : trace->started_at_ns;
 
-	buffer_add_text(out, "\"meta\":{");
-	json_add_member(out, "product", overview.title);
-	json_add_member(out, "importedFrom", "xtr " XTR_VERSION);
-	json_add_member(out, "arguments", trace->command ?: "");
-	buffer_printf(out,
-		      "\"preprocessedProfileVersion\":%d,\"version\":%d,\"startTime\":%" PRIu64
-		      ",\"processType\":0,\"stackwalk\":1,\"symbolicated\":true,"
-		      "\"symbolicationNotSupported\":true,\"usesOnlyOneStackType\":true,"
-		      "\"sourceCodeIsNotOnSearchfox\":true,\"markerSchema\":[],\"interval\":",
-		      PROCESSED_VERSION, GECKO_VERSION, start_ns / NS_PER_MS);
-	add_milliseconds(out, interval_ns(f));
-	buffer_add_text(out, ",\"categories\":[");
-	for (int kind = 0; kind < CODE_KIND_COUNT; kind++)
-		buffer_printf(out,
-			      "%s{\"name\":\"%s\",\"color\":\"%s\",\"subcategories\":[\"Other\"]}",
-			      kind ? "," : "", categories[kind][0], categories[kind][1]);
-	buffer_add_text(out, "],\"extra\":[{\"label\":\"Recording\",\"entries\":[");
-	add_extra_entry(out, "Event", f->event->label);
-	vector_for_each(caveat, &overview.caveats) {
-		buffer_add_byte(out, ',');
-		add_extra_entry(out, "Caveat", *caveat);
-	}
-	buffer_add_text(out, "]}]}");
+	json_begin_object(j, "meta");
+	json_string(j, "product", overview.title);
+	json_string(j, "importedFrom", "xtr " XTR_VERSION);
+	json_string(j, "arguments", trace->command ?: "");
+	json_int(j, "preprocessedProfileVersion", PROCESSED_VERSION);
+	json_int(j, "version", GECKO_VERSION);
+	json_uint(j, "startTime", start_ns / NS_PER_MS);
+	json_int(j, "processType", 0);
+	json_int(j, "stackwalk", 1);
+	json_boolean(j, "symbolicated", true);
+	json_boolean(j, "symbolicationNotSupported", true);
+	json_boolean(j, "usesOnlyOneStackType", true);
+	json_boolean(j, "sourceCodeIsNotOnSearchfox", true);
+	add_empty_array(j, "markerSchema");
+	json_fixed(j, "interval", interval_ns(f), NS_PER_MS);
+	add_categories(j);
+	add_extra(f, &overview);
+	json_end(j);
 }
 
-/* Each cell is followed by a comma, and the last of them gives way to the bracket. */
-static void end_column(struct buffer *out)
+static void add_weights(const struct firefox *f, const struct track *track)
 {
-	out->size -= out->size && out->data[out->size - 1] == ',';
-	buffer_add_text(out, "],");
+	struct json *j = f->json;
+	bool is_duration = event_has_spans(f->event);
+	json_string(j, "weightType", is_duration ? "tracing-ms" : "samples");
+	if (!is_duration &&
+	    !(f->mean_period && (track->periods_vary || track->period != f->mean_period))) {
+		json_null(j, "weight");
+		return;
+	}
+	// Either way, a weight is written in millionths.
+	double scale = is_duration ? 1 : NS_PER_MS / f->mean_period;
+	json_begin_array(j, "weight");
+	track_for_each(sample, f->tracks, track) {
+		json_fixed(j, NULL, llround(sample->period * scale), NS_PER_MS);
+		stream_drain(f->stream);
+	}
+	json_end(j);
 }
 
 static void add_samples(const struct firefox *f, const struct track *track)
 {
-	struct buffer *out = &f->stream->buffer;
-	buffer_add_text(out, "\"samples\":{\"stack\":[");
+	struct json *j = f->json;
+	json_begin_object(j, "samples");
+	json_begin_array(j, "stack");
 	track_for_each(sample, f->tracks, track) {
+		json_int_or_null(j, NULL, sample->stack_id, f->stack_numbers[sample->stack_id] - 1);
 		stream_drain(f->stream);
-		if (sample->stack_id)
-			buffer_add_decimal(out, f->stack_numbers[sample->stack_id] - 1);
-		else
-			buffer_add_text(out, "null");
-		buffer_add_byte(out, ',');
 	}
-	end_column(out);
+	json_end(j);
 
 	uint64_t last_us = 0;
-	buffer_add_text(out, "\"timeDeltas\":[");
+	json_begin_array(j, "timeDeltas");
 	track_for_each(sample, f->tracks, track) {
-		stream_drain(f->stream);
-		add_milliseconds(out, (sample->time_ns / NS_PER_US - last_us) * NS_PER_US);
-		buffer_add_byte(out, ',');
+		json_fixed(j, NULL, sample->time_ns / NS_PER_US - last_us, NS_PER_MS / NS_PER_US);
 		last_us = sample->time_ns / NS_PER_US;
+		stream_drain(f->stream);
 	}
-	end_column(out);
+	json_end(j);
+	add_weights(f, track);
+	json_uint(j, "length", track->samples);
+	json_end(j);
+}
 
-	bool is_duration = event_has_spans(f->event);
-	buffer_printf(out, "\"weightType\":\"%s\",", is_duration ? "tracing-ms" : "samples");
-	if (is_duration ||
-	    (f->mean_period && (track->periods_vary || track->period != f->mean_period))) {
-		buffer_add_text(out, "\"weight\":[");
-		// Either way, a weight is written in millionths.
-		double scale = is_duration ? 1 : NS_PER_MS / f->mean_period;
-		track_for_each(sample, f->tracks, track) {
-			stream_drain(f->stream);
-			add_milliseconds(out, llround(sample->period * scale));
-			buffer_add_byte(out, ',');
-		}
-		end_column(out);
-	} else {
-		buffer_add_text(out, "\"weight\":null,");
-	}
-	buffer_printf(out, "\"length\":%" PRIu64 "}", track->samples);
+static void add_no_markers(struct json *j)
+{
+	static const char *const columns[] = { "name",	  "data",  "startTime",
+					       "endTime", "phase", "category" };
+	json_begin_object(j, "markers");
+	for (size_t i = 0; i < ARRAY_SIZE(columns); i++)
+		add_empty_array(j, columns[i]);
+	json_int(j, "length", 0);
+	json_end(j);
 }
 
 static void add_thread(const struct firefox *f, const struct track *track)
 {
-	struct buffer *out = &f->stream->buffer;
+	struct json *j = f->json;
 	const struct thread_row *thread = &f->profile->tasks.threads.items[track->thread_id];
 	struct thread_ids ids = f->ids[track->thread_id];
-	buffer_add_byte(out, '{');
-	json_add_member(out, "name", thread_title(f->profile, track->thread_id));
-	json_add_member(out, "processName", thread_process_title(f->profile, track->thread_id));
-	buffer_printf(
-		out,
-		"\"pid\":\"%d\",\"tid\":%d,\"isMainThread\":%s,\"processType\":\"default\","
-		"\"processStartupTime\":0,\"processShutdownTime\":null,\"registerTime\":0,"
-		"\"unregisterTime\":null,\"pausedRanges\":[],\"markers\":{\"name\":[],\"data\":[],"
-		"\"startTime\":[],\"endTime\":[],\"phase\":[],\"category\":[],\"length\":0},",
-		ids.pid, ids.tid, thread->pid == thread->tid ? "true" : "false");
+	char pid[16];
+	snprintf(pid, sizeof(pid), "%d", ids.pid);
+	json_break(j);
+	json_begin_object(j, NULL);
+	json_string(j, "name", thread_title(f->profile, track->thread_id));
+	json_string(j, "processName", thread_process_title(f->profile, track->thread_id));
+	json_string(j, "pid", pid);
+	json_int(j, "tid", ids.tid);
+	json_boolean(j, "isMainThread", thread->pid == thread->tid);
+	json_string(j, "processType", "default");
+	json_int(j, "processStartupTime", 0);
+	json_null(j, "processShutdownTime");
+	json_int(j, "registerTime", 0);
+	json_null(j, "unregisterTime");
+	add_empty_array(j, "pausedRanges");
+	add_no_markers(j);
 	add_samples(f, track);
-	buffer_add_byte(out, '}');
+	json_end(j);
 }
 
 struct error *firefox_write(struct conversion *conversion)
@@ -195,28 +230,27 @@ struct error *firefox_write(struct conversion *conversion)
 	TRY(tracks_read(&tracks, conversion));
 	const struct profile *profile = &conversion->profile;
 	AUTO_FREE struct thread_ids *ids = thread_ids_make_unique(profile);
+	struct json j = { &conversion->stream.buffer };
 	struct firefox f = { .profile = profile,
 			     .event = &profile->events.items[conversion_pick_event(conversion)],
 			     .stream = &conversion->stream,
+			     .json = &j,
 			     .tracks = &tracks,
 			     .ids = ids };
 	f.mean_period = conversion_mean_period(conversion);
 
-	struct buffer *out = &f.stream->buffer;
-	buffer_add_byte(out, '{');
+	json_begin_object(&j, NULL);
 	add_meta(&f);
-	buffer_add_text(out, ",\n");
-	AUTO_FREE uint32_t *stack_numbers = firefox_write_tables(f.stream, profile);
+	json_break(&j);
+	AUTO_FREE uint32_t *stack_numbers = firefox_write_tables(&j, f.stream, profile);
 	f.stack_numbers = stack_numbers;
-	buffer_add_text(out, ",\n\"threads\":[");
-	const char *separator = "\n";
-	vector_for_each(track, &tracks.all) {
-		if (!profile->events.items[track->event_id].selected)
-			continue;
-		buffer_add_text(out, separator);
-		separator = ",\n";
-		add_thread(&f, track);
-	}
-	buffer_add_text(out, "]}\n");
+	json_break(&j);
+	json_begin_array(&j, "threads");
+	vector_for_each(track, &tracks.all)
+		if (profile->events.items[track->event_id].selected)
+			add_thread(&f, track);
+	json_end(&j);
+	json_end(&j);
+	json_finish(&j);
 	return TAKE(tracks.err);
 }

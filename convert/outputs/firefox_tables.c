@@ -1,6 +1,5 @@
 #include "convert/outputs/firefox_tables.h"
 
-#include "base/json.h"
 #include "convert/code_kind.h"
 #include "profile/model/call_tree.h"
 
@@ -221,32 +220,31 @@ static const struct firefox_column source_columns[] = {
 	{ 0 },
 };
 
-static void write_table(struct stream *stream, const char *name,
+static void write_table(struct json *j, struct stream *stream, const char *name,
 			const struct firefox_column *columns, const void *rows, size_t count,
 			size_t row_size)
 {
-	struct buffer *out = &stream->buffer;
-	buffer_printf(out, "\"%s\":{", name);
+	json_begin_object(j, name);
 	for (const struct firefox_column *column = columns; column->name; column++) {
-		buffer_printf(out, "\"%s\":[", column->name);
+		json_begin_array(j, column->name);
 		for (size_t i = 0; i < count; i++) {
 			int32_t cell = *(const int32_t *)((const char *)rows + i * row_size +
 							  column->offset);
-			if (i)
-				buffer_add_byte(out, ',');
-			if (column->constant || cell == NULL_CELL)
-				buffer_add_text(out, column->constant ?: "null");
+			if (column->constant)
+				json_verbatim(j, NULL, column->constant, strlen(column->constant));
 			else
-				buffer_add_signed(out, cell);
+				json_int_or_null(j, NULL, cell != NULL_CELL, cell);
 			stream_drain(stream);
 		}
-		buffer_add_text(out, "],");
+		json_end(j);
 	}
-	buffer_printf(out, "\"length\":%zu},\n", count);
+	json_uint(j, "length", count);
+	json_end(j);
+	json_break(j);
 }
 
-#define WRITE_TABLE(stream, name, columns, rows) \
-	write_table(stream, name, columns, (rows)->items, (rows)->count, sizeof(*(rows)->items))
+#define WRITE_TABLE(j, stream, name, columns, rows) \
+	write_table(j, stream, name, columns, (rows)->items, (rows)->count, sizeof(*(rows)->items))
 
 /* A build id's first 16 bytes as a little-endian GUID, and an age of 0. */
 static void add_breakpad_id(struct buffer *out, const struct build_id *id)
@@ -258,51 +256,51 @@ static void add_breakpad_id(struct buffer *out, const struct build_id *id)
 	buffer_add_byte(out, '0');
 }
 
-static void add_lib(struct buffer *out, const struct dso_row *dso)
+static void add_lib(struct json *j, const struct dso_row *dso)
 {
-	buffer_add_byte(out, '{');
-	json_add_member(out, "name", dso->name);
-	json_add_member(out, "debugName", dso->name);
-	json_add_member(out, "path", dso->path);
-	json_add_member(out, "debugPath", dso->path);
-	buffer_add_text(out, "\"arch\":\"\",\"codeId\":\"");
-	buffer_add_hex_bytes(out, dso->build_id.bytes, dso->build_id.size);
-	buffer_add_text(out, "\",\"breakpadId\":\"");
-	add_breakpad_id(out, &dso->build_id);
-	buffer_add_text(out, "\"}");
+	AUTO_BUFFER breakpad_id = { 0 };
+	add_breakpad_id(&breakpad_id, &dso->build_id);
+	json_begin_object(j, NULL);
+	json_string(j, "name", dso->name);
+	json_string(j, "debugName", dso->name);
+	json_string(j, "path", dso->path);
+	json_string(j, "debugPath", dso->path);
+	json_string(j, "arch", "");
+	json_hex_bytes(j, "codeId", dso->build_id.bytes, dso->build_id.size);
+	json_string(j, "breakpadId", buffer_text(&breakpad_id));
+	json_end(j);
 }
 
-static void write_tables(struct stream *stream, const struct tables *t)
+static void write_tables(struct json *j, struct stream *stream, const struct tables *t)
 {
-	struct buffer *out = &stream->buffer;
-	buffer_add_text(out, "\"libs\":[");
-	vector_for_each(resource, &t->resources) {
-		buffer_add_text(out, resource->lib ? "," : "");
-		add_lib(out, &t->profile->dsos.items[resource->dso_id]);
-	}
-	buffer_add_text(out, "],\n\"shared\":{");
-	WRITE_TABLE(stream, "stackTable", stack_columns, &t->stacks);
-	WRITE_TABLE(stream, "frameTable", frame_columns, &t->frames);
-	WRITE_TABLE(stream, "funcTable", func_columns, &t->funcs);
-	WRITE_TABLE(stream, "resourceTable", resource_columns, &t->resources);
-	WRITE_TABLE(stream, "nativeSymbols", symbol_columns, &t->symbols);
-	WRITE_TABLE(stream, "sources", source_columns, &t->sources);
-	buffer_add_text(out, "\"stringArray\":[");
+	json_begin_array(j, "libs");
+	vector_for_each(resource, &t->resources)
+		add_lib(j, &t->profile->dsos.items[resource->dso_id]);
+	json_end(j);
+	json_break(j);
+	json_begin_object(j, "shared");
+	WRITE_TABLE(j, stream, "stackTable", stack_columns, &t->stacks);
+	WRITE_TABLE(j, stream, "frameTable", frame_columns, &t->frames);
+	WRITE_TABLE(j, stream, "funcTable", func_columns, &t->funcs);
+	WRITE_TABLE(j, stream, "resourceTable", resource_columns, &t->resources);
+	WRITE_TABLE(j, stream, "nativeSymbols", symbol_columns, &t->symbols);
+	WRITE_TABLE(j, stream, "sources", source_columns, &t->sources);
+	json_begin_array(j, "stringArray");
 	for (uint32_t id = 1; id <= t->strings.strings.count; id++) {
-		buffer_add_text(out, id > 1 ? "," : "");
-		json_add_string(out, string_pool_text(&t->strings, id));
+		json_string(j, NULL, string_pool_text(&t->strings, id));
 		stream_drain(stream);
 	}
-	buffer_add_text(out, "]}");
+	json_end(j);
+	json_end(j);
 }
 
-uint32_t *firefox_write_tables(struct stream *stream, const struct profile *profile)
+uint32_t *firefox_write_tables(struct json *j, struct stream *stream, const struct profile *profile)
 {
 	struct tables t = { .profile = profile,
 			    .stack_numbers = NEW_ARRAY(uint32_t, profile->stacks.count),
 			    .frame_numbers = NEW_ARRAY(uint32_t, profile->frames.count) };
 	collect_stacks(&t);
-	write_tables(stream, &t);
+	write_tables(j, stream, &t);
 
 	string_pool_deinit(&t.strings);
 	vector_deinit(&t.stacks);

@@ -3,9 +3,6 @@
  * node become one entry. A long trace gets wider slots, so its page stays small and its totals
  * exact.
  */
-#include <inttypes.h>
-
-#include "base/json.h"
 #include "convert/overview.h"
 #include "convert/page/page.h"
 #include "convert/tracks.h"
@@ -65,80 +62,80 @@ static void choose_slots(struct html *h)
 	}
 }
 
-static void add_traces(struct buffer *out, const struct profile *profile)
+static void add_traces(struct json *j, const struct profile *profile)
 {
-	buffer_add_text(out, "\"traces\":[");
+	json_begin_array(j, "traces");
 	for (uint32_t id = 1; id < profile->traces.count; id++) {
 		const struct trace_row *trace = &profile->traces.items[id];
-		buffer_add_text(out, id > 1 ? ",{" : "{");
-		json_add_member(out, "host", trace->hostname);
-		json_add_member(out, "command", trace->command);
-		buffer_printf(out, "\"startedMs\":%" PRIu64 "}", trace->started_at_ns / NS_PER_MS);
+		json_begin_object(j, NULL);
+		json_string(j, "host", trace->hostname);
+		json_string(j, "command", trace->command);
+		json_uint(j, "startedMs", trace->started_at_ns / NS_PER_MS);
+		json_end(j);
 	}
-	buffer_add_text(out, "],");
+	json_end(j);
 }
 
 static void add_overview(struct page *page, const struct overview *overview)
 {
 	page_add_heading(page, overview->title, (const char *const *)overview->caveats.items,
 			 overview->caveats.count);
-	buffer_add_text(&page->data.buffer, "\"events\":[");
-	for (size_t i = 0; i < overview->events.count; i++)
-		page_add_event(page, i, overview->events.items[i]->label,
-			       overview->events.items[i]->unit);
-	buffer_add_text(&page->data.buffer, "],");
+	json_begin_array(&page->header, "events");
+	vector_for_each(event, &overview->events)
+		page_add_event(page, (*event)->label, (*event)->unit);
+	json_end(&page->header);
 }
 
 static void add_track_list(struct html *h)
 {
-	struct buffer *out = &h->page.data.buffer;
-	buffer_add_text(out, "\"tracks\":[");
+	struct json *j = &h->page.header;
+	json_begin_array(j, "tracks");
 	vector_for_each(track, &h->tracks->all) {
 		const struct thread_row *thread =
 			&h->profile->tasks.threads.items[track->thread_id];
-		buffer_add_text(out, track == h->tracks->all.items ? "{" : ",{");
-		buffer_add_text(out, track->has_waits ? "\"hasWaits\":true," : "");
-		json_add_member(out, "name", thread_title(h->profile, track->thread_id));
-		json_add_member(out, "processName",
-				thread_process_title(h->profile, track->thread_id));
-		buffer_printf(out,
-			      "\"event\":%u,\"thread\":%u,\"process\":%u,\"pid\":%d,\"tid\":%d}",
-			      h->overview.event_index[track->event_id], track->thread_id,
-			      thread->process_id, thread->pid, thread->tid);
+		json_begin_object(j, NULL);
+		if (track->has_waits)
+			json_boolean(j, "hasWaits", true);
+		json_string(j, "name", thread_title(h->profile, track->thread_id));
+		json_string(j, "processName", thread_process_title(h->profile, track->thread_id));
+		json_uint(j, "event", h->overview.event_index[track->event_id]);
+		json_uint(j, "thread", track->thread_id);
+		json_uint(j, "process", thread->process_id);
+		json_int(j, "pid", thread->pid);
+		json_int(j, "tid", thread->tid);
+		json_end(j);
 		stream_drain(&h->page.data);
 	}
-	buffer_add_text(out, "],");
+	json_end(j);
 }
 
 static void add_functions(struct html *h)
 {
 	AUTO_BUFFER label = { 0 };
-	buffer_add_text(&h->page.data.buffer, "\"functions\":[");
-	for (uint32_t id = 0; id < h->tree.functions.count; id++) {
-		const struct call_function *function = &h->tree.functions.items[id];
+	json_begin_array(&h->page.header, "functions");
+	vector_for_each(function, &h->tree.functions) {
 		label.size = 0;
 		call_function_add_label(&label, h->profile, function->dso_id, function->symbol_id);
-		page_add_function(&h->page, id, buffer_text(&label),
+		page_add_function(&h->page, buffer_text(&label),
 				  h->profile->dsos.items[function->dso_id].name,
 				  code_kind_of(h->profile, function->dso_id, function->in_kernel));
 	}
-	buffer_add_text(&h->page.data.buffer, "],");
+	json_end(&h->page.header);
 }
 
 static void add_header(struct html *h)
 {
-	struct buffer *out = &h->page.data.buffer;
-	buffer_add_byte(out, '{');
+	struct json *j = &h->page.header;
 	add_overview(&h->page, &h->overview);
-	add_traces(out, h->profile);
+	add_traces(j, h->profile);
 	add_track_list(h);
 	add_functions(h);
-
-	buffer_printf(out,
-		      "\"isDiff\":false,\"nodeCount\":%zu,\"entryCount\":%" PRIu64
-		      ",\"slotNs\":%" PRIu64 ",\"slotCount\":%" PRIu64 "}%c",
-		      h->tree.nodes.count, h->entry_count, BIT(h->slot_shift),
-		      (h->tracks->end_ns >> h->slot_shift) + 1, 0);
+	json_boolean(j, "isDiff", false);
+	json_uint(j, "nodeCount", h->tree.nodes.count);
+	json_uint(j, "entryCount", h->entry_count);
+	json_uint(j, "slotNs", BIT(h->slot_shift));
+	json_uint(j, "slotCount", (h->tracks->end_ns >> h->slot_shift) + 1);
+	page_end_header(&h->page);
 }
 
 static void end_slot(struct html *h, uint32_t slot)

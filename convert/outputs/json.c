@@ -3,21 +3,16 @@
  * The `json` output: one object that holds every table. One table at a time, `samples` first, is
  * written as its rows come. The others wait, in scratch files once they are large.
  */
-#include <math.h>
-
-#include "base/digits.h"
 #include "base/file.h"
-#include "base/json.h"
+#include "base/json_rows.h"
 #include "convert/writers.h"
 #include "profile/tables/row_pipe.h"
 
 enum {
-	SPOOL_SIZE = 32 << 20,
-	SHORT_KEY = 32,
+	SPOOL_SIZE = 32 << 20
 };
 
 struct json_column {
-	struct buffer key; // with the punctuation around it, and room to read a short one's worth
 	bool hex, is_json;
 };
 
@@ -25,7 +20,8 @@ struct json_table {
 	char *name;
 	struct json_column *columns;
 	size_t column_count;
-	size_t row_room; // enough for a row of integers
+	struct json_shape shape;
+	struct json elements; // its rows, wherever they go at the moment
 	bool without_id, has_streamed;
 	uint64_t rows;
 	struct buffer text;
@@ -35,75 +31,59 @@ struct json_table {
 struct json_writer {
 	struct batch_writer writer;
 	struct stream *stream;
+	struct json document;
 	struct json_table *streaming; // the one that may add to the open array, or NULL
 	VECTOR(struct json_table *) tables;
-	struct json_strings strings;
 	size_t waiting; // bytes of text in memory
 };
 
-static void add_other(struct json_writer *w, struct buffer *out, struct value value,
-		      const struct json_column *column)
+static void add_other(struct json *j, struct value value, const struct json_column *column)
 {
-	if (value.kind == VALUE_TEXT && column->is_json) {
-		buffer_add(out, value.bytes, value.size);
-	} else if (value.kind == VALUE_TEXT) {
-		json_strings_add(&w->strings, out, value.bytes, value.size);
-	} else if (value.kind == VALUE_BLOB) {
-		buffer_add_byte(out, '"');
-		buffer_add_hex_bytes(out, value.bytes, value.size);
-		buffer_add_byte(out, '"');
-	} else if (value.kind == VALUE_REAL && isfinite(value.real)) {
-		buffer_printf(out, "%.17g", value.real);
-	} else {
-		buffer_add_text(out, "null");
-	}
+	if (value.kind == VALUE_TEXT && column->is_json)
+		json_verbatim(j, NULL, value.bytes, value.size);
+	else if (value.kind == VALUE_TEXT)
+		json_text(j, NULL, value.bytes, value.size);
+	else if (value.kind == VALUE_BLOB)
+		json_hex_bytes(j, NULL, value.bytes, value.size);
+	else
+		json_real(j, NULL, value.real);
 }
 
-#define PUT(at, literal) ((uint8_t *)mempcpy(at, literal, sizeof(literal) - 1))
-
-static inline uint8_t *put_key(uint8_t *at, const struct buffer *key)
-{
-	if (unlikely(key->size > SHORT_KEY))
-		return mempcpy(at, key->data, key->size);
-	// A copy of a fixed size is two instructions, and one of any size is a call.
-	size_t size = key->size;
-	return (uint8_t *)memcpy(at, key->data, SHORT_KEY) + size;
-}
-
-static void add_rows(struct json_writer *w, struct buffer *out, const struct row_batch *batch)
+static void add_rows(struct buffer *out, const struct row_batch *batch)
 {
 	struct json_table *table = batch->table;
 	const struct json_column *end = table->columns + table->column_count;
+	struct json *j = &table->elements;
+	j->out = out;
 	for (size_t index = 0; index < batch->count;) {
 		row_batch_prefetch(batch, MIN(index + 128, BATCH_VALUES - table->column_count),
 				   table->column_count);
-		uint8_t *at = buffer_reserve(out, table->row_room);
-		at = likely(table->rows++) ? PUT(at, ",\n{") : PUT(at, "\n{");
+		const struct buffer *key = table->shape.keys.items;
+		uint8_t *at = json_row_begin(j, &table->shape);
+		table->rows++;
 		if (!table->without_id)
-			at = digits_put_decimal(
-				PUT(at, "\"id\":"),
-				unlikely(batch->ids.count)
-					? batch->ids.items[index / table->column_count]
-					: table->rows);
+			at = json_row_int(json_row_key(at, key++),
+					  unlikely(batch->ids.count)
+						  ? batch->ids.items[index / table->column_count]
+						  : table->rows);
 		for (const struct json_column *column = table->columns; column < end;
 		     column++, index++) {
 			unsigned kind = batch->kinds[index];
 			uint64_t word = batch->words[index];
-			at = put_key(at, &column->key);
+			at = json_row_key(at, key++);
 			if (likely(kind == VALUE_INTEGER && !column->hex)) {
-				at = digits_put_signed(at, word);
+				at = json_row_int(at, word);
 			} else if (kind == VALUE_INTEGER) {
-				at = digits_put_hex(PUT(at, "\"0x"), word);
-				*at++ = '"';
+				at = json_row_hex(at, word);
 			} else if (kind == VALUE_NULL) {
-				at = PUT(at, "null");
+				at = json_row_null(at);
 			} else {
-				buffer_end_at(out, at);
-				add_other(w, out, row_batch_value(batch, index), column);
-				at = buffer_reserve(out, table->row_room);
+				json_row_pause(j, at);
+				add_other(j, row_batch_value(batch, index), column);
+				at = json_row_resume(j, &table->shape);
 			}
 		}
-		buffer_end_at(out, PUT(at, "}"));
+		json_row_end(j, at);
 	}
 }
 
@@ -125,9 +105,10 @@ static struct error *spool_largest(struct json_writer *w)
 /** Ends the open array, and starts the table's with the rows that were waiting. */
 static struct error *start_streaming(struct json_writer *w, struct json_table *table)
 {
-	buffer_add_text(&w->stream->buffer, "],\n");
-	json_add_string(&w->stream->buffer, table->name);
-	buffer_add_text(&w->stream->buffer, ":[");
+	json_end(&w->document);
+	json_break(&w->document);
+	json_key(&w->document, table->name);
+	json_begin_array(&w->document, NULL);
 	if (table->spool >= 0)
 		TRY(stream_add_file(w->stream, table->spool));
 	stream_add(w->stream, buffer_span(&table->text));
@@ -146,12 +127,12 @@ static struct error *write_batch(struct batch_writer *writer, const struct row_b
 		TRY(start_streaming(w, table));
 	if (table == w->streaming) {
 		w->streaming = batch->is_last ? NULL : table;
-		add_rows(w, &w->stream->buffer, batch);
+		add_rows(&w->stream->buffer, batch);
 		stream_send(w->stream);
 		return NULL;
 	}
 	w->waiting -= table->text.size;
-	add_rows(w, &table->text, batch);
+	add_rows(&table->text, batch);
 	w->waiting += table->text.size;
 	return w->waiting < SPOOL_SIZE ? NULL : spool_largest(w);
 }
@@ -166,16 +147,12 @@ static struct error *open_table(struct batch_writer *writer, const struct table 
 							   definition->column_count),
 				      .column_count = definition->column_count,
 				      .without_id = definition->without_id,
-				      .row_room = 2 * DIGITS_ROOM + SHORT_KEY,
 				      .spool = -1 };
+	if (!definition->without_id)
+		json_shape_add_key(&table->shape, "id");
 	for (size_t i = 0; i < definition->column_count; i++) {
 		struct json_column *column = &table->columns[i];
-		if (i || !definition->without_id)
-			buffer_add_byte(&column->key, ',');
-		json_add_string(&column->key, definition->columns[i].name);
-		buffer_add_byte(&column->key, ':');
-		buffer_reserve(&column->key, SHORT_KEY);
-		table->row_room += column->key.size + DIGITS_ROOM;
+		json_shape_add_key(&table->shape, definition->columns[i].name);
 		column->hex = definition->columns[i].hex;
 		column->is_json = definition->columns[i].is_json;
 	}
@@ -189,8 +166,7 @@ static void json_writer_deinit(struct json_writer *w)
 {
 	vector_for_each(item, &w->tables) {
 		struct json_table *table = *item;
-		for (size_t i = 0; i < table->column_count; i++)
-			buffer_deinit(&table->columns[i].key);
+		json_shape_deinit(&table->shape);
 		free(table->columns);
 		free(table->name);
 		buffer_deinit(&table->text);
@@ -198,14 +174,14 @@ static void json_writer_deinit(struct json_writer *w)
 		free(table);
 	}
 	vector_deinit(&w->tables);
-	json_strings_deinit(&w->strings);
 }
 
 struct error *json_write(struct conversion *c)
 {
 	CLEANUP(json_writer_deinit)
-	struct json_writer w = { { open_table, write_batch }, &c->stream };
-	buffer_add_text(&c->stream.buffer, "{\"samples\":[");
+	struct json_writer w = { { open_table, write_batch }, &c->stream, { &c->stream.buffer } };
+	json_begin_object(&w.document, NULL);
+	json_begin_array(&w.document, "samples");
 	stream_write_in_place(&c->stream); // the rows already have a thread of their own
 	struct row_sink *sink = row_pipe_create(&w.writer);
 	struct error *err = conversion_fill(c, sink);
@@ -213,6 +189,8 @@ struct error *json_write(struct conversion *c)
 	vector_for_each(table, &w.tables)
 		if (!(*table)->has_streamed)
 			TRY(start_streaming(&w, *table));
-	buffer_add_text(&c->stream.buffer, "]}\n");
+	json_end(&w.document);
+	json_end(&w.document);
+	json_finish(&w.document);
 	return NULL;
 }

@@ -18,101 +18,82 @@ struct jsonl {
 	VECTOR(struct piece) events, comms, leaves, frames; // by row id
 };
 
-static void add_member(struct buffer *out, const char *key, const char *text)
-{
-	buffer_add_text(out, key);
-	json_add_string(out, text);
-}
-
-static void add_number(struct buffer *out, const char *key, bool known, int64_t number)
-{
-	buffer_add_text(out, key);
-	if (known)
-		buffer_add_signed(out, number);
-	else
-		buffer_add_text(out, "null");
-}
-
-static void make_event(struct buffer *out, const struct profile *profile, uint32_t id)
+static void make_event(struct json *out, const struct profile *profile, uint32_t id)
 {
 	const struct event_row *event = &profile->events.items[id];
 	const struct trace_row *trace = &profile->traces.items[event->trace_id];
-	add_member(out, "{\"host\":", trace->hostname);
-	add_member(out, ",\"trace\":", trace->path);
-	add_member(out, ",\"event\":", event->label);
+	json_string(out, "host", trace->hostname);
+	json_string(out, "trace", trace->path);
+	json_string(out, "event", event->label);
 }
 
-static void make_comm(struct buffer *out, const struct profile *profile, uint32_t id)
+static void make_comm(struct json *out, const struct profile *profile, uint32_t id)
 {
 	const struct comm_row *comm = &profile->tasks.comms.items[id];
 	const struct thread_row *thread = &profile->tasks.threads.items[comm->thread_id];
-	add_number(out, ",\"pid\":", id && thread->pid != NO_ID, thread->pid);
-	add_number(out, ",\"tid\":", id, thread->tid);
-	add_member(out, ",\"comm\":", comm->comm);
+	json_int_or_null(out, "pid", id && thread->pid != NO_ID, thread->pid);
+	json_int_or_null(out, "tid", id, thread->tid);
+	json_string(out, "comm", comm->comm);
 }
 
-static void add_names(struct buffer *out, const char *opening, const struct profile *profile,
-		      const struct frame_row *frame)
-{
-	buffer_add_text(out, opening);
-	add_member(out, "\"symbol\":", profile->symbols.items[frame->symbol_id].name);
-	add_member(out, ",\"dso\":", profile->dsos.items[frame->dso_id].name);
-	add_member(out, ",\"file\":", frame->file);
-	add_number(out, ",\"line\":", frame->line, frame->line);
-}
-
-static void make_leaf(struct buffer *out, const struct profile *profile, uint32_t id)
-{
-	add_names(out, ",", profile, &profile->frames.items[id]);
-	buffer_add_text(out, ",\"stack\":[");
-}
-
-static void make_frame(struct buffer *out, const struct profile *profile, uint32_t id)
+static void make_names(struct json *out, const struct profile *profile, uint32_t id)
 {
 	const struct frame_row *frame = &profile->frames.items[id];
-	add_names(out, "{", profile, frame);
-	buffer_printf(out, ",\"inlined\":%s},", frame->inlined ? "true" : "false");
+	json_string(out, "symbol", profile->symbols.items[frame->symbol_id].name);
+	json_string(out, "dso", profile->dsos.items[frame->dso_id].name);
+	json_string(out, "file", frame->file);
+	json_int_or_null(out, "line", frame->line, frame->line);
 }
 
-static void add_piece(struct jsonl *j, struct piece *piece, uint32_t id,
-		      void (*make)(struct buffer *, const struct profile *, uint32_t))
+static void make_frame(struct json *out, const struct profile *profile, uint32_t id)
+{
+	json_begin_object(out, NULL);
+	make_names(out, profile, id);
+	json_boolean(out, "inlined", profile->frames.items[id].inlined);
+	json_end(out);
+}
+
+static inline struct span piece_of(struct jsonl *j, struct piece *piece, uint32_t id,
+				   void (*make)(struct json *, const struct profile *, uint32_t))
 {
 	if (unlikely(!piece->size)) {
 		piece->start = j->pieces.size;
-		make(&j->pieces, &j->conversion->profile, id);
+		make(&(struct json){ &j->pieces }, &j->conversion->profile, id);
 		piece->size = j->pieces.size - piece->start;
 	}
-	buffer_add(&j->conversion->stream.buffer, j->pieces.data + piece->start, piece->size);
+	return (struct span){ j->pieces.data + piece->start, piece->size };
 }
+
+#define PIECE(j, pieces, id, make) piece_of(j, vector_at(&(j)->pieces, id), id, make)
 
 static void add_sample(struct observer *observer, const struct sample *sample)
 {
 	struct jsonl *j = (struct jsonl *)observer;
 	const struct profile *profile = &j->conversion->profile;
 	const struct stack_row *stacks = profile->stacks.items;
-	struct buffer *out = &j->conversion->stream.buffer;
+	struct json line = { &j->conversion->stream.buffer }, *out = &line;
 	int64_t wall_offset =
 		profile->traces.items[profile->events.items[sample->event_id].trace_id]
 			.wall_offset_ns;
 
-	add_piece(j, vector_at(&j->events, sample->event_id), sample->event_id, make_event);
-	add_number(out, ",\"time\":", sample->time, sample->time);
-	add_number(out, ",\"wall_time\":", sample->time && wall_offset, sample->time + wall_offset);
-	add_number(out, ",\"cpu\":", sample->cpu != NO_ID, sample->cpu);
-	add_piece(j, vector_at(&j->comms, sample->comm_id), sample->comm_id, make_comm);
-	add_number(out, ",\"period\":", true, sample->period);
-	buffer_add_text(out, sample->has_ip ? ",\"ip\":\"0x" : ",\"ip\":null");
-	if (sample->has_ip) {
-		buffer_add_hex(out, sample->ip);
-		buffer_add_byte(out, '"');
-	}
-	uint32_t leaf = stacks[sample->stack_id].frame_id;
-	add_piece(j, vector_at(&j->leaves, leaf), leaf, make_leaf);
+	json_begin_object(out, NULL);
+	json_piece(out, PIECE(j, events, sample->event_id, make_event));
+	json_int_or_null(out, "time", sample->time, sample->time);
+	json_int_or_null(out, "wall_time", sample->time && wall_offset, sample->time + wall_offset);
+	json_int_or_null(out, "cpu", sample->cpu != NO_ID, sample->cpu);
+	json_piece(out, PIECE(j, comms, sample->comm_id, make_comm));
+	json_int(out, "period", sample->period);
+	if (sample->has_ip)
+		json_hex(out, "ip", sample->ip);
+	else
+		json_null(out, "ip");
+	json_piece(out, PIECE(j, leaves, stacks[sample->stack_id].frame_id, make_names));
+	json_begin_array(out, "stack");
 	for (uint32_t id = sample->stack_id; id; id = stacks[id].parent_id)
-		add_piece(j, vector_at(&j->frames, stacks[id].frame_id), stacks[id].frame_id,
-			  make_frame);
-	out->size -= !!sample->stack_id; // the last frame's comma
-	buffer_add_text(out, "]}\n");
+		json_piece(out, PIECE(j, frames, stacks[id].frame_id, make_frame));
+	json_end(out);
+	json_end(out);
+	json_finish(out);
 	stream_drain(&j->conversion->stream);
 }
 

@@ -37,6 +37,39 @@ static bool is_made_up_process_fork(const struct record *record)
 	       record_decode_task(record, &task) && task.pid == task.tid;
 }
 
+/** What the copy lacks. */
+struct omissions {
+	uint64_t gaps, truncated_stacks, unreadable_records;
+};
+
+static void note_omissions(struct conversion *c, const struct trace *trace,
+			   const struct omissions *omitted)
+{
+	conversion_note_damage(c, trace);
+	if (c->damaged)
+		conversion_note(c, "perf.data cannot mark damage, so the copy will look complete");
+	if (omitted->gaps)
+		conversion_note(
+			c,
+			"perf.data cannot mark where records of names and mappings went missing (%" PRIu64
+			" gaps), so the copy may give wrong names after that",
+			omitted->gaps);
+	if (omitted->truncated_stacks)
+		conversion_note(c,
+				"perf.data cannot say that a stack was cut short, or why: %" PRIu64
+				" were",
+				omitted->truncated_stacks);
+	if (omitted->unreadable_records)
+		conversion_note(c,
+				"left out %" PRIu64 " of the recorder's own records, at which "
+				"perf 6.1 would stop reading",
+				omitted->unreadable_records);
+	if (trace->names.binaries.count)
+		conversion_note(
+			c,
+			"perf.data holds no function names or lines, so its readers need the binaries that were recorded");
+}
+
 struct error *perf_write(struct conversion *conversion)
 {
 	CLEANUP(trace_destroy_at) struct trace *trace = NULL;
@@ -51,11 +84,18 @@ struct error *perf_write(struct conversion *conversion)
 	TRY(perf_writer_create(trace, stream, as_pipe, &writer));
 
 	bool is_ours = text_starts_with(trace->info.recorder ?: "", "xrec");
-	uint64_t left_out = 0;
+	struct omissions omitted = { 0 };
 	for (struct record record; saved_selection_next(saved, &record);) {
 		if (is_ours && is_made_up_process_fork(&record))
 			continue;
-		left_out += !perf_writer_add(writer, &record);
+		if (unlikely(record.type == RECORD_GAP)) {
+			omitted.gaps++;
+			if (!saved_selection_pause(saved, &record))
+				continue;
+		}
+		omitted.truncated_stacks +=
+			record.type == RECORD_SAMPLE && chain_is_truncated(record.chain_end);
+		omitted.unreadable_records += !perf_writer_add(writer, &record);
 		if (stream->buffer.size)
 			continue;
 		// A piece has just gone out.
@@ -64,11 +104,6 @@ struct error *perf_write(struct conversion *conversion)
 		progress_show("copying", saved_selection_bytes_read(saved), trace->bytes_total);
 	}
 	struct span header = perf_writer_finish(writer);
-	conversion_note_damage(conversion, trace);
-	if (left_out)
-		conversion_note(conversion,
-				"left out %" PRIu64 " of the recorder's own records, at which "
-				"perf 6.1 would stop reading",
-				left_out);
+	note_omissions(conversion, trace, &omitted);
 	return as_pipe ? NULL : write_header(&conversion->file, header);
 }

@@ -6,9 +6,9 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "convert/tracepoint_fields.h"
 #include "convert/writers.h"
 #include "format/print_format.h"
-#include "format/tracepoint_values.h"
 #include "schemas/value_text.h"
 
 enum {
@@ -36,8 +36,9 @@ struct script {
 	const struct trace *trace;
 	uint32_t measured_trace_id;
 	size_t name_width; // of that trace's longest event name
-	struct buffer text, scratch;
-	struct value values[MAX_TRACEPOINT_FIELDS];
+	struct buffer text;
+	struct tracepoint_fields fields;
+	bool has_stored_fields;
 };
 
 static struct span keep_text(struct script *s)
@@ -149,19 +150,19 @@ static bool name_function(void *context, uint64_t address, bool with_offset, str
 	return true;
 }
 
-static void add_tracepoint(struct script *s, const struct script_event *event, struct span raw,
-			   struct buffer *out)
+static void add_tracepoint(struct script *s, const struct script_event *event,
+			   const struct sample *sample, struct buffer *out)
 {
-	const struct tracepoint *tp = event->tracepoint;
-	if (event->print_format) {
+	if (event->print_format && sample_own_raw(sample).size) {
 		struct print_context context = { &s->trace->tracepoints, name_function, s };
-		print_format_add(event->print_format, raw, &context, &s->text);
+		print_format_add(event->print_format, sample_own_raw(sample), &context, &s->text);
 	} else {
-		tracepoint_values(tp, raw, &s->scratch, s->values);
-		for (uint32_t i = 0; i < tp->field_count; i++) {
-			buffer_printf(&s->text, "%s%s=", i ? " " : "", tp->fields[i].name);
-			value_add_text(&s->text, s->values[i], tp->fields[i].is_pointer);
+		tracepoint_fields_read(&s->fields, s->trace, sample);
+		vector_for_each(field, &s->fields.all) {
+			buffer_printf(&s->text, "%s%s=", s->text.size ? " " : "", field->name);
+			value_add_text(&s->text, field->value, field->is_pointer);
 		}
+		s->has_stored_fields |= !s->trace;
 	}
 	text_add_printable(out, buffer_text(&s->text));
 	s->text.size = 0;
@@ -186,13 +187,15 @@ static void add_heading(struct script *s, const struct sample *sample, struct bu
 	struct script_event *event = vector_at(&s->events, sample->event_id);
 	if (unlikely(!event->label.data))
 		*event = make_event(s, sample);
-	if (!event->tracepoint) {
+	bool is_tracepoint =
+		s->trace ? event->tracepoint != NULL : sample->tracepoint_table != NULL;
+	if (!is_tracepoint) {
 		buffer_add_padded_decimal(out, sample->period, 10, ' ');
 		buffer_add_byte(out, ' ');
 	}
 	buffer_add_span(out, event->label);
-	if (event->tracepoint && sample_own_raw(sample).size)
-		add_tracepoint(s, event, sample_own_raw(sample), out);
+	if (is_tracepoint)
+		add_tracepoint(s, event, sample, out);
 	buffer_add_byte(out, '\n');
 }
 
@@ -214,22 +217,23 @@ static bool begin(struct observer *observer, struct reading *reading, const stru
 	return true;
 }
 
-static bool failed(const struct observer *observer)
-{
-	return stream_failed(((const struct script *)observer)->stream);
-}
-
 struct error *perf_script_write(struct conversion *conversion)
 {
-	struct script s = { { .begin = begin, .sample = take_sample, .failed = failed },
-			    &conversion->stream,
-			    .profile = &conversion->profile };
+	struct script s = {
+		{ .begin = begin, .sample = take_sample, .wants_tracepoint_rows = true },
+		&conversion->stream,
+		.profile = &conversion->profile
+	};
 	struct error *err = conversion_observe(conversion, NAME_AT_ONCE, &s.observer);
+	if (s.has_stored_fields)
+		conversion_note(
+			conversion,
+			"a database has no print formats, so the fields of tracepoints are listed as name=value");
 	arena_deinit(&s.arena);
 	vector_deinit(&s.events);
 	vector_deinit(&s.threads);
 	vector_deinit(&s.frames);
 	buffer_deinit(&s.text);
-	buffer_deinit(&s.scratch);
+	tracepoint_fields_deinit(&s.fields);
 	return err;
 }

@@ -96,7 +96,9 @@ static void add_description(struct pprof *p)
 	uint64_t duration_ns = 0;
 	vector_for_each(trace, &p->profile->traces)
 		duration_ns += trace->last_time - trace->first_time;
-	protobuf_add_integer(out, PROFILE_TIME_NS, p->profile->traces.items[1].started_at_ns);
+	// In whole milliseconds, which is all that a database keeps.
+	protobuf_add_integer(out, PROFILE_TIME_NS,
+			     p->profile->traces.items[1].started_at_ns / NS_PER_MS * NS_PER_MS);
 	protobuf_add_integer(out, PROFILE_DURATION_NS, duration_ns);
 }
 

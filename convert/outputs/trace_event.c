@@ -36,47 +36,44 @@ struct open_slice {
 struct flame_chart {
 	const struct profile *profile;
 	struct stream *stream;
+	struct json json; // into `stream`
 	struct call_tree tree;
 	uint32_t *depths;	     // by node id; the root's is 0
-	struct buffer names;	     // each function's, as JSON
+	struct buffer names;	     // each function's members, as a piece of JSON
 	VECTOR(size_t) name_offsets; // by function id, and one more
 	uint64_t slice_count;
 
-	struct buffer head; // how each event of the present thread starts
+	struct buffer head; // a piece: what the slices of the present thread share, then times
+	size_t thread_size; // of that first part
 	VECTOR(struct open_slice) open;
 	uint64_t now;
 };
 
-static void add_microseconds(struct buffer *out, uint64_t ticks)
+static void make_times(struct flame_chart *c, uint64_t end)
 {
-	static const char *const eighths[TICKS_PER_US] = { "",	 ".125", ".25", ".375",
-							   ".5", ".625", ".75", ".875" };
-	buffer_add_decimal(out, ticks / TICKS_PER_US);
-	buffer_add_text(out, eighths[ticks % TICKS_PER_US]);
+	c->head.size = c->thread_size;
+	struct json j = { &c->head, .needs_comma = true };
+	json_fixed(&j, "ts", c->now * TICK_NS, NS_PER_US);
+	json_fixed(&j, "dur", (end - c->now) * TICK_NS, NS_PER_US);
 }
 
 /* Slices that end together too share the text of their times. */
 static void close_slices(struct flame_chart *c, size_t kept)
 {
-	struct buffer *out = &c->stream->buffer;
-	size_t times_at = 0, times_size = 0;
+	struct json j = c->json; // a copy can stay in registers
 	for (size_t i = kept; i < c->open.count; i++) {
 		const struct open_slice *slice = &c->open.items[i];
-		if (i == kept || slice->end != slice[-1].end) {
-			times_at = out->size;
-			buffer_add_span(out, buffer_span(&c->head));
-			add_microseconds(out, c->now);
-			buffer_add_text(out, ",\"dur\":");
-			add_microseconds(out, slice->end - c->now);
-			times_size = out->size - times_at;
-		} else {
-			uint8_t *copy = buffer_extend(out, times_size);
-			memcpy(copy, out->data + times_at, times_size);
-		}
+		if (i == kept || slice->end != slice[-1].end)
+			make_times(c, slice->end);
 		const size_t *name =
 			&c->name_offsets.items[c->tree.nodes.items[slice->node_id].function_id];
-		buffer_add(out, c->names.data + name[0], name[1] - name[0]);
+		json_break(&j);
+		json_begin_object(&j, NULL);
+		json_piece(&j, buffer_span(&c->head));
+		json_piece(&j, (struct span){ c->names.data + name[0], name[1] - name[0] });
+		json_end(&j);
 	}
+	c->json = j;
 	c->slice_count += c->open.count - kept;
 	c->open.count = kept;
 	stream_drain(c->stream);
@@ -145,30 +142,40 @@ static void add_calls(struct flame_chart *c, struct tracks *tracks, const struct
 	}
 }
 
-static void add_name(struct flame_chart *c, const char *kind, struct thread_ids ids,
-		     const char *name)
+static void add_phase_and_ids(struct json *j, const char *phase, struct thread_ids ids)
 {
-	struct buffer *out = &c->stream->buffer;
-	buffer_printf(
-		out,
-		"{\"ph\":\"M\",\"pid\":%d,\"tid\":%d,\"ts\":0,\"name\":\"%s\",\"args\":{\"name\":",
-		ids.pid, ids.tid, kind);
-	json_add_string(out, name);
-	buffer_add_text(out, "}}");
+	json_string(j, "ph", phase);
+	json_int(j, "pid", ids.pid);
+	json_int(j, "tid", ids.tid);
+}
+
+static void add_name(struct json *j, const char *kind, struct thread_ids ids, const char *name)
+{
+	json_break(j);
+	json_begin_object(j, NULL);
+	add_phase_and_ids(j, "M", ids);
+	json_int(j, "ts", 0);
+	json_string(j, "name", kind);
+	json_begin_object(j, "args");
+	json_string(j, "name", name);
+	json_end(j);
+	json_end(j);
 }
 
 static void add_thread(struct flame_chart *c, uint32_t thread_id, struct thread_ids ids)
 {
-	add_name(c, "process_name", ids, thread_process_title(c->profile, thread_id));
-	buffer_add_text(&c->stream->buffer, ",\n");
-	add_name(c, "thread_name", ids, thread_title(c->profile, thread_id));
+	add_name(&c->json, "process_name", ids, thread_process_title(c->profile, thread_id));
+	add_name(&c->json, "thread_name", ids, thread_title(c->profile, thread_id));
 	c->head.size = 0;
-	buffer_printf(&c->head, ",\n{\"ph\":\"X\",\"pid\":%d,\"tid\":%d,\"ts\":", ids.pid, ids.tid);
+	add_phase_and_ids(&(struct json){ &c->head }, "X", ids);
+	c->thread_size = c->head.size;
 }
 
 static void flame_chart_init(struct flame_chart *c, struct conversion *conversion)
 {
-	*c = (struct flame_chart){ &conversion->profile, &conversion->stream };
+	*c = (struct flame_chart){ &conversion->profile,
+				   &conversion->stream,
+				   { &conversion->stream.buffer } };
 	call_tree_init(&c->tree, c->profile);
 	c->depths = NEW_ARRAY(uint32_t, c->tree.nodes.count);
 	for (uint32_t id = 1; id < c->tree.nodes.count; id++)
@@ -181,9 +188,10 @@ static void flame_chart_init(struct flame_chart *c, struct conversion *conversio
 		label.size = name.size = 0;
 		call_function_add_label(&label, c->profile, function->dso_id, function->symbol_id);
 		short_name_add(&name, buffer_text(&label), LONGEST_FULL_NAME);
-		buffer_add_text(&c->names, ",\"name\":");
-		json_add_string(&c->names, buffer_text(&name));
-		buffer_add_text(&c->names, function->in_kernel ? ",\"cat\":\"kernel\"}" : "}");
+		struct json j = { &c->names };
+		json_string(&j, "name", buffer_text(&name));
+		if (function->in_kernel)
+			json_string(&j, "cat", "kernel");
 		vector_push(&c->name_offsets, c->names.size);
 	}
 }
@@ -207,19 +215,19 @@ struct error *trace_event_write(struct conversion *conversion)
 	flame_chart_init(&chart, conversion);
 	AUTO_FREE struct thread_ids *ids = thread_ids_make_unique(chart.profile);
 
-	struct buffer *out = &conversion->stream.buffer;
-	const char *separator = "\n";
-	buffer_add_text(out, "{\"traceEvents\":[");
+	json_begin_object(&chart.json, NULL);
+	json_begin_array(&chart.json, "traceEvents");
 	vector_for_each(track, &tracks.all) {
 		if (!chart.profile->events.items[track->event_id].selected ||
 		    stream_failed(chart.stream))
 			continue;
-		buffer_add_text(out, separator);
-		separator = ",\n";
 		add_thread(&chart, track->thread_id, ids[track->thread_id]);
 		(track->has_whole_calls ? add_calls : add_samples)(&chart, &tracks, track);
 	}
-	buffer_add_text(out, "\n]}\n");
+	json_break(&chart.json);
+	json_end(&chart.json);
+	json_end(&chart.json);
+	json_finish(&chart.json);
 	if (chart.slice_count > MANY_SLICES)
 		conversion_note(
 			conversion,

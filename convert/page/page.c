@@ -1,7 +1,6 @@
 #include "convert/page/page.h"
 
 #include "base/file.h"
-#include "base/json.h"
 #include "base/mapped_file.h"
 #include "convert/short_name.h"
 
@@ -24,49 +23,51 @@ struct error *page_init(struct page *page)
 	*page = (struct page){ .fd = -1, .node_count = 1 };
 	TRY(file_open_scratch(&page->fd));
 	stream_init(&page->data, page->fd, "a temporary file", COMPRESS_GZIP);
+	page->header.out = &page->data.buffer;
+	json_begin_object(&page->header, NULL);
 	return NULL;
 }
 
 void page_add_heading(struct page *page, const char *title, const char *const *caveats,
 		      size_t count)
 {
-	struct buffer *out = &page->data.buffer;
-	json_add_member(out, "title", title);
-	buffer_add_text(out, "\"caveats\":[");
-	for (size_t i = 0; i < count; i++) {
-		buffer_add_text(out, i ? "," : "");
-		json_add_string(out, caveats[i]);
-	}
-	buffer_add_text(out, "],");
+	struct json *j = &page->header;
+	json_string(j, "title", title);
+	json_begin_array(j, "caveats");
+	for (size_t i = 0; i < count; i++)
+		json_string(j, NULL, caveats[i]);
+	json_end(j);
 }
 
-void page_add_event(struct page *page, uint32_t number, const char *name, const char *unit)
+void page_add_event(struct page *page, const char *name, const char *unit)
 {
-	struct buffer *out = &page->data.buffer;
-	buffer_add_text(out, number ? ",{" : "{");
-	json_add_member(out, "name", name);
-	buffer_add_text(out, "\"unit\":");
-	json_add_string(out, unit);
-	buffer_add_byte(out, '}');
+	struct json *j = &page->header;
+	json_begin_object(j, NULL);
+	json_string(j, "name", name);
+	json_string(j, "unit", unit);
+	json_end(j);
 }
 
-void page_add_function(struct page *page, uint32_t number, const char *name, const char *binary,
-		       enum code_kind kind)
+void page_add_function(struct page *page, const char *name, const char *binary, enum code_kind kind)
 {
-	struct buffer *out = &page->data.buffer;
-	buffer_add_text(out, number ? ",[" : "[");
-	json_add_string(out, name);
-	buffer_add_byte(out, ',');
-	json_add_string(out, binary ?: "");
-	buffer_printf(out, ",%d", kind);
+	struct json *j = &page->header;
+	json_begin_array(j, NULL);
+	json_string(j, NULL, name);
+	json_string(j, NULL, binary ?: "");
+	json_int(j, NULL, kind);
 	AUTO_BUFFER label = { 0 };
 	short_name_add(&label, name, LABEL_BYTES);
-	if (strcmp(buffer_text(&label), name) != 0) {
-		buffer_add_byte(out, ',');
-		json_add_string(out, buffer_text(&label));
-	}
-	buffer_add_byte(out, ']');
+	if (strcmp(buffer_text(&label), name) != 0)
+		json_string(j, NULL, buffer_text(&label));
+	json_end(j);
 	stream_drain(&page->data);
+}
+
+void page_end_header(struct page *page)
+{
+	json_end(&page->header);
+	assert(!page->header.depth);
+	buffer_add_byte(&page->data.buffer, 0);
 }
 
 void page_add_node(struct page *page, uint32_t parent, uint32_t function)

@@ -8,15 +8,17 @@
  *   - each node of the call tree after the root, parents first: page_add_node();
  *   - each of the header's tracks: page_add_entry() in time order, then page_end_track().
  *
- * The caller appends the header to `data.buffer`, and may drain `data` meanwhile.
+ * The caller adds the header's members to `header`, and may drain `data` meanwhile.
  */
 #pragma once
 
+#include "base/json.h"
 #include "base/stream.h"
 #include "convert/code_kind.h"
 
 struct page {
 	struct stream data;
+	struct json header; // into `data`
 	int fd;
 	uint32_t node_count;
 	uint32_t slot;		// of the track's last entry
@@ -25,16 +27,18 @@ struct page {
 
 MUST_CHECK struct error *page_init(struct page *page);
 
-/** Adds the header's `title` and `caveats`, and a comma. */
+/** Adds the header's `title` and `caveats`. */
 void page_add_heading(struct page *page, const char *title, const char *const *caveats,
 		      size_t count);
 
-/** Adds a row of the header's `events`, after a comma unless it is the first, number 0. */
-void page_add_event(struct page *page, uint32_t number, const char *name, const char *unit);
+/** Adds a row of the header's `events`. */
+void page_add_event(struct page *page, const char *name, const char *unit);
 
 /** The same for its `functions`. */
-void page_add_function(struct page *page, uint32_t number, const char *name, const char *binary,
+void page_add_function(struct page *page, const char *name, const char *binary,
 		       enum code_kind kind);
+
+void page_end_header(struct page *page);
 
 /** Nodes are numbered from 1. */
 void page_add_node(struct page *page, uint32_t parent, uint32_t function);

@@ -4,6 +4,8 @@
 #include <inttypes.h>
 #include <limits.h>
 
+#include "format/perf_data/features.h"
+
 enum {
 	TEXT_UNIT = 64, // perf pads text to this
 };
@@ -180,6 +182,30 @@ static bool add_clock(struct buffer *out, const struct trace_info *info)
 	return true;
 }
 
+static bool add_version(struct buffer *out, const struct trace_info *info)
+{
+	bool big_endian = info->events.big_endian;
+	struct cursor kept = perf_feature_cursor(info, FEATURE_VERSION);
+	struct span text = cursor_span(&kept, cursor_u32(&kept), 1);
+	if (text.size) {
+		buffer_add_u32(out, text.size, big_endian);
+		buffer_add_span(out, text);
+	} else if (info->recorder || info->properties.count) {
+		add_text(out, info->recorder ?: "", big_endian);
+	} else {
+		return false;
+	}
+	if (info->properties.count) {
+		buffer_add(out, PERF_PROPERTIES_MARK, sizeof(PERF_PROPERTIES_MARK));
+		buffer_add_u32(out, info->properties.count, big_endian);
+	}
+	vector_for_each(property, &info->properties) {
+		add_text(out, property->key, big_endian);
+		add_text(out, property->value, big_endian);
+	}
+	return true;
+}
+
 static bool make_up(struct buffer *out, const struct trace_info *info, unsigned bit)
 {
 	bool big_endian = info->events.big_endian;
@@ -189,8 +215,6 @@ static bool make_up(struct buffer *out, const struct trace_info *info, unsigned 
 		return add_text(out, info->hostname ?: "", big_endian);
 	case FEATURE_OSRELEASE:
 		return add_text(out, info->kernel, big_endian);
-	case FEATURE_VERSION:
-		return add_text(out, info->recorder, big_endian);
 	case FEATURE_ARCH:
 		return add_text(out, info->arch, big_endian);
 	case FEATURE_CPUDESC:
@@ -223,6 +247,8 @@ bool perf_feature_write(struct buffer *out, const struct trace_info *info, unsig
 		add_events(out, &info->events, attr_size);
 		return true;
 	}
+	if (bit == FEATURE_VERSION)
+		return add_version(out, info);
 	if (bit == FEATURE_GROUP_DESC)
 		return add_groups(out, &info->events);
 	vector_for_each(feature, &info->perf_features) {

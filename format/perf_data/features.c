@@ -94,6 +94,23 @@ static void read_groups(struct event_list *events, struct cursor *c)
 	}
 }
 
+static void read_properties(struct trace_info *info, struct cursor *c)
+{
+	const size_t mark_size = sizeof(PERF_PROPERTIES_MARK);
+	if (c->left < mark_size || memcmp(c->at, PERF_PROPERTIES_MARK, mark_size) != 0)
+		return;
+	cursor_bytes(c, mark_size);
+	for (uint32_t left = cursor_u32(c); left; left--) {
+		const char *key = take_text(c, &info->arena);
+		const char *value = take_text(c, &info->arena);
+		if (!key)
+			cursor_fail(c);
+		if (c->overrun)
+			return;
+		vector_push(&info->properties, (struct trace_property){ key, value ?: "" });
+	}
+}
+
 static void read_version(struct trace_info *info, struct cursor *c)
 {
 	const char *version = take_text(c, &info->arena);
@@ -135,6 +152,7 @@ static bool read_feature(struct trace *trace, unsigned bit, struct cursor *c)
 		break;
 	case FEATURE_VERSION:
 		read_version(info, c);
+		read_properties(info, c);
 		break;
 	case FEATURE_ARCH:
 		info->arch = take_text(c, &info->arena);
@@ -177,4 +195,13 @@ void perf_features_read(struct trace *trace, const struct perf_header *header)
 		else if (keep && !c.overrun)
 			vector_push(&trace->info.perf_features, (struct perf_feature){ bit, body });
 	}
+}
+
+struct cursor perf_feature_cursor(const struct trace_info *info, enum perf_feature_bit bit)
+{
+	vector_for_each(feature, &info->perf_features)
+		if (feature->bit == bit)
+			return cursor_of(feature->body.data, feature->body.size,
+					 info->events.big_endian);
+	return (struct cursor){ 0 };
 }

@@ -14,3 +14,6 @@ bool perf_build_id_read(struct trace_info *info, struct span record);
 
 /** A copy of text that may lack its NUL or be followed by padding. NULL if it is empty. */
 const char *perf_text_copy(struct arena *arena, struct span text);
+
+/** Over a section that was kept whole. It is empty if the trace has no such section. */
+struct cursor perf_feature_cursor(const struct trace_info *info, enum perf_feature_bit bit);

@@ -85,3 +85,10 @@ static inline bool perf_record_is_container(uint32_t type)
 		return false;
 	}
 }
+
+/**
+ * Our own addition to the VERSION section, after its string, where other readers stop: this mark
+ * with its NUL, a u32 count, and for each of the trace's properties a key and a value as perf's
+ * strings. A feature of our own would not do, since perf 6.1 stops at one in a pipe.
+ */
+#define PERF_PROPERTIES_MARK "xtrprop"

@@ -130,7 +130,7 @@ static bool is_own_feature(unsigned bit)
 	       bit == FEATURE_SAMPLE_TIME || bit == FEATURE_DIR_FORMAT || bit == FEATURE_COMPRESSED;
 }
 
-static void add_piped_features(const struct perf_writer *w)
+static struct error *add_piped_features(const struct perf_writer *w)
 {
 	for (unsigned bit = 1; bit < PIPE_FEATURE_COUNT; bit++) {
 		// Only its exact size tells which parts the topology has, and a record loses that.
@@ -138,11 +138,17 @@ static void add_piped_features(const struct perf_writer *w)
 			continue;
 		size_t start = start_record(w, RECORD_HEADER_FEATURE);
 		buffer_add_u64(w->out, bit, w->big_endian);
-		if (perf_feature_write(w->out, &w->trace->info, bit, w->attr_size))
-			finish_record(w, start);
-		else
+		if (!perf_feature_write(w->out, &w->trace->info, bit, w->attr_size))
 			w->out->size = start;
+		else if (!finish_record(w, start) && bit == FEATURE_VERSION &&
+			 w->trace->info.properties.count)
+			return error_hint(
+				error_new(
+					ERR_UNSUPPORTED,
+					"the trace's properties and selection are too large for the pipe form"),
+				"write to a file");
 	}
+	return NULL;
 }
 
 static struct error *start_pipe(struct perf_writer *w)
@@ -160,7 +166,7 @@ static struct error *start_pipe(struct perf_writer *w)
 						    (*event)->name),
 					  "write to a file");
 	}
-	add_piped_features(w);
+	TRY(add_piped_features(w));
 	AUTO_BUFFER tracing = { 0 };
 	perf_tracing_data_write(&tracing, info);
 	if (tracing.size) {

@@ -26,6 +26,11 @@ struct sample {
 	const struct sample_fields *fields;
 	const struct thread *thread;
 	const struct read_value *counter; // whose change is the period, if the record has counters
+
+	// Defined only for a sample of a database, in place of the raw data: its row of a tp_
+	// table, whose first column is the key, or NULL.
+	const struct table *tracepoint_table;
+	const struct value *tracepoint_row;
 };
 
 struct reading;
@@ -48,6 +53,7 @@ struct observer {
 	void (*end)(struct observer *observer);
 	/** Asked now and then; true stops the reading. */
 	bool (*failed)(const struct observer *observer);
+	bool wants_tracepoint_rows; // in its samples
 };
 
 /** A sample's raw data, or none: in a group's record it is the leader's alone. */

@@ -197,20 +197,21 @@ static bool next_selected(struct saved_selection *s, struct record *record)
 	return false;
 }
 
+bool saved_selection_pause(struct saved_selection *s, struct record *record)
+{
+	if (!s->time)
+		return false;
+	s->edited.size = 0;
+	record_build_pause(&(struct record_builder){ &s->edited, s->events, s->time });
+	record_parse(s->events, s->edited.data, s->edited.size, record);
+	return record_is_pause(record);
+}
+
 bool saved_selection_next(struct saved_selection *s, struct record *record)
 {
 	while (s->takes_all ? trace_next(s->source, record) : next_selected(s, record)) {
 		s->time = MAX(s->time, record->time);
-		if (likely(record->type != RECORD_SAMPLE_GAP))
-			return true;
-		if (!s->time)
-			continue;
-		// A file has no way to say that samples are missing, but to a span a pause is the
-		// same.
-		s->edited.size = 0;
-		record_build_pause(&(struct record_builder){ &s->edited, s->events, s->time });
-		record_parse(s->events, s->edited.data, s->edited.size, record);
-		if (record_is_pause(record))
+		if (likely(record->type != RECORD_SAMPLE_GAP) || saved_selection_pause(s, record))
 			return true;
 	}
 	return false;

@@ -32,3 +32,9 @@ bool saved_selection_next(struct saved_selection *saved, struct record *record);
 
 /** How far it has come, of the trace's `bytes_total`. */
 uint64_t saved_selection_bytes_read(const struct saved_selection *saved);
+
+/**
+ * Replaces a gap that a file cannot hold by a pause, which is the same to a span. Returns false if
+ * the trace's records cannot tell of one.
+ */
+bool saved_selection_pause(struct saved_selection *saved, struct record *record);

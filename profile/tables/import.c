@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "profile/model/caveats.h"
-#include "profile/tables/import_state.h"
+#include "profile/tables/import_side_rows.h"
 #include "profile/tables/model_tables.h"
 #include "profile/tables/tracepoint_tables.h"
 
@@ -153,56 +153,40 @@ static bool is_read(const struct import *import, const struct table *table)
 
 static struct error *offer_rows(struct import *import, const struct table *table)
 {
-	enum table_id table_id = table_id_of(table);
-	int parent = table_find_mark(table, MARK_PARENT);
 	AUTO_STORED_ROWS rows = stored_rows_start(import, table);
-	while (stored_rows_next(&rows, import)) {
-		uint64_t id = rows.is_orphan ? 0
-					     : selector_offer_row(&import->selector, table_id,
-								  rows.values);
-		if (parent >= 0)
-			id_map_add(&import->ids[table_id], rows.key,
-				   id ?: (uint64_t)value_as_int(rows.values[parent]));
-	}
-	return TAKE(rows.err);
-}
-
-static struct error *any_row_has_sample(const struct import *import, const struct table *table,
-					bool *any)
-{
-	AUTO_BUFFER sql = { 0 };
-	AUTO_RESULT found = { 0 };
-	query_printf(&sql, "SELECT 1 FROM \"%w\" WHERE sample_id NOT NULL LIMIT 1", table->name);
-	TRY(query_run(import->db, buffer_text(&sql), &found));
-	*any |= result_rows(&found) > 0;
-	return NULL;
-}
-
-static struct error *copy_tracepoint_rows(struct import *import, const struct stored_tracepoint *tp)
-{
-	AUTO_STORED_ROWS rows = stored_rows_start(import, &tp->table);
 	while (stored_rows_next(&rows, import))
-		if (!rows.is_orphan)
-			tp->handle->add(tp->handle, rows.values);
+		stored_rows_offer(&rows, import);
 	return TAKE(rows.err);
+}
+
+static struct error *read_samples_and_side_rows(struct import *import)
+{
+	vector_for_each(observer, &import->selector.observers)
+		import->shows_tracepoint_rows |= (*observer)->wants_tracepoint_rows;
+	CLEANUP(stored_tracepoints_deinit) struct stored_tracepoints tracepoints = { 0 };
+	if (import->selector.sink || import->shows_tracepoint_rows)
+		TRY(stored_tracepoints_open(&tracepoints, import->db, import->selector.sink));
+
+	CLEANUP(side_rows_deinit) struct side_rows side = { 0 };
+	vector_for_each(tp, &tracepoints.all)
+		if (tp->handle || import->shows_tracepoint_rows)
+			side_rows_add_table(&side, import, &tp->table, tp->handle);
+	for (const struct table *table = schema_tables; table < schema_tables + TABLE_COUNT;
+	     table++)
+		if (is_read(import, table) && table_find_mark(table, MARK_SAMPLE) >= 0)
+			side_rows_add_table(&side, import, table, NULL);
+	TRY(TAKE(side.err) ?: import_samples(import, &side));
+	side_rows_follow(&side, import, INT64_MAX);
+	return TAKE(side.err);
 }
 
 static struct error *read_rows(struct import *import)
 {
-	CLEANUP(stored_tracepoints_deinit) struct stored_tracepoints tracepoints = { 0 };
-	if (import->selector.sink)
-		TRY(stored_tracepoints_open(&tracepoints, import->db, import->selector.sink));
-	bool keeps_ids = tracepoints.wanted.count;
-	const struct table *end = schema_tables + TABLE_COUNT;
-	for (const struct table *table = schema_tables; table < end; table++)
-		if (is_read(import, table) && table_find_mark(table, MARK_SAMPLE) >= 0)
-			TRY(any_row_has_sample(import, table, &keeps_ids));
-	TRY(import_samples(import, keeps_ids));
-	for (const struct table *table = schema_tables; table < end; table++)
-		if (is_read(import, table))
+	TRY(read_samples_and_side_rows(import));
+	for (const struct table *table = schema_tables; table < schema_tables + TABLE_COUNT;
+	     table++)
+		if (is_read(import, table) && table_find_mark(table, MARK_SAMPLE) < 0)
 			TRY(offer_rows(import, table));
-	vector_for_each(tp, &tracepoints.wanted)
-		TRY(copy_tracepoint_rows(import, tp));
 	return NULL;
 }
 

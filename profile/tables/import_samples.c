@@ -1,4 +1,4 @@
-#include "profile/tables/import_state.h"
+#include "profile/tables/import_side_rows.h"
 
 enum sample_column {
 	EVENT_ID,
@@ -90,7 +90,7 @@ static struct sample sample_of(const struct import *import, sqlite3_stmt *row)
 	return sample;
 }
 
-static struct error *read_samples(struct import *import, bool keeps_ids)
+static struct error *read_samples(struct import *import, struct side_rows *side)
 {
 	enum {
 		ROWS_BETWEEN_CHECKS = 1 << 14
@@ -127,24 +127,29 @@ static struct error *read_samples(struct import *import, bool keeps_ids)
 		sample.stack_id = import_id(import, TABLE_STACKS, row, STACK_ID);
 		sample.has_ip = sqlite3_column_type(row, IP) == SQLITE_INTEGER;
 		sample.ip = sqlite3_column_int64(row, IP);
+		if (!side->has_samples) {
+			selector_add_sample(&import->selector, &sample);
+			continue;
+		}
+		int64_t stored_id = sqlite3_column_int64(row, ID);
+		side_rows_precede(side, import, stored_id, &sample);
 		selector_add_sample(&import->selector, &sample);
-		if (keeps_ids)
-			id_map_add(&import->ids[TABLE_SAMPLES], sqlite3_column_int64(row, ID),
-				   sample.id);
+		id_map_add(&import->ids[TABLE_SAMPLES], stored_id, sample.id);
+		side_rows_follow(side, import, stored_id);
 	}
 	return error_first(err, starts.err);
 }
 
-struct error *import_samples(struct import *import, bool keeps_ids)
+struct error *import_samples(struct import *import, struct side_rows *side)
 {
 	const struct selector *selector = &import->selector;
 	bool needs_each =
-		keeps_ids || import_wants(import, TABLE_CPU_TOTALS) || !selector->any_cpu ||
+		side->has_samples || import_wants(import, TABLE_CPU_TOTALS) || !selector->any_cpu ||
 		selection_has_times(selector->selection) ||
 		(selector->prunes && (!selector->sink || import_wants(import, TABLE_TRACES)));
 	vector_for_each(observer, &selector->observers)
 		needs_each |= (*observer)->sample != NULL;
-	return needs_each ? read_samples(import, keeps_ids) : read_totals(import);
+	return needs_each ? read_samples(import, side) : read_totals(import);
 }
 
 struct error *import_stack_ends(struct import *import, bool *is_known)

@@ -18,10 +18,13 @@ struct stored_rows stored_rows_start(const struct import *import, const struct t
 	return rows;
 }
 
-bool stored_rows_next(struct stored_rows *rows, const struct import *import)
+bool stored_rows_step(struct stored_rows *rows)
 {
-	if (rows->err || !query_step(rows->statement, &rows->err))
-		return false;
+	return !rows->err && query_step(rows->statement, &rows->err);
+}
+
+void stored_rows_load(struct stored_rows *rows, const struct import *import)
+{
 	rows->key = sqlite3_column_int64(rows->statement, 0);
 	rows->is_orphan = false;
 	for (uint32_t i = 0; i < rows->table->column_count; i++) {
@@ -36,7 +39,25 @@ bool stored_rows_next(struct stored_rows *rows, const struct import *import)
 						  value_as_int(*value)));
 		rows->is_orphan |= is_needed && value->kind == VALUE_NULL;
 	}
+}
+
+bool stored_rows_next(struct stored_rows *rows, const struct import *import)
+{
+	if (!stored_rows_step(rows))
+		return false;
+	stored_rows_load(rows, import);
 	return true;
+}
+
+void stored_rows_offer(struct stored_rows *rows, struct import *import)
+{
+	enum table_id table = table_id_of(rows->table);
+	int parent = import->selector.tables[table].marked[MARK_PARENT];
+	uint64_t id =
+		rows->is_orphan ? 0 : selector_offer_row(&import->selector, table, rows->values);
+	if (parent >= 0)
+		id_map_add(&import->ids[table], rows->key,
+			   id ?: (uint64_t)value_as_int(rows->values[parent]));
 }
 
 void stored_rows_deinit(struct stored_rows *rows)

@@ -16,6 +16,7 @@ struct import {
 	struct selector selector;
 	id_map ids[TABLE_COUNT];
 	uint32_t first_trace_id, first_event_id;
+	bool shows_tracepoint_rows; // to observers, in the samples
 };
 
 /** The profile's id for what a column of the current row refers to, or 0. */
@@ -46,12 +47,19 @@ struct stored_rows {
 /** A failure ends the pass at once. */
 struct stored_rows stored_rows_start(const struct import *import, const struct table *table);
 bool stored_rows_next(struct stored_rows *rows, const struct import *import);
+/* Its two halves, for a row that refers to what has not been read yet. */
+bool stored_rows_step(struct stored_rows *rows);
+void stored_rows_load(struct stored_rows *rows, const struct import *import);
+/** Offers the current row, of a table of the schema, to the selector. */
+void stored_rows_offer(struct stored_rows *rows, struct import *import);
 void stored_rows_deinit(struct stored_rows *rows);
 
 #define AUTO_STORED_ROWS CLEANUP(stored_rows_deinit) struct stored_rows
 
+struct side_rows;
+
 /** Offers the samples to the selector, or else their totals if those will do. */
-MUST_CHECK struct error *import_samples(struct import *import, bool keeps_ids);
+MUST_CHECK struct error *import_samples(struct import *import, struct side_rows *side_rows);
 
 /** Once the totals are summed: finds why their stacks end. False if the database does not tell. */
 MUST_CHECK struct error *import_stack_ends(struct import *import, bool *is_known);

@@ -1,5 +1,6 @@
 #include "profile/tables/sample_extra_rows.h"
 
+#include "base/json.h"
 #include "kernel/sample_words.h"
 #include "profile/select/reading.h"
 
@@ -136,15 +137,11 @@ static void add_stack_registers(struct extra_rows *rows, const struct sampled *s
 	struct cursor c = cursor_of(values.data, values.size, s->sample->record->big_endian);
 	struct buffer *text = &rows->text;
 	text->size = 0;
-	for (uint64_t mask = s->attr->sample_regs_user; c.left; mask &= mask - 1) {
-		buffer_add_byte(text, text->size ? ',' : '{');
-		buffer_add_byte(text, '"');
-		buffer_add_text(text, rows->register_names.of[__builtin_ctzll(mask)]);
-		buffer_add_text(text, "\":\"0x");
-		buffer_add_hex(text, cursor_u64(&c));
-		buffer_add_byte(text, '"');
-	}
-	buffer_add_byte(text, '}');
+	struct json j = { text };
+	json_begin_object(&j, NULL);
+	for (uint64_t mask = s->attr->sample_regs_user; c.left; mask &= mask - 1)
+		json_hex(&j, rows->register_names.of[__builtin_ctzll(mask)], cursor_u64(&c));
+	json_end(&j);
 	ADD_ROW(rows->stack_registers, s->id, value_text(buffer_text(text)));
 }
 

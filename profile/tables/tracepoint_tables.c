@@ -182,15 +182,14 @@ struct error *stored_tracepoints_open(struct stored_tracepoints *stored, sqlite3
 							result_text(&tables, i, "name") ?: "") };
 		TRY(define_stored(&stored->arena, db, result_text(&tables, i, "sql") ?: "",
 				  &tp.table));
-		tp.handle = sink->open(sink, &tp.table);
-		if (tp.handle)
-			vector_push(&stored->wanted, tp);
+		tp.handle = sink ? sink->open(sink, &tp.table) : NULL;
+		vector_push(&stored->all, tp);
 	}
 	return NULL;
 }
 
 void stored_tracepoints_deinit(struct stored_tracepoints *stored)
 {
-	vector_deinit(&stored->wanted);
+	vector_deinit(&stored->all);
 	arena_deinit(&stored->arena);
 }

@@ -27,12 +27,13 @@ void tracepoint_sink_destroy(struct row_sink *sink);
 struct stored_tracepoints {
 	VECTOR(struct stored_tracepoint {
 		struct table table;
-		struct row_table *handle;
-	}) wanted;
+		struct row_table *handle; // NULL if its rows are not wanted
+	}) all;
 	struct arena arena;
 };
 
-/** Opens each in such a sink. The zeroed structure is to be released even after a failure. */
+/** Opens each in such a sink, if there is one. The zeroed structure is to be released even after a
+ * failure. */
 MUST_CHECK struct error *stored_tracepoints_open(struct stored_tracepoints *stored, sqlite3 *db,
 						 struct row_sink *sink);
 void stored_tracepoints_deinit(struct stored_tracepoints *stored);
