@@ -45,7 +45,7 @@ LEFT JOIN (SELECT thread_id, time AS start_time, min(cpu) AS cpu FROM main.conte
 	WHERE out GROUP BY 1, 2) USING (thread_id, start_time);
 
 -- From each switch onto a CPU, a thread's start, or the exec that began the recording, to its next
--- switch or its end.
+-- switch or its end. A new name on the way starts another run.
 CREATE TEMP VIEW runs AS
 WITH changes AS (
 	SELECT thread_id, time, cpu, iif(out, 'out', 'in') AS kind FROM main.context_switches
@@ -53,13 +53,23 @@ WITH changes AS (
 		JOIN (SELECT thread_id, min(time) AS first FROM main.context_switches GROUP BY 1) USING (thread_id)
 		WHERE exec AND time < first GROUP BY 1
 	UNION ALL SELECT id, start_time, NULL, 'start' FROM main.threads WHERE start_time NOT NULL
-	UNION ALL SELECT id, end_time, NULL, 'out' FROM main.threads WHERE end_time NOT NULL),
+	UNION ALL SELECT id, end_time, NULL, 'out' FROM main.threads WHERE end_time NOT NULL
+	UNION ALL SELECT thread_id, time, NULL, 'name' FROM main.comms WHERE time NOT NULL),
+numbered AS (
+	SELECT *, sum(kind != 'name') OVER (PARTITION BY thread_id ORDER BY time, kind = 'name') AS number
+	FROM changes WHERE thread_id IN (SELECT thread_id FROM main.thread_times)),
+states AS (
+	SELECT thread_id, time, kind = 'name' AS renames, first_value(cpu) OVER same AS cpu,
+		first_value(kind) OVER same AS kind
+	FROM numbered WINDOW same AS (PARTITION BY thread_id, number ORDER BY time, kind = 'name')),
 stretches AS (
-	SELECT *, lead(time) OVER onward AS next_time, lead(kind) OVER onward AS next_kind FROM changes
-	WHERE thread_id IN (SELECT thread_id FROM main.thread_times)
-	WINDOW onward AS (PARTITION BY thread_id ORDER BY time))
+	SELECT *, lead(time) OVER onward AS next_time, lead(iif(renames, 'out', kind)) OVER onward AS next_kind,
+		lead(cpu) OVER onward AS next_cpu
+	FROM states WHERE kind = 'in' OR NOT renames
+	WINDOW onward AS (PARTITION BY thread_id ORDER BY time, renames))
 SELECT row_number() OVER (ORDER BY next_time) AS id, thread_id, time AS start_time,
-	next_time - time AS duration, kind = 'start' AS starting, NULL AS comm_id, cpu, off_cpu AS event_id
+	next_time - time AS duration, kind = 'start' AS starting, NULL AS comm_id,
+	iif(kind = 'in', coalesce(cpu, next_cpu), NULL) AS cpu, off_cpu AS event_id
 FROM stretches LEFT JOIN thread_events USING (thread_id)
 WHERE (kind, next_kind) IN (VALUES ('in', 'out'), ('start', 'in')) AND next_time > time;
 

@@ -32,6 +32,15 @@ load ../support/common
 	done
 }
 
+@test "a run of version 1 is on the CPU that it left, and is split where its thread is renamed" {
+	needs sqlite3
+	cp "$ROOT"/testdata/v1/naps.{db,xtr} .
+	runs='SELECT start_time, duration, cpu FROM runs ORDER BY 1'
+	same "$(xrep sql "$runs" naps.db)" "$(xrep sql "$runs" naps.xtr)"
+	sqlite3 naps.db "INSERT INTO comms SELECT NULL, id, 'late', end_time - 700, 0 FROM threads"
+	same "$(xrep sql --format csv --comm late 'SELECT running FROM thread_times' naps.db | tail -1)" 700
+}
+
 @test "a version 1 database keeps its user's own tables, and converts to a current one" {
 	needs sqlite3
 	cp "$ROOT/testdata/v1/naps.db" old.db
