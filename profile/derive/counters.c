@@ -57,14 +57,6 @@ static void add_interval(struct counters *c, const struct event *event, const st
 	derivation_need(d, now->record_number);
 }
 
-/** Where nothing is sampled, relative times count from the start of the counting. */
-static void set_origin(struct counters *c, uint64_t time)
-{
-	struct derivation *d = c->deriver.derivation;
-	struct trace_row *trace = &d->profile->traces.items[d->trace_id];
-	trace->origin = trace->origin ?: time;
-}
-
 static void take_total(struct counters *c, const struct total *total, bool first_is_start)
 {
 	const struct event *event = event_list_find(c->events, total->id);
@@ -84,7 +76,7 @@ static void take_read(struct counters *c, const struct record *record)
 {
 	struct cursor body = record_body(record);
 	struct total total = { .time = record->time, .cpu = record_sample_id(record).cpu };
-	set_origin(c, record->time);
+	derivation_offer_origin(c->deriver.derivation, record->time);
 	total.record_number = c->deriver.derivation->record_number;
 	total.pid = (int32_t)cursor_u32(&body);
 	total.tid = (int32_t)cursor_u32(&body);
@@ -109,7 +101,7 @@ static void take_thread_map(struct counters *c, struct cursor body)
 
 static void take_stat(struct counters *c, struct cursor body)
 {
-	set_origin(c, 1); // perf's times count from the start already
+	derivation_offer_origin(c->deriver.derivation, 1); // perf's times count from the start
 	struct total total = { .id = cursor_u64(&body) };
 	uint32_t cpu = cursor_u32(&body), thread_index = cursor_u32(&body);
 	total.pid = NO_ID;

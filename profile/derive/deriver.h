@@ -30,6 +30,7 @@ struct derivation {
 	} * claims;			 // by event index
 
 	uint64_t record_number; // of the present record, from 1
+	uint64_t least_origin;	// the start of a saved selection, which may hold earlier records
 	bool is_blind;		// records are being lost, so no span may stay open
 	id_set *needed;		// if it is to be saved: the records that the selection is made of
 
@@ -50,6 +51,8 @@ struct deriver {
 	void (*sample)(struct deriver *deriver, struct decoded_record *sample);
 	/** Every other record, after the tasks have taken it in. */
 	void (*record)(struct deriver *deriver, const struct record *record);
+	/** Before the record that ended the thread. */
+	void (*end_thread)(struct deriver *deriver, struct ended_thread thread, uint64_t time);
 	/** A loss, a pause, damage or the end of the file: nothing is known beyond `time`. */
 	void (*cut)(struct deriver *deriver, uint64_t time);
 	/** After the last cut, when the stacks have their names. */
@@ -88,6 +91,14 @@ static inline void derivation_claim(struct derivation *d, const struct event *ev
 	d->claims[event->index] = claim;
 	if (claim.derived_id)
 		d->profile->events.items[derivation_event_id(d, event)].kind = EVENT_HELPER;
+}
+
+/** Relative times count from the first time that is given here. */
+static inline void derivation_offer_origin(struct derivation *d, uint64_t time)
+{
+	uint64_t *origin = &d->profile->traces.items[d->trace_id].origin;
+	if (unlikely(!*origin && time))
+		*origin = MAX(time, d->least_origin);
 }
 
 /** Notes that something selected was made of a record. 0 is none. */

@@ -80,9 +80,13 @@ void derivers_take_record(struct derivers *derivers, const struct record *record
 		derivers_cut(derivers);
 		return;
 	}
-	vector_for_each(deriver, &derivers->all)
+	const ended_threads *ended = tasks_ended_threads(derivers->derivation->tasks);
+	vector_for_each(deriver, &derivers->all) {
+		for (size_t i = 0; (*deriver)->end_thread && i < ended->count; i++)
+			(*deriver)->end_thread(*deriver, ended->items[i], record->time);
 		if ((*deriver)->record)
 			(*deriver)->record(*deriver, record);
+	}
 }
 
 void derivers_end(struct derivers *derivers)

@@ -7,9 +7,9 @@
 #include "kernel/sample.h"
 
 struct ring_times {
-	uint64_t last,
-		before_last; // of its samples and switches, since xrec keeps other records apart
-	uint64_t emptied;    // when xrec first did that after the last
+	// Of its samples and switches, since xrec keeps other records in another ring.
+	uint64_t last, before_last;
+	uint64_t emptied; // the first time after `last` that xrec emptied it
 };
 
 struct search {
@@ -83,7 +83,7 @@ void loss_periods_find(loss_periods *periods, const struct trace *first)
 {
 	CLEANUP(trace_destroy_at) struct trace *trace = NULL;
 	if (trace_has_side_band(first, RECORD_LOST))
-		error_destroy(trace_reopen(first, &trace)); // as it just did
+		error_destroy(trace_reopen(first, &trace)); // it opened a moment ago
 	if (!trace)
 		return;
 	struct search s = { 0 };

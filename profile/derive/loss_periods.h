@@ -27,7 +27,8 @@ struct loss_period {
 /** In order, and apart from each other. */
 typedef VECTOR(struct loss_period) loss_periods;
 
-void loss_periods_find(loss_periods *periods, const struct trace *trace);
+/** It takes a second look at the trace, whose own reading is not disturbed. */
+void loss_periods_find(loss_periods *periods, const struct trace *first);
 
 /* To and from the properties of a saved selection. */
 void loss_periods_store(const loss_periods *periods, struct trace_info *info);

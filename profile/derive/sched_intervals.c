@@ -128,8 +128,7 @@ static void end_interval(struct sched_intervals *s, struct thread_state *state, 
 	derivation_need(d, finished ? d->record_number : 0);
 }
 
-/** Ends the thread's interval, if that is of a kind that this one can follow, and starts the next.
- */
+/** Starts an interval. The one before is given out if it is of a kind that this can follow. */
 static void change(struct sched_intervals *s, uint64_t time, struct sample_id id,
 		   enum interval_kind kind, bool is_rename)
 {
@@ -166,10 +165,8 @@ static void change(struct sched_intervals *s, uint64_t time, struct sample_id id
 
 static void take_switch(struct sched_intervals *s, const struct record *record)
 {
-	struct derivation *d = s->deriver.derivation;
-	uint64_t *origin = &d->profile->traces.items[d->trace_id].origin;
-	if (s->off_cpu_id && !*origin)
-		*origin = record->time;
+	if (s->off_cpu_id)
+		derivation_offer_origin(s->deriver.derivation, record->time);
 	change(s, record->time, record_sample_id(record),
 	       !(record->misc & PERF_RECORD_MISC_SWITCH_OUT)	    ? RUNNING
 	       : record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? PREEMPTED
@@ -187,14 +184,18 @@ static void take_comm(struct sched_intervals *s, const struct record *record,
 	bool renames = state && thread && state->interval.start &&
 		       state->interval.kind == RUNNING &&
 		       state->interval.comm_id != thread->comm_id && id.tid == comm->tid;
-	if (renames || (comm->exec && s->awaits_exec))
+	// An exec by another thread has made this one, which is on a CPU already.
+	const struct thread_row *rows = s->deriver.derivation->profile->tasks.threads.items;
+	bool is_new = thread && rows[thread->id].start_time == record->time;
+	if (renames || (comm->exec && (s->awaits_exec || is_new)))
 		change(s, record->time, id, RUNNING, renames);
 	s->awaits_exec &= !comm->exec;
 }
 
-static void take_exit(struct sched_intervals *s, uint64_t time, int32_t tid)
+static void end_thread(struct deriver *deriver, struct ended_thread thread, uint64_t time)
 {
-	struct thread_state *state = find_state(s, tid);
+	struct sched_intervals *s = (struct sched_intervals *)deriver;
+	struct thread_state *state = find_state(s, thread.tid);
 	if (!state)
 		return;
 	if (state->interval.kind == RUNNING)
@@ -213,8 +214,6 @@ static void take_record(struct deriver *deriver, const struct record *record)
 		take_switch(s, record);
 	else if (record->type == RECORD_COMM && record_decode_comm(record, &comm))
 		take_comm(s, record, &comm);
-	else if (record->type == RECORD_EXIT && record_decode_task(record, &task))
-		take_exit(s, record->time, task.tid);
 	else if (record->type == RECORD_FORK && !(record->misc & PERF_RECORD_MISC_FORK_EXEC) &&
 		 record_decode_task(record, &task))
 		change(s, record->time, (struct sample_id){ task.pid, task.tid, NO_ID }, STARTING,
@@ -304,10 +303,13 @@ struct deriver *sched_intervals_create(struct derivation *d)
 	if (!switches)
 		return NULL;
 	struct sched_intervals *s = NEW(struct sched_intervals);
-	s->deriver = (struct deriver){
-		d,	    .has_spans = true, .sample = take_sample, .record = take_record,
-		.cut = cut, .destroy = destroy
-	};
+	s->deriver = (struct deriver){ .derivation = d,
+				       .has_spans = true,
+				       .sample = take_sample,
+				       .record = take_record,
+				       .end_thread = end_thread,
+				       .cut = cut,
+				       .destroy = destroy };
 	s->awaits_exec = switches->attr.flags & ATTR_ENABLE_ON_EXEC;
 	claim_helpers(s, d);
 	return &s->deriver;

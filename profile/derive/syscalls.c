@@ -35,8 +35,7 @@ struct syscalls {
 	uint32_t event_id;   // of the rows
 
 	VECTOR(struct entered) by_thread;
-	VECTOR(uint32_t) open; // the threads that have made a call since the last cut
-	struct hash_map execs; // by pid: the thread, other than the main one, that last called exec
+	VECTOR(uint32_t) open;	  // the threads that have made a call since the last cut
 	struct hash_map name_ids; // by a number and an enum name_kind
 };
 
@@ -75,8 +74,7 @@ static bool is_exec(const struct entered *call)
 	return !strncmp(call->name, "exec", 4);
 }
 
-/** Gives out the call that the thread is in, if any. `result` is NULL if it was not seen to return.
- */
+/** Gives out the thread's call, if any. `result` is NULL if it was not seen to return. */
 static void leave(struct syscalls *s, uint32_t thread_id, uint64_t time, const int64_t *result)
 {
 	struct derivation *d = s->deriver.derivation;
@@ -149,8 +147,6 @@ static void take_enter(struct syscalls *s, struct decoded_record *sample,
 	}
 	if (unlikely(d->is_blind))
 		leave(s, thread->id, NO_TIME, NULL);
-	else if (unlikely(thread->tid != thread->process->pid && is_exec(call)))
-		hash_map_set(&s->execs, (uint32_t)thread->process->pid, 0, thread->id);
 }
 
 static void take_exit(struct syscalls *s, const struct decoded_record *sample, uint32_t thread_id,
@@ -183,19 +179,9 @@ static void take_sample(struct deriver *deriver, struct decoded_record *sample)
 		take_exit(s, sample, thread->id, number);
 }
 
-/** A call ends with its thread. One that calls exec ends by becoming the main thread. */
-static void take_record(struct deriver *deriver, const struct record *record)
+static void end_thread(struct deriver *deriver, struct ended_thread thread, uint64_t time)
 {
-	struct syscalls *s = (struct syscalls *)deriver;
-	struct task_record task;
-	struct comm_record comm;
-	if (record->type == RECORD_EXIT && record_decode_task(record, &task)) {
-		const struct thread *thread =
-			tasks_find_thread(deriver->derivation->tasks, task.tid);
-		leave(s, thread ? thread->id : 0, record->time, NULL);
-	} else if (record->type == RECORD_COMM && record_decode_comm(record, &comm) && comm.exec) {
-		leave(s, hash_map_get(&s->execs, (uint32_t)comm.pid, 0), record->time, NULL);
-	}
+	leave((struct syscalls *)deriver, thread.id, time, NULL);
 }
 
 static void cut(struct deriver *deriver, uint64_t time)
@@ -213,7 +199,6 @@ static void destroy(struct deriver *deriver)
 	struct syscalls *s = (struct syscalls *)deriver;
 	vector_deinit(&s->by_thread);
 	vector_deinit(&s->open);
-	hash_map_deinit(&s->execs);
 	hash_map_deinit(&s->name_ids);
 	free(s);
 }
@@ -245,7 +230,7 @@ struct deriver *syscalls_create(struct derivation *d)
 		return NULL;
 	struct syscalls *s = NEW(struct syscalls);
 	*s = (struct syscalls){ { d, .has_spans = true, .sample = take_sample,
-				  .record = take_record, .cut = cut, .destroy = destroy },
+				  .end_thread = end_thread, .cut = cut, .destroy = destroy },
 				enter,
 				exit,
 				has_event ? derivation_add_event(d, SYSCALLS_EVENT, EVENT_CALLS)

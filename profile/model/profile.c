@@ -127,7 +127,6 @@ uint32_t profile_add_trace(struct profile *profile, const struct trace *trace)
 		.started_at_ns = info->wall_ns,
 		.wall_offset_ns =
 			info->wall_ns && info->clock_ns ? info->wall_ns - info->clock_ns : 0,
-		.origin = trace->first_sample_time,
 		.first_event_id = profile->events.count,
 	};
 	vector_push(&profile->traces, row);

@@ -34,7 +34,7 @@ uint32_t stacks_add_part(struct stacks *stacks, const struct sample_place *place
 uint32_t stacks_find_entry(struct stacks *stacks, const struct sample_place *place, uint64_t time);
 
 /** Such an entry, as called from a stack, which may be 0. */
-uint32_t stacks_nest(struct stacks *stacks, uint32_t caller_id, uint32_t entry);
+uint32_t stacks_nest(struct stacks *stacks, uint32_t parent_id, uint32_t site_id);
 
 /** A system call, as called from a stack, which may be 0. The name must be the profile's. */
 uint32_t stacks_add_syscall(struct stacks *stacks, uint32_t caller_id, const char *name,

@@ -85,8 +85,7 @@ struct programs {
 
 static void find_programs(const struct pruner *p, struct programs *by_process)
 {
-	for_each_own(id, p->uses, TABLE_COMMS, p->tasks->comms)
-	{
+	for_each_own(id, p->uses, TABLE_COMMS, p->tasks->comms) {
 		const struct comm_row *comm = &p->tasks->comms.items[id];
 		struct programs *programs =
 			&by_process[p->tasks->threads.items[comm->thread_id].process_id];
@@ -108,8 +107,7 @@ static void use_maps(struct pruner *p)
 		NEW_ARRAY(struct programs, p->tasks->processes.count);
 	find_programs(p, by_process);
 	AUTO_HASH_MAP latest = { 0 }; // by start and process
-	for_each_own(id, p->uses, TABLE_MAPS, p->tasks->maps)
-	{
+	for_each_own(id, p->uses, TABLE_MAPS, p->tasks->maps) {
 		const struct map_row *map = &p->tasks->maps.items[id];
 		const struct programs *programs = &by_process[map->process_id];
 		struct time_window window = window_of(p, map->process_id);
@@ -149,41 +147,34 @@ static void use_matching_comms(struct pruner *p)
 	}
 }
 
-/** A process is known by its main thread. That keeps its name from the end of the selected times.
+/**
+ * A process is known by its main thread, which keeps its name from the end of the selected times.
+ * An exec by another thread makes a second main thread. Both stay, since that exec ends its caller.
  */
 static void use_main_threads(struct pruner *p)
 {
-	struct main_thread {
-		uint32_t thread_id, comm_id;
-		bool has_name;
+	struct main_name {
+		uint32_t comm_id;
+		bool is_used;
 	};
-	AUTO_FREE struct main_thread *mains =
-		NEW_ARRAY(struct main_thread, p->tasks->processes.count);
-	for_each_own(id, p->uses, TABLE_THREADS, p->tasks->threads)
-	{
-		const struct thread_row *thread = &p->tasks->threads.items[id];
-		if (thread->tid == thread->pid && !mains[thread->process_id].thread_id)
-			mains[thread->process_id].thread_id = id;
-	}
-	for_each_own(id, p->uses, TABLE_COMMS, p->tasks->comms)
-	{
+	AUTO_FREE struct main_name *names = NEW_ARRAY(struct main_name, p->tasks->processes.count);
+	for_each_own(id, p->uses, TABLE_COMMS, p->tasks->comms) {
 		const struct comm_row *comm = &p->tasks->comms.items[id];
 		const struct thread_row *thread = &p->tasks->threads.items[comm->thread_id];
-		struct main_thread *main = &mains[thread->process_id];
-		if (thread->tid != thread->pid || main->has_name)
+		struct main_name *name = &names[thread->process_id];
+		if (thread->tid != thread->pid || name->is_used)
 			continue;
 		if (is_used(p, TABLE_COMMS, id) ||
 		    (comm->time <= window_of(p, thread->process_id).to &&
 		     !comm_is_unknown(p->tasks, comm)))
-			*main = (struct main_thread){ comm->thread_id, id,
-						      is_used(p, TABLE_COMMS, id) };
+			*name = (struct main_name){ id, is_used(p, TABLE_COMMS, id) };
 	}
-	for_each_own(id, p->uses, TABLE_PROCESSES, p->tasks->processes)
-	{
-		if (!is_used(p, TABLE_PROCESSES, id))
+	for_each_own(id, p->uses, TABLE_THREADS, p->tasks->threads) {
+		const struct thread_row *thread = &p->tasks->threads.items[id];
+		if (thread->tid != thread->pid || !is_used(p, TABLE_PROCESSES, thread->process_id))
 			continue;
-		use(p, TABLE_THREADS, mains[id].thread_id);
-		use(p, TABLE_COMMS, mains[id].comm_id);
+		use(p, TABLE_THREADS, id);
+		use(p, TABLE_COMMS, names[thread->process_id].comm_id);
 	}
 }
 
@@ -191,24 +182,23 @@ static void use_main_threads(struct pruner *p)
 static void restate_tasks(struct pruner *p)
 {
 	struct task_history *tasks = p->tasks;
-	for_each_own(id, p->uses, TABLE_PROCESSES, tasks->processes)
-	{
+	for_each_own(id, p->uses, TABLE_PROCESSES, tasks->processes) {
 		struct process_row *process = &tasks->processes.items[id];
 		process->parent_id =
 			is_used(p, TABLE_PROCESSES, process->parent_id) ? process->parent_id : 0;
 		process->name = NULL;
 		process->end_time = 1;
 	}
-	for_each_own(id, p->uses, TABLE_THREADS, tasks->threads)
-	{
+	for_each_own(id, p->uses, TABLE_THREADS, tasks->threads) {
 		struct thread_row *thread = &tasks->threads.items[id];
 		uint64_t *end = &tasks->processes.items[thread->process_id].end_time;
 		thread->name = NULL;
 		if (is_used(p, TABLE_THREADS, id))
 			*end = *end && thread->end_time ? MAX(*end, thread->end_time) : NO_TIME;
 	}
-	for_each_own(id, p->uses, TABLE_COMMS, tasks->comms) if (is_used(p, TABLE_COMMS, id))
-		task_history_name_by(tasks, &tasks->comms.items[id]);
+	for_each_own(id, p->uses, TABLE_COMMS, tasks->comms)
+		if (is_used(p, TABLE_COMMS, id))
+			task_history_name_by(tasks, &tasks->comms.items[id]);
 }
 
 void prune_tasks(struct profile *profile, struct uses *uses, const struct selection *selection)
@@ -218,10 +208,12 @@ void prune_tasks(struct profile *profile, struct uses *uses, const struct select
 	use_maps(&p);
 	if (!selection_has_cpus(selection))
 		use_matching_comms(&p);
-	for_each_own(id, uses, TABLE_COMMS, tasks->comms) if (is_used(&p, TABLE_COMMS, id))
-		use(&p, TABLE_THREADS, tasks->comms.items[id].thread_id);
-	for_each_own(id, uses, TABLE_THREADS, tasks->threads) if (is_used(&p, TABLE_THREADS, id))
-		use(&p, TABLE_PROCESSES, tasks->threads.items[id].process_id);
+	for_each_own(id, uses, TABLE_COMMS, tasks->comms)
+		if (is_used(&p, TABLE_COMMS, id))
+			use(&p, TABLE_THREADS, tasks->comms.items[id].thread_id);
+	for_each_own(id, uses, TABLE_THREADS, tasks->threads)
+		if (is_used(&p, TABLE_THREADS, id))
+			use(&p, TABLE_PROCESSES, tasks->threads.items[id].process_id);
 	use_main_threads(&p);
 	restate_tasks(&p);
 	leave_out_unused(profile, uses, TABLE_PROCESSES, tasks->processes.count);
@@ -236,8 +228,7 @@ static void use_frames(const struct profile *profile, struct uses *uses)
 	for_each_own(id, uses, TABLE_STACK_TOTALS, profile->stack_totals)
 		id_set_add(stacks, profile->stack_totals.items[id].stack_id);
 	AUTO_FREE id_set passed = { 0 };
-	for_each_own(leaf, uses, TABLE_STACKS, profile->stacks)
-	{
+	for_each_own(leaf, uses, TABLE_STACKS, profile->stacks) {
 		for (uint32_t id = id_set_has(stacks, leaf) ? leaf : 0;
 		     id && !id_set_has(&passed, id); id = profile->stacks.items[id].parent_id) {
 			id_set_add(&passed, id);
@@ -265,25 +256,24 @@ void prune_code(struct profile *profile, struct uses *uses, bool prunes)
 		leave_out_unused(profile, uses, TABLE_FRAMES, profile->frames.count);
 	}
 	id_set *dsos = &uses->rows[TABLE_DSOS], *symbols = &uses->rows[TABLE_SYMBOLS];
-	for_each_own(id, uses, TABLE_FRAMES, profile->frames)
-	{
+	for_each_own(id, uses, TABLE_FRAMES, profile->frames) {
 		if (!profile_has_row(profile, TABLE_FRAMES, id))
 			continue;
 		id_set_add(symbols, profile->frames.items[id].symbol_id);
 		id_set_add(dsos, profile->frames.items[id].dso_id);
 	}
-	for_each_own(id, uses, TABLE_SYMBOLS, profile->symbols) if (id_set_has(symbols, id))
-		id_set_add(dsos, profile->symbols.items[id].dso_id);
-	for_each_own(id, uses, TABLE_DSOS, profile->dsos)
-	{
+	for_each_own(id, uses, TABLE_SYMBOLS, profile->symbols)
+		if (id_set_has(symbols, id))
+			id_set_add(dsos, profile->symbols.items[id].dso_id);
+	for_each_own(id, uses, TABLE_DSOS, profile->dsos) {
 		if (!prunes || id_set_has(dsos, id))
 			continue;
 		profile->dsos.items[id].quality = NAMES_NOT_SOUGHT;
 		profile->dsos.items[id].debug_error = NULL;
 	}
-	for_each_own(id, uses, TABLE_MAPS,
-		     profile->tasks.maps) if (profile_has_row(profile, TABLE_MAPS, id))
-		id_set_add(dsos, profile->tasks.maps.items[id].dso_id);
+	for_each_own(id, uses, TABLE_MAPS, profile->tasks.maps)
+		if (profile_has_row(profile, TABLE_MAPS, id))
+			id_set_add(dsos, profile->tasks.maps.items[id].dso_id);
 	if (prunes) {
 		leave_out_unused(profile, uses, TABLE_SYMBOLS, profile->symbols.count);
 		leave_out_unused(profile, uses, TABLE_DSOS, profile->dsos.count);

@@ -125,9 +125,7 @@ static void take_sample(struct reading *r, struct decoded_record *d)
 		derivers_cut(&r->derivers);
 		return;
 	}
-	uint64_t *origin = &r->profile->traces.items[r->derivation.trace_id].origin;
-	if (unlikely(!*origin))
-		*origin = record->time;
+	derivation_offer_origin(&r->derivation, record->time);
 	struct claim claim = r->derivation.claims[record->event->index];
 	if (unlikely(claim.deriver)) {
 		claim.deriver->sample(claim.deriver, d);
@@ -245,27 +243,26 @@ static void end_records(struct reading *r)
 static void skip_unselected_times(struct reading *r)
 {
 	struct trace *trace = r->trace;
-	if (!trace->first_sample_time || r->derivers.uses_samples || r->config->needed)
+	uint64_t origin = r->profile->traces.items[r->derivation.trace_id].origin;
+	if (!origin || r->derivers.uses_samples || r->config->needed)
 		return;
 	// A counter's change depends on the sample before, and a wait on what came before its end.
 	vector_for_each(event, &trace->info.events.all)
 		if (event_samples(*event, PERF_SAMPLE_READ) ||
 		    event_has_spans(&r->profile->events.items[r->first_event_id + (*event)->index]))
 			return;
-	struct time_window window =
-		selection_window(r->selector.selection, trace->first_sample_time);
+	struct time_window window = selection_window(r->selector.selection, origin);
 	trace->wanted_from = window.from;
 	trace->wanted_to = window.to;
 }
 
-/** A saved selection may hold samples from before its times, which relative times do not count
- * from. */
-static void set_stored_origin(struct reading *r)
+static void find_origin(struct reading *r)
 {
-	struct trace_row *row = &r->profile->traces.items[r->derivation.trace_id];
+	struct derivation *d = &r->derivation;
 	vector_for_each(stored, &r->stored_selections)
 		if (stored->time.from.kind == TIME_ABSOLUTE)
-			row->origin = MAX(row->origin, stored->time.from.ns);
+			d->least_origin = MAX(d->least_origin, stored->time.from.ns);
+	derivation_offer_origin(d, r->trace->first_sample_time);
 }
 
 struct reading *reading_start(struct profile *profile, struct trace *trace,
@@ -299,7 +296,7 @@ struct reading *reading_start(struct profile *profile, struct trace *trace,
 			: selection_list_load(&r->stored_selections, trace, &options->selection);
 	selector_init(&r->selector, profile, selection, false, config->recipients.sink);
 	profile_add_trace(profile, trace);
-	set_stored_origin(r);
+	find_origin(r);
 	r->derivation.tasks = tasks_create(r->binaries, &profile->tasks, r->derivation.trace_id);
 	r->stacks = stacks_create(&r->frames, r->derivation.tasks, config->naming);
 	r->derivation.stacks = config->without_stacks ? NULL : r->stacks;

@@ -100,8 +100,9 @@ void selection_deinit(struct selection *selection)
 
 bool selection_has_times(const struct selection *selection)
 {
-	for_each_selection(s, selection) if (s->time.from.kind != TIME_OPEN ||
-					     s->time.to.kind != TIME_OPEN) return true;
+	for_each_selection(s, selection)
+		if (s->time.from.kind != TIME_OPEN || s->time.to.kind != TIME_OPEN)
+			return true;
 	return false;
 }
 
@@ -118,7 +119,9 @@ bool selection_takes_all_samples(const struct selection *selection)
 
 bool selection_takes_everything(const struct selection *selection)
 {
-	for_each_selection(s, selection) if (s->events.count) return false;
+	for_each_selection(s, selection)
+		if (s->events.count)
+			return false;
 	return selection_takes_all_samples(selection);
 }
 
@@ -152,7 +155,9 @@ static bool takes_event(const struct selection *selection, const char *name)
 
 bool selection_takes_event(const struct selection *selection, const char *name)
 {
-	for_each_selection(s, selection) if (!takes_event(s, name)) return false;
+	for_each_selection(s, selection)
+		if (!takes_event(s, name))
+			return false;
 	return true;
 }
 
@@ -198,14 +203,17 @@ static bool takes_comm(const struct selection *selection, const char *comm)
 bool selection_takes_task(const struct selection *selection, int32_t pid, int32_t tid,
 			  const char *comm)
 {
-	for_each_selection(s, selection) if (!takes_id(&s->pids, pid) || !takes_id(&s->tids, tid) ||
-					     !takes_comm(s, comm)) return false;
+	for_each_selection(s, selection)
+		if (!takes_id(&s->pids, pid) || !takes_id(&s->tids, tid) || !takes_comm(s, comm))
+			return false;
 	return true;
 }
 
 bool selection_takes_cpu(const struct selection *selection, int32_t cpu)
 {
-	for_each_selection(s, selection) if (!takes_id(&s->cpus, cpu)) return false;
+	for_each_selection(s, selection)
+		if (!takes_id(&s->cpus, cpu))
+			return false;
 	return true;
 }
 
@@ -221,8 +229,7 @@ static uint64_t time_of(struct time_bound bound, uint64_t origin, uint64_t if_op
 struct time_window selection_window(const struct selection *selection, uint64_t origin)
 {
 	struct time_window window = { 0, UINT64_MAX };
-	for_each_selection(s, selection)
-	{
+	for_each_selection(s, selection) {
 		window.from = MAX(window.from, time_of(s->time.from, origin, 0));
 		window.to = MIN(window.to, time_of(s->time.to, origin, UINT64_MAX));
 	}
@@ -280,21 +287,25 @@ static void store_ids(struct trace_info *info, const char *key, const id_ranges 
 	}
 }
 
-static void add_bound(struct buffer *out, struct time_bound bound, uint64_t origin)
+/** Starts a selection that has one bound: the start if `is_start`, or else the end. */
+static void store_bound(struct trace_info *info, struct time_bound bound, uint64_t origin,
+			bool is_start)
 {
+	if (bound.kind == TIME_OPEN)
+		return;
 	uint64_t ns = MIN(time_of(bound, origin, 0), INT64_MAX);
-	if (bound.kind != TIME_OPEN)
-		buffer_printf(out, "%" PRIu64 ".%09" PRIu64, ns / NS_PER_S, ns % NS_PER_S);
+	AUTO_FREE char *text = mem_printf("%s%" PRIu64 ".%09" PRIu64 "%s", is_start ? "" : ",",
+					  ns / NS_PER_S, ns % NS_PER_S, is_start ? "," : "");
+	trace_info_add_property(info, PROPERTY_SELECTION, "");
+	trace_info_add_property(info, PROPERTY_SELECTION ".time", text);
 }
 
 void selection_store(const struct selection *selection, uint64_t origin, struct trace_info *info)
 {
+	// Apart, since a relative bound may turn out to lie beyond the other, which --time refuses.
+	store_bound(info, selection->time.from, origin, true);
+	store_bound(info, selection->time.to, origin, false);
 	trace_info_add_property(info, PROPERTY_SELECTION, "");
-	AUTO_BUFFER times = { 0 };
-	add_bound(&times, selection->time.from, origin);
-	buffer_add_byte(&times, ',');
-	add_bound(&times, selection->time.to, origin);
-	trace_info_add_property(info, PROPERTY_SELECTION ".time", buffer_text(&times));
 	store_ids(info, PROPERTY_SELECTION ".pid", &selection->pids);
 	store_ids(info, PROPERTY_SELECTION ".tid", &selection->tids);
 	store_ids(info, PROPERTY_SELECTION ".cpu", &selection->cpus);

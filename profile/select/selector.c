@@ -18,8 +18,7 @@ void selector_init(struct selector *s, struct profile *profile, const struct sel
 	for (enum table_id id = 0; id < TABLE_COUNT; id++) {
 		s->tables[id].handle = sink ? row_sink_open(sink, id) : NULL;
 		for (enum mark mark = MARK_NONE + 1; mark < MARK_COUNT; mark++)
-			s->tables[id].marked[mark] =
-				(int8_t)table_find_mark(&schema_tables[id], mark);
+			s->tables[id].marked[mark] = table_find_mark(&schema_tables[id], mark);
 	}
 }
 
@@ -140,7 +139,9 @@ static struct occurrence occurrence_of(const struct profile *profile,
 					: NO_ID,
 				marked(table, row, MARK_TIME),
 				.is_cut = table->marked[MARK_DURATION] >= 0 };
-	o.trace_id = o.trace_id ?: profile->events.items[o.event_id].trace_id ?: profile_trace_of_thread(profile, o.thread_id);
+	if (!o.trace_id)
+		o.trace_id = o.event_id ? profile->events.items[o.event_id].trace_id
+					: profile_trace_of_thread(profile, o.thread_id);
 	o.end = MAX(o.start + marked(table, row, MARK_DURATION), marked(table, row, MARK_END));
 	return o;
 }

@@ -29,8 +29,8 @@ struct selector {
 	bool has_thread_times;		     // the input gives those sums itself
 	VECTOR(struct observer *) observers; // those that want this input
 	struct selected_table {
-		struct row_table *handle;  // NULL if its rows are not wanted
-		int8_t marked[MARK_COUNT]; // the column that has each mark, or -1
+		struct row_table *handle; // NULL if its rows are not wanted
+		int marked[MARK_COUNT];	  // the column that has each mark, or -1
 	} tables[TABLE_COUNT];
 	struct totaller totaller;
 	struct row_sink *sink;
@@ -106,15 +106,13 @@ static inline bool selector_wants(const struct selector *s, enum table_id table)
 }
 
 /** Returns the row's id, or 0 if it is not selected. The values may be changed. */
-uint64_t selector_offer_row(struct selector *s, enum table_id table, struct value *row);
+uint64_t selector_offer_row(struct selector *s, enum table_id id, struct value *row);
 
 /** Whether no observer, and not the sink either, has failed. */
 bool selector_goes_on(const struct selector *s);
 
-/** After the last row: leaves out the tasks and maps that nothing needs, and tells the observers.
- */
+/** After the last row: prunes the tasks and maps, and tells the observers. */
 void selector_end(struct selector *s);
 
-/** After that, when the stacks have their names and the maps their dsos. It releases the selector.
- */
+/** After that, once stacks have names and maps have dsos. It releases the selector. */
 void selector_finish(struct selector *s);

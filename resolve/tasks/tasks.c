@@ -28,11 +28,9 @@ struct tasks {
 	VECTOR(struct thread *) slots;
 	// By the low bits of the tid: one load, where the map takes three.
 	struct thread *recent[256];
-	struct {
-		int32_t tid;
-		uint32_t id;
-	} exits[REMEMBERED_EXITS];
+	struct ended_thread exits[REMEMBERED_EXITS];
 	uint64_t exit_count;
+	ended_threads just_ended;
 
 	struct address_space kernel;
 	struct address_space kernel_files; // the same without the code of KSYMBOL records
@@ -88,8 +86,8 @@ static void forget_thread(struct tasks *tasks, struct thread *thread)
 	tasks->recent[(uint8_t)thread->tid] = NULL;
 
 	struct process *process = thread->process;
-	if (!thread->exited && process->live_threads)
-		process->live_threads--;
+	if (!thread->exited)
+		LIST_REMOVE(thread, live_link);
 	if (!--process->references) {
 		address_space_deinit(&process->space);
 		free(process);
@@ -104,6 +102,7 @@ void tasks_destroy(struct tasks *tasks)
 	while (tasks->slots.count)
 		forget_thread(tasks, *vector_last(&tasks->slots));
 	vector_deinit(&tasks->slots);
+	vector_deinit(&tasks->just_ended);
 	hash_map_deinit(&tasks->slot_of_tid);
 	address_space_deinit(&tasks->kernel);
 	address_space_deinit(&tasks->kernel_files);
@@ -137,7 +136,7 @@ static struct thread *add_thread(struct tasks *tasks, struct process *process, i
 		.id = ++tasks->thread_count, .tid = tid, .process = process, .gaps = tasks->gaps
 	};
 	process->references++;
-	process->live_threads++;
+	LIST_INSERT_HEAD(&process->live_threads, thread, live_link);
 	if (old)
 		forget_thread(tasks, old);
 	vector_push(&tasks->slots, thread);
@@ -266,30 +265,50 @@ static void remember_exit(struct tasks *tasks, const struct thread *thread)
 	struct thread *stale = find_thread(tasks, oldest->tid);
 	// A leader stays as long as its process, which is found through it.
 	if (stale && stale->id == oldest->id &&
-	    (stale->tid != stale->process->pid || !stale->process->live_threads))
+	    (stale->tid != stale->process->pid || LIST_EMPTY(&stale->process->live_threads)))
 		forget_thread(tasks, stale);
 	oldest->tid = thread->tid;
 	oldest->id = thread->id;
 }
 
-static void apply_exit(struct tasks *tasks, const struct task_record *task, uint64_t time)
+static void end_thread(struct tasks *tasks, struct thread *thread, uint64_t time)
 {
-	struct thread *thread = find_thread(tasks, task->tid);
-	if (!thread || thread->exited)
-		return;
 	struct process *process = thread->process;
 	thread->exited = true;
-	if (process->live_threads)
-		process->live_threads--;
+	LIST_REMOVE(thread, live_link);
+	vector_push(&tasks->just_ended, (struct ended_thread){ thread->id, thread->tid });
+	bool is_last = LIST_EMPTY(&process->live_threads);
 	if (tasks->history) {
 		tasks->history->threads.items[thread->id].end_time = time;
-		if (!process->live_threads)
+		if (is_last)
 			tasks->history->processes.items[process->id].end_time = time;
 	}
 	remember_exit(tasks, thread);
 	struct thread *leader = find_thread(tasks, process->pid);
-	if (leader && leader != thread && leader->process == process && !process->live_threads)
+	if (leader && leader != thread && leader->process == process && is_last)
 		remember_exit(tasks, leader);
+}
+
+static void apply_exit(struct tasks *tasks, const struct task_record *task, uint64_t time)
+{
+	struct thread *thread = find_thread(tasks, task->tid);
+	if (thread && !thread->exited)
+		end_thread(tasks, thread, time);
+}
+
+static void end_other_threads(struct tasks *tasks, const struct thread *survivor, uint64_t time)
+{
+	for (struct thread *thread = LIST_FIRST(&survivor->process->live_threads), *next; thread;
+	     thread = next) {
+		next = LIST_NEXT(thread, live_link);
+		if (thread != survivor)
+			end_thread(tasks, thread, time);
+	}
+}
+
+const ended_threads *tasks_ended_threads(const struct tasks *tasks)
+{
+	return &tasks->just_ended;
 }
 
 static void apply_comm(struct tasks *tasks, const struct comm_record *comm, uint64_t time)
@@ -302,8 +321,8 @@ static void apply_comm(struct tasks *tasks, const struct comm_record *comm, uint
 		// Another thread called exec, and takes over the tid of the leader that it killed.
 		if (thread->exited)
 			thread = add_thread(tasks, process, comm->tid, time);
+		end_other_threads(tasks, thread, time);
 		drop_maps(process);
-		process->live_threads = 1;
 		process->program_time = time;
 		process->jit = NULL;
 		process->in_exec = true;
@@ -394,6 +413,7 @@ bool tasks_apply(struct tasks *tasks, const struct record *record)
 	struct task_record task;
 	struct ksymbol_record ksymbol;
 	tasks->time = MAX(tasks->time, record->time);
+	tasks->just_ended.count = 0;
 	switch (record->type) {
 	case RECORD_MMAP:
 	case RECORD_MMAP2:

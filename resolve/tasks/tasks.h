@@ -8,6 +8,8 @@
  */
 #pragma once
 
+#include <sys/queue.h>
+
 #include "resolve/tasks/history.h"
 
 struct process {
@@ -18,7 +20,8 @@ struct process {
 	bool in_exec;	       // it has called exec and has not been sampled in user mode since
 	bool maps_inherited;   // and they have no rows in the history yet
 	uint64_t program_time; // of its fork or its last exec
-	uint32_t references, live_threads;
+	uint32_t references;
+	LIST_HEAD(, thread) live_threads;
 	uint64_t gaps; // how many there had been when it was last looked up
 };
 
@@ -29,7 +32,8 @@ struct thread {
 	uint32_t comm_id; // 0 until its name is first asked for or set
 	char comm[64];	  // as recorded; empty while unknown
 	bool exited;
-	uint64_t gaps; // as in its process
+	LIST_ENTRY(thread) live_link; // until it has exited
+	uint64_t gaps;		      // as in its process
 };
 
 /** `history` may be NULL. */
@@ -39,6 +43,20 @@ void tasks_destroy(struct tasks *tasks);
 
 /** Ignores records that say nothing of tasks. Returns false for a malformed one. */
 bool tasks_apply(struct tasks *tasks, const struct record *record);
+
+/** A thread that is over. It may be forgotten already. */
+struct ended_thread {
+	uint32_t id;
+	int32_t tid;
+};
+
+typedef VECTOR(struct ended_thread) ended_threads;
+
+/**
+ * The threads that the last record ended. An exec ends all but the main one, and so its own caller
+ * if that was another: the kernel writes no EXIT for it, and it goes on as a new main thread.
+ */
+const ended_threads *tasks_ended_threads(const struct tasks *tasks);
 
 /** The thread that has the tid, or NULL. */
 const struct thread *tasks_find_thread(struct tasks *tasks, int32_t tid);

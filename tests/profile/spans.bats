@@ -55,6 +55,32 @@ setup() {
 	same "$(value 'SELECT count(*) FROM tp_raw_syscalls_sys_enter' t.xtr)" "$(value 'SELECT count(*) FROM syscalls' t.xtr)"
 }
 
+@test "an exec by another thread than the main one ends what that thread had under way" {
+	needs_tracefs
+	needs python3
+	workload thread_exec.c
+	xrec --off-cpu --syscalls --calls ./thread_exec:replace -o t.xtr -- ./thread_exec
+	exec_time=$(value "SELECT time FROM comms WHERE comm = 'sleep'" t.xtr)
+	caller='(SELECT id FROM threads WHERE tid != pid)'
+	same "$(value "SELECT end_time FROM threads WHERE id = $caller" t.xtr)" "$exec_time"
+	same "$(value "SELECT max(start_time + duration) FROM runs WHERE thread_id = $caller" t.xtr)" "$exec_time"
+	same "$(value "SELECT max(end_time) FROM syscalls WHERE thread_id = $caller" t.xtr)" "$exec_time"
+	same "$(value --comm sleep 'SELECT min(start_time) FROM runs' t.xtr)" "$exec_time"
+	"$BATS_TEST_DIRNAME/compare-routes" t.xtr '--comm thread_exec' '--comm sleep' '--time +0.6,+0.7'
+}
+
+@test "relative times in a saved selection do not count from before its first record" {
+	needs_recording
+	xrec --stat -I 10 -e task-clock -o t.xtr -- sleep 0.05
+	xconv t.xtr --time 0.001, -o all.xtr
+	same "$(value 'SELECT origin FROM traces' all.xtr)" "$(value 'SELECT origin FROM traces' t.xtr)"
+}
+
+@test "a saved selection whose relative start falls after its end is empty, and not damaged" {
+	xconv "$ROOT/testdata/v1/naps.xtr" --time +0,1 -o none.xtr
+	same "$(value 'SELECT complete, (SELECT count(*) FROM samples) FROM traces' none.xtr)" 1,0
+}
+
 # longest_finished TRACE: of the naps, by each way to see them.
 longest_finished() {
 	value "SELECT max(ns) FROM (SELECT duration AS ns, thread_id FROM waits WHERE finished
