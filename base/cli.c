@@ -11,6 +11,7 @@
 #include <getopt.h>
 #include <math.h>
 #include <signal.h>
+#include <strings.h>
 
 enum {
 	HELP_COLUMN = 28,
@@ -202,6 +203,21 @@ struct error *cli_parse_texts(const char *text, void *field)
 {
 	vector_push((cli_words *)field, (char *)text);
 	return NULL;
+}
+
+struct error *cli_choose(const char *text, const void *table, size_t count, size_t entry_size,
+			 size_t *index)
+{
+	AUTO_BUFFER names = { 0 };
+	for (size_t i = 0; i < count; i++) {
+		const char *name = *(const char *const *)((const char *)table + i * entry_size);
+		if (!strcasecmp(text, name)) {
+			*index = i;
+			return NULL;
+		}
+		buffer_printf(&names, "%s%s", !i ? "" : i + 1 < count ? ", " : " or ", name);
+	}
+	return error_new(ERR_USAGE, "'%s' is not %s", text, buffer_text(&names));
 }
 
 static struct error *parse_whole(const char *text, uint64_t limit, uint64_t *value)

@@ -58,6 +58,19 @@ cli_parser cli_parse_u64;     // uint64_t
 cli_parser cli_parse_number;  // double, finite and not negative
 cli_parser cli_parse_seconds; // uint64_t nanoseconds, exactly, from such as "1.5"
 
+/** Finds `text`, in either case, in an array whose entries start with their name. */
+#define CLI_CHOOSE(text, table, index) \
+	cli_choose(text, table, ARRAY_SIZE(table), sizeof((table)[0]), index)
+MUST_CHECK struct error *cli_choose(const char *text, const void *table, size_t count,
+				    size_t entry_size, size_t *index);
+
+/** Defines a cli_parser that stores an index into such an array, as a size_t. */
+#define CLI_DEFINE_CHOICE_PARSER(parser, table)                    \
+	static struct error *parser(const char *text, void *index) \
+	{                                                          \
+		return CLI_CHOOSE(text, table, index);             \
+	}
+
 /** Prints "PROGRAM: TEXT" on standard error, with control characters escaped. */
 void cli_note(const char *format, ...) PRINTF(1);
 

@@ -11,22 +11,9 @@ enum {
 };
 
 struct choice {
-	const char *name; // NULL at the end of a table
+	const char *name;
 	int value;
 };
-
-static struct error *choose(const struct choice *choices, const char *text, int *value)
-{
-	AUTO_BUFFER names = { 0 };
-	for (const struct choice *choice = choices; choice->name; choice++) {
-		if (!strcasecmp(choice->name, text)) {
-			*value = choice->value;
-			return NULL;
-		}
-		buffer_printf(&names, "%s%s", names.size ? ", " : "", choice->name);
-	}
-	return error_new(ERR_USAGE, "'%s' is not one of %s", text, buffer_text(&names));
-}
 
 static struct error *parse_between(const char *text, uint64_t least, uint64_t most, uint64_t *value)
 {
@@ -41,11 +28,12 @@ struct error *call_graph_parse(const char *text, struct call_graph *graph)
 {
 	static const struct choice methods[] = {
 		{ "dwarf", CALL_GRAPH_DWARF }, { "fp", CALL_GRAPH_FP },	  { "lbr", CALL_GRAPH_LBR },
-		{ "none", CALL_GRAPH_NONE },   { "no", CALL_GRAPH_NONE }, { 0 },
+		{ "none", CALL_GRAPH_NONE },   { "no", CALL_GRAPH_NONE },
 	};
 	AUTO_FREE char *name = mem_strndup(text, strcspn(text, ","));
-	int method = CALL_GRAPH_UNSET;
-	TRY(choose(methods, name, &method));
+	size_t index;
+	TRY(CLI_CHOOSE(name, methods, &index));
+	int method = methods[index].value;
 	*graph = (struct call_graph){ .method = method };
 	const char *comma = strchr(text, ',');
 	if (!comma)
@@ -78,14 +66,16 @@ static struct error *parse_clock(const char *text, void *field)
 		{ "boottime", CLOCK_BOOTTIME },
 		{ "boot", CLOCK_BOOTTIME },
 		{ "tai", CLOCK_TAI },
-		{ 0 },
 	};
-	for (const struct choice *clock = clocks; clock->name; clock++) {
+	for (const struct choice *clock = clocks; clock < clocks + ARRAY_SIZE(clocks); clock++) {
 		AUTO_FREE char *number = mem_printf("%d", clock->value);
 		if (!strcmp(text, number))
 			text = clock->name;
 	}
-	return choose(clocks, strncasecmp(text, "CLOCK_", 6) != 0 ? text : text + 6, field);
+	size_t index;
+	TRY(CLI_CHOOSE(strncasecmp(text, "CLOCK_", 6) != 0 ? text : text + 6, clocks, &index));
+	*(int *)field = clocks[index].value;
+	return NULL;
 }
 
 static struct error *parse_ids(const char *text, void *field)

@@ -3,7 +3,6 @@
  * xrep branches: the branches that were taken most, from branch stacks.
  */
 #include "analyze/by_event.h"
-#include "analyze/choice.h"
 
 #define SYMBOLS                                                                                    \
 	"coalesce(from_symbol, '[' || trim(from_dso, '[]') || ']', '[unknown]') AS from_symbol,\n" \
@@ -23,7 +22,7 @@ struct branches_options {
 	bool by_misses;
 };
 
-DEFINE_CHOICE_PARSER(parse_grouping, groupings)
+CLI_DEFINE_CHOICE_PARSER(parse_grouping, groupings)
 
 static const struct cli_option options[] = {
 	{ "by", 0, "WHAT", parse_grouping, offsetof(struct branches_options, by),

@@ -2,7 +2,6 @@
  * @file
  * xrep counters: how many of each event, with rates and the usual ratios.
  */
-#include "analyze/choice.h"
 #include "analyze/report.h"
 
 struct split {
@@ -20,7 +19,7 @@ static const struct split splits[] = {
 	  "  (SELECT name FROM threads WHERE id = t.part) AS comm, " },
 };
 
-DEFINE_CHOICE_PARSER(parse_split, splits)
+CLI_DEFINE_CHOICE_PARSER(parse_split, splits)
 
 static const struct cli_option options[] = {
 	{ "by", 0, "WHAT", parse_split, 0, "event (the default), time, cpu or thread" },

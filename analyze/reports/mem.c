@@ -3,7 +3,6 @@
  * xrep mem: which code touched which memory, and what it cost.
  */
 #include "analyze/by_event.h"
-#include "analyze/choice.h"
 
 #define LEVEL "operation, level || iif(hit = 0, ' miss', '') AS level"
 #define SYMBOL SQL_FUNCTION_LABEL " AS symbol"
@@ -22,7 +21,7 @@ static const struct grouping {
 	  "6, 7, 8" },
 };
 
-DEFINE_CHOICE_PARSER(parse_grouping, groupings)
+CLI_DEFINE_CHOICE_PARSER(parse_grouping, groupings)
 
 static const struct cli_option options[] = {
 	{ "by", 0, "WHAT", parse_grouping, 0, "access, level, symbol, mapping, page or cacheline" },

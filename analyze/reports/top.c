@@ -3,7 +3,6 @@
  * xrep top: where the samples fell.
  */
 #include "analyze/by_event.h"
-#include "analyze/choice.h"
 
 #define MUCH_UNNAMED_PERCENT 10
 
@@ -58,7 +57,7 @@ struct top_options {
 	bool by_total;
 };
 
-DEFINE_CHOICE_PARSER(parse_grouping, groupings)
+CLI_DEFINE_CHOICE_PARSER(parse_grouping, groupings)
 
 static const struct cli_option options[] = {
 	{ "by", 0, "WHAT", parse_grouping, offsetof(struct top_options, by),

@@ -5,15 +5,15 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "analyze/choice.h"
 #include "analyze/show/cell.h"
+#include "base/cli.h"
 #include "base/text.h"
 
 struct error *output_parse_format(const char *text, void *field)
 {
 	static const char *const names[] = { "table", "csv", "json" };
 	size_t index;
-	TRY(choice_parse(text, names, ARRAY_SIZE(names), sizeof(*names), &index));
+	TRY(CLI_CHOOSE(text, names, &index));
 	*(enum output_format *)field = index;
 	return NULL;
 }
