@@ -40,9 +40,16 @@ size_t by_event_section_end(const struct result *result, size_t row)
 	return end;
 }
 
+struct error *by_event_list(sqlite3 *db, struct result *events)
+{
+	AUTO_BUFFER sql = { 0 };
+	sql_template_fill(&sql, "{events_by_name}", NULL);
+	return query_run(db, buffer_text(&sql), events);
+}
+
 static struct error *find_sections(struct sections *sections, sqlite3 *db)
 {
-	TRY(query_run(db, SQL_EVENTS_BY_NAME, &sections->events));
+	TRY(by_event_list(db, &sections->events));
 	AUTO_HASH_MAP rows = { 0 };
 	for (size_t i = 0; i < result_rows(&sections->events); i++) {
 		const char *name = event_of(&sections->events, i);

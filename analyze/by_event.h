@@ -9,16 +9,8 @@
 
 #include "analyze/report.h"
 
-/** For a WITH clause: what the shares of each event are shares of. `id` gives their order. */
-#define SQL_WHOLE                                                                                          \
-	"whole AS (\n"                                                                                     \
-	"  SELECT label AS event, min(id) AS id, count(*) AS inputs, total(period) / 100 AS one_percent\n" \
-	"  FROM events GROUP BY label)"
-
-/** What there is to know of each event, in order. */
-#define SQL_EVENTS_BY_NAME                                                                                     \
-	"SELECT label AS name, min(id), leader_id, unit, type, sum(samples) AS samples, sum(period) AS period" \
-	" FROM events GROUP BY label ORDER BY 2"
+/** Reads the shared part `events_by_name`: a row for each event, in order. */
+MUST_CHECK struct error *by_event_list(sqlite3 *db, struct result *events);
 
 /** Fit to be a report's show(). */
 MUST_CHECK struct error *by_event_show(struct analysis *analysis, const struct result *result);

@@ -13,12 +13,9 @@
 /** For the `show_reads` of a report that calls function_operand_introduce(). */
 #define SQL_FUNCTION_READS "SELECT * FROM functions_view"
 
-/**
- * Starts a statement with SQL_WHOLE and `wanted`, the list of matches. A match is a symbol's id, or
- * for a binary's unnamed code minus the binary's id.
- */
-MUST_CHECK struct error *function_operand_start_sql(const struct analysis *analysis,
-						    struct buffer *sql);
+/** Fills a template that uses the shared part `wanted`. It may also ask which `report` this is. */
+MUST_CHECK struct error *function_operand_fill(const struct analysis *analysis, struct buffer *sql,
+					       const char *template);
 
 /** Shows the function's own shares, or fails with the nearest names if no sample has it. */
 MUST_CHECK struct error *function_operand_introduce(struct analysis *analysis);

@@ -12,18 +12,6 @@
 #include "profile/model/profile.h"
 #include "profile/tables/query.h"
 
-/** What merged_tree_load() reads, for a statement that has SQL_WHOLE. A WHERE clause may follow. */
-#define SQL_TREE_NODES                                                  \
-	"SELECT whole.event, node.id, node.parent_id,\n"                \
-	"  coalesce(node.symbol_id, -node.dso_id, 0) AS function_id,\n" \
-	"  " SQL_FUNCTION_LABEL " AS symbol, dsos.name AS dso,\n"       \
-	"  self_samples, self_period, total_samples, total_period\n"    \
-	"FROM call_tree AS node\n"                                      \
-	"CROSS JOIN events ON events.id = node.event_id\n"              \
-	"CROSS JOIN whole ON whole.event = events.label\n"              \
-	"LEFT JOIN symbols ON symbols.id = node.symbol_id\n"            \
-	"LEFT JOIN dsos ON dsos.id = node.dso_id"
-
 struct merged_function {
 	const char *name; // or that of an event
 	const char *dso;  // or NULL
@@ -54,7 +42,7 @@ void merged_tree_deinit(struct merged_tree *tree);
 /** The node of an event, which is made if need be. */
 uint32_t merged_tree_event(struct merged_tree *tree, const char *name);
 
-/** Adds the rows of SQL_TREE_NODES. An event's node gets the total of its outermost functions. */
+/** Adds the rows of `tree_nodes`. An event's node gets the total of its outermost functions. */
 MUST_CHECK struct error *merged_tree_load(struct merged_tree *tree, sqlite3 *db, const char *sql,
 					  unsigned side);
 

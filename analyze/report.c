@@ -70,7 +70,8 @@ struct error *analysis_run(struct analysis *analysis)
 	const struct report *report = analysis->report;
 	bool has_sql = report->sql || report->write_sql;
 	AUTO_BUFFER sql = { 0 };
-	buffer_add_text(&sql, report->sql ?: "");
+	if (report->sql)
+		sql_template_fill(&sql, report->sql, NULL);
 	if (report->write_sql)
 		TRY(report->write_sql(analysis, &sql));
 	if (analysis->options.show_sql) {

@@ -2,14 +2,16 @@
  * @file
  * What a report is, and one run of it.
  *
- * A report is one file that defines `const struct report NAME_report`, and one row in reports.c.
- * The simplest gives only its SQL, whose column names say how to show them (cell.h). The SQL must
- * run as it is in the sqlite3 shell, since --show-sql prints it.
+ * A report is a file in reports/ that defines `const struct report NAME_report`, its SQL in a file
+ * beside that (sql_template.h), and one row in reports.c. The simplest gives only its SQL, whose
+ * column names say how to show them (cell.h). Once filled in, the SQL must run as it is in the
+ * sqlite3 shell, since --show-sql prints it.
  */
 #pragma once
 
 #include "analyze/database.h"
 #include "analyze/show/output.h"
+#include "analyze/sql_template.h"
 
 struct report_options {
 	enum output_format format;
@@ -41,7 +43,7 @@ struct report {
 	size_t options_size;		  // of their structure, which starts as zeros
 	const void *defaults;		  // or as a copy of this
 
-	/* Its statements: fixed, or written from the options. */
+	/* Its statements: a template that needs no settings, or else written from the options. */
 	const char *sql;
 	struct error *(*write_sql)(struct analysis *analysis, struct buffer *sql);
 

@@ -7,6 +7,8 @@
 #include "analyze/reports/disassembly.h"
 #include "analyze/reports/source_text.h"
 
+EMBED(annotate_sql, "analyze/reports/annotate.sql");
+
 #define LEAST_SHOWN_PERCENT 0.25 // of a function's samples, for an instruction in a table
 
 enum {
@@ -16,53 +18,7 @@ enum {
 
 static struct error *write_sql(struct analysis *analysis, struct buffer *sql)
 {
-	TRY(function_operand_start_sql(analysis, sql));
-	buffer_add_text(
-		sql,
-		",\n"
-		"-- Each line with every stack under it. UNION counts a stack once under recursion.\n"
-		"under (file, line, id) AS (\n"
-		"  SELECT file, line, stacks.id FROM stacks JOIN frames ON frames.id = frame_id\n"
-		"  WHERE coalesce(symbol_id, -dso_id, 0) IN wanted\n"
-		"  UNION\n"
-		"  SELECT file, line, stacks.id FROM under JOIN stacks ON parent_id = under.id),\n"
-		"lines AS (\n"
-		"  SELECT event_id, under.file, under.line, samples, period,\n"
-		"    coalesce(symbol_id, -dso_id, 0) IN wanted\n"
-		"    AND (frames.file, frames.line) IS (under.file, under.line) AS is_self\n"
-		"  FROM under JOIN stack_totals ON stack_id = under.id\n"
-		"  JOIN stacks ON stacks.id = under.id JOIN frames ON frames.id = frame_id)\n"
-		"SELECT whole.event, round(sum(lines.period) / one_percent, 4) AS total_percent,\n"
-		"  round(sum(lines.period * is_self) / one_percent, 4) AS self_percent,\n"
-		"  sum(lines.samples) AS total_samples, sum(lines.samples * is_self) AS self_samples,\n"
-		"  file, line\n"
-		"FROM lines JOIN events ON events.id = event_id JOIN whole ON whole.event = events.label\n"
-		"GROUP BY whole.id, file, line ORDER BY whole.id, file, line;\n\n");
-	TRY(function_operand_start_sql(analysis, sql));
-	buffer_add_text(
-		sql,
-		",\n"
-		"-- Its code includes what was inlined into it.\n"
-		"code AS (\n"
-		"  SELECT dso_id, address, min(iif(inlined, NULL, symbol_id)) AS symbol_id FROM frames\n"
-		"  WHERE coalesce(symbol_id, -dso_id, 0) IN wanted GROUP BY 1, 2),\n"
-		"hits AS (\n"
-		"  SELECT event_id, frame_id, sum(samples) AS samples, sum(period) AS period\n"
-		"  FROM stack_totals CROSS JOIN stacks ON stacks.id = stack_id\n"
-		"  WHERE frame_id IN (\n"
-		"    SELECT id FROM frames WHERE (dso_id, address) IN (SELECT dso_id, address FROM code))\n"
-		"  GROUP BY 1, 2)\n"
-		"SELECT whole.event,\n"
-		"  round(100.0 * sum(hits.period) / sum(sum(hits.period)) OVER (PARTITION BY whole.id), 4)\n"
-		"    AS share_percent,\n"
-		"  sum(hits.samples) AS samples, code.address AS file_offset, file, line,\n"
-		"  dsos.path, dsos.build_id, symbols.address AS function_start, symbols.size AS function_size\n"
-		"FROM hits CROSS JOIN frames ON frames.id = frame_id\n"
-		"CROSS JOIN code ON code.dso_id = frames.dso_id AND code.address = frames.address\n"
-		"JOIN dsos ON dsos.id = code.dso_id LEFT JOIN symbols ON symbols.id = code.symbol_id\n"
-		"JOIN events ON events.id = event_id JOIN whole ON whole.event = events.label\n"
-		"GROUP BY whole.id, code.dso_id, code.address ORDER BY whole.id, code.dso_id, code.address");
-	return NULL;
+	return function_operand_fill(analysis, sql, annotate_sql);
 }
 
 /** A table has no room for folders. */

@@ -4,18 +4,9 @@
  */
 #include "analyze/by_event.h"
 
-#define SYMBOLS                                                                                    \
-	"coalesce(from_symbol, '[' || trim(from_dso, '[]') || ']', '[unknown]') AS from_symbol,\n" \
-	"  coalesce(to_symbol, '[' || trim(to_dso, '[]') || ']', '[unknown]') AS to_symbol"
+EMBED(branches_sql, "analyze/reports/branches.sql");
 
-static const struct grouping {
-	const char *name, *columns, *key;
-} groupings[] = {
-	{ "symbol", SYMBOLS ", from_dso, to_dso", "6, 7, 8, 9" },
-	{ "line", SYMBOLS ",\n  from_file, from_line, to_file, to_line", "6, 7, 8, 9, 10, 11" },
-	{ "address", SYMBOLS ",\n  from_ip AS from_address, to_ip AS to_address, branch.type",
-	  "6, 7, 8, 9, 10" },
-};
+static const char *const groupings[] = { "symbol", "line", "address" };
 
 struct branches_options {
 	size_t by;
@@ -35,23 +26,9 @@ static const struct cli_option options[] = {
 static struct error *write_sql(struct analysis *analysis, struct buffer *sql)
 {
 	const struct branches_options *own = analysis->own_options;
-	const struct grouping *by = &groupings[own->by];
-	buffer_printf(
-		sql,
-		"WITH " SQL_WHOLE "\n"
-		"SELECT whole.event,\n"
-		"  round(100.0 * count(*) / sum(count(*)) OVER (PARTITION BY whole.id), 4)\n"
-		"    AS share_percent,\n"
-		"  count(*) AS branches, round(100 * avg(mispredicted), 4) AS mispredicted_percent,\n"
-		"  round(avg(nullif(cycles, 0)), 2) AS mean_cycles,\n"
-		"  %s\n"
-		"FROM branches_view AS branch\n"
-		"JOIN samples ON samples.id = branch.sample_id\n"
-		"JOIN events ON events.id = samples.event_id\n"
-		"JOIN whole ON whole.event = events.label\n"
-		"GROUP BY whole.id, %s\n"
-		"ORDER BY whole.id, %s3 DESC, %s",
-		by->columns, by->key, own->by_misses ? "sum(mispredicted) DESC, " : "", by->key);
+	const char *sort = own->by_misses ? "mispredicted" : "taken";
+	sql_template_fill(sql, branches_sql,
+			  SQL_SETTINGS({ "by", groupings[own->by] }, { "sort", sort }));
 	return NULL;
 }
 

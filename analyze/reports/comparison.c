@@ -11,7 +11,7 @@ static struct error *load_side(struct comparison *comparison, struct analysis *a
 	CLEANUP(database_deinit) struct database database = { 0 };
 	char *const *path = &analysis->inputs.items[side];
 	TRY(analysis_open(analysis, &database, path, 1, sql));
-	return error_prefix(query_run(database.db, SQL_EVENTS_BY_NAME, events)
+	return error_prefix(by_event_list(database.db, events)
 				    ?: merged_tree_load(&comparison->tree, database.db, sql, side),
 			    "%s", *path);
 }

@@ -21,7 +21,7 @@ struct comparison {
 	VECTOR(struct compared_event) events; // those that both recorded, and either has samples of
 };
 
-/** Reads the analysis's two inputs with a query of SQL_TREE_NODES. Needs a deinit in any case. */
+/** Reads the analysis's two inputs with the query `tree_nodes`. Needs a deinit in any case. */
 MUST_CHECK struct error *comparison_init(struct comparison *comparison, struct analysis *analysis,
 					 const char *sql);
 void comparison_deinit(struct comparison *comparison);

@@ -7,6 +7,8 @@
 #include "analyze/show/cell.h"
 #include "base/text.h"
 
+EMBED(diff_sql, "analyze/reports/diff.sql");
+
 struct diff_options {
 	bool with_callees;
 	double fail_over; // negative if it is not given
@@ -158,8 +160,7 @@ const struct report diff_report = {
 	.options = options,
 	.options_size = sizeof(struct diff_options),
 	.defaults = &(const struct diff_options){ .fail_over = -1 },
-	.sql = "-- Run on each input. Nodes are then matched by name.\n"
-	       "WITH " SQL_WHOLE "\n" SQL_TREE_NODES "\nORDER BY node.id",
+	.sql = diff_sql,
 	.dispensable = "difference difference_ns",
 	.terminal_rows = 25,
 	.run = run,

@@ -3,58 +3,38 @@
 #include "base/text.h"
 #include "kernel/record_fields.h"
 
-/** Each part of the query gives a time, a rank among rows of equal time, an id and a line. */
-static const char tasks_and_samples[] =
-	"SELECT start_time, 0, id, printf('FORK pid=%d tid=%d', pid, tid) FROM threads\n"
-	"WHERE start_time IS NOT NULL\n"
-	"UNION ALL SELECT time, 1, comms.id,\n"
-	"  printf('COMM pid=%d tid=%d comm=%s exec=%d', pid, tid, comm, exec)\n"
-	"FROM comms JOIN threads ON threads.id = thread_id\n"
-	"UNION ALL SELECT time, 2, maps.id, printf(\n"
-	"  'MMAP%s start=0x%x size=0x%x file_offset=0x%x path=%s',\n"
-	"  ' pid=' || pid, start, size, file_offset, path)\n"
-	"FROM maps JOIN dsos ON dsos.id = dso_id LEFT JOIN processes ON processes.id = process_id\n"
-	"UNION ALL SELECT time, 4, id, printf('SAMPLE%s%s%s event=%s%s period=%d%s%s%s',\n"
-	"  ' cpu=' || cpu, ' pid=' || pid, ' tid=' || tid, event,\n"
-	"  iif(ip IS NULL, '', printf(' ip=0x%x', ip)), period,\n"
-	"  ' symbol=' || symbol, ' dso=' || dso, ' stack_id=' || stack_id)\n"
-	"FROM samples_view\n"
-	"UNION ALL SELECT time, 4, id, printf('LOST%s count=%d', ' cpu=' || cpu, count) FROM losses\n"
-	"UNION ALL SELECT end_time, 5, id, printf('EXIT pid=%d tid=%d', pid, tid) FROM threads\n"
-	"WHERE end_time IS NOT NULL\n";
+EMBED(dump_database_sql, "analyze/reports/dump_database.sql");
 
 static void add_side_table(struct buffer *sql, const struct table *table, const char *label)
 {
-	query_printf(sql,
-		     "UNION ALL SELECT time, 3, own.id, printf('%s%%s%%s%%s', "
-		     "' cpu=' || cpu, ' pid=' || pid, ' tid=' || tid)",
-		     label);
+	AUTO_BUFFER fields = { 0 };
 	for (uint32_t i = RECORD_LEADING_COLUMNS; i < table->column_count; i++) {
 		const struct column *column = &table->columns[i];
-		AUTO_FREE char *value = mem_printf("own.\"%s\"", column->name);
-		query_printf(sql,
-			     " || CASE typeof(%s) WHEN 'null' THEN ''"
-			     " WHEN 'blob' THEN ' %s=' || lower(hex(substr(%s, 1, 64)))"
-			     " ELSE printf(' %s=%s', %s) END",
-			     value, column->name, value, column->name, column->hex ? "0x%x" : "%s",
-			     value);
+		sql_template_fill_part(&fields, dump_database_sql, "field",
+				       SQL_SETTINGS({ "column", column->name },
+						    { "format", column->hex ? "0x%x" : "%s" }));
 	}
-	query_printf(sql, "\nFROM %s AS own LEFT JOIN threads ON threads.id = thread_id\n",
-		     table->name);
+	sql_template_fill_part(sql, dump_database_sql, "side_table",
+			       SQL_SETTINGS({ "table", table->name }, { "label", label },
+					    { "fields", buffer_text(&fields) }));
+	buffer_add_byte(sql, '\n');
 }
 
 static void write_query(struct buffer *sql, uint32_t limit)
 {
-	buffer_add_text(sql, tasks_and_samples);
+	AUTO_BUFFER side_tables = { 0 };
 	bool added[TABLE_COUNT + 1] = { [TABLE_COUNT] = true };
 	for (uint32_t type = 0; type <= RECORD_AUXTRACE; type++) {
 		enum table_id id = record_fields_table(type);
 		if (!added[id])
-			add_side_table(sql, &schema_tables[id],
+			add_side_table(&side_tables, &schema_tables[id],
 				       record_type_name(type) ?: "UNKNOWN");
 		added[id] = true;
 	}
-	buffer_printf(sql, "ORDER BY 1, 2, 3 LIMIT %lld", limit ? (long long)limit : -1);
+	AUTO_FREE char *rows = mem_printf("%lld", limit ? (long long)limit : -1);
+	sql_template_fill(
+		sql, dump_database_sql,
+		SQL_SETTINGS({ "side_tables", buffer_text(&side_tables) }, { "limit", rows }));
 }
 
 struct error *dump_database(struct analysis *analysis, char *path)

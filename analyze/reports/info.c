@@ -20,85 +20,7 @@ enum {
 	WORST_BINARIES = 5
 };
 
-// A node of the call tree is a frame of each sample under it. [truncated] is no frame.
-#define REAL_FRAMES "call_tree WHERE symbol_id IS NULL OR dso_id IS NOT NULL"
-
-static const char sql[] =
-	"SELECT path, command, recorder, started_at, last_time - first_time AS duration_ns,\n"
-	"  hostname, arch, kernel, cpu_count,\n"
-	"  (SELECT count(*) FROM processes WHERE trace_id = traces.id) AS processes,\n"
-	"  (SELECT count(*) FROM threads JOIN processes ON processes.id = process_id\n"
-	"    WHERE trace_id = traces.id) AS threads,\n"
-	"  (SELECT coalesce(sum(samples), 0) FROM events WHERE trace_id = traces.id) AS samples,\n"
-	"  (SELECT coalesce(sum(count), 0) FROM losses WHERE trace_id = traces.id) AS lost,\n"
-	"  (SELECT coalesce(sum(count), 0) FROM record_counts\n"
-	"    WHERE trace_id = traces.id AND type = 'THROTTLE') AS throttles,\n"
-	"  gaps, late_records, complete, damage\n"
-	"FROM traces;\n"
-	"\n"
-	"SELECT events.label AS event, sum(events.samples) AS samples, sum(events.period) AS period,\n"
-	"  events.unit, leader.label AS group_leader\n"
-	"FROM events LEFT JOIN events AS leader ON leader.id = events.leader_id\n"
-	"-- Not the dummy event, nor those from which others are derived.\n"
-	"WHERE events.samples\n"
-	"  OR (events.type, events.config) IS NOT (1, 9) AND events.kind != 'helper'\n"
-	"GROUP BY events.label ORDER BY min(events.id);\n"
-	"\n"
-	"SELECT * FROM (\n"
-	"  SELECT\n"
-	"    round(100 * total(samples * (NOT truncated AND reason != 'as recorded')) / sum(samples), 4)\n"
-	"      AS whole_stacks_percent,\n"
-	"    round(100 * total(samples * truncated) / sum(samples), 4) AS truncated_stacks_percent,\n"
-	"    round(100 * total(samples * (reason = 'as recorded')) / sum(samples), 4)\n"
-	"      AS unchecked_stacks_percent\n"
-	"  FROM stack_ends), (\n"
-	"  SELECT\n"
-	"    round(100 * total(total_samples * (symbol_id NOT NULL)) / sum(total_samples), 4)\n"
-	"      AS named_frames_percent,\n"
-	"    round(100 * total(self_samples * (symbol_id NOT NULL)) / sum(self_samples), 4)\n"
-	"      AS named_samples_percent\n"
-	"  FROM " REAL_FRAMES ");\n"
-	"\n"
-	"SELECT round(100.0 * sum(samples) / (SELECT sum(samples) FROM stack_ends), 4) AS stacks_percent,\n"
-	"  sum(samples) AS samples, reason AS cause, coalesce(dsos.path, '[unknown]') AS binary,\n"
-	"  CASE reason\n"
-	"    WHEN 'end of stack copy' THEN 'copy more, as with xrec --call-graph dwarf,65528, or build with -fno-omit-frame-pointer'\n"
-	"    WHEN 'shortened under load' THEN 'sample less often, with xrec -F'\n"
-	"    WHEN 'unmapped address' THEN 'the stack was damaged, or a mapping record was lost: try a larger xrec -m'\n"
-	"    WHEN 'binary not found' THEN 'read the trace where the binary is, or point --symfs at a copy of its root'\n"
-	"    WHEN 'no unwind rule' THEN 'build with -fasynchronous-unwind-tables or -fno-omit-frame-pointer'\n"
-	"    WHEN 'unusable unwind rule' THEN 'assembly code needs correct .cfi directives'\n"
-	"    WHEN 'depth limit' THEN 'raise FRAMES in --call-graph fp,FRAMES or the sysctl kernel.perf_event_max_stack, or use --call-graph dwarf'\n"
-	"    WHEN 'unsupported architecture' THEN 'record with --call-graph fp'\n"
-	"  END AS remedy\n"
-	"FROM stack_ends LEFT JOIN dsos ON dsos.id = dso_id\n"
-	"WHERE truncated GROUP BY reason, dso_id ORDER BY 2 DESC, 3, 4;\n"
-	"\n"
-	"SELECT round(100.0 * sum(total_samples) / (SELECT sum(total_samples) FROM " REAL_FRAMES
-	"), 4)\n"
-	"    AS frames_percent,\n"
-	"  sum(total_samples) AS frames,\n"
-	"  CASE WHEN dso_id IS NULL THEN 'unmapped'\n"
-	"    WHEN dsos.path = '[jit]' THEN 'JIT code'\n"
-	"    WHEN dsos.path LIKE '[kernel%' AND names NOT IN ('functions', 'lines') THEN 'kernel ' || names\n"
-	"    WHEN names IN ('functions', 'lines') THEN 'outside any symbol' ELSE names END AS cause,\n"
-	"  coalesce(dsos.path, '[unknown]') AS binary,\n"
-	"  CASE WHEN dso_id IS NULL THEN 'frame pointers led astray, or a mapping record was lost: record with --call-graph dwarf'\n"
-	"    WHEN dsos.path = '[jit]'\n"
-	"      THEN 'have the runtime write a perf map: node --perf-basic-prof, java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit'\n"
-	"    WHEN names IN ('functions', 'lines') THEN 'assembly code needs .type and .size; frame pointers may also lead astray'\n"
-	"    WHEN dsos.path LIKE '[kernel%' THEN 'read the trace as root on the recorded kernel, or give its vmlinux with --debug-dir'\n"
-	"    WHEN names = 'stripped' THEN 'install its debug package, or give --debug-dir DIR or --debuginfod'\n"
-	"    WHEN names = 'unreadable' THEN 'read the trace as a user who may read the file, and check that it is sound'\n"
-	"    ELSE 'point --symfs or --debug-dir at the build that was recorded'\n"
-	"  END AS remedy\n"
-	"FROM call_tree LEFT JOIN dsos ON dsos.id = dso_id\n"
-	"WHERE symbol_id IS NULL GROUP BY dso_id ORDER BY 2 DESC, 4;\n"
-	"\n"
-	"SELECT path AS binary, debug_error AS cause,\n"
-	"  (SELECT count(DISTINCT address) FROM frames WHERE dso_id = dsos.id AND line IS NULL)\n"
-	"    AS addresses_without_line\n"
-	"FROM dsos WHERE debug_error NOT NULL ORDER BY 3 DESC, 1";
+EMBED(info_sql, "analyze/reports/info.sql");
 
 /** A label, and those of the listed columns that are known, each with the words that follow it. */
 static void show_fact(struct output *output, const struct result *result, size_t row,
@@ -224,7 +146,7 @@ static struct error *show(struct analysis *analysis, const struct result *parts)
 const struct report info_report = {
 	.name = "info",
 	.summary = "what was recorded, and how good its stacks and names are",
-	.sql = sql,
+	.sql = info_sql,
 	.show = show,
 	.details = "samples frames remedy",
 	.terminal_rows = WORST_BINARIES,

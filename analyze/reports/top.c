@@ -4,52 +4,17 @@
  */
 #include "analyze/by_event.h"
 
+EMBED(top_sql, "analyze/reports/top.sql");
+
 #define MUCH_UNNAMED_PERCENT 10
 
-/** One way to add samples up. */
-struct grouping {
+/** The ways to add samples up. */
+static const struct grouping {
 	const char *name;
-	const char *with;  // further tables for the WITH clause
-	const char *from;  // a table `t` with event_id and the four sums, and what it joins
-	const char *key;   // tells its rows apart
-	const char *names; // the columns that say what a row is
-	bool has_totals;   // or else it has only `samples` and `period`
-};
-
-#define BY_COMM_ID                                                                     \
-	",\n"                                                                          \
-	"t AS (\n"                                                                     \
-	"  SELECT event_id, comm_id, sum(samples) AS samples, sum(period) AS period\n" \
-	"  FROM stack_totals GROUP BY comm_id, event_id)"
-#define BY_TASK                                     \
-	"t\n"                                       \
-	"LEFT JOIN comms ON comms.id = t.comm_id\n" \
-	"LEFT JOIN threads ON threads.id = comms.thread_id"
-
-#define JOIN_FUNCTION                                     \
-	"LEFT JOIN symbols ON symbols.id = t.symbol_id\n" \
-	"LEFT JOIN dsos ON dsos.id = t.dso_id"
-
-static const struct grouping groupings[] = {
-	{ "symbol", "", "symbol_totals AS t\n" JOIN_FUNCTION,
-	  "printf('%d:%d', t.dso_id, t.symbol_id)",
-	  SQL_FUNCTION_LABEL " AS symbol, dsos.name AS dso", true },
-	{ "dso", "", "dso_totals AS t\nLEFT JOIN dsos ON dsos.id = t.dso_id",
-	  "printf('%d', t.dso_id)", "coalesce(dsos.name, '[unknown]') AS dso", true },
-	{ "comm", BY_COMM_ID, BY_TASK, "comms.comm", "comms.comm" },
-	{ "thread", BY_COMM_ID, BY_TASK, "printf('%d', threads.id)",
-	  "threads.pid, threads.tid, threads.name AS comm" },
-	{ "process", BY_COMM_ID,
-	  BY_TASK "\nLEFT JOIN processes ON processes.id = threads.process_id",
-	  "printf('%d', processes.id)", "processes.pid, processes.name AS comm" },
-	{ "line",
-	  ",\n"
-	  "t AS (SELECT line_totals.*, dso_id, symbol_id, file, line\n"
-	  "  FROM line_totals LEFT JOIN frames ON frames.id = frame_id)",
-	  "t\n" JOIN_FUNCTION, "printf('%d', t.frame_id)",
-	  "t.file, t.line, " SQL_FUNCTION_LABEL " AS symbol", true },
-	{ "cpu", "", "cpu_totals AS t", "printf('%s', t.cpu)", "t.cpu" },
-	{ "core", "", "cpu_totals AS t", "events.name", "events.name AS core" },
+	bool has_totals; // which include callees
+} groupings[] = {
+	{ "symbol", true }, { "dso", true },  { "comm" }, { "thread" },
+	{ "process" },	    { "line", true }, { "cpu" },  { "core" },
 };
 
 struct top_options {
@@ -71,30 +36,10 @@ static struct error *write_sql(struct analysis *analysis, struct buffer *sql)
 {
 	const struct top_options *own = analysis->own_options;
 	const struct grouping *by = &groupings[own->by];
-	buffer_printf(sql, "WITH " SQL_WHOLE "%s\nSELECT whole.event,\n", by->with);
-	if (by->has_totals)
-		buffer_add_text(
-			sql,
-			"  round(sum(t.self_period) / one_percent, 4) AS self_percent,\n"
-			"  round(sum(t.total_period) / one_percent, 4) AS total_percent,\n"
-			"  sum(t.self_samples) AS self_samples, sum(t.self_period) AS self_period,\n"
-			"  sum(t.total_samples) AS total_samples, sum(t.total_period) AS total_period,\n");
-	else
-		buffer_add_text(
-			sql, "  round(sum(t.period) / one_percent, 4) AS self_percent,\n"
-			     "  sum(t.samples) AS self_samples, sum(t.period) AS self_period,\n");
-	buffer_printf(sql,
-		      "  %s AS key,\n"
-		      "  %s\n"
-		      "FROM %s\n"
-		      "JOIN events ON events.id = t.event_id\n"
-		      "JOIN whole ON whole.event = events.label\n"
-		      "GROUP BY whole.id, key\n"
-		      "ORDER BY whole.id, %s",
-		      by->key, by->names, by->from,
-		      !by->has_totals ? "self_period DESC, 6"
-		      : own->by_total ? "total_period DESC, self_period DESC, 9"
-				      : "self_period DESC, total_period DESC, 9");
+	sql_template_fill(sql, top_sql,
+			  SQL_SETTINGS({ "by", by->name },
+				       { "callees", by->has_totals ? "known" : "unknown" },
+				       { "sort", own->by_total ? "total" : "self" }));
 	return NULL;
 }
 

@@ -6,6 +6,8 @@
 #include "analyze/merged_tree.h"
 #include "analyze/show/outline.h"
 
+EMBED(tree_sql, "analyze/reports/tree.sql");
+
 struct tree_options {
 	bool reverse;
 	double least_percent;
@@ -21,23 +23,6 @@ static const struct cli_option options[] = {
 	  "leave out what is deeper" },
 	{ 0 },
 };
-
-static struct error *write_sql(struct analysis *analysis, struct buffer *sql)
-{
-	const struct tree_options *own = analysis->own_options;
-	buffer_add_text(sql, "WITH " SQL_WHOLE "\n" SQL_TREE_NODES "\n");
-	if (!own->reverse)
-		buffer_printf(
-			sql,
-			"WHERE total_period >= %1$g * one_percent\n"
-			"  -- Small nodes may add up: over inputs, or under a run of unnamed frames.\n"
-			"  OR whole.inputs > 1 OR EXISTS (\n"
-			"    SELECT * FROM call_tree WHERE symbol_id IS NULL AND reentered\n"
-			"    AND total_period >= %1$g * (SELECT min(nullif(one_percent, 0)) FROM whole))\n",
-			own->least_percent);
-	buffer_add_text(sql, "ORDER BY node.id");
-	return NULL;
-}
 
 static void list_nodes(const struct merged_tree *tree, const struct tree_options *own,
 		       const struct result *wholes, struct result *rows)
@@ -79,7 +64,7 @@ static struct error *run(struct analysis *analysis, const char *sql)
 	CLEANUP(merged_tree_deinit) struct merged_tree tree;
 	merged_tree_init(&tree, false);
 	AUTO_RESULT wholes = { 0 };
-	TRY(query_run(db, SQL_EVENTS_BY_NAME, &wholes));
+	TRY(by_event_list(db, &wholes));
 	for (size_t i = 0; i < result_rows(&wholes); i++)
 		merged_tree_event(&tree, result_text(&wholes, i, "name") ?: "");
 	TRY(merged_tree_load(&tree, db, sql, 0));
@@ -106,7 +91,7 @@ const struct report tree_report = {
 	.options = options,
 	.options_size = sizeof(struct tree_options),
 	.defaults = &(const struct tree_options){ .least_percent = 1 },
-	.write_sql = write_sql,
+	.sql = tree_sql,
 	.details = "depth total_samples total_period self_samples self_period",
 	.run = run,
 };

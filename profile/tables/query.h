@@ -12,10 +12,6 @@
 DEFINE_CLEANUP(sqlite3_stmt, sqlite3_finalize)
 #define AUTO_STATEMENT CLEANUP(sqlite3_finalize_at) sqlite3_stmt
 
-/** A function's name, as every format spells it, in a query that joins `symbols` and `dsos`. */
-#define SQL_FUNCTION_LABEL \
-	"coalesce(symbols.name, '[' || trim(dsos.name, '[]') || ']', '[unknown]')"
-
 /** With SQLite's own formats: %Q quotes text, and "%w" a name. */
 void query_printf(struct buffer *sql, const char *format, ...);
 

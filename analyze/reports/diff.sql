@@ -1,0 +1,2 @@
+-- Run on each input. Nodes are then matched by name.
+{tree_nodes};

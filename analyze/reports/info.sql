@@ -1,0 +1,79 @@
+-- A statement for each part of the report, in the order of `enum part` in info.c.
+SELECT path, command, recorder, started_at, last_time - first_time AS duration_ns,
+  hostname, arch, kernel, cpu_count,
+  (SELECT count(*) FROM processes WHERE trace_id = traces.id) AS processes,
+  (SELECT count(*) FROM threads JOIN processes ON processes.id = process_id
+    WHERE trace_id = traces.id) AS threads,
+  (SELECT coalesce(sum(samples), 0) FROM events WHERE trace_id = traces.id) AS samples,
+  (SELECT coalesce(sum(count), 0) FROM losses WHERE trace_id = traces.id) AS lost,
+  (SELECT coalesce(sum(count), 0) FROM record_counts
+    WHERE trace_id = traces.id AND type = 'THROTTLE') AS throttles,
+  gaps, late_records, complete, damage
+FROM traces;
+
+SELECT events.label AS event, sum(events.samples) AS samples, sum(events.period) AS period,
+  events.unit, leader.label AS group_leader
+FROM events LEFT JOIN events AS leader ON leader.id = events.leader_id
+-- Not the dummy event, nor those from which others are derived.
+WHERE events.samples
+  OR (events.type, events.config) IS NOT (1, 9) AND events.kind != 'helper'
+GROUP BY events.label ORDER BY min(events.id);
+
+SELECT * FROM (
+  SELECT
+    round(100 * total(samples * (NOT truncated AND reason != 'as recorded')) / sum(samples), 4)
+      AS whole_stacks_percent,
+    round(100 * total(samples * truncated) / sum(samples), 4) AS truncated_stacks_percent,
+    round(100 * total(samples * (reason = 'as recorded')) / sum(samples), 4)
+      AS unchecked_stacks_percent
+  FROM stack_ends), (
+  SELECT
+    round(100 * total(total_samples * (symbol_id NOT NULL)) / sum(total_samples), 4)
+      AS named_frames_percent,
+    round(100 * total(self_samples * (symbol_id NOT NULL)) / sum(self_samples), 4)
+      AS named_samples_percent
+  FROM {real_frames});
+
+SELECT round(100.0 * sum(samples) / (SELECT sum(samples) FROM stack_ends), 4) AS stacks_percent,
+  sum(samples) AS samples, reason AS cause, coalesce(dsos.path, '[unknown]') AS binary,
+  CASE reason
+    WHEN 'end of stack copy' THEN 'copy more, as with xrec --call-graph dwarf,65528, or build with -fno-omit-frame-pointer'
+    WHEN 'shortened under load' THEN 'sample less often, with xrec -F'
+    WHEN 'unmapped address' THEN 'the stack was damaged, or a mapping record was lost: try a larger xrec -m'
+    WHEN 'binary not found' THEN 'read the trace where the binary is, or point --symfs at a copy of its root'
+    WHEN 'no unwind rule' THEN 'build with -fasynchronous-unwind-tables or -fno-omit-frame-pointer'
+    WHEN 'unusable unwind rule' THEN 'assembly code needs correct .cfi directives'
+    WHEN 'depth limit' THEN 'raise FRAMES in --call-graph fp,FRAMES or the sysctl kernel.perf_event_max_stack, or use --call-graph dwarf'
+    WHEN 'unsupported architecture' THEN 'record with --call-graph fp'
+  END AS remedy
+FROM stack_ends LEFT JOIN dsos ON dsos.id = dso_id
+WHERE truncated GROUP BY reason, dso_id ORDER BY 2 DESC, 3, 4;
+
+SELECT round(100.0 * sum(total_samples) / (SELECT sum(total_samples) FROM {real_frames}), 4)
+    AS frames_percent,
+  sum(total_samples) AS frames,
+  CASE WHEN dso_id IS NULL THEN 'unmapped'
+    WHEN dsos.path = '[jit]' THEN 'JIT code'
+    WHEN dsos.path LIKE '[kernel%' AND names NOT IN ('functions', 'lines') THEN 'kernel ' || names
+    WHEN names IN ('functions', 'lines') THEN 'outside any symbol' ELSE names END AS cause,
+  coalesce(dsos.path, '[unknown]') AS binary,
+  CASE WHEN dso_id IS NULL THEN 'frame pointers led astray, or a mapping record was lost: record with --call-graph dwarf'
+    WHEN dsos.path = '[jit]'
+      THEN 'have the runtime write a perf map: node --perf-basic-prof, java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit'
+    WHEN names IN ('functions', 'lines') THEN 'assembly code needs .type and .size; frame pointers may also lead astray'
+    WHEN dsos.path LIKE '[kernel%' THEN 'read the trace as root on the recorded kernel, or give its vmlinux with --debug-dir'
+    WHEN names = 'stripped' THEN 'install its debug package, or give --debug-dir DIR or --debuginfod'
+    WHEN names = 'unreadable' THEN 'read the trace as a user who may read the file, and check that it is sound'
+    ELSE 'point --symfs or --debug-dir at the build that was recorded'
+  END AS remedy
+FROM call_tree LEFT JOIN dsos ON dsos.id = dso_id
+WHERE symbol_id IS NULL GROUP BY dso_id ORDER BY 2 DESC, 4;
+
+SELECT path AS binary, debug_error AS cause,
+  (SELECT count(DISTINCT address) FROM frames WHERE dso_id = dsos.id AND line IS NULL)
+    AS addresses_without_line
+FROM dsos WHERE debug_error NOT NULL ORDER BY 3 DESC, 1;
+
+-- {real_frames}
+-- A node of the call tree is a frame of each sample under it. [truncated] is no frame.
+call_tree WHERE symbol_id IS NULL OR dso_id IS NOT NULL

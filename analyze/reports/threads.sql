@@ -1,0 +1,48 @@
+WITH tree (process_id, depth) AS (
+  SELECT id, 0 FROM processes WHERE parent_id IS NULL
+  UNION ALL
+  SELECT id, depth + 1 FROM tree JOIN processes ON parent_id = process_id
+  ORDER BY 2 DESC, 1),
+places AS (SELECT process_id, depth, row_number() OVER () AS place FROM tree),
+renames AS (
+  SELECT thread_id, comm, lag(comm) OVER (PARTITION BY thread_id ORDER BY id) AS previous
+  FROM comms),
+names AS (
+  SELECT thread_id, group_concat(comm, ' → ') AS names FROM renames
+  WHERE comm IS NOT previous GROUP BY 1),
+-- A clock's periods are CPU time. So is one tick for each sample of cycles.
+by_event AS (
+  SELECT thread_id, CASE
+    WHEN type = 1 AND config < 2 THEN sum(t.period)
+    WHEN name LIKE '%cycles%' THEN sum(t.samples) * 1000000000 / frequency END AS ns,
+    iif(type = 1, event_id, 0) AS source -- each kind of core has a cycles event
+  FROM stack_totals AS t
+  JOIN events ON events.id = event_id JOIN comms ON comms.id = comm_id
+  GROUP BY thread_id, event_id),
+sampled AS (
+  SELECT thread_id, max(ns) AS ns
+  FROM (SELECT thread_id, sum(ns) AS ns FROM by_event GROUP BY thread_id, source) GROUP BY 1)
+SELECT threads.pid, threads.tid,
+  depth + (row_number() OVER family > 1) AS depth,
+  threads.start_time - beginning AS start_ns,
+  coalesce(threads.end_time, max(traces.last_time, coalesce(threads.start_time, 0)))
+    - coalesce(threads.start_time, beginning) AS lifetime_ns,
+  threads.end_time NOT NULL AS exited,
+  coalesce(thread_times.running, sampled.ns) AS cpu_time_ns,
+  threads.samples, coalesce(names, threads.name) AS names
+FROM places
+JOIN threads USING (process_id)
+JOIN processes ON processes.id = places.process_id
+JOIN traces ON traces.id = processes.trace_id
+JOIN (
+  SELECT trace_id, min(time) AS beginning FROM (
+    SELECT id AS trace_id, first_time AS time FROM traces
+    UNION ALL SELECT trace_id, start_time FROM processes
+    UNION ALL SELECT trace_id, time FROM comms
+      JOIN threads ON threads.id = thread_id JOIN processes ON processes.id = process_id)
+  GROUP BY 1) AS beginnings ON beginnings.trace_id = traces.id
+LEFT JOIN names ON names.thread_id = threads.id
+LEFT JOIN sampled ON sampled.thread_id = threads.id
+LEFT JOIN thread_times ON thread_times.thread_id = threads.id
+WINDOW family AS (PARTITION BY place ORDER BY threads.tid != threads.pid, threads.id)
+ORDER BY place, threads.tid != threads.pid, threads.id;

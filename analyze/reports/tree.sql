@@ -1,0 +1,2 @@
+-- Nodes are then merged: over inputs, kinds of core and runs of unnamed frames.
+{tree_nodes};

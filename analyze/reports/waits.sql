@@ -1,0 +1,31 @@
+WITH RECURSIVE
+totals AS (
+  SELECT thread_id, stack_id, count(*) AS waits, total(duration) AS off_cpu,
+    sum(runnable) AS runnable, max(duration) AS longest, sum(NOT finished) AS unfinished
+  FROM waits WHERE NOT preempted GROUP BY 1, 2),
+nodes AS NOT MATERIALIZED (
+  SELECT stacks.id, parent_id, depth, {function_label} AS label,
+    coalesce(frames.address < 0 OR dsos.name GLOB 'libc[.-]*'
+      OR dsos.name GLOB 'libpthread[.-]*' OR dsos.name GLOB 'libstdc++.*'
+      OR symbols.name GLOB 'std::*' OR symbols.name GLOB '__*', 0) AS is_system
+  FROM stacks JOIN frames ON frames.id = stacks.frame_id
+  LEFT JOIN symbols ON symbols.id = frames.symbol_id
+  LEFT JOIN dsos ON dsos.id = frames.dso_id),
+-- Outward through the system's code to the call that the program made, then four more.
+walk (stack_id, next_id, depth, call, callers, taken) AS (
+  SELECT DISTINCT stack_id, stack_id, 1e9, NULL, NULL, 0 FROM totals
+  UNION ALL
+  SELECT stack_id, parent_id, nodes.depth, iif(is_system AND NOT taken, label, call),
+    iif(is_system AND NOT taken, NULL, coalesce(callers || ' < ', '') || label),
+    taken + (taken OR NOT is_system)
+  FROM walk JOIN nodes ON nodes.id = next_id
+  WHERE taken < 4 AND nodes.depth < walk.depth),
+places AS (SELECT stack_id, min(depth), call, callers FROM walk GROUP BY 1)
+SELECT round(100 * sum(off_cpu) / (SELECT sum(off_cpu) FROM totals), 4) AS share_percent,
+  CAST(sum(off_cpu) - total(runnable) AS INTEGER) AS blocked_ns,
+  sum(runnable) AS runnable_ns, sum(waits) AS waits,
+  max(longest) AS longest_ns, nullif(sum(unfinished), 0) AS unfinished,
+  threads.name AS comm, call, callers
+FROM totals JOIN threads ON threads.id = thread_id LEFT JOIN places USING (stack_id)
+GROUP BY comm, call, callers
+ORDER BY sum(off_cpu) DESC, comm, call, callers;

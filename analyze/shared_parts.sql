@@ -1,0 +1,55 @@
+-- Parts that any report's template may name. See sql_template.h.
+
+-- {function_label}
+-- A function's name, as every format spells it, in a query that joins `symbols` and `dsos`.
+coalesce(symbols.name, '[' || trim(dsos.name, '[]') || ']', '[unknown]')
+
+-- {whole}
+-- For a WITH clause: what the shares of each event are shares of. `id` gives their order.
+whole AS (
+  SELECT label AS event, min(id) AS id, total(period) / 100 AS one_percent
+  FROM events GROUP BY label)
+
+-- {events_by_name}
+-- What there is to know of each event, in order.
+SELECT label AS name, min(id), leader_id, unit, type, sum(samples) AS samples, sum(period) AS period
+FROM events GROUP BY label ORDER BY 2
+
+-- {wanted}
+-- For a WITH clause, with the settings of function_operand_fill(): the functions that match.
+-- A match is a symbol's id, or for a binary's unnamed code minus the binary's id.
+exact AS (SELECT id FROM symbols WHERE {function} IN (name, linkage_name)),
+wanted AS (
+  SELECT id FROM exact
+  UNION SELECT id FROM symbols WHERE NOT EXISTS (SELECT * FROM exact)
+    AND ('::' || name GLOB '*::' || {pattern} OR '::' || name GLOB '*::' || {pattern} || '<*>')
+  UNION SELECT -id FROM dsos WHERE {function} = '[' || trim(name, '[]') || ']'
+  UNION SELECT 0 WHERE {function} = '[unknown]')
+
+-- {tree_nodes}
+-- What merged_tree_load() reads. Rows merge later, so none may be left out for being small.
+SELECT events.label AS event, node.id, node.parent_id,
+  coalesce(node.symbol_id, -node.dso_id, 0) AS function_id,
+  {function_label} AS symbol, dsos.name AS dso,
+  self_samples, self_period, total_samples, total_period
+FROM call_tree AS node
+LEFT JOIN events ON events.id = node.event_id
+LEFT JOIN symbols ON symbols.id = node.symbol_id
+LEFT JOIN dsos ON dsos.id = node.dso_id
+ORDER BY node.id
+
+-- {latency}
+-- For a WITH clause that has `bins (key, duration, n)`: `n` calls of that duration, which is NULL
+-- if they did not return. Equal durations are common, so ranking bins beats ranking calls.
+-- A percentile is the duration of a real call: the first that reaches the rank.
+ranked AS (
+  SELECT key, duration, n,
+    100.0 * sum(n) FILTER (WHERE duration NOT NULL) OVER (PARTITION BY key ORDER BY duration)
+      / sum(n) FILTER (WHERE duration NOT NULL) OVER (PARTITION BY key) AS rank
+  FROM bins),
+latency AS (
+  SELECT key, sum(n) AS calls, sum(n) FILTER (WHERE duration IS NULL) AS unfinished,
+    CAST(total(n * duration) AS INTEGER) AS sum_ns,
+    min(duration) FILTER (WHERE rank >= 50) AS p50_ns,
+    min(duration) FILTER (WHERE rank >= 99) AS p99_ns, max(duration) AS max_ns
+  FROM ranked GROUP BY key)
