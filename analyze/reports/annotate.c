@@ -2,10 +2,10 @@
  * @file
  * xrep annotate: the hot source lines and instructions of a function.
  */
-#include "analyze/by_event.h"
-#include "analyze/function_operand.h"
 #include "analyze/reports/disassembly.h"
+#include "analyze/reports/function_operand.h"
 #include "analyze/reports/source_text.h"
+#include "analyze/show/by_event.h"
 
 EMBED(annotate_sql, "analyze/reports/annotate.sql");
 

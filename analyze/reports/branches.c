@@ -2,7 +2,7 @@
  * @file
  * xrep branches: the branches that were taken most, from branch stacks.
  */
-#include "analyze/by_event.h"
+#include "analyze/show/by_event.h"
 
 EMBED(branches_sql, "analyze/reports/branches.sql");
 

@@ -4,8 +4,8 @@
  *
  * A row has the samples whose stack holds that call, however many times it does.
  */
-#include "analyze/by_event.h"
-#include "analyze/function_operand.h"
+#include "analyze/reports/function_operand.h"
+#include "analyze/show/by_event.h"
 
 EMBED(callers_sql, "analyze/reports/callers.sql");
 

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "analyze/by_event.h"
 #include "analyze/reports/noise.h"
+#include "analyze/show/by_event.h"
 
 static struct error *load_side(struct comparison *comparison, struct analysis *analysis,
 			       const char *sql, unsigned side, struct result *events)

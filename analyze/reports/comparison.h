@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "analyze/merged_tree.h"
 #include "analyze/report.h"
+#include "analyze/reports/merged_tree.h"
 
 struct compared_event {
 	const char *name, *unit;

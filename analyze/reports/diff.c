@@ -2,8 +2,8 @@
  * @file
  * xrep diff: what changed between two recordings, and whether that is more than noise.
  */
-#include "analyze/by_event.h"
 #include "analyze/reports/diff_page.h"
+#include "analyze/show/by_event.h"
 #include "analyze/show/cell.h"
 #include "base/text.h"
 

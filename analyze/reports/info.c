@@ -2,7 +2,7 @@
  * @file
  * xrep info: what was recorded, how good the recording is, and how to make it better.
  */
-#include "analyze/by_event.h"
+#include "analyze/show/by_event.h"
 #include "analyze/show/cell.h"
 #include "base/text.h"
 

@@ -2,7 +2,7 @@
  * @file
  * xrep mem: which code touched which memory, and what it cost.
  */
-#include "analyze/by_event.h"
+#include "analyze/show/by_event.h"
 
 EMBED(mem_sql, "analyze/reports/mem.sql");
 

@@ -2,7 +2,7 @@
  * @file
  * xrep top: where the samples fell.
  */
-#include "analyze/by_event.h"
+#include "analyze/show/by_event.h"
 
 EMBED(top_sql, "analyze/reports/top.sql");
 

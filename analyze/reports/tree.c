@@ -2,8 +2,8 @@
  * @file
  * xrep tree: the call tree, from the top down or from the hot functions out.
  */
-#include "analyze/by_event.h"
-#include "analyze/merged_tree.h"
+#include "analyze/reports/merged_tree.h"
+#include "analyze/show/by_event.h"
 #include "analyze/show/outline.h"
 
 EMBED(tree_sql, "analyze/reports/tree.sql");

@@ -1,10 +1,10 @@
-#include "analyze/function_operand.h"
+#include "analyze/reports/function_operand.h"
 
 #include "base/nearest.h"
 #include "base/text.h"
 #include "convert/short_name.h"
 
-EMBED(function_operand_sql, "analyze/function_operand.sql");
+EMBED(function_operand_sql, "analyze/reports/function_operand.sql");
 
 enum {
 	MOST_INTRODUCED = 5

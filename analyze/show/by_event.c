@@ -1,4 +1,4 @@
-#include "analyze/by_event.h"
+#include "analyze/show/by_event.h"
 
 #include "analyze/show/cell.h"
 #include "base/string_pool.h"

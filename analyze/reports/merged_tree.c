@@ -1,4 +1,4 @@
-#include "analyze/merged_tree.h"
+#include "analyze/reports/merged_tree.h"
 
 enum node_column {
 	EVENT,
