@@ -11,9 +11,10 @@ static struct error *load_side(struct comparison *comparison, struct analysis *a
 	CLEANUP(database_deinit) struct database database = { 0 };
 	char *const *path = &analysis->inputs.items[side];
 	TRY(analysis_open(analysis, &database, path, 1, sql));
-	return error_prefix(by_event_list(database.db, events)
-				    ?: merged_tree_load(&comparison->tree, database.db, sql, side),
-			    "%s", *path);
+	return error_prefix(
+		by_event_list(database.db, events)
+			?: merged_tree_load(&comparison->tree, database.db, sql, side, 0),
+		"%s", *path);
 }
 
 static struct weight whole_of(const struct result *events, size_t row)

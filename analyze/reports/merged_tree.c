@@ -1,16 +1,24 @@
 #include "analyze/reports/merged_tree.h"
 
-enum node_column {
-	EVENT,
+#include "analyze/sql_template.h"
+#include "profile/tables/id_map.h"
+
+EMBED(merged_tree_sql, "analyze/reports/merged_tree.sql");
+
+enum number_column {
 	ID,
 	PARENT_ID,
 	FUNCTION_ID,
-	SYMBOL,
-	DSO,
 	SELF_SAMPLES,
 	SELF_PERIOD,
 	TOTAL_SAMPLES,
 	TOTAL_PERIOD,
+};
+
+enum name_column {
+	EVENT,
+	SYMBOL,
+	DSO,
 };
 
 enum function_key {
@@ -63,75 +71,200 @@ uint32_t merged_tree_event(struct merged_tree *tree, const char *name)
 	return child_of(tree, 0, add_function(tree, text, KEY_EVENT, event));
 }
 
-static const char *text_at(sqlite3_stmt *row, enum node_column column, struct buffer *scratch)
+/** A row of `call_tree`. Links are indexes of others, or 0. */
+struct stored_node {
+	int64_t id, function_id;
+	struct merged_weights weights;
+	uint32_t first_child,
+		next; // `next` is a sibling, and then another member of its merged node
+};
+
+struct loading {
+	struct merged_tree *tree;
+	unsigned side;
+	sqlite3_stmt *numbers, *names;
+	struct buffer scratch;
+	VECTOR(struct stored_node) stored; // 0 is the parent of the outermost
+	VECTOR(uint32_t)
+		members; // by merged node: the first stored one whose children are yet to merge
+};
+
+static void loading_deinit(struct loading *loading)
 {
-	return value_as_text(query_value(row, column, scratch));
+	sqlite3_finalize(loading->numbers);
+	sqlite3_finalize(loading->names);
+	buffer_deinit(&loading->scratch);
+	vector_deinit(&loading->stored);
+	vector_deinit(&loading->members);
 }
 
-static uint32_t function_of(struct merged_tree *tree, sqlite3_stmt *row, unsigned side,
-			    struct buffer *scratch)
+static struct error *prepare(sqlite3 *db, const char *part, const char *nodes,
+			     sqlite3_stmt **statement)
 {
-	uint64_t stored_id = sqlite3_column_int64(row, FUNCTION_ID);
-	uint32_t id = hash_map_get(&tree->function_ids, stored_id, KEY_FIRST_SIDE + side);
-	if (id)
-		return id;
-	uint32_t name = string_pool_add(&tree->strings, text_at(row, SYMBOL, scratch) ?: "");
+	AUTO_FREE char *subquery = mem_strndup(nodes, strrchr(nodes, ';') - nodes);
+	AUTO_BUFFER sql = { 0 };
+	sql_template_fill_part(&sql, merged_tree_sql, part, SQL_SETTINGS({ "nodes", subquery }));
+	return query_prepare(db, buffer_text(&sql), statement);
+}
+
+static struct error *look_up_names(struct loading *loading, const struct stored_node *node)
+{
+	sqlite3_reset(loading->names);
+	sqlite3_bind_int64(loading->names, 1, node->id);
+	struct error *err = NULL;
+	if (query_step(loading->names, &err))
+		return NULL;
+	return err ?: error_new(ERR_CORRUPT, "call_tree has a node that its id does not find");
+}
+
+static const char *name_at(struct loading *loading, enum name_column column)
+{
+	return value_as_text(query_value(loading->names, column, &loading->scratch));
+}
+
+static struct error *find_function(struct loading *loading, const struct stored_node *node,
+				   uint32_t *id)
+{
+	struct merged_tree *tree = loading->tree;
+	enum function_key kind = KEY_FIRST_SIDE + loading->side;
+	*id = hash_map_get(&tree->function_ids, node->function_id, kind);
+	if (*id)
+		return NULL;
+	TRY(look_up_names(loading, node));
+	uint32_t name = string_pool_add(&tree->strings, name_at(loading, SYMBOL) ?: "");
 	struct merged_function function = {
 		string_pool_text(&tree->strings, name),
-		string_pool_intern(&tree->strings, text_at(row, DSO, scratch)),
+		string_pool_intern(&tree->strings, name_at(loading, DSO)),
 	};
-	if (!tree->by_name)
-		return add_function(tree, stored_id, KEY_FIRST_SIDE + side, function);
-	id = add_function(tree, name, KEY_NAME, function);
-	hash_map_set(&tree->function_ids, stored_id, KEY_FIRST_SIDE + side, id);
-	return id;
+	*id = tree->by_name ? add_function(tree, name, KEY_NAME, function)
+			    : add_function(tree, node->function_id, kind, function);
+	hash_map_set(&tree->function_ids, node->function_id, kind, *id);
+	return NULL;
 }
 
-static struct weight weight_at(sqlite3_stmt *row, enum node_column samples)
+static struct weight weight_at(sqlite3_stmt *row, enum number_column samples)
 {
 	return (struct weight){ sqlite3_column_int64(row, samples),
 				sqlite3_column_int64(row, (int)samples + 1) };
 }
 
-struct error *merged_tree_load(struct merged_tree *tree, sqlite3 *db, const char *sql,
-			       unsigned side)
+static struct error *read_nodes(struct loading *loading)
 {
-	AUTO_STATEMENT *row = NULL;
-	TRY(query_prepare(db, sql, &row));
-	AUTO_HASH_MAP merged_ids = { 0 };
-	AUTO_BUFFER scratch = { 0 };
+	sqlite3_stmt *row = loading->numbers;
+	AUTO_FREE id_map indexes = { 0 };
+	vector_at(&loading->stored, 0);
 	struct error *err = NULL;
 	while (query_step(row, &err)) {
-		int64_t parent = sqlite3_column_int64(row, PARENT_ID);
-		uint32_t parent_id =
-			parent ? hash_map_get(&merged_ids, parent, 0)
-			       : merged_tree_event(tree, text_at(row, EVENT, &scratch) ?: "");
-		if (!parent_id)
+		int64_t parent_id = sqlite3_column_int64(row, PARENT_ID);
+		uint32_t parent = parent_id ? id_map_get(&indexes, parent_id) : 0;
+		if (parent_id && !parent)
 			return error_new(ERR_CORRUPT, "call_tree has a node ahead of its parent");
-		uint32_t function_id = function_of(tree, row, side, &scratch);
-		bool joins_parent = sqlite3_column_int64(row, FUNCTION_ID) <= 0 &&
-				    tree->nodes.items[parent_id].function_id == function_id;
-		uint32_t id = joins_parent ? parent_id : child_of(tree, parent_id, function_id);
-		hash_map_set(&merged_ids, sqlite3_column_int64(row, ID), 0, id);
-
-		struct weight total = weight_at(row, TOTAL_SAMPLES);
-		weight_add(&tree->nodes.items[id].sides[side].self, weight_at(row, SELF_SAMPLES));
-		if (!joins_parent)
-			weight_add(&tree->nodes.items[id].sides[side].total, total);
-		if (!parent)
-			weight_add(&tree->nodes.items[parent_id].sides[side].total, total);
+		struct stored_node node = {
+			.id = sqlite3_column_int64(row, ID),
+			.function_id = sqlite3_column_int64(row, FUNCTION_ID),
+			.weights = { weight_at(row, SELF_SAMPLES), weight_at(row, TOTAL_SAMPLES) },
+			.next = loading->stored.items[parent].first_child,
+		};
+		loading->stored.items[parent].first_child = loading->stored.count;
+		id_map_add(&indexes, node.id, loading->stored.count);
+		vector_push(&loading->stored, node);
+		// A name that is in several binaries gets that of its first row.
+		uint32_t function_id;
+		if (loading->tree->by_name)
+			TRY(find_function(loading, &node, &function_id));
 	}
 	return err;
+}
+
+/** Makes a stored node a member of a child of `parent_id`, or of that itself in an unnamed run. */
+static struct error *merge_node(struct loading *loading, uint32_t index, uint32_t parent_id)
+{
+	struct merged_tree *tree = loading->tree;
+	struct stored_node *node = &loading->stored.items[index];
+	uint32_t function_id;
+	TRY(find_function(loading, node, &function_id));
+	bool joins_parent =
+		node->function_id <= 0 && tree->nodes.items[parent_id].function_id == function_id;
+	uint32_t id = joins_parent ? parent_id : child_of(tree, parent_id, function_id);
+	struct merged_weights *weights = &tree->nodes.items[id].sides[loading->side];
+	weight_add(&weights->self, node->weights.self);
+	if (!joins_parent)
+		weight_add(&weights->total, node->weights.total);
+	uint32_t *first_member = vector_at(&loading->members, id);
+	node->next = *first_member;
+	*first_member = index;
+	return NULL;
+}
+
+static struct error *merge_outermost(struct loading *loading)
+{
+	struct merged_tree *tree = loading->tree;
+	const struct stored_node *stored = loading->stored.items;
+	for (uint32_t index = stored[0].first_child, next; index; index = next) {
+		next = stored[index].next;
+		TRY(look_up_names(loading, &stored[index]));
+		uint32_t event_id = merged_tree_event(tree, name_at(loading, EVENT) ?: "");
+		weight_add(&tree->nodes.items[event_id].sides[loading->side].total,
+			   stored[index].weights.total);
+		TRY(merge_node(loading, index, event_id));
+	}
+	return NULL;
+}
+
+static struct error *merge_children(struct loading *loading, uint32_t id)
+{
+	const struct stored_node *stored = loading->stored.items;
+	for (uint32_t member; (member = loading->members.items[id]);) {
+		loading->members.items[id] = stored[member].next;
+		for (uint32_t index = stored[member].first_child, next; index; index = next) {
+			next = stored[index].next;
+			TRY(merge_node(loading, index, id));
+		}
+	}
+	return NULL;
+}
+
+/*
+ * Merges from the top down. A merged node has all its members, and so its whole total, once its
+ * parent's children are merged. Only then can it be judged too small to go on below. At a least
+ * share of 15%, each `copy` here is too small, but not the two together:
+ *
+ *     stored                        merged
+ *     main 100%                     main 100%
+ *       [libz] 60%                    [libz] 60%
+ *         copy 10%                      copy 20%
+ *         [libz] 10%
+ *           copy 10%
+ */
+struct error *merged_tree_load(struct merged_tree *tree, sqlite3 *db, const char *sql,
+			       unsigned side, double least_percent)
+{
+	CLEANUP(loading_deinit) struct loading loading = { tree, side };
+	TRY(prepare(db, "numbers", sql, &loading.numbers));
+	TRY(prepare(db, "names", sql, &loading.names));
+	TRY(read_nodes(&loading));
+	TRY(merge_outermost(&loading));
+	AUTO_VECTOR(uint64_t) wholes = { 0 }; // by node: the period of its event
+	vector_push(&wholes, 0);
+	for (uint32_t id = 1; id < loading.members.count; id++) {
+		const struct merged_node *node = &tree->nodes.items[id];
+		uint64_t period = node->sides[side].total.period;
+		uint64_t whole = node->parent_id ? wholes.items[node->parent_id] : period;
+		vector_push(&wholes, whole);
+		if (merged_reaches(period, least_percent, whole))
+			TRY(merge_children(&loading, id));
+	}
+	return NULL;
 }
 
 /** The samples that end at one node, on their way out to its root. */
 struct climber {
 	uint32_t old_id, new_id;
 	struct weight weight;
-	double least_period;
+	uint64_t whole; // the period of its event
 };
 
-void merged_tree_reverse(struct merged_tree *tree, double least_share)
+void merged_tree_reverse(struct merged_tree *tree, double least_percent)
 {
 	size_t count = tree->nodes.count;
 	AUTO_FREE struct merged_node *old = TAKE(tree->nodes.items);
@@ -151,7 +284,7 @@ void merged_tree_reverse(struct merged_tree *tree, double least_share)
 		else if (old[id].sides[0].self.samples)
 			vector_push(&climbers,
 				    (struct climber){ id, event_of[id], old[id].sides[0].self,
-						      least_share * whole->period });
+						      whole->period });
 	}
 	// All take each step together, so that a path's total is known before they go on.
 	for (bool innermost = true; climbers.count; innermost = false) {
@@ -167,8 +300,8 @@ void merged_tree_reverse(struct merged_tree *tree, double least_share)
 		size_t kept = 0;
 		vector_for_each(climber, &climbers)
 			if (old[climber->old_id].parent_id &&
-			    tree->nodes.items[climber->new_id].sides[0].total.period >=
-				    climber->least_period)
+			    merged_reaches(tree->nodes.items[climber->new_id].sides[0].total.period,
+					   least_percent, climber->whole))
 				climbers.items[kept++] = *climber;
 		climbers.count = kept;
 	}
@@ -181,10 +314,11 @@ static int compare_nodes(const void *left, const void *right, void *context)
 	const struct merged_node *b = &tree->nodes.items[*(const uint32_t *)right];
 	if (a->parent_id != b->parent_id || !a->parent_id)
 		return COMPARE(a->parent_id, b->parent_id) ?: COMPARE(a, b);
-	return COMPARE(b->sides[0].total.period, a->sides[0].total.period)
-		       ?: strcmp(tree->functions.items[a->function_id].name,
-				 tree->functions.items[b->function_id].name)
-				  ?: COMPARE(a, b);
+	const struct merged_function *f = &tree->functions.items[a->function_id];
+	const struct merged_function *g = &tree->functions.items[b->function_id];
+	int order = COMPARE(b->sides[0].total.period, a->sides[0].total.period)
+			    ?: strcmp(f->name, g->name);
+	return order ?: strcmp(f->dso ?: "", g->dso ?: "") ?: COMPARE(a, b);
 }
 
 void merged_tree_walk(const struct merged_tree *tree, merged_visits *visits)

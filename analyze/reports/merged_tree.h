@@ -42,15 +42,24 @@ void merged_tree_deinit(struct merged_tree *tree);
 /** The node of an event, which is made if need be. */
 uint32_t merged_tree_event(struct merged_tree *tree, const char *name);
 
-/** Adds the rows of `tree_nodes`. An event's node gets the total of its outermost functions. */
+static inline bool merged_reaches(uint64_t period, double least_percent, uint64_t whole)
+{
+	// The quotient rounds as the option's text did, so that a share of just that much passes.
+	return !whole || 100.0 * period / whole >= least_percent;
+}
+
+/**
+ * Adds the rows of `sql`, which is `tree_nodes` and a semicolon. An event's node gets the total of
+ * its outermost functions. A node with less than `least_percent` of that gets no children.
+ */
 MUST_CHECK struct error *merged_tree_load(struct merged_tree *tree, sqlite3 *db, const char *sql,
-					  unsigned side);
+					  unsigned side, double least_percent);
 
 /**
  * Turns side 0 upside down: from the functions that samples end in, out to their callers. It goes
- * no further along a path once that is below `least_share` of its event.
+ * no further along a path once that is below `least_percent` of its event.
  */
-void merged_tree_reverse(struct merged_tree *tree, double least_share);
+void merged_tree_reverse(struct merged_tree *tree, double least_percent);
 
 struct merged_visit {
 	uint32_t node_id;

@@ -43,7 +43,7 @@ static void list_nodes(const struct merged_tree *tree, const struct tree_options
 			whole = events < result_rows(wholes)
 					? result_int(wholes, events++, "period")
 					: 0;
-		} else if (100.0 * total.period >= own->least_percent * whole &&
+		} else if (merged_reaches(total.period, own->least_percent, whole) &&
 			   (!own->levels || visit->depth <= own->levels)) {
 			RESULT_ADD(rows, value_text(event), value_int(visit->depth - 1),
 				   value_percent(total.period, whole),
@@ -67,9 +67,10 @@ static struct error *run(struct analysis *analysis, const char *sql)
 	TRY(by_event_list(db, &wholes));
 	for (size_t i = 0; i < result_rows(&wholes); i++)
 		merged_tree_event(&tree, result_text(&wholes, i, "name") ?: "");
-	TRY(merged_tree_load(&tree, db, sql, 0));
+	// A path that is small from the top may be part of a large one from the bottom.
+	TRY(merged_tree_load(&tree, db, sql, 0, own->reverse ? 0 : own->least_percent));
 	if (own->reverse)
-		merged_tree_reverse(&tree, own->least_percent / 100);
+		merged_tree_reverse(&tree, own->least_percent);
 
 	AUTO_RESULT rows = { 0 };
 	list_nodes(&tree, own, &wholes, &rows);

@@ -107,3 +107,25 @@ recursive_trace() {
 	run -2 xrep callers libz
 	holds "$output" "did you mean '[libz]'"
 }
+
+@test "paths add up under a run of unnamed frames whose inner part is small" {
+	trace trace.xtr '1 main|@libz|copy' '1 main|@libz|@libz|copy' '1 main|@libz|@libz|@libz' '17 main'
+	xconv trace.xtr -o trace.db
+	for input in trace.xtr trace.db; do
+		same "$(pick symbol,total_samples,self_samples tree --min 10 $input)" "main 20 17, [libz] 3 1, copy 2 2"
+		same "$(pick symbol,total_samples,self_samples tree --min 11 $input)" "main 20 17, [libz] 3 1"
+	done
+}
+
+@test "a path that is small on each kind of core adds up in tree, callers and diff" {
+	trace trace.xtr event=cpu_core/cycles/ '1 main|x|y' '9 main|a' event=cpu_atom/cycles/ '2 main|x|y' '8 main|b'
+	same "$(pick symbol,total_samples tree --min 15)" "main 20, a 9, b 8, x 3, y 3"
+	same "$(pick symbol,samples callers y)" "x 3"
+	same "$(pick symbol,before_samples diff trace.xtr trace.xtr)" "a 9, b 8, y 3"
+}
+
+@test "a path of exactly --min is followed to its end, in both directions" {
+	trace trace.xtr period=1 '7 main|x|y' '93 main'
+	same "$(pick symbol tree --min 7)" "main, x, y"
+	same "$(pick symbol tree --min 7 --reverse)" "main, y, x, main"
+}
