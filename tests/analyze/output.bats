@@ -64,13 +64,17 @@ HOSTILE=$'</script><b>"x\';\n=1+1'
 	needs sqlite3
 	busy_trace trace.xtr
 	xconv trace.xtr -o trace.db
-	for report in "top --by "{symbol,dso,comm,thread,process,line,cpu} tree "callers parse" \
+	for report in "top --by "{symbol,dso,comm,thread,process,line,cpu,core}{," --total"} tree "callers parse" \
 		"callees main" "annotate main" threads diff info; do
 		# shellcheck disable=SC2086
 		[[ -n $(xrep $report --show-sql | sqlite3 -bail trace.db) ]]
 	done
-	xrep mem --show-sql | sqlite3 -bail trace.db
-	xrep branches --show-sql | sqlite3 -bail trace.db
+	for report in "mem --by "{access,level,symbol,mapping,page,cacheline} waits sched syscalls calls \
+		"branches --by "{symbol,line,address}{," --mispredicted"} "counters --by "{event,time,cpu,thread}; do
+		# shellcheck disable=SC2086
+		xrep $report --show-sql >query.sql
+		sqlite3 -bail trace.db <query.sql
+	done
 	same "$(xrep callers parse --show-sql | sqlite3 -json trace.db | jq -c 'map(.samples)')" \
 		"$(xrep callers parse --format json | jq -c 'map(.samples)')"
 }
