@@ -1,11 +1,12 @@
-WITH tree (process_id, depth) AS (
-  SELECT id, 0 FROM processes WHERE parent_id IS NULL
+-- Depth first, and siblings by age. Row ids would depend on the route that the data took.
+WITH tree (process_id, depth, input, born, number) AS (
+  SELECT id, 0, trace_id, start_time, pid FROM processes WHERE parent_id IS NULL
   UNION ALL
-  SELECT id, depth + 1 FROM tree JOIN processes ON parent_id = process_id
-  ORDER BY 2 DESC, 1),
+  SELECT id, depth + 1, trace_id, start_time, pid FROM tree JOIN processes ON parent_id = process_id
+  ORDER BY 2 DESC, 3, 4, 5),
 places AS (SELECT process_id, depth, row_number() OVER () AS place FROM tree),
 renames AS (
-  SELECT thread_id, comm, lag(comm) OVER (PARTITION BY thread_id ORDER BY id) AS previous
+  SELECT thread_id, comm, lag(comm) OVER (PARTITION BY thread_id ORDER BY time, id) AS previous
   FROM comms),
 names AS (
   SELECT thread_id, group_concat(comm, ' → ') AS names FROM renames
@@ -44,5 +45,6 @@ JOIN (
 LEFT JOIN names ON names.thread_id = threads.id
 LEFT JOIN sampled ON sampled.thread_id = threads.id
 LEFT JOIN thread_times ON thread_times.thread_id = threads.id
-WINDOW family AS (PARTITION BY place ORDER BY threads.tid != threads.pid, threads.id)
-ORDER BY place, threads.tid != threads.pid, threads.id;
+WINDOW family AS (
+  PARTITION BY place ORDER BY threads.tid != threads.pid, threads.start_time, threads.tid)
+ORDER BY place, threads.tid != threads.pid, threads.start_time, threads.tid;

@@ -1,8 +1,8 @@
 WITH RECURSIVE
 totals AS (
-  SELECT thread_id, stack_id, count(*) AS waits, total(duration) AS off_cpu,
+  SELECT thread_id, comm_id, stack_id, count(*) AS waits, total(duration) AS off_cpu,
     sum(runnable) AS runnable, max(duration) AS longest, sum(NOT finished) AS unfinished
-  FROM waits WHERE NOT preempted GROUP BY 1, 2),
+  FROM waits WHERE NOT preempted GROUP BY 1, 2, 3),
 nodes AS NOT MATERIALIZED (
   SELECT stacks.id, parent_id, depth, {function_label} AS label,
     coalesce(frames.address < 0 OR dsos.name GLOB 'libc[.-]*'
@@ -25,7 +25,9 @@ SELECT round(100 * sum(off_cpu) / (SELECT sum(off_cpu) FROM totals), 4) AS share
   CAST(sum(off_cpu) - total(runnable) AS INTEGER) AS blocked_ns,
   sum(runnable) AS runnable_ns, sum(waits) AS waits,
   max(longest) AS longest_ns, nullif(sum(unfinished), 0) AS unfinished,
-  threads.name AS comm, call, callers
-FROM totals JOIN threads ON threads.id = thread_id LEFT JOIN places USING (stack_id)
-GROUP BY comm, call, callers
-ORDER BY sum(off_cpu) DESC, comm, call, callers;
+  -- A database of schema 1 has no name for each wait.
+  coalesce(comms.comm, threads.name) AS comm, call, callers
+FROM totals JOIN threads ON threads.id = totals.thread_id
+LEFT JOIN comms ON comms.id = comm_id LEFT JOIN places USING (stack_id)
+GROUP BY 7, call, callers
+ORDER BY sum(off_cpu) DESC, 7, call, callers;
