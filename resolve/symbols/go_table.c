@@ -104,17 +104,22 @@ static struct cursor function_field(const struct go_table *go, uint64_t index, u
 	return from_offset(go->functions, (uint64_t)cursor_u32(&entry) + offset);
 }
 
-/* Pairs of a zigzag change in the value, which starts at -1, and the length of code that has it. */
+/*
+ * Pairs of a zigzag change in the value, which starts at -1, and the length of code that has it.
+ * Go writes no empty run, so a lookup reads at most one pair for each byte up to `offset`.
+ */
 static int64_t value_at(const struct go_table *go, uint32_t list, uint64_t offset)
 {
 	struct cursor c = from_offset(go->values, list);
 	int64_t value = -1;
 	for (uint64_t end = 0; end <= offset;) {
 		uint32_t change = cursor_varint(&c);
-		if (!list || c.overrun || (!change && end))
+		uint32_t units = cursor_varint(&c);
+		uint64_t length = (uint64_t)units * go->instruction_unit;
+		if (!list || c.overrun || (!change && end) || !length)
 			return -1;
 		value += change & 1 ? ~(int64_t)(change >> 1) : change >> 1;
-		end += cursor_varint(&c) * go->instruction_unit;
+		end += length;
 	}
 	return value;
 }
@@ -127,7 +132,7 @@ bool go_table_frame(const struct go_table *go, uint64_t elf_vaddr, struct go_fra
 		*(function_start(go, middle) <= elf_vaddr ? &index : &after) = middle;
 	}
 	uint64_t start = function_start(go, index);
-	if (!go->function_count || elf_vaddr < start)
+	if (!go->function_count || elf_vaddr < start || elf_vaddr >= function_start(go, index + 1))
 		return false;
 	struct cursor sizes = function_field(go, index, FRAME_SIZES_AT);
 	struct cursor flags = function_field(go, index, go->flags_offset);
