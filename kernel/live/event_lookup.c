@@ -199,6 +199,23 @@ static struct error *unknown_pmu(const struct event_specs *specs, const char *na
 			    error_new(ERR_USAGE, "this machine has no PMU or event '%s'", name));
 }
 
+/** Only some PMUs have these aliases. Elsewhere they are no misspellings of another event. */
+static bool is_memory_event(const char *name)
+{
+	return !strcmp(name, "mem-loads") || !strcmp(name, "mem-loads-aux") ||
+	       !strcmp(name, "mem-stores");
+}
+
+static struct error *no_memory_pmu(const struct pmus *pmus)
+{
+	struct error *err = error_new(ERR_USAGE, "this machine has no PMU with that event");
+	vector_for_each(pmu, &pmus->all)
+		if (pmu->core)
+			return error_hint(
+				err, "only some CPUs have it; xrec --list shows what there is");
+	return error_hint(err, "it has no hardware counters at all, like many virtual machines");
+}
+
 static void split_off_modifiers(struct event_text *text)
 {
 	char *colon = strrchr(text->head, ':');
@@ -242,6 +259,8 @@ struct error *event_lookup(struct event_specs *specs, struct event_text *text)
 
 	if (scoped && no_tracefs)
 		return TAKE(no_tracefs);
+	if (is_memory_event(text->head))
+		return no_memory_pmu(specs->pmus);
 	if (text->terms && !scoped)
 		return unknown_pmu(specs, text->head);
 	return event_catalog_suggest(specs->pmus, specs->tracefs, text->head,

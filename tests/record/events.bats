@@ -63,6 +63,14 @@ dummy open pid COMMAND cpu 0-2,4 leader none "
 	run -125 xrec --list no-such-thing
 }
 
+@test "without counters, mem-loads is not taken for a misspelling" {
+	mkdir -p sys/bus/event_source/devices sys/devices/system/cpu
+	cp /sys/devices/system/cpu/online sys/devices/system/cpu
+	SYSFS_PATH=$PWD/sys run -125 xrec -e mem-loads:P -- true
+	holds "$output" "no PMU with that event"
+	holds "$output" "no hardware counters"
+}
+
 @test "a misspelt tracepoint gets the nearest names" {
 	needs_tracefs
 	run -125 xrec -e sched:sched_swich -- true
