@@ -5,10 +5,7 @@
 #include "base/file.h"
 #include "kernel/live/proc.h"
 #include "resolve/unwind/architecture.h"
-
-enum {
-	LARGEST_COPY = 60 << 10, // leaves room in a record for the other fields
-};
+#include "resolve/unwind/unwinder.h"
 
 static void switch_build(const struct record_builder *b, int32_t pid, int32_t tid, bool out)
 {
@@ -41,9 +38,10 @@ static void add_pair(struct buffer *out, uint32_t first, uint32_t second)
 	buffer_add(out, (uint32_t[]){ first, second }, sizeof(uint64_t));
 }
 
-static void add_user_state(struct buffer *out, const struct attr *attr, int32_t tid, uint64_t sp,
+static void add_user_state(struct buffer *out, const struct event *event, int32_t tid, uint64_t sp,
 			   uint64_t pc)
 {
+	const struct attr *attr = &event->attr;
 	bool is_64_bit = (sp | pc) >> 32;
 	const struct architecture *arch = architecture_of_host(is_64_bit);
 	add_word(out, is_64_bit ? PERF_SAMPLE_REGS_ABI_64 : PERF_SAMPLE_REGS_ABI_32);
@@ -54,7 +52,10 @@ static void add_user_state(struct buffer *out, const struct attr *attr, int32_t 
 		add_word(out, is_sp ? sp : is_pc ? pc : UNSAMPLED_REGISTER);
 	}
 
-	size_t room = MIN(attr->sample_stack_user, LARGEST_COPY);
+	// Without its frame pointer a thread has no chain, and only a full copy can take its place.
+	size_t room = event_follows_frame_pointers(event)
+			      ? LARGEST_SURE_COPY
+			      : MIN(attr->sample_stack_user, LARGEST_SURE_COPY);
 	struct iovec ours = { buffer_reserve(out, sizeof(uint64_t) + room) + sizeof(uint64_t),
 			      room };
 	// NOLINTNEXTLINE(performance-no-int-to-ptr)
@@ -82,7 +83,7 @@ static void build_sample(const struct record_builder *b, const struct event *eve
 	if (event_samples(event, PERF_SAMPLE_CALLCHAIN))
 		buffer_add(b->out, (uint64_t[]){ 2, PERF_CONTEXT_USER, pc }, 3 * sizeof(uint64_t));
 	if (event_samples(event, PERF_SAMPLE_STACK_USER))
-		add_user_state(b->out, &event->attr, tid, sp, pc);
+		add_user_state(b->out, event, tid, sp, pc);
 	record_build_finish(b, start, pid, tid);
 }
 

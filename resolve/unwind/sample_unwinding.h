@@ -29,6 +29,25 @@ static inline void sample_mend_leaf(struct unwinder *unwinder, const struct proc
 	decoded_record_set_key(sample);
 }
 
+/**
+ * Whether xrec made the sample up, for a thread that was already asleep. It could not read the
+ * frame pointer, so there is no chain to mend. It has copied more of the stack instead.
+ */
+static inline bool is_of_sleeper(const struct record *record, const struct sample_fields *fields)
+{
+	return fields->extras.stack.size > record->event->attr.sample_stack_user;
+}
+
+/**
+ * A command's events start in the midst of its exec: its old stack is gone, but no record has told
+ * of the exec or of any mapping. A counter's first periods are short, so many samples can be there.
+ */
+static inline bool is_in_exec(const struct process *process, const struct sample_fields *fields)
+{
+	return process->in_exec ||
+	       (!fields->extras.stack.size && !address_space_below(&process->space, UINT64_MAX));
+}
+
 /** Leaves the sample's best chain in the record, if it holds registers. `thread` may be NULL. */
 static inline void sample_unwind(struct unwinder *unwinder, const struct thread *thread,
 				 struct decoded_record *sample)
@@ -37,7 +56,8 @@ static inline void sample_unwind(struct unwinder *unwinder, const struct thread 
 	struct record *record = &sample->record;
 	if (likely(!event_samples(record->event, PERF_SAMPLE_REGS_USER)))
 		return;
-	if (event_follows_frame_pointers(record->event)) {
+	if (event_follows_frame_pointers(record->event) &&
+	    !is_of_sleeper(record, &sample->fields)) {
 		if (thread)
 			sample_mend_leaf(unwinder, thread->process, sample);
 		return;
@@ -50,7 +70,8 @@ static inline void sample_unwind(struct unwinder *unwinder, const struct thread 
 	    stored.chain_end != CHAIN_NO_BINARY && stored.chain_end != CHAIN_NO_RULE)
 		return;
 	unwinder_unwind(unwinder, thread ? &thread->process->space : &nothing,
-			thread && thread->process->in_exec, &sample->fields, record);
+			thread && is_in_exec(thread->process, &sample->fields), &sample->fields,
+			record);
 	if (stored.chain_end != CHAIN_AS_RECORDED && stored.chain.size > record->chain.size)
 		*record = stored;
 	decoded_record_set_key(sample);

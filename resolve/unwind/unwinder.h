@@ -12,8 +12,9 @@ struct unwinder *unwinder_create(const struct trace_info *info);
 void unwinder_destroy(struct unwinder *unwinder);
 
 enum {
-	LEAF_REGISTERS = 4,    // pc, sp, fp and lr
-	LEAF_STACK_COPY = 128, // bytes: enough for what a function pushes, and a few locals
+	LEAF_REGISTERS = 4,	      // pc, sp, fp and lr
+	LEAF_STACK_COPY = 128,	      // bytes: enough for what a function pushes, and a few locals
+	LARGEST_SURE_COPY = 60 << 10, // a record has room for this, and for its usual other fields
 };
 
 /** Whether the event's samples hold registers and a stack copy, of whatever size. */

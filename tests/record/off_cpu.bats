@@ -77,6 +77,10 @@ blocked_in() {
 	between 90e6 "$(report waits "SELECT blocked_ns FROM report WHERE CAST(unfinished AS INTEGER) = 1 AND comm = 'patient'")" 9e9
 	# Where the C library keeps frame pointers, the stack of a sleeper stops inside it.
 	between 90 "$(blocked_in take_lock '[truncated]')" 9000
+	# It has no chain of frame pointers, so it is unwound in that mode too.
+	xrec --off-cpu --call-graph fp -p $stuck --duration 0.1 -o fp.xtr
+	same "$(xconv fp.xtr --event off-cpu --to folded -o - | sed 's/ [0-9]*$//' | sort)" \
+		"$(xconv trace.xtr --event off-cpu --to folded -o - | sed 's/ [0-9]*$//' | sort)"
 }
 
 @test "an ordinary user gets waits without stacks, and is told" {
