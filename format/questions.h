@@ -30,9 +30,13 @@
 
 /**
  * Its value names the tracepoint that all probes of functions share. Its fields are `sp`, the stack
- * pointer; `function`, a number; and `role`, which holds the bits below.
+ * pointer; `function`, a number; `role`, which holds the bits below; and perhaps `pop`, which is to
+ * be added to `sp` where a probe stands just ahead of a return.
  */
 #define PROPERTY_CALLS "calls"
+
+/** Some probe's `pop` is not 0. A reader that ignored it would take those calls never to return. */
+#define PROPERTY_CALLS_POP "calls.pop"
 #define CALLS_EVENT "calls"
 
 enum probe_role {

@@ -75,9 +75,9 @@ struct xtr_writer *xtr_writer_create(const struct xtr_writer_config *config)
 	w->sideband_block.type = BLOCK_SIDEBAND;
 	w->sample_block.type = BLOCK_SAMPLES;
 
-	xtr_header_add(&w->out, trace_info_property(config->info, PROPERTY_SPANS_END)
-					? XTR_FORMAT_VERSION
-					: XTR_FIRST_FORMAT_VERSION);
+	bool misleads_version_1 = trace_info_property(config->info, PROPERTY_SPANS_END) ||
+				  trace_info_property(config->info, PROPERTY_CALLS_POP);
+	xtr_header_add(&w->out, misleads_version_1 ? XTR_FORMAT_VERSION : XTR_FIRST_FORMAT_VERSION);
 	size_t start = block_start(&w->out);
 	descriptors_pack(config->info, &w->out);
 	finish_block(w, start,

@@ -44,7 +44,7 @@ struct hit {
 
 struct calls {
 	struct deriver deriver;
-	const struct tracepoint_field *sp, *function, *role;
+	const struct tracepoint_field *sp, *function, *role, *pop;
 	uint32_t event_id;
 	bool has_stacks; // or else only the entry's address was recorded
 
@@ -209,12 +209,14 @@ static void take_sample(struct deriver *deriver, struct decoded_record *sample)
 	struct calls *c = (struct calls *)deriver;
 	const struct thread *task = derivation_thread(deriver->derivation, sample);
 	struct span raw = sample->fields.extras.raw;
-	int64_t sp, function, role;
+	int64_t sp, function, role, pop;
 	if (!task || !deriver->derivation->profile->events.items[c->event_id].selected ||
 	    !tracepoint_field_integer(c->sp, raw, 0, &sp) ||
 	    !tracepoint_field_integer(c->function, raw, 0, &function) ||
 	    !tracepoint_field_integer(c->role, raw, 0, &role))
 		return;
+	if (c->pop && tracepoint_field_integer(c->pop, raw, 0, &pop))
+		sp = (uint64_t)sp + pop;
 
 	struct thread_calls *thread = vector_at(&c->by_thread, task->id);
 	if (role & PROBE_CATCH) {
@@ -319,6 +321,7 @@ struct deriver *calls_create(struct derivation *d)
 			     tracepoint_find_field(format, "sp"),
 			     tracepoint_find_field(format, "function"),
 			     tracepoint_find_field(format, "role"),
+			     tracepoint_find_field(format, "pop"),
 			     .has_stacks = event_samples(event, PERF_SAMPLE_CALLCHAIN |
 									PERF_SAMPLE_STACK_USER),
 			     .first_since_cut = 1 };

@@ -6,6 +6,7 @@
 enum {
 	SIZE = 4,
 	NOP = 0xd503201f,
+	SP = 31,	  // as a register's number, where that is not the zero register
 	MAX_DISPATCH = 4, // instructions from a switch's `adr` to the `add` that uses it
 };
 
@@ -102,6 +103,24 @@ static void follow_exclusives(struct decoder *decoder, uint32_t word, struct ins
 		decoder->aarch64.exclusive = word & BIT(22);
 }
 
+/** Knows what ends an epilogue: the ways to free a frame, and whatever does not name sp. */
+static void decode_pop(uint32_t word, struct instruction *is)
+{
+	bool is_load_or_store = matches(word, 0x0a000000, 0x08000000);
+	int64_t pop = 0;
+	if (matches(word, 0xff8003ff, 0x910003ff)) // add sp, sp, #n
+		pop = (word >> 10 & 0xfff) << (word & BIT(22) ? 12 : 0);
+	else if (matches(word, 0xffc003e0, 0xa8c003e0) || matches(word, 0xffc003e0, 0x6cc003e0))
+		pop = 2 * distance(word, 15, 7); // ldp of x or d registers, [sp], #n
+	else if (matches(word, 0xfbe00fe0, 0xf84007e0))
+		pop = distance(word, 12, 9) / SIZE; // ldr of one, [sp], #n
+	else if ((is_load_or_store ? first_source(word) : destination(word)) == SP &&
+		 !is_steppable_hint(word))
+		return;
+	is->has_known_pop = pop >= 0;
+	is->pop = pop;
+}
+
 static bool is_allocated(uint32_t word)
 {
 	unsigned group = word >> 25 & 15;
@@ -120,6 +139,7 @@ bool aarch64_decode(struct decoder *decoder, struct span *code, uint64_t elf_vad
 
 	*is = (struct instruction){ .elf_vaddr = elf_vaddr, .size = SIZE, .probeable = true };
 	decode_flow(decoder, word, is);
+	decode_pop(word, is);
 	follow_exclusives(decoder, word, is);
 	if (is->flow > FLOW_BRANCH)
 		decoder->aarch64.case_registers = 0;

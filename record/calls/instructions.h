@@ -40,6 +40,8 @@ struct instruction {
 	enum flow flow;
 	bool probeable; // the kernel can run it out of place. If not, it leaves the stack pointer
 			// alone
+	bool has_known_pop;
+	uint32_t pop; // by how much it raises the stack pointer
 };
 
 struct decoder;

@@ -130,6 +130,16 @@ static unsigned role_of(const struct body *body, const struct step *step)
 	}
 }
 
+/**
+ * The kernel cannot probe arm64's retaa and retab. The instruction before one serves as well, if
+ * nothing else leads to the return and we know what it does to the stack pointer.
+ */
+static bool stands_for_return(const struct step *step)
+{
+	return step->is.flow <= FLOW_PADDING && goes_on(step) && step->is.has_known_pop &&
+	       step[1].is.flow == FLOW_RETURN && !step[1].is.probeable && !step[1].is_target;
+}
+
 static struct error *add_sites(const struct body *body, probe_sites *sites)
 {
 	const struct step *entry = body->steps.items;
@@ -137,12 +147,19 @@ static struct error *add_sites(const struct body *body, probe_sites *sites)
 	       !entry[1].is_target)
 		entry++;
 	vector_for_each(step, &body->steps) {
-		unsigned role = role_of(body, step) | (step == entry ? PROBE_ENTRY : 0);
-		if (role && !step->is.probeable)
+		struct probe_site site = { step->file_offset, role_of(body, step) };
+		site.role |= step == entry ? PROBE_ENTRY : 0;
+		bool is_early_return = stands_for_return(step);
+		if (is_early_return) {
+			site.role |= PROBE_RETURN;
+			site.pop = step->is.pop;
+		}
+		if (site.role && !step->is.probeable)
 			return refuse("the kernel cannot probe the instruction",
 				      step->is.elf_vaddr);
-		if (role)
-			vector_push(sites, (struct probe_site){ step->file_offset, role });
+		if (site.role)
+			vector_push(sites, site);
+		step += is_early_return;
 	}
 	return NULL;
 }

@@ -14,6 +14,7 @@
 struct probe_site {
 	uint64_t file_offset;
 	unsigned role; // bits of enum probe_role
+	uint32_t pop;  // how far the stack pointer is below that of the entry
 };
 
 typedef VECTOR(struct probe_site) probe_sites;

@@ -17,6 +17,7 @@ enum {
 struct calls {
 	cli_words lists;
 	struct uprobes *uprobes;
+	bool has_pops;
 };
 
 static const struct cli_option options[] = {
@@ -39,7 +40,7 @@ struct prober {
 	struct program *program; // the latest to be named
 	struct hash_map probed;	 // functions, by address and path
 	size_t probe_count;
-	bool has_functions, may_throw;
+	bool has_functions, has_pops, may_throw;
 };
 
 static void prober_deinit(struct prober *prober)
@@ -55,8 +56,10 @@ static struct error *define_probes(struct prober *prober, const probe_sites *sit
 	if (prober->probe_count > MAX_PROBES)
 		return error_new(ERR_USAGE, "those functions need more than %d probes", MAX_PROBES);
 	vector_for_each(site, sites) {
-		AUTO_FREE char *fields = mem_printf("sp=%%sp:x64 function=\\%zu:u16 role=\\%u:u8",
-						    prober->probed.count, site->role);
+		AUTO_FREE char *fields =
+			mem_printf("sp=%%sp:x64 function=\\%zu:u16 role=\\%u:u8 pop=\\%u:u32",
+				   prober->probed.count, site->role, site->pop);
+		prober->has_pops |= site->pop;
 		TRY(uprobes_add(prober->uprobes, prober->program->fd, site->file_offset, fields));
 	}
 	return NULL;
@@ -168,6 +171,7 @@ static struct error *define_tracepoint(struct calls *mode)
 		TRY(probe_list(&prober, *list));
 	if (!prober.has_functions)
 		return error_new(ERR_USAGE, "no function can be probed");
+	mode->has_pops = prober.has_pops;
 	program_destroy(TAKE(prober.program));
 	if (prober.may_throw)
 		error_destroy(program_open("libstdc++", &prober.program));
@@ -188,9 +192,12 @@ static struct error *plan_events(void *state, struct plan *plan)
 	return plan_add_specs(plan, first, ROLE_SAMPLED);
 }
 
-static struct error *opened(UNUSED void *state, struct recording *recording)
+static struct error *opened(void *state, struct recording *recording)
 {
+	const struct calls *mode = state;
 	trace_info_add_property(recording->info, PROPERTY_CALLS, EVENT);
+	if (mode->has_pops)
+		trace_info_add_property(recording->info, PROPERTY_CALLS_POP, "");
 	return NULL;
 }
 

@@ -15,10 +15,36 @@ FUNCTION(hides_data)
 	.word 0xd65f03c0
 END(hides_data)
 
-FUNCTION(authenticates)
+FUNCTION(jumps_to_retaa)
+	paciasp
+	cbz w0, 1f
+	mov w0, #1
+1:	retaa
+END(jumps_to_retaa)
+
+FUNCTION(signed_leaf)
 	paciasp
 	retaa
-END(authenticates)
+END(signed_leaf)
+
+/* Calls itself w0 times, and frees its frame in another way at each of the last three depths. */
+FUNCTION(signed_frames)
+	pacibsp
+	str x30, [sp, #-48]!
+	str x0, [sp, #8]
+	subs w0, w0, #1
+	b.mi 1f
+	bl signed_frames
+1:	ldp x30, x0, [sp]
+	cbz w0, 2f
+	tbz w0, #0, 3f
+	ldr x30, [sp], #48
+	retab
+2:	add sp, sp, #48
+	retab
+3:	ldp x30, x0, [sp], #48
+	retab
+END(signed_frames)
 
 FUNCTION(loops_to_entry)
 	subs w0, w0, #1
@@ -71,6 +97,9 @@ FUNCTION(main)
 	bl switches
 	mov w0, #1
 	bl switches
+	bl signed_leaf
+	mov w0, #2
+	bl signed_frames
 	ldr w0, [sp, #16]
 	ldp x29, x30, [sp], #32
 	ret
