@@ -55,6 +55,9 @@ static void add_stored_event(struct archive *a, const struct event *given)
 			(attr.sample_type & ~(uint64_t)USER_STATE) | PERF_SAMPLE_CALLCHAIN;
 		attr.flags &= ~(ATTR_EXCLUDE_CALLCHAIN_USER | ATTR_DEFER_CALLCHAIN);
 		attr.sample_regs_user = attr.sample_stack_user = 0;
+		// A perf.data copy tells cut chains by their length, and ours may be longer.
+		if (!event_follows_frame_pointers(given))
+			attr.sample_max_stack = MAX_CHAIN_WORDS;
 		attr_encode(&attr, list->big_endian, raw, given->raw_attr.size);
 	}
 	struct event *event;

@@ -39,8 +39,8 @@ void chain_steps_read(chain_steps *steps, const struct sample_place *place)
 
 enum chain_end chain_end_of(const struct record *record, struct span chain)
 {
-	size_t words = chain.size / 8,
-	       limit = record->event->attr.sample_max_stack ?: DEFAULT_MAX_STACK;
+	size_t words = chain.size / 8, stated = record->event->attr.sample_max_stack,
+	       limit = stated ?: DEFAULT_MAX_STACK;
 	if (words > MAX_CHAIN_WORDS)
 		return CHAIN_TOO_DEEP;
 	if (likely(record->chain_end != CHAIN_AS_RECORDED || words < limit))
@@ -49,8 +49,10 @@ enum chain_end chain_end_of(const struct record *record, struct span chain)
 	for (size_t i = 0; i < words; i++)
 		addresses +=
 			!chain_word_is_marker(load_u64(chain.data + 8 * i, record->big_endian));
-	// A longer chain shows that the limit was another.
-	return addresses == limit ? CHAIN_TOO_DEEP : CHAIN_AS_RECORDED;
+	// xrec, which states the limit, may have added a leaf's caller to a full chain. Any longer
+	// chain shows that the limit was another.
+	bool is_full = addresses == limit || (stated && addresses == limit + 1);
+	return is_full ? CHAIN_TOO_DEEP : CHAIN_AS_RECORDED;
 }
 
 struct code_address chain_step_locate(struct tasks *tasks, const struct process *process,
