@@ -56,6 +56,20 @@ static enum column_state read_column(Dwarf_Frame *frame, unsigned column,
 	return COLUMN_SAVED;
 }
 
+/**
+ * aarch64's PLT pushes x16 and the link register before it enters the lazy binder. glibc 2.36
+ * describes that slot as above the CFA, so there the caller's stack pointer is not the CFA.
+ */
+static void pop_plt_words(struct rule *draft, const struct architecture *arch)
+{
+	const struct register_location *pc = &draft->saved[0];
+	if (arch->elf_machine == EM_AARCH64 && !draft->is_signal_frame && pc->in_memory &&
+	    pc->base == BASE_CFA && pc->offset == 8 && !rule_location(draft, arch->sp))
+		draft->saved[draft->count++] = (struct register_location){ .slot = arch->sp,
+									   .base = BASE_CFA,
+									   .offset = 16 };
+}
+
 bool cfi_draft_rule(Dwarf_CFI *cfi, uint64_t elf_vaddr, const struct architecture *arch,
 		    struct arena *arena, struct rule *draft)
 {
@@ -91,5 +105,6 @@ bool cfi_draft_rule(Dwarf_CFI *cfi, uint64_t elf_vaddr, const struct architectur
 		bool is_cfa = at->base == BASE_CFA && !at->offset && !at->in_memory;
 		draft->count += slot != arch->sp || !is_cfa;
 	}
+	pop_plt_words(draft, arch);
 	return true;
 }
