@@ -16,6 +16,7 @@ const char *chain_end_name(enum chain_end end)
 		[CHAIN_BAD_RULE] = "unusable unwind rule",
 		[CHAIN_TOO_DEEP] = "depth limit",
 		[CHAIN_UNKNOWN_ARCH] = "unsupported architecture",
+		[CHAIN_PAGE_ABSENT] = "stack page not present",
 	};
 	return end < CHAIN_END_COUNT ? names[end] : "unknown";
 }

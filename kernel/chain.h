@@ -29,6 +29,7 @@ enum chain_end {
 	CHAIN_BAD_RULE,	    // a rule that needs what the sample lacks, or that leads nowhere
 	CHAIN_TOO_DEEP,	    // the kernel's depth limit, or ours
 	CHAIN_UNKNOWN_ARCH, // no unwinder for the architecture
+	CHAIN_PAGE_ABSENT,  // the copy stops early, at a page that was not in memory
 	CHAIN_END_COUNT,
 };
 

@@ -283,6 +283,17 @@ static struct span chain_made(const struct unwinder *unwinder)
 			      unwinder->count * sizeof(*unwinder->words) };
 }
 
+/**
+ * The kernel copies upwards from the stack pointer, and may take no page fault. So it stops at a
+ * page that is new, untouched or swapped out, however much was asked for.
+ */
+static bool is_copy_partial(const struct record *record, const struct sample_extras *extras)
+{
+	size_t other_fields = record->size - extras->user_state.size;
+	return extras->stack.size < record->event->attr.sample_stack_user &&
+	       extras->stack.size + other_fields < LARGEST_SURE_COPY;
+}
+
 void unwinder_unwind(struct unwinder *unwinder, const struct address_space *space, bool in_exec,
 		     const struct sample_fields *fields, struct record *record)
 {
@@ -317,7 +328,11 @@ void unwinder_unwind(struct unwinder *unwinder, const struct address_space *spac
 	}
 	bool shortened = record->chain_end == CHAIN_SHORTENED;
 	enum chain_end end = add_user_part(unwinder, &walk, in_kernel, in_exec, chain);
-	record->chain_end = shortened && end == CHAIN_COPY_ENDED ? CHAIN_SHORTENED : end;
+	if (end == CHAIN_COPY_ENDED && shortened)
+		end = CHAIN_SHORTENED;
+	else if (end == CHAIN_COPY_ENDED && is_copy_partial(record, extras))
+		end = CHAIN_PAGE_ABSENT;
+	record->chain_end = end;
 	record->chain = chain_made(unwinder);
 }
 

@@ -60,6 +60,20 @@ share() {
 	xrec -e cpu-clock:u --call-graph fp,2 -F 5000 -o t.xtr -- ./short_calls 40000000 2>/dev/null
 	between 5 "$(share 'leaf ')" 100
 	same "$(share 'leaf ')" "$(share ';\[truncated\];outer;middle;leaf ')"
+	xconv t.xtr --to perf -o copy.data
+	same "$(xconv copy.data --to folded -o -)" "$(xconv t.xtr --to folded -o -)"
+}
+
+@test "a fault on a new stack page has its own reason, and the advice for it works" {
+	needs_recording
+	workload new_stack_pages.c -fomit-frame-pointer
+	xrec -e page-faults:u -c 1 --call-graph dwarf -o t.xtr -- ./new_stack_pages 2>/dev/null
+	xconv t.xtr -o t.db
+	between 2 "$(sqlite3 t.db "SELECT sum(samples) FROM stack_ends WHERE reason = 'stack page not present'")" 100
+	same "$(sqlite3 t.db "SELECT count(*) FROM stack_ends WHERE reason = 'end of stack copy'")" 0
+	xrec -e minor-faults:u -c 1 --call-graph dwarf -o t.xtr -- ./new_stack_pages 2>/dev/null
+	between 1 "$(share ';main;(grow;)*grow ')" 100
+	same "$(share 'grow ')" "$(share ';main;(grow;)*grow ')"
 }
 
 @test "stripped Go has each caller once, at every instruction" {
