@@ -13,7 +13,7 @@
 
 enum {
 	XTR_FIRST_FORMAT_VERSION = 1,
-	XTR_FORMAT_VERSION = 2, // only for a file that must be read through its stored selection
+	XTR_FORMAT_VERSION = 2, // only for a file that a reader of the first would misread
 	XTR_HEADER_SIZE = 16,
 	BLOCK_HEADER_SIZE = 64,
 	MAX_BLOCK_SIZE = 256 << 20, // of a payload, and of its columns once unpacked
