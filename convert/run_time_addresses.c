@@ -23,8 +23,9 @@ static void list_new_maps(struct run_time_addresses *a)
 	}
 }
 
+/** Unless `ip` is 0, a mapping that holds it goes before a later one. */
 static const struct mapping *find_mapping(const struct run_time_addresses *a, uint32_t process_id,
-					  uint64_t time, const struct frame_row *frame)
+					  uint64_t time, const struct frame_row *frame, uint64_t ip)
 {
 	const char *path = a->profile->dsos.items[frame->dso_id].path;
 	uint32_t number = hash_map_get(&a->list_numbers, (uintptr_t)path, process_id);
@@ -33,12 +34,17 @@ static const struct mapping *find_mapping(const struct run_time_addresses *a, ui
 	const struct map_row *maps = a->profile->tasks.maps.items;
 	__auto_type list = &a->lists.items[number - 1];
 	size_t count = BISECT(list->items, list->count, id, maps[*id].mapping.time <= time);
+	const struct mapping *latest = NULL;
 	while (count--) {
 		const struct mapping *mapping = &maps[list->items[count]].mapping;
-		if (frame->address - mapping->file_offset < mapping->end - mapping->start)
+		uint64_t size = mapping->end - mapping->start;
+		if (frame->address - mapping->file_offset >= size)
+			continue;
+		if (!ip || ip - mapping->start < size)
 			return mapping;
+		latest = latest ?: mapping;
 	}
-	return NULL;
+	return latest;
 }
 
 uint64_t run_time_address(struct run_time_addresses *a, const struct sample *sample,
@@ -50,10 +56,13 @@ uint64_t run_time_address(struct run_time_addresses *a, const struct sample *sam
 		return frame->address;
 	list_new_maps(a);
 	uint64_t time = sample->time == NO_TIME ? UINT64_MAX : sample->time;
+	uint32_t leaf = a->profile->stacks.items[sample->stack_id].frame_id;
+	bool is_leaf_file = a->profile->frames.items[leaf].dso_id == frame->dso_id;
+	uint64_t ip = sample->has_ip && is_leaf_file ? sample->ip : 0;
 	uint32_t process_id = tasks->threads.items[sample->thread_id].process_id;
 	// What a process inherited may have rows only under its parent.
 	for (int i = 0; process_id && i < MOST_ANCESTORS; i++) {
-		const struct mapping *mapping = find_mapping(a, process_id, time, frame);
+		const struct mapping *mapping = find_mapping(a, process_id, time, frame, ip);
 		if (mapping)
 			return frame->address - mapping->file_offset + mapping->start;
 		const struct process_row *process = &tasks->processes.items[process_id];

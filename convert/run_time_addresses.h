@@ -15,7 +15,10 @@ struct run_time_addresses {
 	VECTOR(VECTOR(uint32_t)) lists; // of map ids, oldest first; by number - 1
 };
 
-/** Of the maps that held the frame by then, the latest counts. With none, it is the offset. */
+/**
+ * Of the maps that held the frame by then, that of the sample's ip counts, or else the latest. With
+ * none, it is the offset.
+ */
 uint64_t run_time_address(struct run_time_addresses *addresses, const struct sample *sample,
 			  const struct frame_row *frame);
 

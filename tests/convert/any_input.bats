@@ -148,6 +148,19 @@ copy_gives_the_same() {
 	holds "$output" 'the copy will look complete'
 }
 
+@test "no wait crosses a gap in a copy" {
+	needs_recording
+	xrec --off-cpu -o t.xtr -- sh -c 'seq 35 | xargs -I @ sleep 0.1'
+	# Damages the payload of the third block of side-band records, which is in mid-recording.
+	at=$(grep -abo xtrBB t.xtr | sed -n '3s/:.*//p')
+	printf damage | dd of=t.xtr bs=1 seek=$((at + 70)) conv=notrunc status=none
+	run -3 xconv t.xtr -o t.data
+	holds "$output" 'names and mappings went missing'
+	query='SELECT count(*), sum(duration), max(duration) FROM waits'
+	run -3 --separate-stderr xrep sql "$query" t.xtr
+	same "$(xrep sql "$query" t.data)" "$output"
+}
+
 @test "a database gives no trace" {
 	known_trace | xconv - -o t.db
 	for name in t.xtr t.data; do
