@@ -38,6 +38,7 @@ SELECT round(100.0 * sum(samples) / (SELECT sum(samples) FROM stack_ends), 4) AS
   sum(samples) AS samples, reason AS cause, coalesce(dsos.path, '[unknown]') AS binary,
   CASE reason
     WHEN 'end of stack copy' THEN 'copy more, as with xrec --call-graph dwarf,65528, or build with -fno-omit-frame-pointer'
+    WHEN 'stack page not present' THEN 'the kernel cannot copy a new, untouched or swapped-out page: build with -fno-omit-frame-pointer, or sample minor-faults in place of page-faults'
     WHEN 'shortened under load' THEN 'sample less often, with xrec -F'
     WHEN 'unmapped address' THEN 'the stack was damaged, or a mapping record was lost: try a larger xrec -m'
     WHEN 'binary not found' THEN 'read the trace where the binary is, or point --symfs at a copy of its root'

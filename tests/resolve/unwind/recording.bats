@@ -71,6 +71,7 @@ share() {
 	xconv t.xtr -o t.db
 	between 2 "$(sqlite3 t.db "SELECT sum(samples) FROM stack_ends WHERE reason = 'stack page not present'")" 100
 	same "$(sqlite3 t.db "SELECT count(*) FROM stack_ends WHERE reason = 'end of stack copy'")" 0
+	holds "$(xrep info t.xtr)" minor-faults
 	xrec -e minor-faults:u -c 1 --call-graph dwarf -o t.xtr -- ./new_stack_pages 2>/dev/null
 	between 1 "$(share ';main;(grow;)*grow ')" 100
 	same "$(share 'grow ')" "$(share ';main;(grow;)*grow ')"
