@@ -2,9 +2,9 @@
 
 #include <assert.h>
 
-#include "format/questions.h"
 #include "kernel/losses.h"
 #include "resolve/archive/hit_names.h"
+#include "resolve/archive/sample_counter.h"
 #include "resolve/tasks/chain_steps.h"
 #include "resolve/unwind/sample_unwinding.h"
 
@@ -26,7 +26,7 @@ struct archive {
 	struct xtr_writer *writer;
 	struct hit_names *names;
 	struct archive_totals totals;
-	const struct event *wakeups; // whose records only explain waits, and count as no samples
+	struct sample_counter samples;
 	struct loss_counter losses;
 	uint64_t time; // the latest of any record
 
@@ -89,7 +89,7 @@ struct archive *archive_create(const struct archive_config *config)
 {
 	struct archive *a = NEW(struct archive);
 	a->config = *config;
-	a->wakeups = trace_info_named_event(config->info, PROPERTY_WAKEUPS);
+	sample_counter_init(&a->samples, config->info);
 	a->tasks = tasks_create(config->binaries, NULL, 0);
 	a->kernel = tasks_kernel(a->tasks);
 	a->unwinder = unwinder_create(config->info);
@@ -114,6 +114,7 @@ void archive_destroy(struct archive *a)
 	symbolizer_destroy(a->symbolizer);
 	unwinder_destroy(a->unwinder);
 	tasks_destroy(a->tasks);
+	sample_counter_deinit(&a->samples);
 	event_list_deinit(&a->stored_events);
 	vector_deinit(&a->steps);
 	buffer_deinit(&a->rewritten);
@@ -215,7 +216,6 @@ static bool store_sample(struct archive *a, struct decoded_record *d)
 
 	if (is_rewritten(a, event))
 		rewrite(a, d);
-	a->totals.samples += event != a->wakeups;
 	a->totals.truncated += chain_is_truncated(chain_end_of(record, place.chain));
 	a->totals.shortened += record->chain_end == CHAIN_SHORTENED;
 	bool is_full = store(a, d);
@@ -241,6 +241,7 @@ void archive_add(struct archive *a, const struct record *record)
 	struct decoded_record d;
 	d.record = *record;
 	decoded_record_fill(&d);
+	sample_counter_take(&a->samples, &d);
 	a->totals.late_records += record->time && record->time < a->time;
 	a->time = MAX(a->time, record->time);
 	if (record->type != RECORD_SAMPLE) {
@@ -279,6 +280,7 @@ struct error *archive_finish(struct archive *a, const char *damage, struct archi
 	if (!err && a->config.note)
 		hit_names_note_errors(a->names, a->config.note);
 	*totals = a->totals;
+	totals->samples = a->samples.count;
 	totals->bytes = xtr_writer_size(a->writer);
 	return err;
 }
