@@ -60,3 +60,9 @@ enum probe_role {
  */
 #define PROPERTY_SPANS_END "spans.end"
 #define PROPERTY_SPANS_BLIND "spans.blind"
+
+/**
+ * In the `misc` of a saved selection's FORK, where the kernel does not use this bit: the task's
+ * next switch in the file may not be its first, so how long it waited to start is unknown.
+ */
+#define MISC_FORK_DETACHED (1 << 14)

@@ -214,7 +214,8 @@ static void take_record(struct deriver *deriver, const struct record *record)
 		take_switch(s, record);
 	else if (record->type == RECORD_COMM && record_decode_comm(record, &comm))
 		take_comm(s, record, &comm);
-	else if (record->type == RECORD_FORK && !(record->misc & PERF_RECORD_MISC_FORK_EXEC) &&
+	else if (record->type == RECORD_FORK &&
+		 !(record->misc & (PERF_RECORD_MISC_FORK_EXEC | MISC_FORK_DETACHED)) &&
 		 record_decode_task(record, &task))
 		change(s, record->time, (struct sample_id){ task.pid, task.tid, NO_ID }, STARTING,
 		       false);

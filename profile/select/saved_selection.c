@@ -1,6 +1,7 @@
 #include "profile/select/saved_selection.h"
 
 #include "format/open.h"
+#include "format/questions.h"
 #include "kernel/counter_changes.h"
 #include "kernel/record_builder.h"
 #include "kernel/record_fields.h"
@@ -8,6 +9,7 @@
 
 enum {
 	RECORDS_BETWEEN_CHECKS = 1 << 14,
+	MISC_AT = 4,
 	// In a COMM and in a FORK.
 	NAME_AT = RECORD_HEADER_SIZE + 8,
 	PARENT_TID_AT = RECORD_HEADER_SIZE + 12,
@@ -134,6 +136,8 @@ void saved_selection_destroy(struct saved_selection *s)
 
 static uint8_t *edit(struct saved_selection *s, struct record *record)
 {
+	if (record->bytes == s->edited.data)
+		return s->edited.data;
 	s->edited.size = 0;
 	buffer_add(&s->edited, record->bytes, record->size);
 	record->bytes = s->edited.data;
@@ -175,6 +179,10 @@ static void apply_edits(struct saved_selection *s, struct record *record)
 	} else if (record->type == RECORD_SAMPLE && record->event &&
 		   event_samples(record->event, PERF_SAMPLE_READ)) {
 		store_counts(s, record);
+	}
+	if (takes_edit(s, EDIT_DETACH)) {
+		record->misc |= MISC_FORK_DETACHED;
+		store_u16(edit(s, record) + MISC_AT, record->misc, record->big_endian);
 	}
 }
 

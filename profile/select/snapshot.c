@@ -108,6 +108,8 @@ static void plan_fork(struct planner *p, const struct task_change *change, struc
 	const struct process_row *process = &p->tasks->processes.items[thread->process_id];
 	if (!stays(p, TABLE_THREADS, change->parent_id))
 		add_edit(p, change, EDIT_REPARENT);
+	if (!id_set_has(p->snapshot->derivation->needed, change->record_number))
+		add_edit(p, change, EDIT_DETACH);
 
 	// Its parent's name in the copy may be another, or none.
 	bool is_named = stays(p, TABLE_COMMS, change->comm_id);
@@ -195,7 +197,6 @@ static void plan(struct observer *observer)
 					change->id);
 		if (!is_needed)
 			continue;
-		derivation_need(s->derivation, change->record_number);
 		if (change->type == RECORD_MMAP) {
 			const struct map_row *map = &profile->tasks.maps.items[change->id];
 			struct hash_key key = key_of_map(map->process_id, &map->mapping);
@@ -203,6 +204,7 @@ static void plan(struct observer *observer)
 		} else if (change->type == RECORD_FORK && !is_whole) {
 			plan_fork(&p, change, &mapped);
 		}
+		derivation_need(s->derivation, change->record_number);
 	}
 	vector_deinit(&p.named);
 	hash_map_deinit(&p.recorded);

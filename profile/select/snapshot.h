@@ -15,6 +15,7 @@ struct record_edit {
 	enum {
 		EDIT_BLANK_NAME, // of a COMM
 		EDIT_REPARENT,	 // a FORK, to its parent's main thread
+		EDIT_DETACH,	 // a FORK, from the task's first switch, which is left out
 		EDIT_APPEND,	 // the next of the records that were made up
 	} kind;
 };

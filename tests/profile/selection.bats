@@ -29,3 +29,22 @@ assert_same_by_every_route() {
 	known_trace >in.xtr
 	assert_same_by_every_route in.xtr --comm '*xff'
 }
+
+@test "a thread does not seem to wait for a CPU from its start until it is selected" {
+	needs_recording
+	gcc -D_GNU_SOURCE -pthread -xc - -o renamer <<-'C'
+		#include <pthread.h>
+		#include <unistd.h>
+		static void *nap(void *unused) { usleep(200000); return unused; }
+		int main(void) {
+			pthread_t thread;
+			pthread_create(&thread, NULL, nap, NULL);
+			usleep(100000);
+			pthread_setname_np(thread, "renamed");
+			return pthread_join(thread, NULL);
+		}
+	C
+	xrec --off-cpu -o t.xtr -- ./renamer
+	xconv t.xtr --comm renamed -o part.xtr
+	same "$(xrep sched part.xtr)" "$(xrep sched --comm renamed t.xtr)"
+}
