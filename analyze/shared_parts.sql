@@ -39,17 +39,18 @@ LEFT JOIN dsos ON dsos.id = node.dso_id
 ORDER BY node.id
 
 -- {latency}
--- For a WITH clause that has `bins (key, duration, n)`: `n` calls of that duration, which is NULL
--- if they did not return. Equal durations are common, so ranking bins beats ranking calls.
+-- For a WITH clause that has `bins (key, duration, n, elapsed)`: `n` calls of that duration, which
+-- is NULL if they did not return, and the time that they add to the total, returned or not.
+-- Equal durations are common, so ranking bins beats ranking calls.
 -- A percentile is the duration of a real call: the first that reaches the rank.
 ranked AS (
-  SELECT key, duration, n,
+  SELECT key, duration, n, elapsed,
     100.0 * sum(n) FILTER (WHERE duration NOT NULL) OVER (PARTITION BY key ORDER BY duration)
       / sum(n) FILTER (WHERE duration NOT NULL) OVER (PARTITION BY key) AS rank
   FROM bins),
 latency AS (
   SELECT key, sum(n) AS calls, sum(n) FILTER (WHERE duration IS NULL) AS unfinished,
-    CAST(total(n * duration) AS INTEGER) AS sum_ns,
+    CAST(total(elapsed) AS INTEGER) AS total_ns,
     min(duration) FILTER (WHERE rank >= 50) AS p50_ns,
     min(duration) FILTER (WHERE rank >= 99) AS p99_ns, max(duration) AS max_ns
   FROM ranked GROUP BY key)

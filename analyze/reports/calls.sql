@@ -1,20 +1,17 @@
 WITH timed AS (
-  SELECT symbol_id, return_time - call_time AS duration,
+  SELECT symbol_id, return_time - call_time AS duration, end_time - call_time AS elapsed,
     -- So that the total counts a recursive call's time once.
-    call_time >= coalesce(max(return_time) OVER (PARTITION BY thread_id, symbol_id
-      ORDER BY call_time, return_time DESC
+    call_time >= coalesce(max(end_time) OVER (PARTITION BY thread_id, symbol_id
+      ORDER BY call_time, end_time DESC
       ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING), 0) AS outermost
   FROM calls),
 bins AS MATERIALIZED (
   SELECT coalesce(symbol_id, 0) AS key, duration, count(*) AS n,
-    sum(outermost) AS outermost
+    total(outermost * elapsed) AS elapsed
   FROM timed GROUP BY 1, 2),
-{latency},
-totals AS (
-  SELECT key, CAST(total(outermost * duration) AS INTEGER) AS total_ns
-  FROM bins GROUP BY key)
+{latency}
 SELECT calls, total_ns, p50_ns, p99_ns, max_ns, unfinished,
   {function_label} AS symbol, dsos.name AS dso
-FROM latency JOIN totals USING (key)
+FROM latency
 LEFT JOIN symbols ON symbols.id = key LEFT JOIN dsos ON dsos.id = symbols.dso_id
 ORDER BY total_ns DESC, symbol, dsos.path, calls DESC, max_ns DESC;

@@ -1,12 +1,13 @@
 WITH bins AS MATERIALIZED (
-  SELECT name AS key, duration, error, count(*) AS n FROM syscalls GROUP BY 1, 2, 3),
+  SELECT name AS key, duration, error, count(*) AS n, total(end_time - start_time) AS elapsed
+  FROM syscalls GROUP BY 1, 2, 3),
 {latency},
 failures AS (
   SELECT key, sum(n) AS errors, group_concat(error || ' ' || n, ', ') AS error_names
   FROM (SELECT key, error, sum(n) AS n FROM bins WHERE error NOT NULL
     GROUP BY 1, 2 ORDER BY 1, 3 DESC, 2)
   GROUP BY key)
-SELECT key AS name, calls, sum_ns AS total_ns, p50_ns, p99_ns, max_ns, unfinished,
+SELECT key AS name, calls, total_ns, p50_ns, p99_ns, max_ns, unfinished,
   coalesce(errors, 0) AS errors, error_names
 FROM latency LEFT JOIN failures USING (key)
 ORDER BY total_ns DESC, name;

@@ -27,3 +27,12 @@ load questions
 	xrec --syscalls -- ./narrow
 	same "$(ask 'SELECT name FROM syscalls')" "getppid exit"
 }
+
+@test "a call that never returned counts in the total for as long as it was under way" {
+	needs_tracefs
+	xrec --syscalls --calls libc:clock_nanosleep -- sh -c 'sleep 9 & sleep 0.3; kill -KILL $!; wait'
+	for report in syscalls calls; do
+		total=$(xrep $report --format csv | grep clock_nanosleep | grep -oE '[0-9]+' | sed -n 2p)
+		same "$total" "$(ask "SELECT sum(period) FROM samples_view WHERE event = '$report' AND symbol = 'clock_nanosleep'")"
+	done
+}
