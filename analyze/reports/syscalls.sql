@@ -1,5 +1,7 @@
 WITH bins AS MATERIALIZED (
-  SELECT name AS key, duration, error, count(*) AS n, total(end_time - start_time) AS elapsed
+  SELECT name AS key, duration, error, count(*) AS n,
+    -- An exit holds nobody up, since its caller never goes on.
+    total(end_time - start_time) FILTER (WHERE name NOT IN ('exit', 'exit_group')) AS elapsed
   FROM syscalls GROUP BY 1, 2, 3),
 {latency},
 failures AS (
