@@ -146,6 +146,7 @@ static uint32_t enter(struct calls *c, struct decoded_record *sample, const stru
 {
 	struct derivation *d = c->deriver.derivation;
 	struct thread_calls *thread = &c->by_thread.items[task->id];
+	uint32_t last_id = thread->innermost_id;
 	unwind_to(c, thread, sp, NO_TIME);
 	uint32_t replaced_id = hash_map_get(&c->by_sp, sp, task->id), id = c->all.count;
 	if (replaced_id)
@@ -166,9 +167,9 @@ static uint32_t enter(struct calls *c, struct decoded_record *sample, const stru
 					    .cpu = sample->fields.cpu,
 					    .stack_end = sample->record.chain_end });
 	if (d->needed) {
-		// One that replaces another is what shows that to be over.
-		uint32_t outermost_id =
-			*vector_at(&c->outermost_ids, thread->innermost_id ?: replaced_id);
+		// One that replaces or suspends another is what shows that to be over.
+		uint32_t suspended_id = c->all.items[last_id].is_suspended ? last_id : 0;
+		uint32_t outermost_id = *vector_at(&c->outermost_ids, thread->innermost_id ?: replaced_id ?: suspended_id);
 		*vector_at(&c->outermost_ids, id) = outermost_id ?: id;
 	}
 	hash_map_set(&c->by_sp, sp, task->id, id);
