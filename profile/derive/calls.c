@@ -234,19 +234,25 @@ static void take_sample(struct deriver *deriver, struct decoded_record *sample)
 		take_hit(c, id, sample->record.time, role);
 }
 
-/** Calls end with their thread, or with its program. */
+static void end_chain(struct calls *c, uint32_t thread_id, uint64_t time)
+{
+	unwind_to(c, vector_at(&c->by_thread, thread_id), UINT64_MAX, time);
+}
+
+static void end_thread(struct deriver *deriver, struct ended_thread thread, uint64_t time)
+{
+	end_chain((struct calls *)deriver, thread.id, time);
+}
+
+/** Calls end with their program too. */
 static void take_record(struct deriver *deriver, const struct record *record)
 {
-	struct calls *c = (struct calls *)deriver;
-	struct task_record exit;
 	struct comm_record comm;
-	const struct thread *task = NULL;
-	if (record->type == RECORD_EXIT && record_decode_task(record, &exit))
-		task = tasks_find_thread(deriver->derivation->tasks, exit.tid);
-	else if (record->type == RECORD_COMM && record_decode_comm(record, &comm) && comm.exec)
-		task = tasks_find_thread(deriver->derivation->tasks, comm.tid);
+	if (record->type != RECORD_COMM || !record_decode_comm(record, &comm) || !comm.exec)
+		return;
+	const struct thread *task = tasks_find_thread(deriver->derivation->tasks, comm.tid);
 	if (task)
-		unwind_to(c, vector_at(&c->by_thread, task->id), UINT64_MAX, record->time);
+		end_chain((struct calls *)deriver, task->id, record->time);
 }
 
 static void cut(struct deriver *deriver, uint64_t time)
@@ -317,15 +323,16 @@ struct deriver *calls_create(struct derivation *d)
 	if (!format)
 		return NULL;
 	AUTO_FREE struct calls *c = NEW(struct calls);
-	*c = (struct calls){ { d, .has_spans = true, .sample = take_sample, .record = take_record,
-			       .cut = cut, .finish = finish, .destroy = destroy },
-			     tracepoint_find_field(format, "sp"),
-			     tracepoint_find_field(format, "function"),
-			     tracepoint_find_field(format, "role"),
-			     tracepoint_find_field(format, "pop"),
-			     .has_stacks = event_samples(event, PERF_SAMPLE_CALLCHAIN |
-									PERF_SAMPLE_STACK_USER),
-			     .first_since_cut = 1 };
+	*c = (struct calls){
+		{ d, .has_spans = true, .sample = take_sample, .record = take_record,
+		  .end_thread = end_thread, .cut = cut, .finish = finish, .destroy = destroy },
+		tracepoint_find_field(format, "sp"),
+		tracepoint_find_field(format, "function"),
+		tracepoint_find_field(format, "role"),
+		tracepoint_find_field(format, "pop"),
+		.has_stacks = event_samples(event, PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER),
+		.first_since_cut = 1
+	};
 	if (!c->sp || !c->function || !c->role)
 		return NULL;
 	c->event_id = derivation_add_event(d, CALLS_EVENT, EVENT_CALLS);

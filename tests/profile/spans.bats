@@ -65,6 +65,7 @@ setup() {
 	same "$(value "SELECT end_time FROM threads WHERE id = $caller" t.xtr)" "$exec_time"
 	same "$(value "SELECT max(start_time + duration) FROM runs WHERE thread_id = $caller" t.xtr)" "$exec_time"
 	same "$(value "SELECT max(end_time) FROM syscalls WHERE thread_id = $caller" t.xtr)" "$exec_time"
+	same "$(value 'SELECT end_time FROM calls' t.xtr)" "$exec_time"
 	same "$(value --comm sleep 'SELECT min(start_time) FROM runs' t.xtr)" "$exec_time"
 	"$BATS_TEST_DIRNAME/compare-routes" t.xtr '--comm thread_exec' '--comm sleep' '--time +0.6,+0.7'
 }
