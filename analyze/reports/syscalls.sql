@@ -2,7 +2,7 @@ WITH bins AS MATERIALIZED (
   SELECT name AS key, duration, error, count(*) AS n,
     -- An exit holds nobody up, since its caller never goes on.
     total(end_time - start_time) FILTER (WHERE name NOT IN ('exit', 'exit_group')) AS elapsed
-  FROM syscalls GROUP BY 1, 2, 3),
+  FROM syscalls GROUP BY 2, 1, 3), -- SQLite sorts fastest when the first key is an integer
 {latency},
 failures AS (
   SELECT key, sum(n) AS errors, group_concat(error || ' ' || n, ', ') AS error_names

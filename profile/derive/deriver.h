@@ -108,6 +108,14 @@ static inline void derivation_need(struct derivation *d, uint64_t record_number)
 		id_set_add(d->needed, record_number);
 }
 
+/** The present record ends a span that is void or unselected. A saved selection that has its start
+ * needs this end. */
+static inline void derivation_void_span(struct derivation *d, uint64_t start_number)
+{
+	if (unlikely(d->needed) && id_set_has(d->needed, start_number))
+		id_set_add(d->needed, d->record_number);
+}
+
 /** NULL if the sample has no tid. */
 static inline const struct thread *derivation_thread(struct derivation *d,
 						     const struct decoded_record *sample)

@@ -148,8 +148,10 @@ static void change(struct sched_intervals *s, uint64_t time, struct sample_id id
 		old->comm_id = thread->comm_id;
 	bool follows = old->kind == RUNNING ? (kind != RUNNING || is_rename) && old->cpu == id.cpu
 					    : kind == RUNNING;
-	if (follows)
+	if (follows && time > old->start)
 		end_interval(s, state, time, true);
+	else if (old->start)
+		derivation_void_span(d, old->start_number);
 	state->interval = (struct interval){
 		.kind = kind,
 		.comm_id = thread->comm_id,

@@ -94,10 +94,13 @@ static void leave(struct syscalls *s, uint32_t thread_id, uint64_t time, const i
 			value_int(call->number), arguments[0], arguments[1], arguments[2],
 			arguments[3], arguments[4], arguments[5], value_nonzero(call->stack_id),
 			value_nonzero(end), value_nonzero(call->comm_id),
-			value_not_negative(call->cpu), value_int(s->event_id))))
+			value_not_negative(call->cpu), value_int(s->event_id)))) {
+		if (result || time == NO_TIME)
+			derivation_void_span(d, call->record_number);
 		return;
+	}
 	derivation_need(d, call->record_number);
-	derivation_need(d, result ? d->record_number : 0);
+	derivation_need(d, result || time == NO_TIME ? d->record_number : 0);
 	if (s->derived_id)
 		d->add_sample(d, &(struct sample){ .time = end,
 						   .start = call->time,
