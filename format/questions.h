@@ -48,6 +48,15 @@ enum probe_role {
 };
 
 /**
+ * Its value names the event whose READ records say how much CPU time was used, and how much of that
+ * was sampled: see `struct cpu_time_record`.
+ */
+#define PROPERTY_CPU_TIME "cpu-time"
+
+/** Each value names an event whose samples stand for that time. On a hybrid CPU there are two. */
+#define PROPERTY_CPU_TIME_SAMPLER "cpu-time.sampler"
+
+/**
  * A saved selection holds more than was selected: the other end of a wait, for one. So it holds the
  * selection too, and readers apply that. This key starts one, and each "selection.OPTION" that
  * follows has a value of that option.

@@ -15,13 +15,17 @@ const char *trace_info_property(const struct trace_info *info, const char *key)
 	return NULL;
 }
 
-const struct event *trace_info_named_event(const struct trace_info *info, const char *key)
+const struct event *trace_info_find_event(const struct trace_info *info, const char *name)
 {
-	const char *name = trace_info_property(info, key);
 	vector_for_each(event, &info->events.all)
-		if (name && (*event)->name && !strcmp((*event)->name, name))
+		if (name && !strcmp((*event)->name, name))
 			return *event;
 	return NULL;
+}
+
+const struct event *trace_info_named_event(const struct trace_info *info, const char *key)
+{
+	return trace_info_find_event(info, trace_info_property(info, key));
 }
 
 void trace_info_deinit(struct trace_info *info)

@@ -59,6 +59,9 @@ void trace_info_add_property(struct trace_info *info, const char *key, const cha
 /** The first value of the key, or NULL. */
 const char *trace_info_property(const struct trace_info *info, const char *key);
 
+/** The first event of that name, which may be NULL, or else NULL. */
+const struct event *trace_info_find_event(const struct trace_info *info, const char *name);
+
 /** The first event whose name is the key's value, or NULL. */
 const struct event *trace_info_named_event(const struct trace_info *info, const char *key);
 

@@ -46,3 +46,10 @@ void attr_encode(const struct attr *attr, bool big_endian, uint8_t *raw, size_t 
 
 /** The smallest size in the kernel's history that holds every field that is not zero. */
 uint32_t attr_needed_size(const struct attr *attr);
+
+/** Whether it counts nanoseconds of CPU time. */
+static inline bool attr_is_clock(const struct attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
+						    attr->config == PERF_COUNT_SW_TASK_CLOCK);
+}

@@ -46,7 +46,8 @@ struct error *command_prepare(struct command *command, char **words, const sigse
 static void collect(struct command *command, int flags)
 {
 	int status;
-	if (TEMP_FAILURE_RETRY(waitpid(command->pid, &status, flags)) != command->pid)
+	if (TEMP_FAILURE_RETRY(wait4(command->pid, &status, flags, &command->usage)) !=
+	    command->pid)
 		return;
 	command->pid = 0;
 	command->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
@@ -65,6 +66,13 @@ struct error *command_release(struct command *command)
 	collect(command, 0);
 	errno = reason;
 	return error_errno("cannot run %s", command->name);
+}
+
+bool command_has_ended(const struct command *command)
+{
+	siginfo_t info = { 0 };
+	return !command->pid ||
+	       (!waitid(P_PID, command->pid, &info, WEXITED | WNOHANG | WNOWAIT) && info.si_pid);
 }
 
 bool command_runs(struct command *command)

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <signal.h>
+#include <sys/resource.h>
 
 #include "base/error.h"
 
@@ -21,7 +22,8 @@ struct command {
 	pid_t pid;  // 0 once it has ended
 	int socket; // to the waiting process
 	bool released;
-	int status; // as a shell reports it
+	int status;	     // as a shell reports it
+	struct rusage usage; // once it has ended: with that of the children that it waited for
 };
 
 /**
@@ -33,6 +35,9 @@ MUST_CHECK struct error *command_prepare(struct command *command, char **words,
 
 /** Lets it exec. If that fails, `status` says how. */
 MUST_CHECK struct error *command_release(struct command *command);
+
+/** Whether it has ended. It stays a zombie, whose CPU clock can still be read. */
+bool command_has_ended(const struct command *command);
 
 /** Collects its status if it has ended, and returns whether it still runs. */
 bool command_runs(struct command *command);

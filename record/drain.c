@@ -56,6 +56,8 @@ static void take_side_band(struct drain *drain, const struct record *record)
 {
 	binary_set_pin(drain->binaries, record);
 	proc_snapshot_note_record(&drain->snapshot, record);
+	spawners_take(&drain->spawners, record);
+	cpu_time_note_record(drain->cpu_time, record);
 }
 
 static void cover_sample(struct drain *drain, const struct record *record)
@@ -182,10 +184,10 @@ void drain_finish(struct drain *drain, const struct counters *counters)
 		uint64_t announced = MIN(reading.own.lost, counter->ring->announced_losses);
 		counter->ring->announced_losses -= announced;
 		uint64_t untold = reading.own.lost - announced;
-		if (untold)
+		// With room in the ring, those are a timer's overruns, which the next sample
+		// carries.
+		if (untold && counter->ring->was_full)
 			add_loss(drain, counter->ring, counter->id, untold);
-		if (!counter->ring->was_full)
-			drain->kernel_drops += untold;
 	}
 	pass_on(drain, UINT64_MAX);
 }
@@ -195,7 +197,7 @@ void drain_start(struct drain *drain)
 	drain->builder =
 		(struct record_builder){ .out = &drain->synthesized, .events = drain->events };
 	drain->batch = NEW(struct batch);
-	drain->snapshot.plan = drain->plan;
+	drain->snapshot.plan = drain->spawners.plan = drain->plan;
 	drain->scratch = mem_alloc(LARGEST_RECORD);
 	// The description has no time, so it comes first, and the kernel's records override it.
 	drain_side_band(drain);
@@ -208,6 +210,7 @@ void drain_deinit(struct drain *drain)
 	if (drain->batch)
 		batch_destroy(drain->batch);
 	proc_snapshot_deinit(&drain->snapshot);
+	spawners_deinit(&drain->spawners);
 	buffer_deinit(&drain->synthesized);
 	free(drain->scratch);
 }

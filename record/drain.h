@@ -8,8 +8,9 @@
  */
 #pragma once
 
-#include "record/counters.h"
+#include "record/cpu_time.h"
 #include "record/proc_snapshot.h"
+#include "record/spawners.h"
 #include "record/worker.h"
 
 struct drain {
@@ -17,6 +18,7 @@ struct drain {
 	const struct event_list *events;
 	ring_list *rings;
 	struct binary_set *binaries;
+	struct cpu_time *cpu_time;
 	struct worker *worker; // needed from the first drain_all() on
 
 	/** What is built with it joins the trace at the next drain_all(). */
@@ -24,17 +26,17 @@ struct drain {
 
 	struct batch *batch;
 	struct proc_snapshot snapshot;
+	struct spawners spawners;
 	struct buffer synthesized;
 	uint8_t *scratch;
-	bool dropping;	       // samples
-	bool overwhelmed;      // dropping side-band records too
-	uint64_t kernel_drops; // losses that a full ring did not cause; set by drain_finish()
-	uint64_t throttles;    // times that the kernel stopped an event for firing too often
-	bool throttled_work;   // and not only the idle task
-	uint64_t gap_time;     // when side-band records began to go missing, or NO_TIME
+	bool dropping;	     // samples
+	bool overwhelmed;    // dropping side-band records too
+	uint64_t throttles;  // times that the kernel stopped an event for firing too often
+	bool throttled_work; // and not only the idle task
+	uint64_t gap_time;   // when side-band records began to go missing, or NO_TIME
 };
 
-/** The first four fields must be set. Describes what is already running. */
+/** The first five fields must be set. Describes what is already running. */
 void drain_start(struct drain *drain);
 void drain_deinit(struct drain *drain);
 

@@ -82,8 +82,7 @@ void modes_switched(struct modes *modes, struct recording *recording, bool on)
 
 void modes_stopped(struct modes *modes, struct recording *recording)
 {
-	if (recording->plan->has_spans)
-		record_build_pause(&recording->builder);
+	record_build_pause(&recording->builder);
 	for_each_wanted(instance, modes)
 		if (instance->mode->stopped)
 			instance->mode->stopped(instance->state, recording);

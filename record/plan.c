@@ -7,11 +7,6 @@ enum {
 	DEFAULT_STACK_COPY = 32768,
 };
 
-/* Every sample has these, and so every trailer has the same fields. */
-#define COMMON_FIELDS                                                                   \
-	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \
-	 PERF_SAMPLE_CPU)
-
 struct error *plan_init(struct plan *plan, struct record_options *options)
 {
 	*plan = (struct plan){ .options = options,
@@ -175,7 +170,7 @@ static struct planned_event *add_event(struct plan *plan, struct event_spec spec
 		&plan->events,
 		(struct planned_event){ .spec = spec, .role = role, .attr = spec.attr });
 	struct attr *attr = &event->attr;
-	attr->sample_type = COMMON_FIELDS;
+	attr->sample_type = PLAN_COMMON_FIELDS;
 	attr->read_format = PERF_FORMAT_ID;
 	attr->read_format |= role == ROLE_COUNTED ? PERF_FORMAT_TOTAL_TIME_ENABLED |
 							    PERF_FORMAT_TOTAL_TIME_RUNNING

@@ -11,6 +11,11 @@
 #include "kernel/live/perf_event.h"
 #include "record/targets.h"
 
+/* Every sample has these, and so every trailer has the same fields. */
+#define PLAN_COMMON_FIELDS                                                              \
+	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \
+	 PERF_SAMPLE_CPU)
+
 enum event_role {
 	ROLE_SAMPLED,	// writes to the sample rings
 	ROLE_COUNTED,	// has no ring, and is only read

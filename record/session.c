@@ -7,6 +7,7 @@
 #include "format/questions.h"
 #include "kernel/live/pmu.h"
 #include "kernel/live/record_clock.h"
+#include "record/cpu_time.h"
 #include "record/destination.h"
 #include "record/drain.h"
 #include "record/host.h"
@@ -35,6 +36,8 @@ struct session {
 	ring_list rings;
 	enum ring_limit ring_limit;
 	struct counters counters;
+	struct cpu_time cpu_time;
+	struct cpu_ledger ledger;
 	struct trace_info info;
 	struct drain drain;
 	struct watch watch;
@@ -85,7 +88,8 @@ static struct error *describe(struct session *s, char *const *arguments)
 		s->info.tracing_data =
 			(struct span){ arena_copy(&s->info.arena, formats.data, formats.size),
 				       formats.size };
-	return counters_describe(&s->counters, &s->plan, &s->info.events);
+	TRY(counters_describe(&s->counters, &s->plan, &s->info.events));
+	return cpu_time_init(&s->cpu_time, &s->plan, &s->info);
 }
 
 /** Does all that can fail before the command runs. */
@@ -110,7 +114,7 @@ static struct error *prepare(struct session *s, char *const *arguments)
 	TRY(describe(s, arguments));
 
 	s->drain = (struct drain){ &s->plan, &s->info.events, &s->rings,
-				   binary_set_create(&s->info, &options->search) };
+				   binary_set_create(&s->info, &options->search), &s->cpu_time };
 	drain_start(&s->drain);
 	watch_init(&s->watch, s->signals.fd, &s->rings, &s->counters, &s->plan);
 	struct recording recording = recording_now(s);
@@ -155,10 +159,11 @@ static struct error *start(struct session *s)
 	s->paused = options->delay_ns;
 	if (!s->paused)
 		counters_switch(&s->counters, &s->plan, COUNTERS_NOT_WAITING, true);
+	struct recording recording = recording_now(s);
+	cpu_time_switch(&s->cpu_time, !s->paused, &recording.builder);
 	s->confirm_ns = NEVER;
 	if (!s->paused && s->plan.targets.scope != SCOPE_COMMAND) {
 		note_switch(s);
-		struct recording recording = recording_now(s);
 		modes_switched(s->modes, &recording, true);
 	}
 	if (s->command.pid)
@@ -173,10 +178,12 @@ static struct error *start(struct session *s)
 	if (options->duration_ns)
 		s->stop_ns = from_ns + MIN(options->duration_ns, NEVER - from_ns);
 
+	cpu_ledger_init(&s->ledger, &s->info);
 	struct archive_config config = { .fd = s->destination.fd,
 					 .name = s->destination.name,
 					 .info = &s->info,
 					 .binaries = s->drain.binaries,
+					 .ledger = &s->ledger,
 					 .search = &options->search,
 					 .keep_stacks = options->keep_stacks,
 					 .progress = progress_show,
@@ -194,6 +201,7 @@ static void set_paused(struct session *s, bool paused)
 	counters_switch(&s->counters, &s->plan, COUNTERS_MEASURING, !paused);
 	note_switch(s);
 	struct recording recording = recording_now(s);
+	cpu_time_switch(&s->cpu_time, !paused, &recording.builder);
 	if (paused != s->paused)
 		modes_switched(s->modes, &recording, !paused);
 	s->paused = paused;
@@ -207,13 +215,14 @@ static void obey_signals(struct session *s)
 		else
 			set_paused(s, request == REQUEST_PAUSE);
 	}
-	if (s->command.name && !command_runs(&s->command))
+	if (s->command.name && command_has_ended(&s->command))
 		s->stopping = true;
 }
 
 static void record_until_stopped(struct session *s)
 {
-	uint64_t drain_ns = 0;
+	uint64_t drain_ns = 0,
+		 clocks_ns = clock_now_ns(CLOCK_MONOTONIC) + DRAIN_EVERY_MS * NS_PER_MS;
 	struct wakeup wakeup = { 0 };
 	while (!s->stopping && !worker_failed(s->drain.worker)) {
 		uint64_t now_ns = clock_now_ns(CLOCK_MONOTONIC);
@@ -227,6 +236,10 @@ static void record_until_stopped(struct session *s)
 			confirm_switch(s, now_ns);
 		struct recording recording = recording_now(s);
 		uint64_t tick_ns = modes_tick(s->modes, &recording, now_ns);
+		if (now_ns >= clocks_ns) {
+			cpu_time_read(&s->cpu_time, &recording.builder);
+			clocks_ns = now_ns + DRAIN_EVERY_MS * NS_PER_MS;
+		}
 		if (wakeup.side_band)
 			drain_side_band(&s->drain);
 		if (wakeup.samples || now_ns >= drain_ns || drain_should_catch_up(&s->drain)) {
@@ -246,8 +259,9 @@ static struct error *stop(struct session *s, struct archive_totals *totals)
 	counters_switch(&s->counters, &s->plan, COUNTERS_ALL, false);
 	struct recording recording = recording_now(s);
 	modes_stopped(s->modes, &recording);
+	cpu_time_finish(&s->cpu_time, &s->counters, &s->command, &recording.builder);
 	drain_finish(&s->drain, &s->counters);
-	if (s->ended_command)
+	if (s->ended_command && s->command.pid)
 		kill(s->command.pid, SIGTERM);
 	// Closing a tracepoint waits for the kernel, and the worker can use that time.
 	counters_close(&s->counters);
@@ -272,6 +286,8 @@ static void wait_for_command(struct session *s)
 static void session_deinit(struct session *s)
 {
 	rings_deinit(&s->rings);
+	cpu_time_deinit(&s->cpu_time);
+	cpu_ledger_deinit(&s->ledger);
 	watch_deinit(&s->watch);
 	drain_deinit(&s->drain);
 	if (s->drain.binaries)
@@ -302,9 +318,9 @@ int session_run(struct record_options *options, struct modes *modes, char *const
 		cli_report(err);
 	wait_for_command(&s);
 	if (!err) {
-		struct shortfall shortfall = { s.drain.kernel_drops,
-					       s.drain.throttled_work ? s.drain.throttles : 0,
-					       s.ring_limit };
+		struct shortfall shortfall = { s.drain.throttled_work ? s.drain.throttles : 0,
+					       s.ring_limit, &s.ledger,
+					       plan_samples_kernel(&s.plan) };
 		summary_print(&totals, &shortfall, &s.destination, modes_report(modes));
 		status =
 			s.ended_command && s.command.status == 128 + SIGTERM ? 0 : s.command.status;

@@ -13,12 +13,10 @@ static void note_count(uint64_t count, const char *what)
 
 static void explain_losses(const struct archive_totals *totals, const struct shortfall *shortfall)
 {
-	note_count(shortfall->kernel_drops,
-		   "samples that the kernel skipped because the rate was too high");
 	note_count(totals->shortened, "stacks that were cut short to keep up");
 	note_count(totals->gaps, "gaps in the records of names and mappings");
 	note_count(totals->late_records, "records that came too late to be put in order");
-	bool overflowed = totals->lost > shortfall->kernel_drops;
+	bool overflowed = totals->lost;
 	if (overflowed || totals->shortened)
 		cli_note("to lose less, take fewer samples (-F, -c)%s%s, or use --call-graph fp",
 			 overflowed ? ", " : "",
@@ -45,6 +43,11 @@ void summary_print(const struct archive_totals *totals, const struct shortfall *
 	}
 	text_add_size(&line, totals->bytes);
 	buffer_printf(&line, " to %s", destination->name);
+	const struct cpu_ledger *ledger = shortfall->ledger;
+	AUTO_FREE char *unsampled = unsampled_describe(
+		ledger->programs.items, ledger->programs.count, shortfall->samples_kernel);
+	if (unsampled)
+		buffer_printf(&line, "; %s", unsampled);
 	if (destination->is_file) {
 		buffer_printf(&line, "; next: xrep %s", report);
 		if (strcmp(destination->name, "trace.xtr") != 0) {

@@ -10,9 +10,10 @@
 
 /** What the recorder knows of why samples are missing. */
 struct shortfall {
-	uint64_t kernel_drops; // the losses that no larger ring would have saved
 	uint64_t throttles;
 	enum ring_limit ring_limit;
+	const struct cpu_ledger *ledger;
+	bool samples_kernel;
 };
 
 /** `report` is the one of xrep that suits the recording. */

@@ -19,7 +19,9 @@ CREATE TABLE traces (
 	origin INTEGER, -- Time of the first sample or count, selected or not, in ns. `--time +N` counts from it.
 	gaps INTEGER, -- How often records of names and mappings went missing.
 	late_records INTEGER, -- Records that came after one with a later time.
-	blind_time INTEGER -- For how long records were being lost, in ns. No wait or call is followed through that time.
+	blind_time INTEGER, -- For how long records were being lost, in ns. No wait or call is followed through that time.
+	start_time INTEGER, -- When recording began, or else the time of the first record, in ns. `--time` cuts it to fit.
+	end_time INTEGER -- Time of the last record, in ns, likewise.
 );
 
 -- What was sampled or counted, in file order.
@@ -36,7 +38,8 @@ CREATE TABLE events (
 	period INTEGER NOT NULL, -- The sum of their periods, in `unit`.
 	frequency INTEGER, -- The samples a second that were asked for; NULL if a period was.
 	label TEXT NOT NULL, -- What reports and views call it: its name, but `cycles` for both `cpu_core/cycles/` and `cpu_atom/cycles/`.
-	kind TEXT NOT NULL -- `sampled`; `waits` or `calls` if each sample stands for one; `helper` if it only serves to derive another.
+	kind TEXT NOT NULL, -- `sampled`; `waits` or `calls` if each sample stands for one; `helper` if it only serves to derive another.
+	user_only INTEGER -- 1 if it leaves out the kernel, else 0; NULL if that is not known.
 );
 
 -- A reused pid is a new row; an exec is not.
@@ -232,6 +235,16 @@ CREATE TABLE stack_ends (
 	truncated INTEGER NOT NULL, -- 1 if such a stack starts with `[truncated]`, else 0.
 	dso_id INTEGER REFERENCES dsos, -- The binary of a truncated stack's outermost known frame.
 	samples INTEGER NOT NULL -- How many.
+);
+
+-- The sums of `cpu_times` for the processes of each name.
+CREATE TABLE program_times (
+	id INTEGER PRIMARY KEY,
+	trace_id INTEGER NOT NULL REFERENCES traces, -- The input.
+	name TEXT, -- NULL for the time of short processes, and the last moments of others.
+	used INTEGER NOT NULL, -- In ns.
+	sampled INTEGER NOT NULL, -- In ns.
+	short_processes INTEGER NOT NULL -- How many ended before their time was read.
 );
 
 -- Records that the kernel or the recorder dropped, each counted once.

@@ -39,6 +39,17 @@ CREATE TABLE thread_times (
 	longest_runnable INTEGER NOT NULL -- Its longest wait for a CPU, in ns.
 );
 
+-- The CPU time that processes really used while xrec sampled a command, `-p` or `-t`, a few times a second. Rows add up.
+CREATE TABLE cpu_times (
+	id INTEGER PRIMARY KEY,
+	time INTEGER, -- [time] When it was read, in ns. NULL in the last row, which has all that no other has.
+	thread_id INTEGER REFERENCES threads, -- [thread] The main thread, or with `-t` the thread; NULL in the last row.
+	comm_id INTEGER REFERENCES comms, -- [comm] Its name then.
+	event_id INTEGER NOT NULL REFERENCES events, -- [event] What sampled it.
+	used INTEGER, -- Since the row before, as the kernel counted it, in ns. NULL for a process that ended before it was read.
+	sampled INTEGER -- How much of that its samples stand for, in ns; NULL likewise. Cycles are taken at their mean rate.
+);
+
 -- What was counted in each interval (`--stat`, or `perf stat record`). Rows add up.
 CREATE TABLE counters (
 	id INTEGER PRIMARY KEY,

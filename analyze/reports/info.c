@@ -52,7 +52,8 @@ static void show_trace(struct output *output, const struct result *result, size_
 	SHOW_FACT("tasks", "processes",
 		  result_int(result, row, "processes") == 1 ? " process" : " processes", "threads",
 		  result_int(result, row, "threads") == 1 ? " thread" : " threads");
-	SHOW_FACT("samples", "samples", "", "lost", " lost");
+	SHOW_FACT("samples", "samples", "", "lost", " lost", "scope", "");
+	SHOW_FACT("CPU time", "cpu_time_ns", "", "unsampled_ns", " unsampled");
 	if (result_int(result, row, "throttles"))
 		SHOW_FACT("throttled", "throttles", " times");
 	if (result_int(result, row, "gaps") || result_int(result, row, "late_records"))
@@ -81,15 +82,18 @@ static void show_events(struct output *output, const struct result *events)
 
 static void show_quality(struct output *output, const struct result *result, size_t row)
 {
-	if (result_get(result, row, "named_frames_percent").kind == VALUE_NULL)
+	bool has_frames = result_get(result, row, "named_frames_percent").kind != VALUE_NULL;
+	if (!has_frames && !result_real(result, row, "absent_stacks_percent"))
 		return;
 	output_title(output, "Quality");
 	SHOW_FACT("stacks", "whole_stacks_percent", " whole", "truncated_stacks_percent",
 		  " truncated", "unchecked_stacks_percent",
-		  " as the kernel gave them, whole or not");
-	output_remark(output, "  %-10s%.2f%% of all frames, %.2f%% of innermost frames", "named",
-		      result_real(result, row, "named_frames_percent"),
-		      result_real(result, row, "named_samples_percent"));
+		  " as the kernel gave them, whole or not", "absent_stacks_percent",
+		  " not recorded");
+	if (has_frames)
+		output_remark(output, "  %-10s%.2f%% of all frames, %.2f%% of innermost frames",
+			      "named", result_real(result, row, "named_frames_percent"),
+			      result_real(result, row, "named_samples_percent"));
 	output_end_paragraph(output);
 }
 

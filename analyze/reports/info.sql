@@ -1,10 +1,14 @@
 -- A statement for each part of the report, in the order of `enum part` in info.c.
-SELECT path, command, recorder, started_at, last_time - first_time AS duration_ns,
+SELECT path, command, recorder, started_at, end_time - start_time AS duration_ns,
   hostname, arch, kernel, cpu_count,
   (SELECT count(*) FROM processes WHERE trace_id = traces.id) AS processes,
   (SELECT count(*) FROM threads JOIN processes ON processes.id = process_id
     WHERE trace_id = traces.id) AS threads,
   (SELECT coalesce(sum(samples), 0) FROM events WHERE trace_id = traces.id) AS samples,
+  (SELECT sum(used) FROM program_times WHERE trace_id = traces.id) AS cpu_time_ns,
+  (SELECT max(sum(used - sampled), 0) FROM program_times WHERE trace_id = traces.id) AS unsampled_ns,
+  (SELECT iif(max(user_only), 'user space only', NULL) FROM events
+    WHERE trace_id = traces.id AND kind = 'sampled' AND (samples OR frequency)) AS scope,
   (SELECT coalesce(sum(count), 0) FROM losses WHERE trace_id = traces.id) AS lost,
   (SELECT coalesce(sum(count), 0) FROM record_counts
     WHERE trace_id = traces.id AND type = 'THROTTLE') AS throttles,
@@ -24,9 +28,10 @@ SELECT * FROM (
     round(100 * total(samples * (NOT truncated AND reason != 'as recorded')) / sum(samples), 4)
       AS whole_stacks_percent,
     round(100 * total(samples * truncated) / sum(samples), 4) AS truncated_stacks_percent,
-    round(100 * total(samples * (reason = 'as recorded')) / sum(samples), 4)
-      AS unchecked_stacks_percent
-  FROM stack_ends), (
+    round(100 * (total(samples * (reason = 'as recorded')) - absent) / sum(samples), 4)
+      AS unchecked_stacks_percent,
+    round(100 * absent / sum(samples), 4) AS absent_stacks_percent
+  FROM stack_ends, (SELECT total(samples) AS absent FROM stack_totals WHERE stack_id IS NULL AND stack_end = 0)), (
   SELECT
     round(100 * total(total_samples * (symbol_id NOT NULL)) / sum(total_samples), 4)
       AS named_frames_percent,

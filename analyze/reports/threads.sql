@@ -22,14 +22,19 @@ by_event AS (
   GROUP BY thread_id, event_id),
 sampled AS (
   SELECT thread_id, max(ns) AS ns
-  FROM (SELECT thread_id, sum(ns) AS ns FROM by_event GROUP BY thread_id, source) GROUP BY 1)
+  FROM (SELECT thread_id, sum(ns) AS ns FROM by_event GROUP BY thread_id, source) GROUP BY 1),
+-- The kernel's count is of a whole process, so it adds to a thread's time only if that is alone.
+unsampled AS (
+  SELECT thread_id, max(sum(used - sampled), 0) AS ns
+  FROM cpu_times JOIN threads ON threads.id = thread_id
+  WHERE process_id IN (SELECT process_id FROM threads GROUP BY 1 HAVING count(*) = 1) GROUP BY 1)
 SELECT threads.pid, threads.tid,
   depth + (row_number() OVER family > 1) AS depth,
   threads.start_time - beginning AS start_ns,
-  coalesce(threads.end_time, max(traces.last_time, coalesce(threads.start_time, 0)))
+  coalesce(threads.end_time, max(traces.end_time, coalesce(threads.start_time, 0)))
     - coalesce(threads.start_time, beginning) AS lifetime_ns,
   threads.end_time NOT NULL AS exited,
-  coalesce(thread_times.running, sampled.ns) AS cpu_time_ns,
+  coalesce(thread_times.running, sampled.ns + unsampled.ns, sampled.ns, unsampled.ns) AS cpu_time_ns,
   threads.samples, coalesce(names, threads.name) AS names
 FROM places
 JOIN threads USING (process_id)
@@ -44,6 +49,7 @@ JOIN (
   GROUP BY 1) AS beginnings ON beginnings.trace_id = traces.id
 LEFT JOIN names ON names.thread_id = threads.id
 LEFT JOIN sampled ON sampled.thread_id = threads.id
+LEFT JOIN unsampled ON unsampled.thread_id = threads.id
 LEFT JOIN thread_times ON thread_times.thread_id = threads.id
 WINDOW family AS (
   PARTITION BY place ORDER BY threads.tid != threads.pid, threads.start_time, threads.tid)

@@ -64,7 +64,7 @@ struct deriver {
 typedef struct deriver *deriver_create_fn(struct derivation *derivation);
 
 deriver_create_fn sched_intervals_create, syscalls_create, calls_create, counters_create,
-	record_rows_create;
+	cpu_times_create, record_rows_create;
 
 static inline uint32_t derivation_event_id(const struct derivation *d, const struct event *event)
 {

@@ -5,7 +5,8 @@
 #include "format/questions.h"
 
 static deriver_create_fn *const creators[] = {
-	record_rows_create, sched_intervals_create, syscalls_create, calls_create, counters_create,
+	record_rows_create, sched_intervals_create, syscalls_create,
+	calls_create,	    counters_create,	    cpu_times_create,
 };
 
 static void plan_next_change(struct derivers *derivers)
@@ -98,6 +99,15 @@ void derivers_end(struct derivers *derivers)
 	derivers_cut(derivers);
 
 	struct trace_row *row = &d->profile->traces.items[d->trace_id];
+	// Samples may have been skipped, and a recording may have begun long before its first
+	// record.
+	uint64_t opened = d->trace->info.clock_ns,
+		 first = MIN(derivers->start_time ?: UINT64_MAX,
+			     d->trace->first_sample_time ?: UINT64_MAX);
+	if (derivers->time) {
+		row->start_time = opened && opened < first ? opened : first;
+		row->end_time = derivers->time;
+	}
 	row->gaps = derivers->gaps;
 	row->late_records = derivers->late_records;
 	vector_for_each(loss, &derivers->losses)

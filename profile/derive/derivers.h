@@ -17,6 +17,7 @@ struct derivers {
 	size_t next_loss;     // the first that is not over
 	uint64_t next_change; // of `is_blind`: after this time
 	uint64_t time;	      // the latest of any record
+	uint64_t start_time;
 	uint64_t late_records, gaps;
 };
 
@@ -34,6 +35,8 @@ static inline void derivers_advance(struct derivers *derivers, uint64_t time)
 		derivers->late_records += time != NO_TIME;
 		return;
 	}
+	if (unlikely(!derivers->time))
+		derivers->start_time = time;
 	derivers->time = time;
 	if (unlikely(time > derivers->next_change))
 		derivers_pass_losses(derivers);

@@ -45,7 +45,9 @@ static void take_record(struct deriver *deriver, const struct record *record)
 {
 	struct record_rows *rows = (struct record_rows *)deriver;
 	rows->record = record;
-	if (record_fields_table(record->type) != TABLE_COUNT)
+	bool is_claimed = record->type == RECORD_READ && record->event &&
+			  deriver->derivation->claims[record->event->index].derived_id;
+	if (record_fields_table(record->type) != TABLE_COUNT && !is_claimed)
 		record_fields_decode(record, &deriver->derivation->trace->info.events, add_entry,
 				     rows);
 }

@@ -6,7 +6,7 @@
 #define FOR_EACH_TABLE(apply)                                                              \
 	apply(traces) apply(events) apply(dsos) apply(symbols) apply(frames) apply(stacks) \
 		apply(stack_totals) apply(cpu_totals) apply(stack_ends) apply(losses)      \
-			apply(record_counts) apply(thread_times)
+			apply(record_counts) apply(thread_times) apply(program_times)
 
 void profile_init(struct profile *profile)
 {
@@ -88,9 +88,7 @@ static void add_event(struct profile *profile, uint32_t trace_id, const struct e
 {
 	const struct attr *attr = &event->attr;
 	uint32_t first_id = profile->traces.items[trace_id].first_event_id;
-	bool is_clock =
-		attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
-						     attr->config == PERF_COUNT_SW_TASK_CLOCK);
+	bool is_clock = attr_is_clock(attr);
 	bool is_wait = !strcmp(event->name, PERF_OFF_CPU_EVENT);
 	// A unit with a scale is not the unit of raw counts.
 	bool has_unit = event->unit && *event->unit && (event->scale == 0 || event->scale == 1);
@@ -105,6 +103,7 @@ static void add_event(struct profile *profile, uint32_t trace_id, const struct e
 			event->leader ? profile_text(profile, event->leader->group_name) : NULL,
 		.in_nanoseconds = is_clock || is_wait,
 		.kind = is_wait ? EVENT_WAITS : EVENT_SAMPLED,
+		.user_only = !!(attr->flags & ATTR_EXCLUDE_KERNEL),
 		.type = attr->type,
 		.config = attr->config,
 		.frequency = attr->flags & ATTR_FREQ ? attr->period : 0,

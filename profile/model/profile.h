@@ -12,7 +12,7 @@
 
 #include "base/id_set.h"
 #include "format/trace.h"
-#include "resolve/tasks/tasks.h"
+#include "resolve/archive/cpu_ledger.h"
 #include "schemas/table.h"
 
 struct trace_row {
@@ -24,7 +24,8 @@ struct trace_row {
 	uint64_t first_time, last_time; // of the selected samples
 	uint64_t origin;		// of relative times, or NO_TIME until that is known
 	uint64_t gaps, late_records, blind_ns;
-	uint32_t first_event_id; // plus an event's index, that event's id
+	uint64_t start_time, end_time; // of all its records
+	uint32_t first_event_id;       // plus an event's index, that event's id
 };
 
 enum event_kind {
@@ -45,6 +46,7 @@ struct event_row {
 	bool selected;
 	bool in_nanoseconds;
 	enum event_kind kind;
+	int32_t user_only; // 1, 0 or NO_ID
 	uint32_t type;
 	uint64_t config;
 	uint64_t frequency; // or 0
@@ -147,6 +149,7 @@ struct profile {
 	VECTOR(struct loss_row) losses;
 	VECTOR(struct record_count_row) record_counts;
 	VECTOR(struct thread_time) thread_times;
+	VECTOR(struct program_time) program_times;
 	uint64_t sample_count;
 	uint64_t row_counts[TABLE_COUNT]; // of the tables whose rows stream past, as samples do
 	id_set left_out[TABLE_COUNT];

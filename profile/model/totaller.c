@@ -44,9 +44,31 @@ static void add_runnable(struct thread_time *times, uint64_t ns)
 	times->longest_runnable = MAX(times->longest_runnable, ns);
 }
 
+static void add_cpu_time(struct totaller *t, const struct value *row)
+{
+	struct profile *profile = t->profile;
+	const char *comm =
+		profile->tasks.comms.items[value_as_int(row[COLUMN_CPU_TIMES_COMM_ID])].comm;
+	struct program_time key = {
+		profile->events.items[value_as_int(row[COLUMN_CPU_TIMES_EVENT_ID])].trace_id,
+		string_pool_intern(&profile->strings, comm)
+	};
+	uint32_t *id = hash_map_slot(&t->program_ids, (uintptr_t)key.name, key.trace_id);
+	if (!*id) {
+		*id = profile->program_times.count;
+		vector_push(&profile->program_times, key);
+	}
+	struct program_time *program = &profile->program_times.items[*id];
+	program->used_ns += value_as_int(row[COLUMN_CPU_TIMES_USED]);
+	program->sampled_ns += value_as_int(row[COLUMN_CPU_TIMES_SAMPLED]);
+	program->short_processes += row[COLUMN_CPU_TIMES_USED].kind == VALUE_NULL;
+}
+
 void totaller_add_row(struct totaller *t, enum table_id table, const struct value *row)
 {
-	if (table == TABLE_WAITS) {
+	if (table == TABLE_CPU_TIMES) {
+		add_cpu_time(t, row);
+	} else if (table == TABLE_WAITS) {
 		struct thread_time *times = times_of(t, row[COLUMN_WAITS_THREAD_ID]);
 		uint64_t runnable = value_as_int(row[COLUMN_WAITS_RUNNABLE]);
 		add_runnable(times, runnable);
@@ -72,4 +94,5 @@ void totaller_finish(struct totaller *t)
 	vector_deinit(&t->thread_times);
 	hash_map_deinit(&t->ids);
 	hash_map_deinit(&t->cpu_ids);
+	hash_map_deinit(&t->program_ids);
 }

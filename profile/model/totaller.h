@@ -17,7 +17,7 @@ enum {
 
 struct totaller {
 	struct profile *profile;
-	struct hash_map ids, cpu_ids;
+	struct hash_map ids, cpu_ids, program_ids;
 	VECTOR(struct thread_time) thread_times; // by thread id
 	size_t count;
 	struct stack_total batch[TOTALLER_BATCH];
@@ -57,7 +57,7 @@ static inline void totaller_add_cpu(struct totaller *t, uint32_t event_id, int32
 	weight_add(&totals->items[*id].weight, (struct weight){ 1, period });
 }
 
-/** Counts a row of `waits` or `runs`, and ignores any other. */
+/** Counts a row of `waits`, `runs` or `cpu_times`, and ignores any other. */
 void totaller_add_row(struct totaller *t, enum table_id table, const struct value *row);
 
 /** Counts what is waiting, and releases the totaller. */

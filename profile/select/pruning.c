@@ -8,6 +8,7 @@ void uses_init(struct uses *uses, const struct profile *profile)
 {
 	const struct task_history *tasks = &profile->tasks;
 	*uses = (struct uses){ {
+		[TABLE_TRACES] = profile->traces.count,
 		[TABLE_PROCESSES] = tasks->processes.count,
 		[TABLE_THREADS] = tasks->threads.count,
 		[TABLE_COMMS] = tasks->comms.count,

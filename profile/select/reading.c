@@ -32,6 +32,10 @@ struct reading {
 	struct decoded_record own; // the last that was read, without that
 	uint64_t sample_records, malformed, ownerless;
 	struct loss_counter losses;
+	struct timer_account {
+		uint64_t samples, periods;
+		uint32_t loss_id; // the row of its closing LOST_SAMPLES, or 0
+	} * timers;		  // by event index
 	struct hash_map record_count_ids;
 	struct counter_changes counters;
 	struct selector selector;
@@ -126,6 +130,8 @@ static void take_sample(struct reading *r, struct decoded_record *d)
 		return;
 	}
 	derivation_offer_origin(&r->derivation, record->time);
+	r->timers[record->event->index].samples++;
+	r->timers[record->event->index].periods += fields->period;
 	struct claim claim = r->derivation.claims[record->event->index];
 	if (unlikely(claim.deriver)) {
 		claim.deriver->sample(claim.deriver, d);
@@ -146,6 +152,7 @@ static void take_sample(struct reading *r, struct decoded_record *d)
 	sample.fields = fields;
 	sample.thread = thread;
 	sample.counter = NULL;
+	sample.tracepoint_table = NULL;
 	if (unlikely(fields->read.size))
 		offer_counter_samples(r, &sample, d);
 	else
@@ -163,6 +170,43 @@ static void count_records(struct reading *r, uint32_t type, uint64_t count)
 	rows->items[*id].count += count;
 }
 
+/** perf ends with a LOST_SAMPLES for each of an event's counters. They make one row here. */
+static void add_loss(struct reading *r, const struct record *record, uint64_t count)
+{
+	__auto_type rows = &r->profile->losses;
+	bool is_timers = record->type == RECORD_LOST_SAMPLES && !record->time && record->event &&
+			 attr_is_clock(&record->event->attr);
+	uint32_t *id = is_timers ? &r->timers[record->event->index].loss_id : &(uint32_t){ 0 };
+	if (!*id) {
+		*id = rows->count;
+		vector_push(rows,
+			    (struct loss_row){ r->derivation.trace_id,
+					       record->time ? record_sample_id(record).cpu : NO_ID,
+					       record->time });
+	}
+	rows->items[*id].count += count;
+}
+
+/** The kernel counts a timer's overruns as lost, though it adds their time to the next sample. */
+static void forgive_overruns(struct reading *r)
+{
+	__auto_type rows = &r->profile->losses;
+	vector_for_each(event, &r->trace->info.events.all) {
+		const struct attr *attr = &(*event)->attr;
+		const struct timer_account *timer = &r->timers[(*event)->index];
+		uint64_t period = attr->flags & ATTR_FREQ && attr->period ? NS_PER_S / attr->period
+									  : attr->period;
+		uint64_t ticks = period ? timer->periods / period : 0,
+			 *lost = &rows->items[timer->loss_id].count;
+		*lost -= MIN(*lost, ticks - MIN(ticks, timer->samples));
+	}
+	size_t kept = 1;
+	for (size_t id = 1; id < rows->count; id++)
+		if (rows->items[id].count)
+			rows->items[kept++] = rows->items[id];
+	rows->count = kept;
+}
+
 static void take_sideband(struct reading *r, const struct record *record)
 {
 	if (!record_type_is_gap(record->type))
@@ -170,10 +214,7 @@ static void take_sideband(struct reading *r, const struct record *record)
 	r->malformed += !tasks_apply(r->derivation.tasks, record);
 	uint64_t lost = loss_counter_take(&r->losses, record);
 	if (lost)
-		vector_push(&r->profile->losses,
-			    (struct loss_row){ r->derivation.trace_id,
-					       record->time ? record_sample_id(record).cpu : NO_ID,
-					       record->time, lost });
+		add_loss(r, record, lost);
 	derivers_take_record(&r->derivers, record);
 	vector_for_each(observer, &r->selector.observers)
 		if ((*observer)->record)
@@ -225,6 +266,7 @@ static void end_records(struct reading *r)
 			"its stacks pass the limit of %d nodes for each byte of the file, so later records were not read",
 			STACK_NODES_PER_BYTE);
 	derivers_end(&r->derivers);
+	forgive_overruns(r);
 	if (r->sample_records)
 		count_records(r, RECORD_SAMPLE, r->sample_records);
 	if (r->malformed)
@@ -281,6 +323,7 @@ struct reading *reading_start(struct profile *profile, struct trace *trace,
 		.profile = profile,
 		.trace = trace,
 		.config = config,
+		.timers = NEW_ARRAY(struct timer_account, trace->info.events.all.count),
 		.first_event_id = profile->events.count,
 		.most_stack_nodes = profile->stacks.count + STACK_NODES_GRACE +
 				    STACK_NODES_PER_BYTE * trace->bytes_total,
@@ -337,6 +380,7 @@ void reading_finish(struct reading *r)
 	binary_set_destroy(r->binaries);
 	hash_map_deinit(&r->record_count_ids);
 	counter_changes_deinit(&r->counters);
+	free(r->timers);
 	free(r);
 }
 

@@ -161,7 +161,7 @@ static bool takes_row(struct selector *s, enum table_id id, struct value *row)
 	// A row that goes with a sample is offered only if that was taken.
 	if (marked(table, row, MARK_SAMPLE))
 		return true;
-	if (table->marked[MARK_TIME] < 0) {
+	if (table->marked[MARK_THREAD] < 0) {
 		if (s->narrows)
 			forget_threads(&schema_tables[id], row);
 		return true;
@@ -188,7 +188,7 @@ uint64_t selector_offer_row(struct selector *s, enum table_id id, struct value *
 			return 0;
 		uses_add_row(&s->uses, &schema_tables[id], row);
 	}
-	if (!s->has_thread_times)
+	if (!s->has_time_totals)
 		totaller_add_row(&s->totaller, id, row);
 	if (table->handle)
 		table->handle->add(table->handle, row);
@@ -203,8 +203,19 @@ bool selector_goes_on(const struct selector *s)
 	return !s->sink || !s->sink->failed(s->sink);
 }
 
+static void cut_trace_times(struct selector *s)
+{
+	for (size_t id = s->uses.first_ids[TABLE_TRACES]; id < s->profile->traces.count; id++) {
+		struct trace_row *trace = &s->profile->traces.items[id];
+		struct time_window window = selection_window(s->selection, trace->origin);
+		trace->start_time = MIN(MAX(trace->start_time, window.from), trace->end_time);
+		trace->end_time = MAX(MIN(trace->end_time, window.to), trace->start_time);
+	}
+}
+
 void selector_end(struct selector *s)
 {
+	cut_trace_times(s);
 	totaller_finish(&s->totaller);
 	if (s->narrows)
 		prune_tasks(s->profile, &s->uses, s->selection);

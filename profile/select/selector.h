@@ -26,7 +26,7 @@ struct selector {
 	bool narrows; // by anything but the event
 	bool prunes;  // so that `uses` must be kept
 	bool any_cpu, any_task;
-	bool has_thread_times;		     // the input gives those sums itself
+	bool has_time_totals; // the input gives `thread_times` and `program_times` itself
 	VECTOR(struct observer *) observers; // those that want this input
 	struct selected_table {
 		struct row_table *handle; // NULL if its rows are not wanted

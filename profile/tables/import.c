@@ -35,7 +35,7 @@ static uint32_t add_model_row(struct import *import, enum table_id table,
 		return 0;
 	if (table == TABLE_THREADS)
 		row.thread.samples = 0;
-	if (table == TABLE_EVENTS) {
+	if (table == TABLE_EVENTS && import->config) {
 		row.event.samples = row.event.period = 0;
 		row.event.in_nanoseconds = !strcmp(row.event.unit, "nanoseconds");
 		if (sqlite3_column_int64(rows->statement, 1 + COLUMN_EVENTS_LEADER_ID) == rows->key)
@@ -132,8 +132,10 @@ static struct error *read_tasks_and_code(struct import *import)
 	if (!selector->sink || import_wants(import, TABLE_MAPS) ||
 	    (selector->prunes && import_wants(import, TABLE_DSOS)))
 		TRY(read_model_table(import, TABLE_MAPS));
-	if (selector->has_thread_times && import_wants(import, TABLE_THREAD_TIMES))
+	if (selector->has_time_totals && import_wants(import, TABLE_THREAD_TIMES))
 		TRY(read_model_table(import, TABLE_THREAD_TIMES));
+	if (selector->has_time_totals)
+		TRY(read_model_table(import, TABLE_PROGRAM_TIMES));
 	return read_stacks(import);
 }
 
@@ -148,7 +150,7 @@ static bool is_read(const struct import *import, const struct table *table)
 {
 	return is_streamed(table) &&
 	       (import_wants(import, table_id_of(table)) ||
-		(import->selector.prunes && table_find_mark(table, MARK_TIME) >= 0));
+		(import->selector.prunes && table_find_mark(table, MARK_THREAD) >= 0));
 }
 
 static struct error *offer_rows(struct import *import, const struct table *table)
@@ -192,14 +194,14 @@ static struct error *read_rows(struct import *import)
 
 static struct error *read_stack_ends(struct import *import)
 {
-	if (!import_wants(import, TABLE_STACK_ENDS) && !import_wants(import, TABLE_STACK_TOTALS))
-		return NULL;
 	bool is_known;
 	TRY(import_stack_ends(import, &is_known));
-	if (is_known || !import_wants(import, TABLE_STACK_ENDS))
+	if (is_known)
 		return NULL;
 	if (selection_takes_everything(import->selector.selection))
 		return read_model_table(import, TABLE_STACK_ENDS);
+	if (!import_wants(import, TABLE_STACK_ENDS))
+		return NULL;
 	AUTO_FREE char *note = mem_printf(
 		"%s does not say why each stack ends, so a selection has no count of whole stacks: convert its trace again",
 		import->name);
@@ -227,7 +229,7 @@ struct error *profile_import(struct profile *profile, sqlite3 *db, const char *n
 	struct selector *selector = &import.selector;
 	selector_init(selector, profile, selection, config->options->no_inline,
 		      config->recipients.sink);
-	selector->has_thread_times = selection_takes_everything(selection);
+	selector->has_time_totals = selection_takes_everything(selection);
 	struct error *err = read_tasks_and_code(&import);
 	if (!err) {
 		selection_label_events(selection, profile, import.first_event_id);

@@ -158,6 +158,8 @@ static const struct field traces[] = {
 	[COLUMN_TRACES_GAPS] = COUNT(gaps),
 	[COLUMN_TRACES_LATE_RECORDS] = COUNT(late_records),
 	[COLUMN_TRACES_BLIND_TIME] = COUNT(blind_ns),
+	[COLUMN_TRACES_START_TIME] = PLAIN(start_time),
+	[COLUMN_TRACES_END_TIME] = PLAIN(end_time),
 };
 #undef ROW_TYPE
 
@@ -175,6 +177,7 @@ static const struct field events[] = {
 	[COLUMN_EVENTS_FREQUENCY] = PLAIN(frequency),
 	[COLUMN_EVENTS_LABEL] = PLAIN(label),
 	[COLUMN_EVENTS_KIND] = WORDS(kind, event_kind_name),
+	[COLUMN_EVENTS_USER_ONLY] = PLAIN(user_only),
 };
 #undef ROW_TYPE
 
@@ -294,6 +297,16 @@ static const struct field stack_ends[] = {
 };
 #undef ROW_TYPE
 
+#define ROW_TYPE struct program_time
+static const struct field program_times[] = {
+	[COLUMN_PROGRAM_TIMES_TRACE_ID] = PLAIN(trace_id),
+	[COLUMN_PROGRAM_TIMES_NAME] = PLAIN(name),
+	[COLUMN_PROGRAM_TIMES_USED] = PLAIN(used_ns),
+	[COLUMN_PROGRAM_TIMES_SAMPLED] = PLAIN(sampled_ns),
+	[COLUMN_PROGRAM_TIMES_SHORT_PROCESSES] = PLAIN(short_processes),
+};
+#undef ROW_TYPE
+
 #define ROW_TYPE struct loss_row
 static const struct field losses[] = {
 	[COLUMN_LOSSES_TRACE_ID] = PLAIN(trace_id),
@@ -349,6 +362,7 @@ static const struct model_table tables[TABLE_COUNT] = {
 	[TABLE_STACK_TOTALS] = TABLE(stack_totals, stack_totals),
 	[TABLE_CPU_TOTALS] = TABLE(cpu_totals, cpu_totals),
 	[TABLE_STACK_ENDS] = TABLE(stack_ends, stack_ends),
+	[TABLE_PROGRAM_TIMES] = TABLE(program_times, program_times),
 	[TABLE_LOSSES] = TABLE(losses, losses),
 	[TABLE_RECORD_COUNTS] = TABLE(record_counts, record_counts),
 	[TABLE_THREAD_TIMES] = TABLE(thread_times, thread_times),

@@ -24,6 +24,7 @@ union model_row {
 	struct stack_total stack_total;
 	struct cpu_total cpu_total;
 	struct stack_end_row stack_end;
+	struct program_time program_time;
 	struct loss_row loss;
 	struct record_count_row record_count;
 	struct thread_time thread_time;

@@ -202,8 +202,10 @@ static bool store_sample(struct archive *a, struct decoded_record *d)
 {
 	struct record *record = &d->record;
 	const struct event *event = record->event;
-	const struct thread *thread = tasks_sampled_thread(a->tasks, d->fields.pid, d->fields.tid,
-							   record_cpumode(record));
+	struct thread *thread = tasks_sampled_thread(a->tasks, d->fields.pid, d->fields.tid,
+						     record_cpumode(record));
+	if (a->config.ledger)
+		cpu_ledger_add_sample(a->config.ledger, event, thread, d->fields.period);
 	sample_unwind(a->unwinder, thread, d);
 	struct sample_place place = sample_place_of(record, &d->fields, thread);
 	if (event_samples(event, PERF_SAMPLE_BRANCH_STACK))
@@ -234,9 +236,23 @@ static void write_pending(struct archive *a)
 	xtr_writer_flush(a->writer);
 }
 
+/** Returns whether what the ledger makes of the record stands in for it. */
+static bool store_cpu_time(struct archive *a, const struct record *record)
+{
+	struct decoded_record entry;
+	if (!a->config.ledger ||
+	    !cpu_ledger_enter(a->config.ledger, a->tasks, record, &entry.record))
+		return false;
+	entry.is_whole_sample = false;
+	if (store(a, &entry))
+		write_pending(a);
+	return record->type == RECORD_READ;
+}
+
 void archive_add(struct archive *a, const struct record *record)
 {
-	if (unlikely(archive_error(a)))
+	if (unlikely(archive_error(a)) ||
+	    (record->type != RECORD_SAMPLE && store_cpu_time(a, record)))
 		return;
 	struct decoded_record d;
 	d.record = *record;

@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "resolve/archive/cpu_ledger.h"
 #include "resolve/archive/hit_names.h"
 #include "resolve/binaries/binary.h"
 
@@ -17,6 +18,7 @@ struct archive_config {
 	const struct trace_info *info;	 // of the records as they are given, with all their ids
 	const struct name_store *stored; // names that are already known, or NULL
 	struct binary_set *binaries;
+	struct cpu_ledger *ledger; // a recorder's, or NULL
 	const struct binary_search *search;
 	bool keep_stacks;      // else registers and stack copies are replaced by their chain
 	progress_fn *progress; // for archive_finish(), or NULL

@@ -28,7 +28,8 @@ static void find_call_events(struct sample_counter *c, const struct trace_info *
 
 void sample_counter_init(struct sample_counter *c, const struct trace_info *info)
 {
-	*c = (struct sample_counter){ .wait_stacks = trace_info_named_event(info, PROPERTY_OFF_CPU),
+	*c = (struct sample_counter){ .events = &info->events,
+				      .wait_stacks = trace_info_named_event(info, PROPERTY_OFF_CPU),
 				      .wakeups = trace_info_named_event(info, PROPERTY_WAKEUPS) };
 	find_call_events(c, info);
 }
@@ -37,6 +38,7 @@ void sample_counter_deinit(struct sample_counter *c)
 {
 	tracepoints_deinit(&c->formats);
 	hash_map_deinit(&c->looping);
+	counter_changes_deinit(&c->counters);
 }
 
 static bool starts_call(struct sample_counter *c, const struct sample_fields *fields)
@@ -62,11 +64,24 @@ static bool starts_wait(const struct record *record)
 	       record_sample_id(record).tid > 0;
 }
 
+/** A record that carries counters is a sample of each that moved. */
+static uint64_t count_moved(struct sample_counter *c, const struct decoded_record *d)
+{
+	uint64_t moved = 0;
+	struct counter_walk walk =
+		counter_walk_start(c->events, &d->record, &d->fields, d->fields.tid);
+	while (counter_walk_next(&walk, &c->counters))
+		moved += walk.change != 0;
+	return moved;
+}
+
 void sample_counter_take(struct sample_counter *c, const struct decoded_record *d)
 {
 	const struct event *event = d->record.event;
 	if (!d->is_whole_sample)
 		c->count += c->wait_stacks && starts_wait(&d->record);
+	else if (unlikely(d->fields.read.size))
+		c->count += count_moved(c, d);
 	else if (event == c->probes)
 		c->count += starts_call(c, &d->fields);
 	else

@@ -8,11 +8,14 @@
 #include "base/hash_map.h"
 #include "format/trace_info.h"
 #include "format/tracepoints.h"
+#include "kernel/counter_changes.h"
 #include "kernel/decoded_record.h"
 
 struct sample_counter {
 	uint64_t count;
 
+	const struct event_list *events;
+	struct counter_changes counters;
 	const struct event *wait_stacks, *wakeups, *syscall_exits, *probes; // or NULL
 	struct tracepoints formats;
 	const struct tracepoint_field *sp, *role; // of `probes`

@@ -247,6 +247,7 @@ static void apply_fork(struct tasks *tasks, const struct task_record *task, uint
 		process = tasks_thread(tasks, task->pid, task->pid)->process;
 	} else {
 		process = add_process(tasks, task->pid, parent ? parent->process : NULL, time);
+		process->was_forked = !already_ran;
 		if (parent && !already_ran) {
 			process->space = address_space_copy(&parent->process->space);
 			process->maps_inherited = tasks->history;

@@ -12,6 +12,12 @@
 
 #include "resolve/tasks/history.h"
 
+/** For whoever accounts for CPU time. Tasks start with none. */
+struct time_account {
+	uint64_t used_ns; // that has been entered
+	uint64_t periods; // of samples, that have not
+};
+
 struct process {
 	uint32_t id;
 	int32_t pid;
@@ -19,9 +25,11 @@ struct process {
 	struct binary *jit;    // for its anonymous code, once it has any
 	bool in_exec;	       // it has called exec and has not been sampled in user mode since
 	bool maps_inherited;   // and they have no rows in the history yet
+	bool was_forked;       // during the recording
 	uint64_t program_time; // of its fork or its last exec
 	uint32_t references;
 	LIST_HEAD(, thread) live_threads;
+	struct time_account account;
 	uint64_t gaps; // how many there had been when it was last looked up
 };
 
@@ -34,6 +42,7 @@ struct thread {
 	bool exited;
 	LIST_ENTRY(thread) live_link; // until it has exited
 	uint64_t gaps;		      // as in its process
+	struct time_account account;
 };
 
 /** `history` may be NULL. */
