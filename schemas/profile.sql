@@ -20,8 +20,8 @@ CREATE TABLE traces (
 	gaps INTEGER, -- How often records of names and mappings went missing.
 	late_records INTEGER, -- Records that came after one with a later time.
 	blind_time INTEGER, -- For how long records were being lost, in ns. No wait or call is followed through that time.
-	start_time INTEGER, -- When recording began, or else the time of the first record, in ns. `--time` cuts it to fit.
-	end_time INTEGER -- Time of the last record, in ns, likewise.
+	recording_start INTEGER, -- When recording began, or else the time of the first record, in ns. `--time` cuts it to fit.
+	recording_end INTEGER -- Time of the last record, in ns, likewise.
 );
 
 -- What was sampled or counted, in file order.

@@ -1,5 +1,5 @@
 -- A statement for each part of the report, in the order of `enum part` in info.c.
-SELECT path, command, recorder, started_at, end_time - start_time AS duration_ns,
+SELECT path, command, recorder, started_at, recording_end - recording_start AS duration_ns,
   hostname, arch, kernel, cpu_count,
   (SELECT count(*) FROM processes WHERE trace_id = traces.id) AS processes,
   (SELECT count(*) FROM threads JOIN processes ON processes.id = process_id

@@ -31,7 +31,7 @@ unsampled AS (
 SELECT threads.pid, threads.tid,
   depth + (row_number() OVER family > 1) AS depth,
   threads.start_time - beginning AS start_ns,
-  coalesce(threads.end_time, max(traces.end_time, coalesce(threads.start_time, 0)))
+  coalesce(threads.end_time, max(recording_end, coalesce(threads.start_time, 0)))
     - coalesce(threads.start_time, beginning) AS lifetime_ns,
   threads.end_time NOT NULL AS exited,
   coalesce(thread_times.running, sampled.ns + unsampled.ns, sampled.ns, unsampled.ns) AS cpu_time_ns,

@@ -158,8 +158,8 @@ static const struct field traces[] = {
 	[COLUMN_TRACES_GAPS] = COUNT(gaps),
 	[COLUMN_TRACES_LATE_RECORDS] = COUNT(late_records),
 	[COLUMN_TRACES_BLIND_TIME] = COUNT(blind_ns),
-	[COLUMN_TRACES_START_TIME] = PLAIN(start_time),
-	[COLUMN_TRACES_END_TIME] = PLAIN(end_time),
+	[COLUMN_TRACES_RECORDING_START] = PLAIN(start_time),
+	[COLUMN_TRACES_RECORDING_END] = PLAIN(end_time),
 };
 #undef ROW_TYPE
 

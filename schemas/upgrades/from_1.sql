@@ -6,8 +6,8 @@ SELECT id, path, hostname, arch, kernel, command, started_at, complete, damage, 
 	first_time, last_time, wall_offset,
 	coalesce(origin, (SELECT min(time - coalesce(duration, 0)) + 1 FROM main.counters
 		JOIN main.events ON events.id = event_id WHERE trace_id = traces.id)) AS origin,
-	NULL AS gaps, NULL AS late_records, NULL AS blind_time, first_time AS start_time,
-	last_time AS end_time
+	NULL AS gaps, NULL AS late_records, NULL AS blind_time, first_time AS recording_start,
+	last_time AS recording_end
 FROM main.traces;
 
 CREATE TEMP VIEW events AS

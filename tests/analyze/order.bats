@@ -25,8 +25,8 @@ make_database() {
 }
 
 @test "a recursive call's time counts once, whichever row comes first" {
-	make_database "INSERT INTO calls (thread_id, symbol_id, call_time, return_time, tail_call)
-		VALUES (1, 1, 20, 30, 0), (1, 1, 10, 50, 0)"
+	make_database "INSERT INTO calls (thread_id, symbol_id, call_time, return_time, end_time, tail_call)
+		VALUES (1, 1, 20, 30, 30, 0), (1, 1, 10, 50, 50, 0)"
 	same "$(pick calls,total_ns calls trace.db)" "2 40"
 }
 
