@@ -45,7 +45,9 @@ void summary_print(const struct archive_totals *totals, const struct shortfall *
 	buffer_printf(&line, " to %s", destination->name);
 	const struct cpu_ledger *ledger = shortfall->ledger;
 	AUTO_FREE char *unsampled = unsampled_describe(
-		ledger->programs.items, ledger->programs.count, shortfall->samples_kernel);
+		ledger->programs.items, ledger->programs.count,
+		(struct unsampled_causes){ !shortfall->samples_kernel,
+					   totals->lost || shortfall->throttles, ledger->exits });
 	if (unsampled)
 		buffer_printf(&line, "; %s", unsampled);
 	if (destination->is_file) {

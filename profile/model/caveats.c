@@ -69,7 +69,29 @@ static void add_short_processes(struct buffer *out, const struct program_time *p
 	}
 }
 
-char *unsampled_describe(const struct program_time *programs, size_t count, bool samples_kernel)
+static void add_remedies(struct buffer *out, struct unsampled_causes causes, double unsampled_ns)
+{
+	// A few tasks can each miss a period or so, but no more.
+	bool has_short_tasks =
+		causes.exits >= 10 || (!causes.user_only && unsampled_ns < 100 * NS_PER_MS);
+	const char *remedies[] = {
+		causes.user_only ? "time in the kernel needs root" : NULL,
+		causes.dropped ? "samples that were dropped need a lower -F" : NULL,
+		has_short_tasks ? "tasks that run for less than a period need a higher -F, or -a"
+				: NULL,
+	};
+	size_t start = out->size;
+	for (size_t i = 0; i < ARRAY_SIZE(remedies); i++)
+		if (remedies[i])
+			buffer_printf(out, "%s%s", out->size > start ? "; " : "", remedies[i]);
+	if (out->size == start)
+		buffer_add_text(
+			out,
+			"interrupts came late, as in a busy virtual machine, so try a lower -F");
+}
+
+char *unsampled_describe(const struct program_time *programs, size_t count,
+			 struct unsampled_causes causes)
 {
 	double used = 0, unsampled = 0;
 	for (size_t i = 0; i < count; i++) {
@@ -93,8 +115,8 @@ char *unsampled_describe(const struct program_time *programs, size_t count, bool
 		if (!worst[i].name)
 			add_short_processes(&text, programs, count);
 	}
-	buffer_printf(&text, "): %stasks that run for less than a period need a higher -F, or -a",
-		      samples_kernel ? "" : "time in the kernel needs root, and ");
+	buffer_add_text(&text, "): ");
+	add_remedies(&text, causes, unsampled);
 	return buffer_take_text(&text);
 }
 
@@ -123,7 +145,7 @@ static char *describe_gaps(const struct trace_row *trace)
 
 /** What the other tables say of one trace. */
 struct trace_facts {
-	uint64_t lost, throttles;
+	uint64_t lost, throttles, exits;
 	uint64_t stacks, truncated;
 	bool user_only;
 	const struct program_time *programs; // a trace's rows are together
@@ -134,8 +156,10 @@ static void gather_facts(const struct profile *profile, struct trace_facts *fact
 {
 	vector_for_each(loss, &profile->losses)
 		facts[loss->trace_id].lost += loss->count;
-	vector_for_each(row, &profile->record_counts)
+	vector_for_each(row, &profile->record_counts) {
 		facts[row->trace_id].throttles += row->type == RECORD_THROTTLE ? row->count : 0;
+		facts[row->trace_id].exits += row->type == RECORD_EXIT ? row->count : 0;
+	}
 	vector_for_each(end, &profile->stack_ends) {
 		facts[end->trace_id].stacks += end->samples;
 		facts[end->trace_id].truncated +=
@@ -169,8 +193,10 @@ static void list_for_trace(caveat_list *caveats, const struct trace_row *trace,
 		vector_push(caveats,
 			    mem_printf("%s has samples of user space only, and none of the kernel",
 				       trace->path));
-	AUTO_FREE char *unsampled =
-		unsampled_describe(facts->programs, facts->program_count, !facts->user_only);
+	AUTO_FREE char *unsampled = unsampled_describe(
+		facts->programs, facts->program_count,
+		(struct unsampled_causes){ facts->user_only, facts->lost || facts->throttles,
+					   facts->exits });
 	if (unsampled)
 		vector_push(caveats, mem_printf("%s: %s", trace->path, unsampled));
 	if (facts->truncated >= LEAST_TRUNCATED &&

@@ -21,8 +21,13 @@ bool profile_is_damaged(const struct profile *profile);
 /** A clause that tells users of throttling, and of what helps. The caller frees it. */
 char *throttles_describe(uint64_t count);
 
-/**
- * The same for CPU time that was not sampled, or NULL if there is little. The programs are of one
- * trace.
- */
-char *unsampled_describe(const struct program_time *programs, size_t count, bool samples_kernel);
+/** What could explain CPU time that was not sampled. */
+struct unsampled_causes {
+	bool user_only;
+	bool dropped; // samples were lost or throttled
+	uint64_t exits;
+};
+
+/** A clause on such time in one trace, or NULL if there is little. The caller frees it. */
+char *unsampled_describe(const struct program_time *programs, size_t count,
+			 struct unsampled_causes causes);

@@ -86,6 +86,7 @@ static void enter_total(struct cpu_ledger *ledger, struct tasks *tasks,
 bool cpu_ledger_enter(struct cpu_ledger *ledger, struct tasks *tasks, const struct record *record,
 		      struct record *stored)
 {
+	ledger->exits += record->type == RECORD_EXIT;
 	struct cpu_time_record entry;
 	const struct thread *ended = ledger->event ? short_process(tasks, record) : NULL;
 	if (ended) {

@@ -27,6 +27,7 @@ struct cpu_ledger {
 	const struct event *event; // NULL if there is nothing to account for
 	bool *is_sampler;	   // by event index
 	struct time_account whole;
+	uint64_t exits; // of any task
 	struct buffer entry;
 
 	struct string_pool names;

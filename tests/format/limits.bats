@@ -57,3 +57,9 @@ large_trace() {
 	xconv theirs.xtr off-cpu.data -o out.db
 	same "$(sqlite3 out.db 'SELECT count(*) FROM samples')" 12
 }
+
+@test "a timer's overruns that later samples carry are no losses" {
+	needs python3
+	"$BATS_TEST_DIRNAME/make-large-trace" overruns >in.data
+	same "$(xrep sql --format csv 'SELECT sum(count) FROM losses' in.data 2>/dev/null | tail -1)" 2
+}

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Every table gives the same rows under every filter, by every route.
+# shellcheck disable=SC2016
 
 load ../support/common
 

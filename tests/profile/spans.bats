@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Waits and calls are whole spans in every output, and none crosses a discontinuity.
+# shellcheck disable=SC2016
 
 load ../support/common
 
@@ -112,8 +113,8 @@ longest_finished() {
 	xrec --off-cpu -o t.xtr -- sh -c 'for i in $(seq 300); do /bin/true; done; ./private-* & ./naps; wait'
 	xconv t.xtr --comm naps -o naps.xtr
 	xconv t.xtr --comm naps -o naps.db
-	xrep dump naps.xtr >dump
-	same "$(grep -ac 'private-name\|bin/true$' dump naps.db | xargs)" "dump:0 naps.db:0"
+	xrep dump naps.xtr >records
+	same "$(grep -ac 'private-name\|bin/true$' records naps.db | xargs)" "records:0 naps.db:0"
 	same "$(xrep waits naps.xtr)" "$(xrep waits --comm naps t.xtr)"
 
 	xconv t.xtr --time +0.02,+0.03 -o part.xtr

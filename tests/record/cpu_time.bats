@@ -18,9 +18,9 @@ value() {
 
 # accounted SCRIPT: records a shell, and holds the trace to the rusage that the shell itself reports.
 accounted() {
-	xrec -e cpu-clock -o t.xtr -- bash -c "$1; times >times" 2>said
+	xrec -e cpu-clock -o t.xtr -- bash -c "$1; times >usage" 2>said
 	local truth
-	truth=$(tr -s 'ms ' '\n' <times | awk 'NF { sum += ++n % 2 ? 60 * $1 : $1 } END { print sum * 1e9 }')
+	truth=$(tr -s 'ms ' '\n' <usage | awk 'NF { sum += ++n % 2 ? 60 * $1 : $1 } END { print sum * 1e9 }')
 	between 0.97 "$(value "SELECT ((SELECT total(period) FROM samples) + total(used - sampled)) / $truth FROM program_times" t.xtr)" 1.03
 }
 

@@ -9,8 +9,11 @@
 #include <string.h>
 #include <time.h>
 
+#ifndef JOBS
+#define JOBS 2000
+#endif
+
 enum {
-	JOBS = 2000,
 	JOB_NS = 150000,
 	POOL = 4,
 };
