@@ -44,6 +44,26 @@ int file_open_regular(int directory_fd, const char *path, int flags)
 	return -1;
 }
 
+bool file_has_name(int fd, const char *path)
+{
+	struct stat opened, named;
+	return !fstat(fd, &opened) && !lstat(path, &named) && opened.st_dev == named.st_dev &&
+	       opened.st_ino == named.st_ino;
+}
+
+bool file_lock(int fd)
+{
+	return !fcntl(fd, F_OFD_SETLK, &(struct flock){ .l_type = F_WRLCK }) ||
+	       (errno != EAGAIN && errno != EACCES);
+}
+
+bool file_is_locked(const char *path)
+{
+	AUTO_CLOSE int fd = file_open_regular(AT_FDCWD, path, 0);
+	struct flock lock = { .l_type = F_RDLCK };
+	return fd >= 0 && !fcntl(fd, F_OFD_GETLK, &lock) && lock.l_type != F_UNLCK;
+}
+
 bool file_write_all(int fd, const void *data, size_t size)
 {
 	for (size_t done = 0; done < size;) {

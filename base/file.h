@@ -27,6 +27,16 @@ int file_open_regular(int directory_fd, const char *path, int flags);
 /** The same for a descriptor opened with O_PATH, which stays the caller's. It needs /proc. */
 int file_reopen_regular(int path_fd);
 
+/** Whether the path, which is not followed if it is a link, names the open file. */
+bool file_has_name(int fd, const char *path);
+
+/**
+ * Marks a file as being written, until its descriptor and all copies of that are closed. Returns
+ * false only if it has another writer's lock.
+ */
+bool file_lock(int fd);
+bool file_is_locked(const char *path);
+
 /* These return false with errno set. */
 MUST_CHECK bool file_write_all(int fd, const void *data, size_t size);
 MUST_CHECK bool file_read_all(int fd, struct buffer *out);

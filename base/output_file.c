@@ -46,6 +46,13 @@ static struct error *open_temporary(struct output_file *file)
 	return file->fd < 0 ? error_errno("cannot write %s", file->name) : NULL;
 }
 
+static struct error *check_unlocked(const struct output_file *file)
+{
+	if (file->path && file_is_locked(file->path))
+		return error_new(ERR_SYSTEM, "another program is still writing %s", file->name);
+	return NULL;
+}
+
 struct error *output_file_open(struct output_file *file, const char *name, mode_t mode)
 {
 	mode_t mask = umask(0);
@@ -63,7 +70,7 @@ struct error *output_file_open(struct output_file *file, const char *name, mode_
 	} else {
 		// Through a symbolic link, the file is replaced and the link stays.
 		file->path = realpath(name, NULL) ?: mem_strdup(name);
-		return open_temporary(file);
+		return check_unlocked(file) ?: open_temporary(file);
 	}
 	return file->fd < 0 ? error_errno("cannot write %s", file->name) : NULL;
 }
@@ -85,6 +92,7 @@ struct error *output_file_open_scratch(struct output_file *file)
 
 struct error *output_file_commit(struct output_file *file)
 {
+	TRY(check_unlocked(file));
 	// Some file systems have no modes. The file then stays as private as it was made.
 	if (file->temporary)
 		fchmod(file->fd, file->mode);

@@ -4,7 +4,8 @@
  *
  * The bytes go to a temporary file beside the target, which replaces it on commit and is removed
  * on failure or on a fatal signal. "-", a pipe or a device cannot be replaced, and is written as
- * it is. A process has one output file open at a time.
+ * it is. A file that its writer has locked, as xrec does, is not replaced. A process has one output
+ * file open at a time.
  */
 #pragma once
 

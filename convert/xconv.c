@@ -91,7 +91,9 @@ static struct error *convert(struct conversion *c, const cli_words *paths)
 		return error_new(ERR_USAGE, "the %s format is not for a terminal", format.name);
 	stream_init(&c->stream, c->file.fd, c->file.name, format.compression);
 	c->without_lines = format.without_lines;
-	return format.write(c) ?: stream_finish(&c->stream) ?: output_file_commit(&c->file);
+	TRY(format.write(c) ?: stream_finish(&c->stream));
+	// A recording may have been made under that name meanwhile.
+	return check_target(c) ?: output_file_commit(&c->file);
 }
 
 int main(int argc, char **argv)

@@ -50,7 +50,8 @@ static void collect(struct command *command, int flags)
 	    command->pid)
 		return;
 	command->pid = 0;
-	command->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+	command->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+	command->status = command->signal ? 128 + command->signal : WEXITSTATUS(status);
 }
 
 struct error *command_release(struct command *command)

@@ -23,6 +23,7 @@ struct command {
 	int socket; // to the waiting process
 	bool released;
 	int status;	     // as a shell reports it
+	int signal;	     // that ended it, or 0
 	struct rusage usage; // once it has ended: with that of the children that it waited for
 };
 

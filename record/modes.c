@@ -1,6 +1,7 @@
 #include "record/modes.h"
 
 #include "record/modes/questions.h"
+#include "record/unused_options.h"
 
 static const struct mode *const table[] = {
 	&stat_mode, &off_cpu_mode, &syscalls_mode, &calls_mode, NULL,
@@ -32,14 +33,25 @@ struct error *modes_plan(struct modes *modes, struct record_options *options, st
 {
 	TRY(plan_init(plan, options));
 	enum event_role role = ROLE_SAMPLED;
-	for_each_wanted(instance, modes)
-		if (instance->mode->only_counts && instance->mode->only_counts(options))
+	bool replaced = false, asked = record_options_ask_for_sampling(options);
+	for_each_wanted(instance, modes) {
+		const struct mode *mode = instance->mode;
+		replaced |= mode->sampling == SAMPLING_REPLACED;
+		asked |= mode->sampling == SAMPLING_KEPT;
+		if (mode->only_counts && mode->only_counts(options))
 			role = ROLE_COUNTED;
+		else if (mode->only_counts)
+			asked = true;
+	}
+	bool samples_own = options->events.all.count && role == ROLE_SAMPLED;
+	plan->wants_default_event = !samples_own && (asked || !replaced);
 	TRY(plan_add_specs(plan, 0, role));
 	for_each_wanted(instance, modes)
 		if (instance->mode->plan)
 			TRY(instance->mode->plan(instance->state, plan));
-	return plan_finish(plan);
+	TRY(plan_finish(plan));
+	unused_options_note(plan);
+	return NULL;
 }
 
 struct error *modes_opened(struct modes *modes, struct recording *recording)

@@ -23,6 +23,10 @@ struct mode {
 	const struct cli_option *options;
 	size_t state_size;
 	const char *report; // of xrep, to suggest at the end
+	enum {
+		SAMPLING_REPLACED, // unless an option or another mode asks for it
+		SAMPLING_KEPT,
+	} sampling; // what becomes of the default event
 
 	/** Whether its options turned it on. If not, only `deinit` is called. */
 	bool (*wanted)(const void *state);

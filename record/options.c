@@ -100,6 +100,14 @@ static struct error *parse_cpus(const char *text, void *field)
 	return cpus->count ? NULL : error_new(ERR_USAGE, "no CPU is named");
 }
 
+static struct error *parse_cgroups(const char *text, void *field)
+{
+	char **names = field;
+	AUTO_FREE char *earlier = *names;
+	*names = earlier ? mem_printf("%s,%s", earlier, text) : mem_strdup(text);
+	return NULL;
+}
+
 static struct error *parse_duration(const char *text, void *field)
 {
 	TRY(cli_parse_seconds(text, field));
@@ -162,7 +170,7 @@ const struct cli_option target_options[] = {
 	{ "tid", 't', "TID,...", parse_ids, FIELD(tids), "these threads alone" },
 	{ "all-cpus", 'a', NULL, cli_parse_flag, FIELD(all_cpus), "the whole machine" },
 	{ "cpu", 'C', "CPUS", parse_cpus, FIELD(cpus), "whatever runs on CPUs such as 0-3,8" },
-	{ "cgroup", 'G', "NAME,...", cli_parse_text, FIELD(cgroups), "whatever runs in cgroups" },
+	{ "cgroup", 'G', "NAME,...", parse_cgroups, FIELD(cgroups), "whatever runs in cgroups" },
 	{ "duration", 0, "SECONDS", parse_duration, FIELD(duration_ns), "stop after so long" },
 	{ "delay", 'D', "MS", parse_delay, FIELD(delay_ns),
 	  "start late; -1 waits for SIGUSR2 (SIGUSR1 pauses)" },
@@ -217,4 +225,11 @@ void record_options_deinit(struct record_options *options)
 	vector_deinit(&options->cpus);
 	vector_deinit(&options->search.debug_dirs);
 	event_specs_deinit(&options->events);
+	free(options->cgroups);
+}
+
+bool record_options_ask_for_sampling(const struct record_options *options)
+{
+	return options->frequency || options->period || options->data_addresses ||
+	       options->branches || options->weights;
 }

@@ -33,7 +33,7 @@ struct record_options {
 	id_list pids, tids;
 	bool all_cpus;
 	cpu_list cpus;
-	const char *cgroups; // separated by commas
+	char *cgroups; // separated by commas
 	uint64_t duration_ns, delay_ns;
 
 	struct event_specs events;
@@ -54,3 +54,6 @@ extern const struct cli_option target_options[], sampling_options[], output_opti
 
 void record_options_init(struct record_options *options);
 void record_options_deinit(struct record_options *options);
+
+/** Whether an option was given that only the samples of an event such as `cycles` can satisfy. */
+bool record_options_ask_for_sampling(const struct record_options *options);

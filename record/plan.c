@@ -9,9 +9,7 @@ enum {
 
 struct error *plan_init(struct plan *plan, struct record_options *options)
 {
-	*plan = (struct plan){ .options = options,
-			       .wants_default_event = !options->events.all.count,
-			       .wants_switches = options->switch_events };
+	*plan = (struct plan){ .options = options, .wants_switches = options->switch_events };
 	if (options->frequency && options->period)
 		return error_new(ERR_USAGE, "give either -F or -c, not both");
 	return targets_init(&plan->targets, options);

@@ -33,7 +33,7 @@ struct plan {
 	struct record_options *options;
 	struct targets targets;
 	VECTOR(struct planned_event) events;
-	bool wants_default_event; // a mode that stands in for it clears this
+	bool wants_default_event;
 	bool has_spans; // readers will pair its records, and must know where some may be missing
 	bool wants_switches; // SWITCH records
 	bool noted_rate_limit;

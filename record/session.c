@@ -1,5 +1,6 @@
 #include "record/session.h"
 
+#include <stdatomic.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -22,6 +23,8 @@ enum {
 	LAST_CONFIRMATION_MS = 64,
 	QUIET_WAIT_MS = 1000,
 	REPEATED_SIGNAL_MS = 300,
+	STUCK_OUTPUT_MS = 500,
+	STUCK_OUTPUT_IF_UNSURE_MS = 3000,
 };
 
 #define NEVER UINT64_MAX
@@ -46,7 +49,8 @@ struct session {
 	uint64_t switched_ns, confirm_ns; // likewise
 	uint64_t lines_awaited_ns;	  // since when, or 0
 	bool paused, stopping;
-	bool ended_command; // with SIGTERM, because the recording was over
+	bool ended_command;    // with SIGTERM, because the recording was over
+	atomic_bool finishing; // whichever thread writes the trace now reads the signals
 };
 
 static void raise_to_hard_limit(int resource)
@@ -100,9 +104,11 @@ static struct error *prepare(struct session *s, char *const *arguments)
 	TRY(destination_open(&s->destination, options->output));
 	TRY(signals_init(&s->signals));
 	TRY(modes_plan(s->modes, options, &s->plan));
-	if (options->command.count)
+	if (options->command.count) {
 		TRY(command_prepare(&s->command, options->command.items, &s->signals.original_mask,
 				    s->destination.is_stdout));
+		signals_share_pending(&s->command);
+	}
 	if (s->plan.targets.scope == SCOPE_COMMAND)
 		s->plan.targets.all.items[0].pid = s->command.pid;
 
@@ -131,6 +137,23 @@ static bool stop_requested(void *context)
 	for (enum signal_request request; (request = signals_next(&s->signals, &s->command));)
 		told |= request == REQUEST_STOP;
 	return told && now_ns - s->lines_awaited_ns >= REPEATED_SIGNAL_MS * NS_PER_MS;
+}
+
+/** A second signal ends the wait for a reader, but a slow one is spared a signal that came twice.
+ */
+static bool gives_up_on_output(void *context, uint64_t stuck_since_ns)
+{
+	struct session *s = context;
+	if (!s->finishing)
+		return false;
+	struct signals *signals = &s->signals;
+	while (signals_next(signals, &s->command))
+		continue;
+	bool is_meant =
+		signals->last_stop_ns - signals->first_stop_ns >= REPEATED_SIGNAL_MS * NS_PER_MS;
+	uint64_t patience_ms = is_meant ? STUCK_OUTPUT_MS : STUCK_OUTPUT_IF_UNSURE_MS;
+	return signals->stop_count > 1 &&
+	       clock_now_ns(CLOCK_MONOTONIC) - stuck_since_ns >= patience_ms * NS_PER_MS;
 }
 
 static void note_switch(struct session *s)
@@ -179,7 +202,9 @@ static struct error *start(struct session *s)
 		s->stop_ns = from_ns + MIN(options->duration_ns, NEVER - from_ns);
 
 	cpu_ledger_init(&s->ledger, &s->info);
-	struct archive_config config = { .fd = s->destination.fd,
+	s->destination.gives_up = gives_up_on_output;
+	s->destination.context = s;
+	struct archive_config config = { .sink = { destination_write, &s->destination },
 					 .name = s->destination.name,
 					 .info = &s->info,
 					 .binaries = s->drain.binaries,
@@ -266,8 +291,9 @@ static struct error *stop(struct session *s, struct archive_totals *totals)
 	// Closing a tracepoint waits for the kernel, and the worker can use that time.
 	counters_close(&s->counters);
 	rings_deinit(&s->rings);
+	s->finishing = true;
 	struct error *err = worker_finish(TAKE(s->drain.worker), totals);
-	return error_first(err, destination_close(&s->destination));
+	return error_first(err, destination_finish(&s->destination));
 }
 
 static void wait_for_command(struct session *s)
@@ -314,16 +340,30 @@ int session_run(struct record_options *options, struct modes *modes, char *const
 	}
 	counters_deinit(&s.counters);
 	command_deinit(&s.command);
-	if (err)
-		cli_report(err);
-	wait_for_command(&s);
+	// A failure is told at once, but success only when the command can no longer undo it.
 	if (!err) {
+		wait_for_command(&s);
+		err = destination_confirm(&s.destination);
+	}
+	int fatal_signal = 0;
+	if (err) {
+		cli_report(err);
+		wait_for_command(&s);
+	} else {
 		struct shortfall shortfall = { s.drain.throttled_work ? s.drain.throttles : 0,
 					       s.ring_limit, &s.ledger,
 					       plan_samples_kernel(&s.plan) };
 		summary_print(&totals, &shortfall, &s.destination, modes_report(modes));
 		status =
 			s.ended_command && s.command.status == 128 + SIGTERM ? 0 : s.command.status;
+		while (signals_next(&s.signals, &s.command))
+			continue;
+		if (status || s.signals.interrupted_alone)
+			fatal_signal = signals_fatal(&s.signals, &s.command);
+	}
+	if (fatal_signal) {
+		modes_deinit(modes);
+		signals_die(fatal_signal);
 	}
 	if (totals.cancelled) {
 		// libdw cannot be interrupted, so its threads go down with the process.

@@ -57,7 +57,10 @@ static void add_block(struct xtr_writer *w, struct block *block, struct column_w
 
 static void write_out(struct xtr_writer *w)
 {
-	if (!w->err && !file_write_all(w->config.fd, w->out.data, w->out.size))
+	const struct xtr_sink *sink = &w->config.sink;
+	if (!w->err && sink->write)
+		w->err = sink->write(sink->context, buffer_span(&w->out));
+	else if (!w->err && !file_write_all(w->config.fd, w->out.data, w->out.size))
 		w->err = error_errno("cannot write %s", w->config.name);
 	w->size += w->err ? 0 : w->out.size;
 	w->out.size = 0;

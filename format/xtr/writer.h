@@ -11,11 +11,18 @@
 #include "format/xtr/name_blocks.h"
 #include "kernel/decoded_record.h"
 
+/** Takes the bytes of a file, in order. */
+struct xtr_sink {
+	struct error *(*write)(void *context, struct span bytes);
+	void *context;
+};
+
 struct xtr_writer_config {
 	int fd; // stays the caller's
 	const char *name;
 	const struct trace_info *info;
 	uint32_t segment_samples; // 0 for the default
+	struct xtr_sink sink;	  // in place of `fd`, unless it is zeroed
 };
 
 /** Writes the header and the descriptors. */

@@ -187,7 +187,6 @@ static struct error *plan_events(void *state, struct plan *plan)
 	AUTO_FREE char *text =
 		mem_printf("%s/period=1,name=" EVENT "/", uprobes_tracepoint(mode->uprobes));
 	TRY(event_specs_parse(specs, text));
-	plan->wants_default_event = false;
 	plan->has_spans = true;
 	return plan_add_specs(plan, first, ROLE_SAMPLED);
 }

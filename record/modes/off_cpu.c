@@ -143,6 +143,7 @@ const struct mode off_cpu_mode = {
 	.options = options,
 	.state_size = sizeof(struct off_cpu),
 	.report = "waits",
+	.sampling = SAMPLING_KEPT,
 	.wanted = wanted,
 	.plan = plan_events,
 	.opened = opened,

@@ -24,6 +24,13 @@ struct stat_state {
 	bool started, ticked;
 };
 
+static struct error *parse_interval(const char *text, void *field)
+{
+	struct stat_state *mode = field;
+	mode->wanted = true;
+	return cli_parse_u32(text, &mode->interval_ms);
+}
+
 static const struct cli_option options[] = {
 	{ .name = "stat",
 	  .parse = cli_parse_flag,
@@ -32,24 +39,23 @@ static const struct cli_option options[] = {
 	{ .name = "interval",
 	  .letter = 'I',
 	  .value = "MS",
-	  .parse = cli_parse_u32,
-	  .offset = offsetof(struct stat_state, interval_ms),
+	  .parse = parse_interval,
 	  .help = "count, and keep the counts of every MS milliseconds" },
 	{ 0 },
 };
 
 static bool wanted(const void *state)
 {
-	const struct stat_state *mode = state;
-	return mode->wanted || mode->interval_ms;
+	return ((const struct stat_state *)state)->wanted;
 }
 
 static bool only_counts(const struct record_options *own)
 {
 	vector_for_each(spec, &own->events.all)
-		if (spec->sample_read || spec->period || spec->frequency)
+		if (spec->sample_read || spec->period || spec->frequency || spec->call_graph)
 			return false;
-	return !own->frequency && !own->period && !own->stacks_for_all && !own->call_graph.method;
+	return !record_options_ask_for_sampling(own) && !own->stacks_for_all &&
+	       !own->call_graph.method;
 }
 
 static struct error *add_usual_events(struct plan *plan)
@@ -113,10 +119,8 @@ static struct error *plan_events(UNUSED void *state, struct plan *plan)
 {
 	vector_for_each(event, &plan->events)
 		event->attr.read_format |= TIMES;
-	if (!plan->events.count) {
-		plan->wants_default_event = !only_counts(plan->options);
+	if (!plan->events.count)
 		TRY(add_usual_events(plan));
-	}
 	add_residency_event(plan);
 	return NULL;
 }

@@ -29,7 +29,6 @@ static struct error *plan_events(UNUSED void *state, struct plan *plan)
 		AUTO_FREE char *filter = mem_printf("common_pid != %d", getpid());
 		TRY(event_specs_set_filter(specs, filter));
 	}
-	plan->wants_default_event = false;
 	plan->has_spans = true;
 	return plan_add_specs(plan, first, ROLE_SAMPLED);
 }

@@ -99,8 +99,8 @@ struct archive *archive_create(const struct archive_config *config)
 	describe_stored_events(a);
 	struct trace_info stored = *config->info;
 	stored.events = a->stored_events;
-	a->writer =
-		xtr_writer_create(&(struct xtr_writer_config){ config->fd, config->name, &stored });
+	a->writer = xtr_writer_create(&(struct xtr_writer_config){ config->fd, config->name,
+								   &stored, .sink = config->sink });
 	a->names = hit_names_create(a->symbolizer, a->writer);
 	return a;
 }

@@ -13,7 +13,8 @@
 #include "resolve/binaries/binary.h"
 
 struct archive_config {
-	int fd; // stays the caller's
+	int fd;		      // stays the caller's
+	struct xtr_sink sink; // in place of `fd`, unless it is zeroed
 	const char *name;
 	const struct trace_info *info;	 // of the records as they are given, with all their ids
 	const struct name_store *stored; // names that are already known, or NULL
