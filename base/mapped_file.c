@@ -102,6 +102,18 @@ void mapped_file_deinit(struct mapped_file *file)
 	*file = (struct mapped_file){ 0 };
 }
 
+struct error *mapped_file_detach(const struct mapped_file *file)
+{
+	AUTO_CLOSE int scratch = -1;
+	TRY(file_open_scratch(&scratch));
+	struct span bytes = file->bytes;
+	if (!file_write_all(scratch, bytes.data, bytes.size) ||
+	    mmap((void *)bytes.data, bytes.size, PROT_READ, MAP_PRIVATE | MAP_FIXED, scratch, 0) ==
+		    MAP_FAILED)
+		return error_errno("cannot keep a copy");
+	return NULL;
+}
+
 void mapped_file_release(const struct mapped_file *file, size_t offset, size_t size)
 {
 	size_t page = getpagesize(), start = offset / page * page;

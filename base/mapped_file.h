@@ -24,6 +24,9 @@ MUST_CHECK struct error *mapped_file_init_spooling(struct mapped_file *file, str
 
 void mapped_file_deinit(struct mapped_file *file);
 
+/** Puts a scratch file's copy of the bytes at their address. Other threads may be reading them. */
+MUST_CHECK struct error *mapped_file_detach(const struct mapped_file *file);
+
 /** Drops the pages of a part from our resident set. It can still be read again. */
 void mapped_file_release(const struct mapped_file *file, size_t offset, size_t size);
 

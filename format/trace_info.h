@@ -42,7 +42,8 @@ struct trace_info {
 
 	// One instant on two clocks: since the Unix epoch, and on the clock of the records.
 	uint64_t wall_ns, clock_ns;
-	uint64_t written_ns; // when its file last changed, since the Unix epoch
+	uint64_t last_sample_time; // if a perf.data's header has it, or 0
+	uint64_t written_ns;	   // when its file last changed, since the Unix epoch
 
 	struct span tracing_data; // tracepoint formats, in the layout of perf's TRACING_DATA
 	struct span kallsyms;	  // the text of the recorded kernel's /proc/kallsyms

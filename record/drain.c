@@ -52,7 +52,7 @@ static void note_gap(struct drain *drain, uint64_t time)
 	drain->gap_time = MIN(drain->gap_time ?: UINT64_MAX, time);
 }
 
-static void take_side_band(struct drain *drain, const struct record *record)
+static void take_side_band(struct drain *drain, struct record *record)
 {
 	binary_set_pin(drain->binaries, record);
 	proc_snapshot_note_record(&drain->snapshot, record);

@@ -169,6 +169,7 @@ static bool read_feature(struct trace *trace, unsigned bit, struct cursor *c)
 		break;
 	case FEATURE_SAMPLE_TIME:
 		trace->first_sample_time = cursor_u64(c);
+		info->last_sample_time = cursor_u64(c);
 		break;
 	case FEATURE_CLOCK_DATA:
 		cursor_u64(c);

@@ -68,6 +68,9 @@ void binary_set_destroy(struct binary_set *set);
  */
 struct binary *binary_set_add(struct binary_set *set, const struct binary *pattern);
 
+/** Notes a time at which the binary was mapped. A file that is newer is not that binary. */
+void binary_note_mapping(struct binary *binary, uint64_t time);
+
 /** The binary of a mapping record. Anonymous code gives NULL: its binary is its process's. */
 struct binary *binary_set_add_mapped(struct binary_set *set, const struct mmap_record *mmap,
 				     unsigned cpumode);

@@ -58,5 +58,8 @@ void binary_note_jit_dump(struct binary *binary, const struct file_identity *fil
  * For a recorder: shows the set each side-band record the moment that it leaves the ring, so that
  * it can pin files before they, their process or its container are gone. Only one
  * thread may call it.
+ *
+ * A file that has no build id keeps its identity when it is overwritten. So a mapping of its new
+ * contents gets another `generation`, in bytes that last until the next call.
  */
-void binary_set_pin(struct binary_set *set, const struct record *record);
+void binary_set_pin(struct binary_set *set, struct record *record);

@@ -31,9 +31,11 @@ static struct elf_image *find_code(struct binary *binary, UNUSED const struct el
 				 .found = intact(files->pinned),
 				 .fault = NAMES_NO_FILE,
 				 .rejection = &files->code_rejection };
+	if (files->pinned && !search.found && !files->build_id.size)
+		files->was_overwritten = true;
 	if (!search.found)
 		search_code(&search);
-	files->fault = search.fault;
+	files->fault = files->was_overwritten ? NAMES_WRONG_FILE : search.fault;
 	return search.found;
 }
 
@@ -84,6 +86,11 @@ const struct elf_image *binary_debug_image(struct binary *binary)
 const char *binary_file_error(const struct binary *binary)
 {
 	const struct binary_files *files = binary->files;
+	if (files->was_overwritten ||
+	    (files->code.sought && files->code.image && !intact(files->code.image)))
+		return "it was overwritten before it could be read";
+	if (files->debug.sought && files->debug.image && !intact(files->debug.image))
+		return "its debug file was overwritten before it could be read";
 	if (files->debug.sought && files->debug.image)
 		return NULL;
 	// The other faults say it all.

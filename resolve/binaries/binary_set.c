@@ -1,10 +1,13 @@
 /* The table of binaries, and which binary a mapping is of. */
 #include <sys/mman.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "kernel/live/record_clock.h"
 #include "resolve/binaries/debuginfod.h"
 #include "resolve/binaries/folder_index.h"
+#include "resolve/binaries/leases.h"
 #include "resolve/binaries/set_state.h"
 
 enum {
@@ -114,6 +117,8 @@ void binary_set_destroy(struct binary_set *set)
 {
 	if (!set)
 		return;
+	leases_destroy(set->leases);
+	buffer_deinit(&set->rewritten);
 	vector_for_each(binary, &set->binaries)
 		files_deinit((*binary)->files);
 	vector_deinit(&set->binaries);
@@ -165,11 +170,33 @@ struct binary *binary_set_add(struct binary_set *set, const struct binary *patte
 
 	pthread_mutex_lock(&set->lock);
 	uint32_t *id = hash_map_slot(&set->ids, key.wide, key.narrow);
-	if (!*id)
-		*id = new_binary(set, &wanted)->id;
+	if (!*id) {
+		struct binary *added = new_binary(set, &wanted);
+		added->files->has_listed_id =
+			wanted.file.build_id.size != pattern->file.build_id.size;
+		*id = added->id;
+	}
 	struct binary *binary = set->binaries.items[*id - 1];
 	pthread_mutex_unlock(&set->lock);
 	return binary;
+}
+
+uint64_t binary_set_wall_ns(const struct binary_set *set, uint64_t time)
+{
+	if (time == NO_TIME)
+		return 0;
+	if (!set->recording)
+		return set->origin.clock_zero_ns ? set->origin.clock_zero_ns + time : 0;
+	// The clocks may have moved apart since the start, as they do while the machine sleeps.
+	uint64_t age_ns = record_clock_now_ns(set->info->events.all.items[0]->attr.clockid) - time;
+	return clock_now_ns(CLOCK_REALTIME) - age_ns;
+}
+
+void binary_note_mapping(struct binary *binary, uint64_t time)
+{
+	struct binary_files *files = binary->files;
+	if (!files->mapped_ns)
+		files->mapped_ns = binary_set_wall_ns(files->set, time);
 }
 
 static struct binary *add_kernel_mapping(struct binary_set *set, const struct mmap_record *mmap,

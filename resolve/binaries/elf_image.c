@@ -2,8 +2,12 @@
 
 #include <gelf.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
+#include "base/clock.h"
+#include "base/file.h"
 #include "base/mapped_file.h"
 
 enum {
@@ -15,6 +19,11 @@ struct loaded_image {
 	struct elf_image image;
 	struct mapped_file file;
 	const uint8_t *build_id_in_file;
+
+	struct stat status; // of the file, before it was mapped
+	int watched_fd;	    // or -1
+	atomic_bool has_lease, is_detached;
+	_Atomic uint64_t lease_ended_ns; // or 0
 
 	pthread_mutex_t lock;
 	VECTOR(void *) extracts; // anonymous mappings as large as the file
@@ -131,6 +140,9 @@ struct error *elf_image_create(int fd, const char *path, struct elf_image **resu
 	pthread_mutex_init(&loaded->lock, NULL);
 	CLEANUP(elf_image_destroy_at) struct elf_image *image = &loaded->image;
 
+	loaded->watched_fd = -1;
+	if (fstat(fd, &loaded->status))
+		return error_errno("cannot read");
 	TRY(mapped_file_init(&loaded->file, fd));
 	image->bytes = loaded->file.bytes;
 	if (!has_sane_header(image->bytes))
@@ -157,15 +169,71 @@ void elf_image_destroy(struct elf_image *image)
 	vector_deinit(&loaded->extracts);
 	pthread_mutex_destroy(&loaded->lock);
 	mapped_file_deinit(&loaded->file);
+	file_close_at(&loaded->watched_fd);
 	vector_deinit(&image->segments);
 	free((char *)image->debug_link);
 	free((char *)image->path);
 	free(loaded);
 }
 
+static uint64_t time_ns(struct timespec time)
+{
+	return time.tv_sec * NS_PER_S + time.tv_nsec;
+}
+
+/** `cp -p` sets the time of writing back. Deleting the file changes its ctime too, but no byte. */
+static bool was_written(const struct loaded_image *loaded)
+{
+	const struct stat *then = &loaded->status;
+	struct stat now;
+	if (loaded->watched_fd < 0 || loaded->has_lease || fstat(loaded->watched_fd, &now))
+		return false;
+	return now.st_size != then->st_size || time_ns(now.st_mtim) != time_ns(then->st_mtim) ||
+	       (!loaded->image.build_id.size && now.st_nlink == then->st_nlink &&
+		time_ns(now.st_ctim) != time_ns(then->st_ctim));
+}
+
+void elf_image_watch(struct elf_image *image, int fd, bool has_lease)
+{
+	struct loaded_image *loaded = loaded_of(image);
+	loaded->watched_fd = fd;
+	loaded->has_lease = has_lease && !was_written(loaded);
+}
+
+void elf_image_end_lease(struct elf_image *image, uint64_t wall_ns)
+{
+	loaded_of(image)->lease_ended_ns = wall_ns;
+	loaded_of(image)->has_lease = false;
+}
+
+bool elf_image_detach(struct elf_image *image)
+{
+	struct loaded_image *loaded = loaded_of(image);
+	CLEANUP(error_destroy_at) struct error *err = mapped_file_detach(&loaded->file);
+	// The kernel takes a lease away from a holder that is stopped for long.
+	struct stat now;
+	loaded->is_detached = !err && !fstat(loaded->watched_fd, &now) &&
+			      now.st_size == loaded->status.st_size &&
+			      time_ns(now.st_mtim) == time_ns(loaded->status.st_mtim);
+	return loaded->is_detached;
+}
+
+bool elf_image_was_file_at(const struct elf_image *image, uint64_t wall_ns)
+{
+	const struct loaded_image *loaded = loaded_of(image);
+	uint64_t written_ns = time_ns(loaded->status.st_mtim);
+	if (wall_ns && wall_ns < written_ns && written_ns <= clock_now_ns(CLOCK_REALTIME))
+		return false;
+	if (loaded->lease_ended_ns)
+		return wall_ns && wall_ns < loaded->lease_ended_ns;
+	return !was_written(loaded);
+}
+
 bool elf_image_is_intact(const struct elf_image *image)
 {
 	const struct loaded_image *loaded = loaded_of(image);
+	if (!loaded->is_detached && was_written(loaded))
+		return false;
 	if (loaded->build_id_in_file &&
 	    memcmp(loaded->build_id_in_file, image->build_id.bytes, image->build_id.size) != 0)
 		return false;

@@ -50,8 +50,18 @@ Elf *elf_image_open(const struct elf_image *image);
  */
 Elf *elf_image_extract(const struct elf_image *image, const char *const *names);
 
-/** Whether the file still is what it was when the image was made. */
+/** Whether the bytes still are what they were when the image was made. */
 bool elf_image_is_intact(const struct elf_image *image);
+
+/** Takes the image's descriptor, to see its file change. While it has a lease, it cannot. */
+void elf_image_watch(struct elf_image *image, int fd, bool has_lease);
+void elf_image_end_lease(struct elf_image *image, uint64_t wall_ns);
+
+/** Copies a watched image's bytes, so that it stays intact. Returns whether that worked in time. */
+bool elf_image_detach(struct elf_image *image);
+
+/** Whether a watched image's file held its bytes at a time since the epoch, which may be 0. */
+bool elf_image_was_file_at(const struct elf_image *image, uint64_t wall_ns);
 
 /** The first section of that name that has contents in the file, or NULL. */
 Elf_Scn *elf_section_named(Elf *elf, const char *name);

@@ -5,11 +5,21 @@
 #include <sys/ioctl.h>
 #include <sys/utsname.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 
 static bool same_text(const char *a, const char *b)
 {
 	return a && b && !strcmp(a, b);
+}
+
+static uint64_t clock_zero_of(const struct trace_info *info)
+{
+	if (info->wall_ns && info->clock_ns)
+		return info->wall_ns - info->clock_ns;
+	return info->written_ns && info->last_sample_time
+		       ? info->written_ns - info->last_sample_time
+		       : 0;
 }
 
 struct origin origin_of(const struct trace_info *info)
@@ -23,7 +33,20 @@ struct origin origin_of(const struct trace_info *info)
 	bool same_release = this_machine && same_text(info->kernel, host.release);
 	return (struct origin){ .this_machine = this_machine,
 				.this_kernel = this_boot || same_release,
-				.written_ns = info->written_ns ?: UINT64_MAX };
+				.written_ns = info->written_ns ?: UINT64_MAX,
+				.clock_zero_ns = clock_zero_of(info) };
+}
+
+bool origin_saw_writing(const struct origin *origin, int fd, uint64_t since_ns, bool or_changed)
+{
+	struct statx status = { 0 };
+	if (!since_ns || statx(fd, "", AT_EMPTY_PATH, STATX_BASIC_STATS, &status))
+		return false;
+	uint64_t end_ns = MIN(origin->written_ns, clock_now_ns(CLOCK_REALTIME));
+	uint64_t written_ns = file_time_ns(status.stx_mtime),
+		 changed_ns = file_time_ns(status.stx_ctime);
+	return (since_ns < written_ns && written_ns <= end_ns) ||
+	       (or_changed && status.stx_nlink && since_ns < changed_ns && changed_ns <= end_ns);
 }
 
 // Devices are not compared: on overlayfs and btrfs, stat() and the kernel's records disagree.

@@ -1,6 +1,6 @@
 /*
  * Pins files while recording, so that they can be read after they are deleted or their container
- * ends. A binary is pinned by mapping it, which needs no descriptor.
+ * ends. A binary is pinned by mapping it, and a lease keeps it from being overwritten.
  * Most records are of a binary that is pinned already, and cost one lookup.
  */
 #include <fcntl.h>
@@ -8,6 +8,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "resolve/binaries/leases.h"
 #include "resolve/binaries/search.h"
 #include "resolve/binaries/set_state.h"
 
@@ -16,7 +17,11 @@ enum {
 	MAX_ATTEMPTS = 16,  // for one binary; it may be one that we are not allowed to read
 	MAX_ANCESTORS = 16,
 	RECENT_FORKS = 8192,
+	GENERATION_AT = 56, // in an MMAP2 record
 };
+
+/** The kernel's generations have 32 bits, and those above count a file's versions. */
+#define NEXT_VERSION BIT(32)
 
 /** The root of the process or, if that is gone, of its nearest living ancestor. Updates `pid`. */
 static int open_inherited_root(const struct binary_set *set, int32_t *pid)
@@ -42,6 +47,16 @@ static void note_parent(struct binary_set *set, int32_t pid, int32_t parent)
 	hash_map_set(&set->parents, pid, 0, parent);
 }
 
+static struct elf_image *keep(struct binary_set *set, const struct search *search)
+{
+	if (!search->found)
+		return NULL;
+	set->pinned_count++;
+	set->leases = set->leases ?: leases_create();
+	leases_add(set->leases, search->found, *search->found_fd);
+	return search->found;
+}
+
 static void pin_binary(struct binary_set *set, struct binary *binary,
 		       const struct mmap_record *mmap)
 {
@@ -50,7 +65,8 @@ static void pin_binary(struct binary_set *set, struct binary *binary,
 	bool in_container = root >= 0 && !root_is_ours(root);
 	const char *path = binary->file.path;
 
-	struct search code = { SEARCH_CODE, binary, binary->file.build_id };
+	int fd;
+	struct search code = { SEARCH_CODE, binary, binary->file.build_id, .found_fd = &fd };
 	search_descriptor(&code, process_open_mapped(mmap));
 	if (!code.found)
 		search_descriptor(&code, process_open_executable(mmap->pid));
@@ -58,18 +74,17 @@ static void pin_binary(struct binary_set *set, struct binary *binary,
 		search_descriptor(&code, root_open_regular(root, path, LINKS_REFUSED));
 	if (!code.found)
 		search_descriptor(&code, root_open_regular(AT_FDCWD, path, LINKS_REFUSED));
-	struct elf_image *image = code.found;
-	set->pinned_count += image != NULL;
+	struct elf_image *image = keep(set, &code);
 	binary->files->pinned = image;
 	if (in_container)
 		binary->files->container_pid = pid;
 
 	// Without a build id, a debug file is checked by reading all of it, which takes too long.
 	if (image && !image->has_dwarf && image->build_id.size) {
-		struct search debug = { SEARCH_DEBUG, binary, image->build_id, image };
+		struct search debug = { SEARCH_DEBUG, binary, image->build_id, image,
+					.found_fd = &fd };
 		search_debug_in_root(&debug, in_container ? root : AT_FDCWD);
-		binary->files->pinned_debug = debug.found;
-		set->pinned_count += debug.found != NULL;
+		binary->files->pinned_debug = keep(set, &debug);
 	}
 }
 
@@ -121,16 +136,44 @@ static void outdate_jit_process(struct binary_set *set, int32_t pid)
 	pthread_mutex_unlock(&set->lock);
 }
 
-static void pin_mapping(struct binary_set *set, const struct mmap_record *mmap)
+/** Which contents of a file without a build id are mapped. The record is made to say so. */
+static struct binary *choose_version(struct binary_set *set, struct binary *first,
+				     struct record *record, struct mmap_record mmap)
+{
+	struct binary *version = first->files->last_version ?: first;
+	const struct elf_image *image = version->files->pinned;
+	if (image ? !elf_image_was_file_at(image, binary_set_wall_ns(set, record->time))
+		  : version->files->was_overwritten) {
+		mmap.file.generation = version->file.generation + NEXT_VERSION;
+		version = binary_set_add_mapped(set, &mmap, PERF_RECORD_MISC_USER);
+		first->files->last_version = version;
+	}
+	if (version != first) {
+		set->rewritten.size = 0;
+		buffer_add(&set->rewritten, record->bytes, record->size);
+		store_u64(set->rewritten.data + GENERATION_AT, version->file.generation,
+			  record->big_endian);
+		record->bytes = set->rewritten.data;
+	}
+	return version;
+}
+
+static void pin_mapping(struct binary_set *set, struct record *record,
+			const struct mmap_record *mmap)
 {
 	struct binary *binary = binary_set_add_mapped(set, mmap, PERF_RECORD_MISC_USER);
 	if (!binary) {
 		pin_jit_process(set, mmap->pid);
 		return;
 	}
+	if (binary->kind != BINARY_FILE)
+		return;
+	if (binary->file.inode && !binary->file.build_id.size)
+		binary = choose_version(set, binary, record, *mmap);
+	binary_note_mapping(binary, record->time);
 	struct binary_files *files = binary->files;
-	if (binary->kind != BINARY_FILE || files->pinned || files->pinned_dump >= 0 ||
-	    set->pinned_count >= MAX_PINNED || files->pin_attempts >= MAX_ATTEMPTS)
+	if (files->pinned || files->pinned_dump >= 0 || set->pinned_count >= MAX_PINNED ||
+	    files->pin_attempts >= MAX_ATTEMPTS)
 		return;
 	files->pin_attempts++;
 	const char *name = basename(binary->file.path);
@@ -140,7 +183,7 @@ static void pin_mapping(struct binary_set *set, const struct mmap_record *mmap)
 		pin_binary(set, binary, mmap);
 }
 
-void binary_set_pin(struct binary_set *set, const struct record *record)
+void binary_set_pin(struct binary_set *set, struct record *record)
 {
 	struct mmap_record mmap;
 	struct task_record task;
@@ -151,7 +194,7 @@ void binary_set_pin(struct binary_set *set, const struct record *record)
 	case RECORD_MMAP2:
 		if (record_cpumode(record) == PERF_RECORD_MISC_USER &&
 		    record_decode_mmap(record, &mmap) && (mmap.prot & PROT_EXEC))
-			pin_mapping(set, &mmap);
+			pin_mapping(set, record, &mmap);
 		break;
 	case RECORD_FORK:
 		if (record_decode_task(record, &task) && task.pid != task.parent_pid &&

@@ -46,6 +46,17 @@ static bool is_same_build(const struct search *search, const struct elf_image *i
 	return evidence == AT_RECORDED_PATH && origin_had_file(&set_of(search)->origin, fd, file);
 }
 
+/** Whether a file that passes for the binary took its place while it was being recorded. */
+static bool is_successor(const struct search *search, int fd, enum evidence evidence)
+{
+	const struct binary_files *files = search->binary->files;
+	if ((evidence != AT_RECORDED_PATH && evidence != FROM_PROCESS) ||
+	    (search->build_id.size && !files->has_listed_id))
+		return false;
+	// perf changes the files whose ids it lists, by linking them into its cache.
+	return origin_saw_writing(&files->set->origin, fd, files->mapped_ns, !files->has_listed_id);
+}
+
 static bool is_useful(const struct search *search, const struct elf_image *image)
 {
 	if (search->goal == SEARCH_CODE)
@@ -70,7 +81,7 @@ static void note_rejection(struct search *search, const char *path, const char *
 static void consider(struct search *search, int opened, const char *path, enum evidence evidence)
 {
 	AUTO_CLOSE int fd = opened;
-	if (fd < 0 || search->found)
+	if (fd < 0 || search->found || search->binary->files->was_overwritten)
 		return;
 	CLEANUP(elf_image_destroy_at) struct elf_image *image = NULL;
 	CLEANUP(error_destroy_at) struct error *err = elf_image_create(fd, path, &image);
@@ -83,8 +94,14 @@ static void consider(struct search *search, int opened, const char *path, enum e
 	} else if (!is_same_build(search, image, fd, evidence)) {
 		note_fault(search, NAMES_WRONG_FILE);
 		note_rejection(search, path, "it is of another build");
+	} else if (is_successor(search, fd, evidence)) {
+		search->binary->files->was_overwritten = true;
 	} else {
 		search->found = TAKE(image);
+		if (search->found_fd) {
+			*search->found_fd = fd;
+			fd = -1;
+		}
 	}
 }
 

@@ -25,6 +25,7 @@ struct search {
 	struct elf_image *found; // the caller's
 	enum name_quality fault; // why nothing was found: the most telling cause that was met
 	char **rejection; // if set, gets the first file that was there but of no use, and why
+	int *found_fd;	  // if set, gets the descriptor of what was found, for the caller to close
 };
 
 /** Tries a file that a living process led us to. Closes the descriptor, which may be -1. */

@@ -28,12 +28,16 @@ struct sought_image {
 struct binary_files {
 	struct binary_set *set;
 	_Atomic uint64_t code_offset; // the highest at which an executable mapping of it starts
+	_Atomic uint64_t mapped_ns;   // since the epoch: when it was first mapped, or later. Or 0.
+	bool has_listed_id;	      // which perf takes from the file when the recording is over
+	atomic_bool was_overwritten;  // before it could be read, so nothing else may stand for it
 
 	// Only binary_set_pin() writes these, and it takes no lock that a slow search may have.
 	struct elf_image *_Atomic pinned, *_Atomic pinned_debug;
 	atomic_int pinned_dump;	  // a descriptor, if the file is a jitdump; else -1
 	atomic_int container_pid; // a process that found the file in a root other than ours, or 0
 	unsigned pin_attempts;
+	struct binary *last_version; // of a file without a build id that was overwritten, or NULL
 
 	pthread_mutex_t lock; // for the rest
 	struct build_id build_id;
@@ -66,6 +70,8 @@ struct binary_set {
 	// Only for the thread that calls binary_set_pin().
 	struct hash_map parents, older_parents; // by pid, for recent forks
 	unsigned pinned_count;
+	struct leases *leases;	 // once anything is pinned
+	struct buffer rewritten; // a record
 
 	pthread_mutex_t lock; // for the rest
 	struct hash_map ids;
@@ -74,6 +80,9 @@ struct binary_set {
 	VECTOR(struct jit_process) jit_processes;
 	struct arena arena;
 };
+
+/** A record's time as time since the epoch, which is never early, or 0 if that is unknown. */
+uint64_t binary_set_wall_ns(const struct binary_set *set, uint64_t time);
 
 /** Takes one from the number of descriptors that may be kept open, if any is left. */
 static inline bool binary_set_may_keep_descriptor(struct binary_set *set)

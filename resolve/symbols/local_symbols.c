@@ -96,11 +96,14 @@ static bool is_intact(const struct elf_image *image)
 }
 
 /* Files are read as they are needed, so one that has since been overwritten answers no more. */
+static bool files_are_intact(const struct local_symbols *local)
+{
+	return is_intact(binary_image(local->binary)) &&
+	       is_intact(binary_debug_image(local->binary));
+}
+
 static bool to_elf_vaddr(const struct local_symbols *local, uint64_t address, uint64_t *elf_vaddr)
 {
-	if (!is_intact(binary_image(local->binary)) ||
-	    !is_intact(binary_debug_image(local->binary)))
-		return false;
 	if (binary_has_offsets(local->binary))
 		return binary_offset_to_vaddr(local->binary, address, elf_vaddr);
 	*elf_vaddr = address - local->vmlinux_shift;
@@ -114,8 +117,11 @@ const struct function *local_symbols_function(struct local_symbols *local, uint6
 	const struct function *function =
 		kernel_symbols_find(local->kernel, &local->match, address);
 	uint64_t elf_vaddr;
-	if (!function && local->elf && to_elf_vaddr(local, address, &elf_vaddr))
+	if (!function && local->elf && files_are_intact(local) &&
+	    to_elf_vaddr(local, address, &elf_vaddr)) {
 		function = elf_symbols_find(local->elf, elf_vaddr, address);
+		function = files_are_intact(local) ? function : NULL;
+	}
 	pthread_mutex_unlock(&local->function_lock);
 	return function;
 }
@@ -140,7 +146,7 @@ static void open_sources(struct local_symbols *local)
 static struct unit_place place_of(struct local_symbols *local, struct debug_info *info_or_null,
 				  uint64_t address, uint64_t *elf_vaddr)
 {
-	if (!info_or_null || !to_elf_vaddr(local, address, elf_vaddr))
+	if (!info_or_null || !files_are_intact(local) || !to_elf_vaddr(local, address, elf_vaddr))
 		return (struct unit_place){ 0 };
 	return debug_info_place(info_or_null, *elf_vaddr);
 }
@@ -174,7 +180,7 @@ const struct source *local_symbols_source(struct local_symbols *local, uint64_t 
 		if (source || (local->detail != DETAIL_LINES && place.may_have_lines && is_whole))
 			local->has_sources = true;
 	}
-	return source;
+	return source && files_are_intact(local) ? source : NULL;
 }
 
 const char *local_symbols_debug_error(struct local_symbols *local)

@@ -374,6 +374,7 @@ static void apply_mmap(struct tasks *tasks, const struct mmap_record *mmap, unsi
 			return;
 		process = thread->process;
 		mapping.binary = mapping.binary ?: jit_of(tasks, process);
+		binary_note_mapping(mapping.binary, time);
 		if (!fnmatch("*/jit-[0-9]*.dump*", mmap->file.path, 0))
 			binary_note_jit_dump(jit_of(tasks, process), &mmap->file);
 		if (mapping.binary->kind == BINARY_VDSO)

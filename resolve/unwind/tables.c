@@ -238,7 +238,10 @@ const struct rule *unwind_tables_rule(struct unwind_tables *tables, const struct
 	union rule_draft draft;
 	struct rule *rule = &draft.rule;
 	memset(rule, 0, sizeof(*rule));
-	draft_rule(tables, arch, file_offset, is_return, arena, rule);
+	if (tables->elf && !elf_image_is_intact(binary_image(tables->binary)))
+		rule->kind = RULE_NO_BINARY;
+	else
+		draft_rule(tables, arch, file_offset, is_return, arena, rule);
 	if (rule->kind == RULE_NONE && !rule->is_go && !rule->is_synthetic &&
 	    arch == &x86_64_architecture && tables->header.e_machine == EM_X86_64)
 		infer_rule(tables, file_offset, is_return, rule);

@@ -1,0 +1,19 @@
+/**
+ * @file
+ * Keeps images as they are when their files are overwritten in place, as by `cp`.
+ *
+ * A mapping shows whatever is written to its file. So each file gets a read lease: the kernel then
+ * holds up whoever opens it for writing, and tells a thread here, which copies the image and lets
+ * the writer go on. A file that nobody writes to is never copied. One thread may add images.
+ */
+#pragma once
+
+#include "resolve/binaries/elf_image.h"
+
+struct leases *leases_create(void);
+
+/** Call it before destroying the images. */
+void leases_destroy(struct leases *leases);
+
+/** Takes the descriptor that the image was made from. Where no lease is granted, it is watched. */
+void leases_add(struct leases *leases, struct elf_image *image, int fd);
