@@ -351,8 +351,7 @@ int session_run(struct record_options *options, struct modes *modes, char *const
 		wait_for_command(&s);
 	} else {
 		struct shortfall shortfall = { s.drain.throttled_work ? s.drain.throttles : 0,
-					       s.ring_limit, &s.ledger,
-					       plan_samples_kernel(&s.plan) };
+					       s.ring_limit, &s.ledger, &s.plan };
 		summary_print(&totals, &shortfall, &s.destination, modes_report(modes));
 		status =
 			s.ended_command && s.command.status == 128 + SIGTERM ? 0 : s.command.status;

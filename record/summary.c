@@ -27,10 +27,46 @@ static void explain_losses(const struct archive_totals *totals, const struct sho
 	}
 }
 
+/** Events that watch whole CPUs see every program. */
+static void explain_detached(const struct detached_tasks *detached, const struct plan *plan)
+{
+	if (!detached->count || plan->targets.scope == SCOPE_CPUS)
+		return;
+	AUTO_BUFFER who = { 0 };
+	buffer_add_text(&who, detached->first);
+	if (detached->count > 1)
+		buffer_printf(&who, " and %ju more", (uintmax_t)detached->count - 1);
+	cli_note(
+		"nothing was recorded of %s, or of what it started: the kernel does not let events "
+		"follow a set-user-ID or unreadable program",
+		buffer_text(&who));
+	cli_note("as root, use -a, or attach with -p once it runs");
+}
+
+/** Nothing was opened on a CPU that was offline at the start. */
+static void explain_new_cpus(const struct plan *plan)
+{
+	if (plan->options->cpus.count)
+		return;
+	AUTO_FREE cpu_list online = { 0 };
+	AUTO_FREE cpu_list missed = { 0 };
+	error_destroy(cpu_list_online(sysfs_root(), &online));
+	vector_for_each(cpu, &online)
+		if (!cpu_list_has(&plan->targets.online, *cpu))
+			vector_push(&missed, *cpu);
+	AUTO_BUFFER list = { 0 };
+	cpu_list_format(&missed, &list);
+	if (missed.count)
+		cli_note("CPUs that came online during the recording were not sampled: %s",
+			 buffer_text(&list));
+}
+
 void summary_print(const struct archive_totals *totals, const struct shortfall *shortfall,
 		   const struct destination *destination, const char *report)
 {
 	explain_losses(totals, shortfall);
+	explain_detached(&totals->detached, shortfall->plan);
+	explain_new_cpus(shortfall->plan);
 	if (totals->cancelled)
 		cli_note(
 			"interrupted: the trace has all its functions, but lacks lines and inlined frames");
@@ -46,7 +82,7 @@ void summary_print(const struct archive_totals *totals, const struct shortfall *
 	const struct cpu_ledger *ledger = shortfall->ledger;
 	AUTO_FREE char *unsampled = unsampled_describe(
 		ledger->programs.items, ledger->programs.count,
-		(struct unsampled_causes){ !shortfall->samples_kernel,
+		(struct unsampled_causes){ !plan_samples_kernel(shortfall->plan),
 					   totals->lost || shortfall->throttles, ledger->exits });
 	if (unsampled)
 		buffer_printf(&line, "; %s", unsampled);

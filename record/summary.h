@@ -13,7 +13,7 @@ struct shortfall {
 	uint64_t throttles;
 	enum ring_limit ring_limit;
 	const struct cpu_ledger *ledger;
-	bool samples_kernel;
+	const struct plan *plan;
 };
 
 /** `report` is the one of xrep that suits the recording. */

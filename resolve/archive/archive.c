@@ -26,6 +26,7 @@ struct archive {
 	struct xtr_writer *writer;
 	struct hit_names *names;
 	struct archive_totals totals;
+	struct hash_map in_exec; // for totals.detached
 	struct sample_counter samples;
 	struct loss_counter losses;
 	uint64_t time; // the latest of any record
@@ -114,6 +115,7 @@ void archive_destroy(struct archive *a)
 	symbolizer_destroy(a->symbolizer);
 	unwinder_destroy(a->unwinder);
 	tasks_destroy(a->tasks);
+	hash_map_deinit(&a->in_exec);
 	sample_counter_deinit(&a->samples);
 	event_list_deinit(&a->stored_events);
 	vector_deinit(&a->steps);
@@ -262,6 +264,7 @@ void archive_add(struct archive *a, const struct record *record)
 	a->time = MAX(a->time, record->time);
 	if (record->type != RECORD_SAMPLE) {
 		a->totals.gaps += record->type == RECORD_GAP;
+		detached_tasks_take(&a->totals.detached, &a->in_exec, a->tasks, record);
 		tasks_apply(a->tasks, record);
 		a->totals.lost += loss_counter_take(&a->losses, record);
 	} else if (unlikely(!d.is_whole_sample) && record->event &&

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "resolve/archive/cpu_ledger.h"
+#include "resolve/archive/detached_tasks.h"
 #include "resolve/archive/hit_names.h"
 #include "resolve/binaries/binary.h"
 
@@ -34,6 +35,7 @@ struct archive_totals {
 	uint64_t truncated; // stacks
 	uint64_t shortened; // those among them that the recorder cut
 	uint64_t gaps, late_records;
+	struct detached_tasks detached;
 	uint64_t bytes;
 	bool cancelled; // some lines are left out, and archive_destroy() would wait for their
 			// lookup

@@ -114,10 +114,34 @@ ending_of() {
 	same "$(ending_of 'touch ready; kill -INT $$' '')" 130
 }
 
-@test "a second SIGTERM ends an xrec whose pipe is full" {
+full_pipe() {
 	mkfifo pipe
 	exec 7<>pipe
 	dd if=/dev/zero of=pipe bs=4096 oflag=nonblock 2>/dev/null || true
+}
+
+@test "so does a Ctrl-C that comes too late for the command" {
+	needs script
+	full_pipe
+	is_finishing() { [[ -s pid && ! -e /proc/$(cat pid) ]]; }
+	{
+		eventually is_finishing
+		printf '\003'
+		eventually grep -qF '^C' screen
+		exec 8<pipe 7>&-
+		cat <&8 >/dev/null
+	} | {
+		exec 7>&-
+		SHELL=/bin/sh env --default-signal=INT script -qfec \
+			"exec xrec -o pipe sh -c 'echo \$\$ >pid'" /dev/null >screen
+	} &
+	exec 7>&-
+	ends_with 130 $!
+	holds "$(cat screen)" "B to pipe"
+}
+
+@test "a second SIGTERM ends an xrec whose pipe is full" {
+	full_pipe
 	in_background xrec -o pipe ./puppet say:ready await:never 2>messages 7>&-
 	reached ready
 	kill -TERM $!
@@ -140,4 +164,39 @@ ending_of() {
 	same "$(ls -A)" puppet
 	xrec "${FAULTS[@]}" -o x.data.1 ./puppet touch:9
 	has_faults 9 x.data.1
+}
+
+@test "xconv does not replace a recording that was made while it worked" {
+	known_trace 20000 >long.xtr
+	# shellcheck disable=SC2046
+	in_background xconv $(yes long.xtr | head -n 5) --to jsonl -o trace.xtr
+	eventually compgen -G '.xtr-*'
+	freeze $!
+	[[ ! -e trace.xtr ]] || skip "xconv ended too soon"
+	xrec "${FAULTS[@]}" ./puppet touch:9
+	kill -CONT $!
+	ends_with 1 $!
+	has_faults 9
+}
+
+@test "a set-user-ID program that the kernel hides is named" {
+	as_nobody
+	cp puppet other-user
+	chown 65533 other-user
+	chmod u+s other-user
+	run -0 xrec "${FAULTS[@]}" -- sh -c './other-user touch:100; ./puppet touch:9'
+	load_trace
+	(($(samples_in touch_pages) == 9)) || skip "needs a file system that honours set-user-ID"
+	holds "$output" "nothing was recorded of other-user, or"
+	run -0 xrec --stat -- sh -c './other-user; ./other-user; ./other-user'
+	holds "$output" "of other-user and 2 more"
+	run -0 xrec -- sh -c './puppet; exec ./puppet'
+	[[ $output != *"nothing was recorded"* ]]
+}
+
+@test "a CPU that comes online during the recording is named" {
+	mkdir -p sys/devices/system/cpu
+	echo 0 >sys/devices/system/cpu/online
+	SYSFS_PATH=$PWD/sys run -0 xrec sh -c 'echo 0-2 >sys/devices/system/cpu/online'
+	holds "$output" "were not sampled: 1-2"
 }
