@@ -30,6 +30,7 @@ struct analysis {
 	struct output output;
 	struct database database;
 	struct notes notes;
+	bool found_regression;
 };
 
 struct report {
@@ -42,6 +43,9 @@ struct report {
 	const struct cli_option *options; // or NULL
 	size_t options_size;		  // of their structure, which starts as zeros
 	const void *defaults;		  // or as a copy of this
+
+	/** Optional: moves the inputs that its options name to the list. Follows any parsing. */
+	void (*take_inputs)(void *own_options, cli_words *inputs);
 
 	/* Its statements: a template that needs no settings, or else written from the options. */
 	const char *sql;

@@ -31,6 +31,7 @@ wanted AS (
 SELECT events.label AS event, node.id, node.parent_id,
   coalesce(node.symbol_id, -node.dso_id, 0) AS function_id,
   {function_label} AS symbol, dsos.name AS dso,
+  dsos.kind IN ('kernel', 'module', 'kernel code') AS in_kernel,
   self_samples, self_period, total_samples, total_period
 FROM call_tree AS node
 LEFT JOIN events ON events.id = node.event_id

@@ -11,6 +11,7 @@
 #include "base/nearest.h"
 
 #define LIMIT_NOT_GIVEN UINT32_MAX
+#define EXIT_REGRESSION 4
 
 /** What the command line fills. */
 struct config {
@@ -100,6 +101,8 @@ static struct error *parse(struct analysis *analysis, const cli_words *words, st
 	struct error *err = cli_parse(&cli, words->count, words->items, config, &operands);
 	analysis->options = config->common;
 	analysis->own_options = config->own;
+	if (report->take_inputs)
+		report->take_inputs(config->own, &analysis->inputs);
 	TRY(err);
 	vector_for_each(operand, &operands) {
 		if (report->operand && !analysis->operand)
@@ -138,5 +141,9 @@ int main(int argc, char **argv)
 	AUTO_FREE struct config *config =
 		mem_zalloc(1, sizeof(struct config) + analysis.report->options_size);
 	err = parse(&analysis, &words, config) ?: run(&analysis);
-	return err ? cli_report(err) : analysis.notes.damaged ? EXIT_DAMAGED : EXIT_SUCCESS;
+	if (err)
+		return cli_report(err);
+	if (analysis.found_regression)
+		return EXIT_REGRESSION;
+	return analysis.notes.damaged ? EXIT_DAMAGED : EXIT_SUCCESS;
 }

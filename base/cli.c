@@ -145,11 +145,22 @@ static struct error *unknown_option(const struct parser *parser, const struct cl
 	return nearest_hint(&nearest, err);
 }
 
-static struct error *apply_option(const struct parser *parser, int code)
+static const struct binding *binding_of(const struct parser *parser, int code)
 {
 	const struct binding *binding = parser->bindings.items;
 	while (binding->code != code)
 		binding++;
+	return binding;
+}
+
+static bool takes_list(const struct cli_option *option)
+{
+	const char *value = option->value;
+	return value && text_ends_with(value, "...") && !text_ends_with(value, ",...");
+}
+
+static struct error *apply_option(const struct binding *binding)
+{
 	const struct cli_option *option = binding->option;
 	struct error *err = option->parse(option->value ? optarg : NULL, binding->field);
 	return option->letter ? error_prefix(err, "-%c", option->letter)
@@ -162,11 +173,15 @@ struct error *cli_parse(const struct cli *cli, int argc, char **argv, void *conf
 	CLEANUP(parser_deinit) struct parser parser = { 0 };
 	parser_init(&parser, cli, config);
 	const char *letters = buffer_text(&parser.letters);
+	const struct binding *last = NULL;
 	optind = 0;
 	for (int code; (code = getopt_long(argc, argv, letters, parser.longs.items, NULL)) >= 0;) {
 		switch (code) {
 		case 1:
-			vector_push(operands, optarg);
+			if (last && takes_list(last->option))
+				TRY(apply_option(last));
+			else
+				vector_push(operands, optarg);
 			break;
 		case OPTION_HELP:
 			cli_print_help(cli);
@@ -179,7 +194,8 @@ struct error *cli_parse(const struct cli *cli, int argc, char **argv, void *conf
 		case '?':
 			return unknown_option(&parser, cli, argv[optind - 1]);
 		default:
-			TRY(apply_option(&parser, code));
+			last = binding_of(&parser, code);
+			TRY(apply_option(last));
 		}
 	}
 	while (optind < argc)

@@ -15,7 +15,8 @@ typedef struct error *cli_parser(const char *text, void *field);
 struct cli_option {
 	const char *name; // without dashes; NULL for a letter alone
 	char letter;
-	const char *value; // such as "FILE"; NULL for a flag
+	const char *value; // such as "FILE"; NULL for a flag; "FILE..." takes the operands that
+			   // follow too
 	cli_parser *parse;
 	size_t offset; // of the field in its group's structure
 	const char *help;

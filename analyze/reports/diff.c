@@ -1,165 +1,226 @@
 /**
  * @file
- * xrep diff: what changed between two recordings, and whether that is more than noise.
+ * xrep diff: what changed between two sets of recordings, and whether that is more than noise.
  */
+#include <math.h>
+
+#include "analyze/reports/changes.h"
 #include "analyze/reports/diff_page.h"
-#include "analyze/show/by_event.h"
+#include "analyze/reports/gate.h"
 #include "analyze/show/cell.h"
 #include "base/text.h"
 
 EMBED(diff_sql, "analyze/reports/diff.sql");
 
 struct diff_options {
+	cli_words sides[SIDES];	  // until take_inputs()
+	size_t run_counts[SIDES]; // from then on; zeros if the inputs are plain operands
 	bool with_callees;
 	double fail_over; // negative if it is not given
 	const char *page;
 };
 
 static const struct cli_option options[] = {
+	{ "before", 0, "INPUT...", cli_parse_texts, offsetof(struct diff_options, sides[BEFORE]),
+	  "several runs of the earlier program" },
+	{ "after", 0, "INPUT...", cli_parse_texts, offsetof(struct diff_options, sides[AFTER]),
+	  "and of the later one" },
 	{ "total", 0, NULL, cli_parse_flag, offsetof(struct diff_options, with_callees),
 	  "compare functions with their callees included" },
 	{ "fail-over", 0, "PERCENT", cli_parse_number, offsetof(struct diff_options, fail_over),
-	  "fail on real growth of over PERCENT of all BEFORE" },
+	  "exit with 4 if the whole really grew over PERCENT" },
 	{ "output", 'o', "FILE.html", cli_parse_text, offsetof(struct diff_options, page),
 	  "write a differential flame graph instead" },
 	{ 0 },
 };
 
-static bool is_time(const struct compared_event *event)
+static void take_inputs(void *own_options, cli_words *inputs)
 {
-	return !strcmp(event->unit, "nanoseconds");
+	struct diff_options *own = own_options;
+	for (unsigned side = 0; side < SIDES; side++) {
+		vector_for_each(path, &own->sides[side])
+			vector_push(inputs, *path);
+		own->run_counts[side] = own->sides[side].count;
+		vector_deinit(&own->sides[side]);
+	}
+}
+
+static struct value amount_of(const struct change *change, unsigned side)
+{
+	return value_int(change->sides[side].period);
 }
 
 static struct value difference_of(const struct change *change)
 {
-	return value_int(change->sides[1].period - change->sides[0].period);
+	return value_int(change->sides[AFTER].period - change->sides[BEFORE].period);
 }
 
-static struct value relative_change(const struct change *change)
+static struct value rounded(double amount)
 {
-	return value_percent(change_difference(change), change->sides[0].period);
+	return value_int(llround(fmax(fmin(amount, 0x1p62), -0x1p62)));
 }
 
-/** What a change did to the whole: those of all functions add up to the whole's own. */
-static struct value effect_of(const struct compared_event *event, const struct change *change)
+static struct value share_of_before(double amount, const struct change *change)
 {
-	return value_percent(change_difference(change), event->whole[0].period);
+	return value_percent(amount, change->sides[BEFORE].period);
 }
 
-static void show_whole(struct output *output, const struct compared_event *event,
-		       const struct change *whole)
+static void show_whole(struct output *output, const struct comparison *comparison,
+		       const struct compared_event *event, const struct change *whole)
 {
 	AUTO_BUFFER text = { 0 };
-	enum cell_style style = is_time(event) ? CELL_DURATION : CELL_NUMBER;
-	cell_add(&text, value_int(whole->sides[0].period), style);
+	enum cell_style style = unit_is_time(event->unit) ? CELL_DURATION : CELL_NUMBER;
+	double difference = change_difference(whole);
+	cell_add(&text, amount_of(whole, BEFORE), style);
 	buffer_add_text(&text, " → ");
-	cell_add(&text, value_int(whole->sides[1].period), style);
-	buffer_add_text(&text, whole->sides[0].period ? ", " : "");
-	cell_add(&text, relative_change(whole), CELL_CHANGE);
-	output_title(output, "%s: %s%s", event->name, buffer_text(&text),
-		     whole->beyond_noise || event->is_exact ? "" : " (within noise)");
+	cell_add(&text, amount_of(whole, AFTER), style);
+	buffer_add_text(&text, whole->sides[BEFORE].period ? ", " : "");
+	cell_add(&text, share_of_before(difference, whole), CELL_CHANGE);
+	bool is_exact = !whole->noise.margin;
+	output_title(output, "%s%s: %s%s", event->name, event->drops_kernel ? " in user space" : "",
+		     buffer_text(&text),
+		     whole->noise.is_exceeded || is_exact ? "" : " (within noise)");
+	double one_percent = whole->sides[BEFORE].period / 100.0;
+	if (comparison_has_repeats(comparison) && one_percent)
+		output_title(
+			output,
+			"%zu and %zu runs: interval %+.2f%% to %+.2f%%, smallest detectable change %.2f%%",
+			comparison->run_counts[BEFORE], comparison->run_counts[AFTER],
+			(difference - whole->noise.margin) / one_percent,
+			(difference + whole->noise.margin) / one_percent,
+			whole->noise.detectable / one_percent);
 }
 
-static void show_table(struct analysis *analysis, const struct compared_event *event,
-		       const change_list *changes)
+static const char *verdict_of(const struct change *change)
 {
-	show_whole(&analysis->output, event, changes->items);
+	double growth = change_difference(change);
+	return !growth			    ? "same"
+	       : !change->noise.is_exceeded ? "noise"
+	       : growth > 0		    ? "more"
+					    : "less";
+}
+
+static void show_table(struct analysis *analysis, const struct comparison *comparison,
+		       const struct compared_event *event, const change_list *changes)
+{
+	const struct change *whole = changes->items;
+	show_whole(&analysis->output, comparison, event, whole);
+	bool is_time = unit_is_time(event->unit), has_repeats = comparison_has_repeats(comparison);
 	AUTO_RESULT table = { 0 };
-	RESULT_ADD_COLUMNS(&table, is_time(event) ? "before_ns" : "before",
-			   is_time(event) ? "after_ns" : "after",
-			   is_time(event) ? "difference_ns" : "difference", "change",
-			   "overall_change", "verdict", "symbol");
-	for (size_t i = 1; i < changes->count; i++) {
-		const struct change *change = &changes->items[i];
+	RESULT_ADD_COLUMNS(&table, is_time ? "before_ns" : "before", is_time ? "after_ns" : "after",
+			   is_time ? "difference_ns" : "difference");
+	if (has_repeats)
+		RESULT_ADD_COLUMNS(&table, is_time ? "margin_ns" : "margin",
+				   is_time ? "detectable_ns" : "detectable");
+	RESULT_ADD_COLUMNS(&table, "change", "overall_change", "verdict", "symbol");
+	for (const struct change *change = whole + 1; change < whole + changes->count; change++) {
 		double growth = change_difference(change);
-		const char *verdict = !growth		      ? "same"
-				      : !change->beyond_noise ? "noise"
-				      : growth > 0	      ? "more"
-							      : "less";
-		RESULT_ADD(&table, value_int(change->sides[0].period),
-			   value_int(change->sides[1].period), difference_of(change),
-			   relative_change(change), effect_of(event, change), value_text(verdict),
-			   value_text(change->function->name));
+		RESULT_ADD(&table, amount_of(change, BEFORE), amount_of(change, AFTER),
+			   difference_of(change));
+		if (has_repeats)
+			RESULT_ADD(&table, rounded(change->noise.margin),
+				   rounded(change->noise.detectable));
+		RESULT_ADD(&table, share_of_before(growth, change), share_of_before(growth, whole),
+			   value_text(verdict_of(change)), value_text(change->function->name));
 	}
+	if (has_repeats)
+		analysis->output.style.dispensable = "detectable detectable_ns overall_change";
 	output_result(&analysis->output, &table, analysis->options.limit);
 }
 
 static void add_rows(struct result *rows, const struct compared_event *event,
-		     const change_list *changes, size_t limit)
+		     const change_list *changes, bool with_whole, size_t limit)
 {
-	for (size_t i = 1; i < changes->count && (!limit || i <= limit); i++) {
+	const struct change *whole = changes->items;
+	for (size_t i = !with_whole; i < changes->count && (!limit || i <= limit); i++) {
 		const struct change *change = &changes->items[i];
-		struct weight before = change->sides[0], after = change->sides[1];
-		RESULT_ADD(rows, value_text(event->name), value_int(before.samples),
-			   value_int(after.samples), value_int(before.period),
-			   value_int(after.period),
-			   value_percent(before.period, event->whole[0].period),
-			   value_percent(after.period, event->whole[1].period),
-			   difference_of(change), relative_change(change), effect_of(event, change),
-			   value_real(change->p_value), value_int(!change->beyond_noise),
-			   value_text(change->function->name), value_text(change->function->dso));
+		const struct merged_function *function = change->function;
+		struct weight before = change->sides[BEFORE], after = change->sides[AFTER];
+		double growth = change_difference(change);
+		RESULT_ADD(
+			rows, value_text(event->name), value_int(before.samples),
+			value_int(after.samples), value_int(before.period), value_int(after.period),
+			value_percent(before.period, whole->sides[BEFORE].period),
+			value_percent(after.period, whole->sides[AFTER].period),
+			difference_of(change), share_of_before(growth, change),
+			share_of_before(growth, whole), value_real(change->noise.p_value),
+			value_int(!change->noise.is_exceeded),
+			value_text(function ? function->name : NULL),
+			value_text(function ? function->dso : NULL),
+			rounded(growth - change->noise.margin),
+			rounded(growth + change->noise.margin), rounded(change->noise.detectable));
 	}
 }
 
-static struct error *check_growth(const struct compared_event *event, const change_list *changes,
-				  double percent)
+static void show(struct analysis *analysis, const struct comparison *comparison)
 {
-	const struct change *worst = NULL;
-	vector_for_each(change, changes)
-		if (change->beyond_noise &&
-		    (!worst || change_difference(change) > change_difference(worst)))
-			worst = change;
-	if (!worst || 100 * change_difference(worst) <= percent * event->whole[0].period)
-		return NULL;
-	return error_new(ERR_UNSUPPORTED, "%s grew by %.2f%% of the earlier %s, which is over %g%%",
-			 worst->function ? worst->function->name : "the whole",
-			 100 * change_difference(worst) / event->whole[0].period, event->name,
-			 percent);
+	const struct diff_options *own = analysis->own_options;
+	bool as_table = analysis->output.format == OUTPUT_TABLE;
+	if (as_table && own->page)
+		return;
+	AUTO_RESULT rows = { 0 };
+	RESULT_ADD_COLUMNS(&rows, "event", "before_samples", "after_samples", "before_period",
+			   "after_period", "before_percent", "after_percent", "difference",
+			   "change", "overall_change", "p_value", "noise", "symbol", "dso",
+			   "difference_low", "difference_high", "detectable");
+	vector_for_each(event, &comparison->events) {
+		AUTO_FREE change_list changes = { 0 };
+		changes_of_functions(&changes, comparison, event, own->with_callees);
+		if (as_table)
+			show_table(analysis, comparison, event, &changes);
+		else
+			add_rows(&rows, event, &changes, own->run_counts[BEFORE],
+				 analysis->options.limit);
+	}
+	if (!as_table)
+		output_result(&analysis->output, &rows, 0);
+}
+
+static struct error *check_usage(const struct diff_options *own, const cli_words *inputs)
+{
+	size_t before = own->run_counts[BEFORE], after = own->run_counts[AFTER];
+	if (!before && !after && inputs->count != SIDES)
+		return error_hint(error_new(ERR_USAGE, "diff needs two inputs, BEFORE and AFTER"),
+				  "for several runs a side, give --before A... --after B...");
+	if (!before != !after)
+		return error_new(ERR_USAGE, "--before and --after go together");
+	if (before && inputs->count > before + after)
+		return error_new(ERR_USAGE, "%s follows neither --before nor --after",
+				 inputs->items[before + after]);
+	if (own->page && !text_ends_with(own->page, ".html"))
+		return error_new(ERR_USAGE, "-o writes a web page, so its name must end in .html");
+	return NULL;
 }
 
 static struct error *run(struct analysis *analysis, const char *sql)
 {
 	const struct diff_options *own = analysis->own_options;
-	if (analysis->inputs.count != MAX_SIDES)
-		return error_new(ERR_USAGE, "diff needs two inputs, BEFORE and AFTER");
-	if (own->page && !text_ends_with(own->page, ".html"))
-		return error_new(ERR_USAGE, "-o writes a web page, so its name must end in .html");
+	TRY(check_usage(own, &analysis->inputs));
 	CLEANUP(comparison_deinit) struct comparison comparison;
-	TRY(comparison_init(&comparison, analysis, sql));
+	TRY(comparison_init(&comparison, analysis, own->run_counts[BEFORE] ?: 1, sql));
+	if (!comparison_has_repeats(&comparison))
+		notes_add(&analysis->notes,
+			  "with one run a side, the variation between runs is unknown; "
+			  "give several with --before and --after");
+	if (own->fail_over >= 0)
+		TRY(gate_check(&comparison, own->fail_over, analysis));
 	if (own->page)
 		TRY(diff_page_write(&comparison, analysis, own->page));
-
-	bool as_table = analysis->output.format == OUTPUT_TABLE;
-	AUTO_RESULT rows = { 0 };
-	RESULT_ADD_COLUMNS(&rows, "event", "before_samples", "after_samples", "before_period",
-			   "after_period", "before_percent", "after_percent", "difference",
-			   "change", "overall_change", "p_value", "noise", "symbol", "dso");
-	struct error *regression = NULL;
-	vector_for_each(event, &comparison.events) {
-		AUTO_FREE change_list changes = { 0 };
-		comparison_changes(&comparison, event, own->with_callees, &changes);
-		if (!as_table)
-			add_rows(&rows, event, &changes, analysis->options.limit);
-		else if (!own->page)
-			show_table(analysis, event, &changes);
-		if (own->fail_over >= 0 && !regression)
-			regression = check_growth(event, &changes, own->fail_over);
-	}
-	if (!as_table)
-		output_result(&analysis->output, &rows, 0);
-	return regression;
+	show(analysis, &comparison);
+	return NULL;
 }
 
 const struct report diff_report = {
 	.name = "diff",
-	.summary = "what changed between two recordings",
+	.summary = "what changed between recordings",
 	.inputs = "BEFORE AFTER",
 	.examples = "  xrep diff old.xtr new.xtr\n"
-		    "  xrep diff old.xtr new.xtr --fail-over 5  a regression gate\n"
-		    "  xrep diff old.xtr new.xtr -o diff.html   a flame graph of the changes\n",
+		    "  xrep diff old.xtr new.xtr -o diff.html  a flame graph of the changes\n"
+		    "  xrep diff --before old*.xtr --after new*.xtr --fail-over 5\n",
 	.options = options,
 	.options_size = sizeof(struct diff_options),
 	.defaults = &(const struct diff_options){ .fail_over = -1 },
+	.take_inputs = take_inputs,
 	.sql = diff_sql,
 	.dispensable = "difference difference_ns",
 	.terminal_rows = 25,

@@ -3,6 +3,7 @@
 
 #include <unistd.h>
 
+#include "analyze/reports/changes.h"
 #include "base/output_file.h"
 #include "base/text.h"
 #include "convert/page/page.h"
@@ -16,16 +17,23 @@ static const char *valid_text(struct arena *arena, const char *text)
 }
 
 static void add_description(struct page *page, const struct analysis *analysis,
-			    const struct compared_event *event)
+			    const struct comparison *comparison)
 {
+	const struct compared_event *event = comparison->events.items;
 	CLEANUP(arena_deinit) struct arena arena = { 0 };
 	AUTO_VECTOR(const char *) caveats = { 0 };
 	vector_for_each(note, &analysis->notes.lines)
 		vector_push(&caveats, valid_text(&arena, *note));
 	page_add_heading(page, event->name, caveats.items, caveats.count);
 	json_begin_array(&page->header, "events");
-	for (unsigned side = 0; side < MAX_SIDES; side++)
-		page_add_event(page, valid_text(&arena, analysis->inputs.items[side]), event->unit);
+	const struct compared_run *first = comparison->runs.items;
+	for (unsigned side = 0; side < SIDES; first += comparison->run_counts[side++]) {
+		size_t others = comparison->run_counts[side] - 1;
+		AUTO_FREE char *name =
+			others ? mem_printf("mean of %s and %zu more", first->path, others)
+			       : mem_strdup(first->path);
+		page_add_event(page, valid_text(&arena, name), event->unit);
+	}
 	json_end(&page->header);
 }
 
@@ -34,10 +42,10 @@ static void add_changed_functions(struct json *j, const struct comparison *compa
 				  bool with_callees)
 {
 	AUTO_FREE change_list changes = { 0 };
-	comparison_changes(comparison, comparison->events.items, with_callees, &changes);
+	changes_of_functions(&changes, comparison, comparison->events.items, with_callees);
 	json_begin_array(j, with_callees ? "total" : "self");
 	vector_for_each(change, &changes)
-		if (change->beyond_noise)
+		if (change->noise.is_exceeded)
 			json_int(j, NULL,
 				 change->function
 					 ? change->function - comparison->tree.functions.items
@@ -48,10 +56,10 @@ static void add_changed_functions(struct json *j, const struct comparison *compa
 static void add_changed_nodes(struct json *j, const struct comparison *comparison)
 {
 	AUTO_FREE change_list changes = { 0 };
-	comparison_path_changes(comparison, comparison->events.items, &changes);
+	changes_of_paths(&changes, comparison, comparison->events.items, true);
 	json_begin_array(j, "nodes");
 	for (size_t i = 0; i < changes.count; i++)
-		if (changes.items[i].beyond_noise)
+		if (changes.items[i].noise.is_exceeded)
 			json_uint(j, NULL, i + 1);
 	json_end(j);
 }
@@ -59,7 +67,7 @@ static void add_changed_nodes(struct json *j, const struct comparison *compariso
 static void add_tracks(struct json *j)
 {
 	json_begin_array(j, "tracks");
-	for (unsigned side = 0; side < MAX_SIDES; side++) {
+	for (unsigned side = 0; side < SIDES; side++) {
 		json_begin_object(j, NULL);
 		json_uint(j, "event", side);
 		json_end(j);
@@ -72,7 +80,7 @@ static void add_header(struct page *page, const struct analysis *analysis,
 {
 	const struct compared_event *event = comparison->events.items;
 	struct json *j = &page->header;
-	add_description(page, analysis, event);
+	add_description(page, analysis, comparison);
 	json_begin_array(j, "functions");
 	vector_for_each(function, &comparison->tree.functions)
 		page_add_function(page, function->name ?: "", function->dso, CODE_UNKNOWN);
@@ -90,24 +98,27 @@ static void add_header(struct page *page, const struct analysis *analysis,
 	add_tracks(j);
 	size_t nodes = event->end - event->first;
 	json_uint(j, "nodeCount", nodes + 1);
-	json_uint(j, "entryCount", MAX_SIDES * nodes);
+	json_uint(j, "entryCount", SIDES * nodes);
 	json_uint(j, "slotNs", 1);
 	json_uint(j, "slotCount", 1);
 	page_end_header(page);
 }
 
-static void add_tree(struct page *page, const struct merged_tree *tree,
-		     const struct compared_event *event)
+static void add_tree(struct page *page, const struct comparison *comparison)
 {
+	const struct merged_tree *tree = &comparison->tree;
+	const struct compared_event *event = comparison->events.items;
+	AUTO_FREE change_list changes = { 0 };
+	changes_of_paths(&changes, comparison, event, false);
 	AUTO_FREE uint32_t *numbers = NEW_ARRAY(uint32_t, tree->nodes.count); // in the page
 	for (const struct merged_visit *visit = event->first; visit < event->end; visit++) {
 		const struct merged_node *node = &tree->nodes.items[visit->node_id];
 		numbers[visit->node_id] = page->node_count;
 		page_add_node(page, numbers[node->parent_id], node->function_id);
 	}
-	for (unsigned side = 0; side < MAX_SIDES; side++) {
+	for (unsigned side = 0; side < SIDES; side++) {
 		for (const struct merged_visit *visit = event->first; visit < event->end; visit++) {
-			struct weight self = tree->nodes.items[visit->node_id].sides[side].self;
+			struct weight self = changes.items[visit - event->first].sides[side];
 			if (self.samples)
 				page_add_entry(page, 0, numbers[visit->node_id], self);
 		}
@@ -142,7 +153,7 @@ struct error *diff_page_write(const struct comparison *comparison, struct analys
 	TRY(page_init(&page));
 	const struct compared_event *event = comparison->events.items;
 	add_header(&page, analysis, comparison);
-	add_tree(&page, &comparison->tree, event);
+	add_tree(&page, comparison);
 	if (comparison->events.count > 1)
 		notes_add(&analysis->notes, "the page shows %s; --event picks another",
 			  event->name);

@@ -19,12 +19,14 @@ enum name_column {
 	EVENT,
 	SYMBOL,
 	DSO,
+	IN_KERNEL,
 };
 
 enum function_key {
 	KEY_EVENT,
 	KEY_NAME,
-	KEY_FIRST_SIDE,
+	KEY_STORED_ID,
+	KEY_NEW_NAME, // of an event; it leads to a string, and not to a function
 };
 
 void merged_tree_init(struct merged_tree *tree, bool by_name)
@@ -71,22 +73,48 @@ uint32_t merged_tree_event(struct merged_tree *tree, const char *name)
 	return child_of(tree, 0, add_function(tree, text, KEY_EVENT, event));
 }
 
+void merged_tree_rename_event(struct merged_tree *tree, const char *name, const char *new_name)
+{
+	hash_map_set(&tree->function_ids, string_pool_add(&tree->strings, name), KEY_NEW_NAME,
+		     string_pool_add(&tree->strings, new_name));
+}
+
+static const char *new_event_name(struct merged_tree *tree, const char *name)
+{
+	uint32_t text = hash_map_get(&tree->function_ids, string_pool_add(&tree->strings, name),
+				     KEY_NEW_NAME);
+	return text ? string_pool_text(&tree->strings, text) : name;
+}
+
+uint32_t merged_tree_child(struct merged_tree *tree, uint32_t parent_id, const char *name)
+{
+	uint32_t text = string_pool_add(&tree->strings, name);
+	struct merged_function function = { string_pool_text(&tree->strings, text) };
+	return child_of(tree, parent_id, add_function(tree, text, KEY_NAME, function));
+}
+
 /** A row of `call_tree`. Links are indexes of others, or 0. */
 struct stored_node {
 	int64_t id, function_id;
-	struct merged_weights weights;
+	struct weight self, total;
 	uint32_t first_child,
 		next; // `next` is a sibling, and then another member of its merged node
 };
 
+struct stored_function {
+	uint32_t merged_id;
+	bool in_kernel;
+};
+
 struct loading {
 	struct merged_tree *tree;
-	unsigned side;
 	sqlite3_stmt *numbers, *names;
 	struct buffer scratch;
+	VECTOR(struct stored_function) functions;
+	struct hash_map function_numbers;  // by stored id: an index of `functions`, plus 1
 	VECTOR(struct stored_node) stored; // 0 is the parent of the outermost
 	VECTOR(uint32_t)
-		members; // by merged node: the first stored one whose children are yet to merge
+	members; // by merged node: the first stored one whose children are yet to merge
 };
 
 static void loading_deinit(struct loading *loading)
@@ -94,6 +122,8 @@ static void loading_deinit(struct loading *loading)
 	sqlite3_finalize(loading->numbers);
 	sqlite3_finalize(loading->names);
 	buffer_deinit(&loading->scratch);
+	vector_deinit(&loading->functions);
+	hash_map_deinit(&loading->function_numbers);
 	vector_deinit(&loading->stored);
 	vector_deinit(&loading->members);
 }
@@ -123,22 +153,26 @@ static const char *name_at(struct loading *loading, enum name_column column)
 }
 
 static struct error *find_function(struct loading *loading, const struct stored_node *node,
-				   uint32_t *id)
+				   struct stored_function *found)
 {
 	struct merged_tree *tree = loading->tree;
-	enum function_key kind = KEY_FIRST_SIDE + loading->side;
-	*id = hash_map_get(&tree->function_ids, node->function_id, kind);
-	if (*id)
+	uint32_t number = hash_map_get(&loading->function_numbers, node->function_id, 0);
+	if (number) {
+		*found = loading->functions.items[number - 1];
 		return NULL;
+	}
 	TRY(look_up_names(loading, node));
 	uint32_t name = string_pool_add(&tree->strings, name_at(loading, SYMBOL) ?: "");
 	struct merged_function function = {
 		string_pool_text(&tree->strings, name),
 		string_pool_intern(&tree->strings, name_at(loading, DSO)),
 	};
-	*id = tree->by_name ? add_function(tree, name, KEY_NAME, function)
-			    : add_function(tree, node->function_id, kind, function);
-	hash_map_set(&tree->function_ids, node->function_id, kind, *id);
+	found->merged_id = tree->by_name
+				   ? add_function(tree, name, KEY_NAME, function)
+				   : add_function(tree, node->function_id, KEY_STORED_ID, function);
+	found->in_kernel = sqlite3_column_int(loading->names, IN_KERNEL);
+	vector_push(&loading->functions, *found);
+	hash_map_set(&loading->function_numbers, node->function_id, 0, loading->functions.count);
 	return NULL;
 }
 
@@ -162,16 +196,17 @@ static struct error *read_nodes(struct loading *loading)
 		struct stored_node node = {
 			.id = sqlite3_column_int64(row, ID),
 			.function_id = sqlite3_column_int64(row, FUNCTION_ID),
-			.weights = { weight_at(row, SELF_SAMPLES), weight_at(row, TOTAL_SAMPLES) },
+			.self = weight_at(row, SELF_SAMPLES),
+			.total = weight_at(row, TOTAL_SAMPLES),
 			.next = loading->stored.items[parent].first_child,
 		};
 		loading->stored.items[parent].first_child = loading->stored.count;
 		id_map_add(&indexes, node.id, loading->stored.count);
 		vector_push(&loading->stored, node);
 		// A name that is in several binaries gets that of its first row.
-		uint32_t function_id;
+		struct stored_function function;
 		if (loading->tree->by_name)
-			TRY(find_function(loading, &node, &function_id));
+			TRY(find_function(loading, &node, &function));
 	}
 	return err;
 }
@@ -181,15 +216,17 @@ static struct error *merge_node(struct loading *loading, uint32_t index, uint32_
 {
 	struct merged_tree *tree = loading->tree;
 	struct stored_node *node = &loading->stored.items[index];
-	uint32_t function_id;
-	TRY(find_function(loading, node, &function_id));
+	struct stored_function function;
+	TRY(find_function(loading, node, &function));
+	uint32_t function_id = function.merged_id;
 	bool joins_parent =
 		node->function_id <= 0 && tree->nodes.items[parent_id].function_id == function_id;
 	uint32_t id = joins_parent ? parent_id : child_of(tree, parent_id, function_id);
-	struct merged_weights *weights = &tree->nodes.items[id].sides[loading->side];
-	weight_add(&weights->self, node->weights.self);
+	struct merged_node *merged = &tree->nodes.items[id];
+	merged->in_kernel |= function.in_kernel || tree->nodes.items[parent_id].in_kernel;
+	weight_add(&merged->self, node->self);
 	if (!joins_parent)
-		weight_add(&weights->total, node->weights.total);
+		weight_add(&merged->total, node->total);
 	uint32_t *first_member = vector_at(&loading->members, id);
 	node->next = *first_member;
 	*first_member = index;
@@ -203,9 +240,9 @@ static struct error *merge_outermost(struct loading *loading)
 	for (uint32_t index = stored[0].first_child, next; index; index = next) {
 		next = stored[index].next;
 		TRY(look_up_names(loading, &stored[index]));
-		uint32_t event_id = merged_tree_event(tree, name_at(loading, EVENT) ?: "");
-		weight_add(&tree->nodes.items[event_id].sides[loading->side].total,
-			   stored[index].weights.total);
+		uint32_t event_id = merged_tree_event(
+			tree, new_event_name(tree, name_at(loading, EVENT) ?: ""));
+		weight_add(&tree->nodes.items[event_id].total, stored[index].total);
 		TRY(merge_node(loading, index, event_id));
 	}
 	return NULL;
@@ -237,9 +274,9 @@ static struct error *merge_children(struct loading *loading, uint32_t id)
  *           copy 10%
  */
 struct error *merged_tree_load(struct merged_tree *tree, sqlite3 *db, const char *sql,
-			       unsigned side, double least_percent)
+			       double least_percent)
 {
-	CLEANUP(loading_deinit) struct loading loading = { tree, side };
+	CLEANUP(loading_deinit) struct loading loading = { tree };
 	TRY(prepare(db, "numbers", sql, &loading.numbers));
 	TRY(prepare(db, "names", sql, &loading.names));
 	TRY(read_nodes(&loading));
@@ -248,7 +285,7 @@ struct error *merged_tree_load(struct merged_tree *tree, sqlite3 *db, const char
 	vector_push(&wholes, 0);
 	for (uint32_t id = 1; id < loading.members.count; id++) {
 		const struct merged_node *node = &tree->nodes.items[id];
-		uint64_t period = node->sides[side].total.period;
+		uint64_t period = node->total.period;
 		uint64_t whole = node->parent_id ? wholes.items[node->parent_id] : period;
 		vector_push(&wholes, whole);
 		if (merged_reaches(period, least_percent, whole))
@@ -278,13 +315,12 @@ void merged_tree_reverse(struct merged_tree *tree, double least_percent)
 		uint32_t parent_id = old[id].parent_id;
 		event_of[id] =
 			parent_id ? event_of[parent_id] : child_of(tree, 0, old[id].function_id);
-		struct weight *whole = &tree->nodes.items[event_of[id]].sides[0].total;
+		struct weight *whole = &tree->nodes.items[event_of[id]].total;
 		if (!parent_id)
-			*whole = old[id].sides[0].total;
-		else if (old[id].sides[0].self.samples)
-			vector_push(&climbers,
-				    (struct climber){ id, event_of[id], old[id].sides[0].self,
-						      whole->period });
+			*whole = old[id].total;
+		else if (old[id].self.samples)
+			vector_push(&climbers, (struct climber){ id, event_of[id], old[id].self,
+								 whole->period });
 	}
 	// All take each step together, so that a path's total is known before they go on.
 	for (bool innermost = true; climbers.count; innermost = false) {
@@ -292,15 +328,15 @@ void merged_tree_reverse(struct merged_tree *tree, double least_percent)
 			climber->new_id =
 				child_of(tree, climber->new_id, old[climber->old_id].function_id);
 			climber->old_id = old[climber->old_id].parent_id;
-			struct merged_weights *weights = tree->nodes.items[climber->new_id].sides;
-			weight_add(&weights->total, climber->weight);
+			struct merged_node *node = &tree->nodes.items[climber->new_id];
+			weight_add(&node->total, climber->weight);
 			if (innermost)
-				weight_add(&weights->self, climber->weight);
+				weight_add(&node->self, climber->weight);
 		}
 		size_t kept = 0;
 		vector_for_each(climber, &climbers)
 			if (old[climber->old_id].parent_id &&
-			    merged_reaches(tree->nodes.items[climber->new_id].sides[0].total.period,
+			    merged_reaches(tree->nodes.items[climber->new_id].total.period,
 					   least_percent, climber->whole))
 				climbers.items[kept++] = *climber;
 		climbers.count = kept;
@@ -316,8 +352,7 @@ static int compare_nodes(const void *left, const void *right, void *context)
 		return COMPARE(a->parent_id, b->parent_id) ?: COMPARE(a, b);
 	const struct merged_function *f = &tree->functions.items[a->function_id];
 	const struct merged_function *g = &tree->functions.items[b->function_id];
-	int order = COMPARE(b->sides[0].total.period, a->sides[0].total.period)
-			    ?: strcmp(f->name, g->name);
+	int order = COMPARE(b->total.period, a->total.period) ?: strcmp(f->name, g->name);
 	return order ?: strcmp(f->dso ?: "", g->dso ?: "") ?: COMPARE(a, b);
 }
 

@@ -17,15 +17,10 @@ struct merged_function {
 	const char *dso;  // or NULL
 };
 
-enum {
-	MAX_SIDES = 2
-};
-
 struct merged_node {
 	uint32_t parent_id, function_id;
-	struct merged_weights {
-		struct weight self, total;
-	} sides[MAX_SIDES]; // of the profiles that are compared; a lone one is side 0
+	struct weight self, total;
+	bool in_kernel; // it, or one of its callers
 };
 
 struct merged_tree {
@@ -42,6 +37,12 @@ void merged_tree_deinit(struct merged_tree *tree);
 /** The node of an event, which is made if need be. */
 uint32_t merged_tree_event(struct merged_tree *tree, const char *name);
 
+/** The rows of the event `name` that are loaded from now on go to the event `new_name`. */
+void merged_tree_rename_event(struct merged_tree *tree, const char *name, const char *new_name);
+
+/** The node of a function that is in no binary, which is made if need be. */
+uint32_t merged_tree_child(struct merged_tree *tree, uint32_t parent_id, const char *name);
+
 static inline bool merged_reaches(uint64_t period, double least_percent, uint64_t whole)
 {
 	// The quotient rounds as the option's text did, so that a share of just that much passes.
@@ -53,10 +54,10 @@ static inline bool merged_reaches(uint64_t period, double least_percent, uint64_
  * its outermost functions. A node with less than `least_percent` of that gets no children.
  */
 MUST_CHECK struct error *merged_tree_load(struct merged_tree *tree, sqlite3 *db, const char *sql,
-					  unsigned side, double least_percent);
+					  double least_percent);
 
 /**
- * Turns side 0 upside down: from the functions that samples end in, out to their callers. It goes
+ * Turns the tree upside down: from the functions that samples end in, out to their callers. It goes
  * no further along a path once that is below `least_percent` of its event.
  */
 void merged_tree_reverse(struct merged_tree *tree, double least_percent);
@@ -68,5 +69,5 @@ struct merged_visit {
 
 typedef VECTOR(struct merged_visit) merged_visits;
 
-/** Lists the nodes in preorder: events as they were added, and functions by their side 0 total. */
+/** Lists the nodes in preorder: events as they were added, and functions by their total. */
 void merged_tree_walk(const struct merged_tree *tree, merged_visits *visits);

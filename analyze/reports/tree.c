@@ -37,7 +37,7 @@ static void list_nodes(const struct merged_tree *tree, const struct tree_options
 	vector_for_each(visit, &visits) {
 		const struct merged_node *node = &tree->nodes.items[visit->node_id];
 		const struct merged_function *function = &tree->functions.items[node->function_id];
-		struct weight self = node->sides[0].self, total = node->sides[0].total;
+		struct weight self = node->self, total = node->total;
 		if (!visit->depth) {
 			event = function->name;
 			whole = events < result_rows(wholes)
@@ -68,7 +68,7 @@ static struct error *run(struct analysis *analysis, const char *sql)
 	for (size_t i = 0; i < result_rows(&wholes); i++)
 		merged_tree_event(&tree, result_text(&wholes, i, "name") ?: "");
 	// A path that is small from the top may be part of a large one from the bottom.
-	TRY(merged_tree_load(&tree, db, sql, 0, own->reverse ? 0 : own->least_percent));
+	TRY(merged_tree_load(&tree, db, sql, own->reverse ? 0 : own->least_percent));
 	if (own->reverse)
 		merged_tree_reverse(&tree, own->least_percent);
 

@@ -23,7 +23,7 @@ input is trace.xtr, and - is standard input. A report is an SQL query, which *--
 # EXIT STATUS
 
 0 when done, 1 on failure and 2 for wrong usage. 3 when done, but an input was cut short or damaged;
-standard error then says what is missing.
+standard error then says what is missing. 4 when *diff --fail-over* finds a regression.
 
 # ENVIRONMENT
 
@@ -35,7 +35,7 @@ standard error then says what is missing.
 ```
 xrep top --by thread
 xrep callers malloc perf.data
-xrep diff old.xtr new.xtr --fail-over 5
+xrep diff --before old?.xtr --after new?.xtr --fail-over 5
 ```
 
 # SEE ALSO

@@ -6,9 +6,8 @@
 
 static double p_value(uint64_t before, uint64_t after, double period_after)
 {
-	struct noise_test test = { { before, after }, { 1, period_after } };
-	noise_judge(&test, 1);
-	return test.p_value;
+	return noise_test_samples((uint64_t[]){ before, after }, (double[]){ 1, period_after })
+		.p_value;
 }
 
 TEST(p_values_are_the_binomial_tails)
@@ -40,15 +39,15 @@ static unsigned alarms(double growth_of_hottest)
 		struct noise_test tests[60];
 		for (size_t i = 0; i < ARRAY_SIZE(tests); i++) {
 			double mean = 600.0 / (i + 1);
-			tests[i] = (struct noise_test){ .sample_period = { 1, 2 } };
-			tests[i].samples[0] = poisson(&seed, mean);
-			tests[i].samples[1] =
-				poisson(&seed, mean / 2 * (i ? 1 : growth_of_hottest));
+			uint64_t samples[SIDES] = { poisson(&seed, mean) };
+			samples[AFTER] = poisson(&seed, mean / 2 * (i ? 1 : growth_of_hottest));
+			tests[i] = noise_test_samples(samples, (double[]){ 1, 2 });
 		}
-		noise_judge(tests, ARRAY_SIZE(tests));
+		struct noise results[ARRAY_SIZE(tests)];
+		noise_judge(tests, ARRAY_SIZE(tests), NOISE_FALSE_ALARMS, results);
 		bool any = false;
 		for (size_t i = 0; i < ARRAY_SIZE(tests); i++)
-			any |= tests[i].beyond_noise;
+			any |= results[i].is_exceeded;
 		count += any;
 	}
 	return count;
@@ -64,6 +63,61 @@ TEST(real_growth_nearly_always_does)
 	assert_in_range(alarms(1.5), 390, 400);
 }
 
-RUN_TESTS(cmocka_unit_test(p_values_are_the_binomial_tails),
+TEST(the_t_test_gives_the_known_answer_for_students_sleep_data)
+{
+	const double hours[] = { 0.7, -1.6, -0.2, -1.2, -0.1, 3.4, 3.7, 0.8, 0.0, 2.0,
+				 1.9, 0.8,  1.1,  0.1,	-0.1, 4.4, 5.5, 1.6, 4.6, 3.4 };
+	struct noise_test test = noise_test_runs(hours, (size_t[]){ 10, 10 }, 0);
+	struct noise result;
+	noise_judge(&test, 1, 0.05, &result);
+	assert_float_equal(result.p_value, 0.07919, 1e-5);
+	assert_float_equal(result.margin, 1.783874, 1e-5);
+	assert_false(result.is_exceeded);
+}
+
+TEST(margins_are_those_of_the_table_of_t)
+{
+	static const struct {
+		unsigned degrees;
+		double at_975, at_90;
+	} table[] = { { 1, 12.706, 3.078 }, { 2, 4.303, 1.886 },  { 3, 3.182, 1.638 },
+		      { 9, 2.262, 1.383 },  { 30, 2.042, 1.310 }, { 0, 1.960, 1.282 } };
+	for (size_t i = 0; i < ARRAY_SIZE(table); i++) {
+		struct noise_test test = { .standard_error = 1,
+					   .degrees_of_freedom = table[i].degrees };
+		struct noise result;
+		noise_judge(&test, 1, 0.05, &result);
+		assert_float_equal(result.margin, table[i].at_975, 1e-3);
+		assert_float_equal(result.detectable, table[i].at_975 + table[i].at_90, 2e-3);
+	}
+}
+
+TEST(runs_that_agree_have_the_least_variance)
+{
+	const double amounts[] = { 5, 5, 7, 7 };
+	const size_t counts[] = { 2, 2 };
+	// t is 1, and with 2 degrees of freedom its tails have a closed form.
+	assert_float_equal(noise_test_runs(amounts, counts, 4).p_value, 1 - 1 / sqrt(3), 1e-6);
+	assert_float_equal(noise_test_runs(amounts, counts, 0).p_value, 0, 1e-6);
+	assert_float_equal(noise_test_runs((double[]){ 5, 5, 5, 5 }, counts, 0).p_value, 1, 1e-6);
+}
+
+TEST(holms_method_stops_at_the_first_that_fails)
+{
+	// The last cannot pass, so the levels are 0.05 over 4, 3, 2 and 1.
+	const struct noise_test tests[] = {
+		{ 0.03 }, { 0.012 }, { 0.04 }, { 0.016 }, { 0.5, 0.5 }
+	};
+	struct noise results[ARRAY_SIZE(tests)];
+	noise_judge(tests, ARRAY_SIZE(tests), 0.05, results);
+	for (size_t i = 0; i < ARRAY_SIZE(tests); i++)
+		assert_int_equal(results[i].is_exceeded, i == 1 || i == 3);
+}
+
+RUN_TESTS(cmocka_unit_test(the_t_test_gives_the_known_answer_for_students_sleep_data),
+	  cmocka_unit_test(margins_are_those_of_the_table_of_t),
+	  cmocka_unit_test(runs_that_agree_have_the_least_variance),
+	  cmocka_unit_test(holms_method_stops_at_the_first_that_fails),
+	  cmocka_unit_test(p_values_are_the_binomial_tails),
 	  cmocka_unit_test(equal_runs_seldom_raise_an_alarm),
 	  cmocka_unit_test(real_growth_nearly_always_does))
