@@ -5,6 +5,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/comma_list.h"
+
 enum {
 	LARGEST_STACK_COPY = 65528,
 	LARGEST_RING = 1 << 30,
@@ -41,7 +43,7 @@ struct error *call_graph_parse(const char *text, struct call_graph *graph)
 	if (method != CALL_GRAPH_DWARF && method != CALL_GRAPH_FP)
 		return error_new(ERR_USAGE, "%s takes no size", name);
 	uint64_t size;
-	TRY(parse_between(comma + 1, 1, LARGEST_STACK_COPY, &size));
+	TRY(parse_between(comma + 1 + strspn(comma + 1, " "), 1, LARGEST_STACK_COPY, &size));
 	if (method == CALL_GRAPH_DWARF)
 		graph->stack_size = size;
 	else
@@ -83,9 +85,7 @@ static struct error *parse_ids(const char *text, void *field)
 	id_list *ids = field;
 	size_t before = ids->count;
 	AUTO_FREE char *copy = mem_strdup(text);
-	for (char *rest = copy, *word; (word = strsep(&rest, ", \n"));) {
-		if (!*word)
-			continue;
+	for (char *rest = copy, *word; (word = comma_list_next(&rest, NUMBER_SEPARATORS));) {
 		uint64_t id;
 		TRY(parse_between(word, 1, INT32_MAX, &id));
 		vector_push(ids, id);

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "base/comma_list.h"
 #include "kernel/live/cgroup.h"
 
 static void add_thread(struct targets *targets, int32_t tid, bool measured, bool inherits)
@@ -67,12 +68,15 @@ static struct error *add_tasks(struct targets *targets, const struct record_opti
 static struct error *add_machine(struct targets *targets, const char *cgroups)
 {
 	AUTO_FREE char *names = cgroups ? mem_strdup(cgroups) : NULL;
-	for (char *rest = names, *name; (name = strsep(&rest, ","));) {
+	size_t before = targets->all.count;
+	for (char *rest = names, *name; (name = comma_list_next(&rest, ","));) {
 		int fd;
 		TRY(cgroup_open(name, &fd));
 		vector_push(&targets->all,
 			    (struct target){ .pid = fd, .is_cgroup = true, .measured = true });
 	}
+	if (cgroups && targets->all.count == before)
+		return error_new(ERR_USAGE, "no cgroup is named");
 	vector_push(&targets->all,
 		    (struct target){ .pid = -1, .measured = !cgroups, .tracked = true });
 	return NULL;

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "base/comma_list.h"
 #include "base/file.h"
 
 static bool take_cpu(const char **text, unsigned long *cpu)
@@ -14,7 +15,7 @@ static bool take_cpu(const char **text, unsigned long *cpu)
 	return *cpu < MAX_CPUS;
 }
 
-/** Takes "N" or "N-M", and the comma if more follows. */
+/** Takes "N" or "N-M", which must be all of the text. */
 static bool take_range(const char **text, unsigned long *first, unsigned long *last)
 {
 	if (!take_cpu(text, first))
@@ -25,7 +26,7 @@ static bool take_range(const char **text, unsigned long *first, unsigned long *l
 		if (!take_cpu(text, last) || *last < *first)
 			return false;
 	}
-	return !**text || (*(*text)++ == ',' && **text);
+	return !**text;
 }
 
 struct error *cpu_list_parse(const char *text, cpu_list *cpus)
@@ -34,7 +35,9 @@ struct error *cpu_list_parse(const char *text, cpu_list *cpus)
 	unsigned long end = cpus->count ? *vector_last(cpus) + 1 : 0;
 	vector_for_each(cpu, cpus)
 		named[*cpu] = true;
-	for (const char *at = text; *at;) {
+	AUTO_FREE char *copy = mem_strdup(text);
+	char *rest = copy;
+	for (const char *at; (at = comma_list_next(&rest, NUMBER_SEPARATORS));) {
 		unsigned long first, last;
 		if (!take_range(&at, &first, &last))
 			return error_hint(error_new(ERR_USAGE, "'%s' is not a list of CPUs", text),

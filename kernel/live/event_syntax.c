@@ -19,6 +19,16 @@ static void skip_spaces(const char **at)
 		++*at;
 }
 
+/** Skips a comma, and any blank items after it. Returns whether another item follows. */
+static bool take_comma(const char **at)
+{
+	if (**at != ',')
+		return false;
+	while (**at == ',' || isspace((uint8_t) * *at))
+		++*at;
+	return **at && **at != '}';
+}
+
 /** Takes text up to one of the given characters, or a space. */
 static char *take_until(struct arena *arena, const char **at, const char *ends)
 {
@@ -110,10 +120,10 @@ static struct error *parse_group(struct event_specs *specs, const char **at)
 {
 	const char *name = take_until(&specs->arena, at, "{");
 	size_t first = specs->all.count;
-	do {
-		++*at;
+	++*at;
+	do
 		TRY(parse_event(specs, at));
-	} while (**at == ',');
+	while (take_comma(at));
 	if (**at != '}')
 		return error_new(ERR_USAGE, **at == '{' ? "a group cannot hold a group"
 							: "the '}' that ends a group is missing");
@@ -129,14 +139,13 @@ static struct error *parse_group(struct event_specs *specs, const char **at)
 
 static struct error *parse_list(struct event_specs *specs, const char *at)
 {
-	for (;; at++) {
-		skip_spaces(&at);
+	skip_spaces(&at);
+	take_comma(&at);
+	do {
 		bool is_group = at[strcspn(at, "{,/ \t\n\v\f\r")] == '{';
 		TRY(is_group ? parse_group(specs, &at) : parse_event(specs, &at));
-		if (*at != ',')
-			return *at ? error_new(ERR_USAGE, "a comma is missing before '%s'", at)
-				   : NULL;
-	}
+	} while (take_comma(&at));
+	return *at ? error_new(ERR_USAGE, "a comma is missing before '%s'", at) : NULL;
 }
 
 struct error *event_specs_parse(struct event_specs *specs, const char *text)

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <errno.h>
 
+#include "base/comma_list.h"
 #include "base/nearest.h"
 #include "kernel/event_names.h"
 
@@ -96,18 +97,10 @@ struct subject {
 	struct event_spec *spec;
 };
 
-static char *trim(char *text)
-{
-	text += strspn(text, " ");
-	for (char *end = text + strlen(text); end > text && end[-1] == ' ';)
-		*--end = 0;
-	return text;
-}
-
 /** Cuts the text into terms, in place. A value may be quoted. */
 static struct error *split_terms(char *text, term_list *terms)
 {
-	for (char *rest = *trim(text) ? text : NULL; rest;) {
+	for (char *rest = *comma_list_trim(text) ? text : NULL; rest;) {
 		char *start = rest;
 		for (bool quoted = false; *rest && (quoted || *rest != ','); rest++)
 			quoted ^= *rest == '\'';
@@ -115,7 +108,8 @@ static struct error *split_terms(char *text, term_list *terms)
 			*rest++ = 0;
 		else
 			rest = NULL;
-		char *key = trim(strsep(&start, "=")), *value = start ? trim(start) : NULL;
+		char *key = comma_list_trim(strsep(&start, "=")),
+		     *value = start ? comma_list_trim(start) : NULL;
 		if (!*key || strchr(key, '/'))
 			return error_new(ERR_USAGE, "a term lacks its name");
 		size_t length = value ? strlen(value) : 0;

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 #include <inttypes.h>
 
+#include "base/comma_list.h"
 #include "base/nearest.h"
 #include "base/text.h"
 #include "format/questions.h"
@@ -25,7 +26,8 @@ static struct error *parse_time(const char *text, void *field)
 	AUTO_FREE char *from = mem_strdup(text);
 	char *to = from;
 	strsep(&to, ",");
-	struct error *err = parse_bound(from, &range->from) ?: parse_bound(to ?: "", &range->to);
+	struct error *err = parse_bound(comma_list_trim(from), &range->from)
+				    ?: parse_bound(to ? comma_list_trim(to) : "", &range->to);
 	if (!err && range->from.kind == range->to.kind && range->from.ns > range->to.ns)
 		return error_new(ERR_USAGE, "'%s' ends before it starts", text);
 	return error_hint(
@@ -37,7 +39,9 @@ static struct error *parse_ids(const char *text, void *field)
 {
 	AUTO_FREE char *copy = mem_strdup(text);
 	char *rest = copy;
-	for (char *last; (last = strsep(&rest, ","));) {
+	if (!text[strspn(text, NUMBER_SEPARATORS)])
+		return error_new(ERR_USAGE, "no number is given");
+	for (char *last; (last = comma_list_next(&rest, NUMBER_SEPARATORS));) {
 		const char *first = strsep(&last, "-");
 		uint32_t low, high;
 		struct error *err =
@@ -52,16 +56,12 @@ static struct error *parse_ids(const char *text, void *field)
 	return NULL;
 }
 
-/** The whole text counts as a name too, since a name may hold a comma. */
+/** Where a list divides depends on the name that is sought in it, so it is kept as it was typed. */
 static struct error *parse_names(const char *text, void *field)
 {
-	cli_words *names = field;
-	vector_push(names, mem_strdup(text));
-	for (const char *part = text; strchr(text, ',') && *part; part += *part == ',') {
-		size_t length = strcspn(part, ",");
-		vector_push(names, mem_strndup(part, length));
-		part += length;
-	}
+	if (!*text)
+		return error_new(ERR_USAGE, "no name is given");
+	vector_push((cli_words *)field, mem_strdup(text));
 	return NULL;
 }
 
@@ -145,18 +145,18 @@ static bool event_matches(const char *pattern, const char *name)
 	       (without_kind && spelling_matches(pattern, without_kind));
 }
 
-static bool takes_event(const struct selection *selection, const char *name)
+static bool takes_name(const cli_words *lists, const char *name, item_matcher *matches)
 {
-	vector_for_each(pattern, &selection->events)
-		if (event_matches(*pattern, name))
+	vector_for_each(list, lists)
+		if (name && comma_list_has(*list, name, matches, NULL))
 			return true;
-	return !selection->events.count;
+	return !lists->count;
 }
 
 bool selection_takes_event(const struct selection *selection, const char *name)
 {
 	for_each_selection(s, selection)
-		if (!takes_event(s, name))
+		if (!takes_name(&s->events, name, event_matches))
 			return false;
 	return true;
 }
@@ -191,20 +191,18 @@ static bool takes_id(const id_ranges *ranges, int32_t id)
 	return !ranges->count;
 }
 
-static bool takes_comm(const struct selection *selection, const char *comm)
+static bool comm_matches(const char *pattern, const char *comm)
 {
-	vector_for_each(pattern, &selection->comms)
-		if (comm && (name_matches(*pattern, comm) || (strlen(comm) == KERNEL_COMM_LENGTH &&
-							      text_starts_with(*pattern, comm))))
-			return true;
-	return !selection->comms.count;
+	return name_matches(pattern, comm) ||
+	       (strlen(comm) == KERNEL_COMM_LENGTH && text_starts_with(pattern, comm));
 }
 
 bool selection_takes_task(const struct selection *selection, int32_t pid, int32_t tid,
 			  const char *comm)
 {
 	for_each_selection(s, selection)
-		if (!takes_id(&s->pids, pid) || !takes_id(&s->tids, tid) || !takes_comm(s, comm))
+		if (!takes_id(&s->pids, pid) || !takes_id(&s->tids, tid) ||
+		    !takes_name(&s->comms, comm, comm_matches))
 			return false;
 	return true;
 }
@@ -236,14 +234,6 @@ struct time_window selection_window(const struct selection *selection, uint64_t 
 	return window;
 }
 
-static bool any_event_matches(const char *pattern, const char *const *names, size_t count)
-{
-	for (size_t i = 0; i < count; i++)
-		if (event_matches(pattern, names[i]))
-			return true;
-	return false;
-}
-
 static struct error *no_such_event(const char *pattern, const char *const *names, size_t count)
 {
 	enum {
@@ -260,6 +250,19 @@ static struct error *no_such_event(const char *pattern, const char *const *names
 	return nearest_hint(&nearest, error_hint(err, "the events are: %s", buffer_text(&list)));
 }
 
+static struct error *check_event_list(const char *list, const char *const *names, size_t count)
+{
+	AUTO_FREE bool *used = NEW_ARRAY(bool, strlen(list));
+	bool any = false;
+	for (size_t i = 0; i < count; i++)
+		any |= comma_list_has(list, names[i], event_matches, used);
+	AUTO_FREE char *copy = mem_strdup(list);
+	for (char *rest = copy, *item; (item = comma_list_next(&rest, ","));)
+		if (!used[item - copy])
+			return no_such_event(item, names, count);
+	return any ? NULL : no_such_event(list, names, count);
+}
+
 struct error *selection_check_events(const struct selection *selection,
 				     const struct profile *profile)
 {
@@ -267,14 +270,8 @@ struct error *selection_check_events(const struct selection *selection,
 	AUTO_FREE const char **names = NEW_ARRAY(const char *, count);
 	for (size_t i = 0; i < count; i++)
 		names[i] = profile->events.items[i + 1].name;
-	const char *whole = ""; // a name with commas that matched, whose parts follow it
-	vector_for_each(pattern, &selection->events) {
-		bool matches = any_event_matches(*pattern, names, count);
-		if (strchr(*pattern, ','))
-			whole = matches ? *pattern : "";
-		else if (!matches && !strstr(whole, *pattern))
-			return no_such_event(*pattern, names, count);
-	}
+	vector_for_each(list, &selection->events)
+		TRY(check_event_list(*list, names, count));
 	return NULL;
 }
 

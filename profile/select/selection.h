@@ -30,7 +30,7 @@ struct selection {
 		struct time_bound from, to; // both ends are included
 	} time;
 	id_ranges pids, tids, cpus;
-	cli_words comms, events;      // owned
+	cli_words comms, events;      // lists as they were typed; owned
 	const struct selection *also; // another that must hold too, or NULL
 };
 

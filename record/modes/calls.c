@@ -1,6 +1,7 @@
 /* --calls: probes each function where it is entered and wherever it may be left. */
 #include <unistd.h>
 
+#include "base/comma_list.h"
 #include "kernel/live/tracefs.h"
 #include "kernel/live/uprobes.h"
 #include "record/calls/probe_sites.h"
@@ -127,7 +128,7 @@ static char *next_item(char **rest)
 		depth += (*end == '<') - (*end == '>');
 	*rest = *end ? end + 1 : NULL;
 	*end = 0;
-	return item;
+	return comma_list_trim(item);
 }
 
 /** The colon after BINARY, and not one of those in `name::space`. */
@@ -144,6 +145,8 @@ static struct error *probe_list(struct prober *prober, const char *list)
 	AUTO_FREE char *copy = mem_strdup(list);
 	for (char *rest = copy; rest;) {
 		char *item = next_item(&rest), *colon = find_lone_colon(item);
+		if (!*item)
+			continue;
 		if (colon) {
 			*colon = 0;
 			program_destroy(TAKE(prober->program));
@@ -155,7 +158,7 @@ static struct error *probe_list(struct prober *prober, const char *list)
 			return error_hint(
 				error_new(ERR_USAGE, "'%s' does not say which binary", item),
 				"write it as in ./server:parse,reply or libc:malloc");
-		TRY(probe_functions(prober, colon ? colon + 1 : item));
+		TRY(probe_functions(prober, colon ? comma_list_trim(colon + 1) : item));
 	}
 	return NULL;
 }

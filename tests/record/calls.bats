@@ -50,7 +50,7 @@ has_probes() {
 }
 
 @test "loops to the entry, indirect jumps and unprobeable instructions are told apart from calls" {
-	run -42 xrec --calls ./awkward:loops_to_entry,starts_locked,indirect,empty -- ./awkward
+	run -42 xrec --calls './awkward: loops_to_entry, starts_locked,,indirect ,empty,' -- ./awkward
 	same "$(ask 'SELECT name, parent_id, tail_call FROM calls JOIN symbols ON symbols.id = symbol_id
 		WHERE return_time NOT NULL')" \
 		"loops_to_entry,,0 starts_locked,,0 indirect,,1 empty,3,0 empty,,0 empty,,0"

@@ -147,7 +147,7 @@ TEST(mistakes_are_named)
 	refuse("{cs,cycles", "'}' that ends a group");
 	refuse("{cs,{cycles}}", "name is missing");
 	refuse("cs cycles", "comma is missing");
-	refuse("cs,", "name is missing");
+	refuse(" , ", "name is missing");
 }
 
 TEST(filters_go_to_the_latest_tracepoints)
@@ -166,9 +166,9 @@ TEST(filters_go_to_the_latest_tracepoints)
 TEST(cpu_lists_are_sorted_and_checked)
 {
 	AUTO_FREE cpu_list cpus = { 0 };
-	assert_ok(cpu_list_parse("9,2-4,3", &cpus));
+	assert_ok(cpu_list_parse("9, 2-4 3,", &cpus));
 	assert_ok(cpu_list_parse("1", &cpus));
-	const char *wrong[] = { "1,", "3-1", "-1", "a", "1-", "1 2", "0-99999999999" };
+	const char *wrong[] = { "1;2", "3-1", "-1", "a", "1-", "1 - 2", "0-99999999999" };
 	for (size_t i = 0; i < ARRAY_SIZE(wrong); i++)
 		assert_fails(cpu_list_parse(wrong[i], &cpus), "not a list of CPUs");
 	AUTO_BUFFER text = { 0 };
