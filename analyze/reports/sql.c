@@ -157,7 +157,7 @@ const struct report sql_report = {
 	.name = "sql",
 	.summary = "run your own SQL",
 	.operand = "QUERY",
-	.examples = "  xrep sql 'SELECT comm, count(*) FROM samples_view GROUP BY 1'\n"
+	.examples = "  xrep sql 'SELECT event, comm, sum(period) FROM samples_view GROUP BY 1, 2'\n"
 		    "  xrep sql hot.sql perf.data      the query is in a file\n"
 		    "  xrep sql trace.db <hot.sql      or on standard input\n",
 	.write_sql = write_sql,

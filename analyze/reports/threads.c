@@ -19,8 +19,15 @@ static struct error *show(struct analysis *analysis, const struct result *result
 	vector_for_each(value, &result->values)
 		result_add(&table, *value);
 	outline_draw(&table, "names", false);
-	if (result_rows(&table))
-		output_result(&analysis->output, &table, analysis->options.limit);
+	if (!result_rows(&table))
+		return NULL;
+	output_result(&analysis->output, &table, analysis->options.limit);
+	AUTO_RESULT events = { 0 };
+	TRY(query_run(analysis->database.db, "SELECT DISTINCT label FROM events WHERE samples",
+		      &events));
+	if (result_rows(&events) > 1)
+		notes_add(&analysis->notes, "the samples are those of %s; --event picks another",
+			  result_text(result, 0, "event") ?: "");
 	return NULL;
 }
 
@@ -29,6 +36,6 @@ const struct report threads_report = {
 	.summary = "the process tree, with names, lifetimes and CPU time",
 	.sql = threads_sql,
 	.show = show,
-	.details = "depth exited",
+	.details = "depth exited event",
 	.if_empty = "no thread was recorded",
 };

@@ -23,6 +23,13 @@ by_event AS (
 sampled AS (
   SELECT thread_id, max(ns) AS ns
   FROM (SELECT thread_id, sum(ns) AS ns FROM by_event GROUP BY thread_id, source) GROUP BY 1),
+-- Unlike events do not add up, so samples are those of the first that has any.
+first_event AS (SELECT label FROM events WHERE samples ORDER BY id LIMIT 1),
+counts AS (
+  SELECT thread_id, sum(t.samples) AS samples
+  FROM stack_totals AS t
+  JOIN events ON events.id = event_id JOIN comms ON comms.id = comm_id
+  WHERE label IN first_event GROUP BY 1),
 -- The kernel's count is of a whole process, so it adds to a thread's time only if that is alone.
 unsampled AS (
   SELECT thread_id, max(sum(used - sampled), 0) AS ns
@@ -35,7 +42,8 @@ SELECT threads.pid, threads.tid,
     - coalesce(threads.start_time, beginning) AS lifetime_ns,
   threads.end_time NOT NULL AS exited,
   coalesce(thread_times.running, sampled.ns + unsampled.ns, sampled.ns, unsampled.ns) AS cpu_time_ns,
-  threads.samples, coalesce(names, threads.name) AS names
+  coalesce(counts.samples, 0) AS samples, coalesce(names, threads.name) AS names,
+  (SELECT label FROM first_event) AS event
 FROM places
 JOIN threads USING (process_id)
 JOIN processes ON processes.id = places.process_id
@@ -49,6 +57,7 @@ JOIN (
   GROUP BY 1) AS beginnings ON beginnings.trace_id = traces.id
 LEFT JOIN names ON names.thread_id = threads.id
 LEFT JOIN sampled ON sampled.thread_id = threads.id
+LEFT JOIN counts ON counts.thread_id = threads.id
 LEFT JOIN unsampled ON unsampled.thread_id = threads.id
 LEFT JOIN thread_times ON thread_times.thread_id = threads.id
 WINDOW family AS (

@@ -19,3 +19,13 @@ load ../support/common
 		same "$(xrep sql "$query" --format json | grep -c '}')" "$rows"
 	done
 }
+
+@test "the times of gaps are by each input's own clock" {
+	needs sqlite3
+	known_trace >a.xtr
+	xconv a.xtr a.xtr -o both.db
+	sqlite3 both.db 'UPDATE traces SET wall_offset = id * 3600e9'
+	awk '/longest gaps/ { found = 1 } found && /^```/ { if (n++) exit; next } n' "$ROOT/docs/sql.md" |
+		sed 's/LIMIT 10//' >gaps.sql
+	same "$(sqlite3 both.db <gaps.sql | grep -oE '..:..:.*' | sort | uniq -c | xargs)" "10 01:00:00.000 10 02:00:00.000"
+}

@@ -53,7 +53,7 @@ load reports
 @test "threads draws the process tree with names over time and CPU time" {
 	busy_trace trace.xtr
 	same "$(pick tid,depth,names,cpu_time_ns,samples threads)" \
-		"10 0 app 6000000 6, 11 1 app → worker 9000000 3, 20 1 app → tool 3000000 4"
+		"10 0 app 6000000 6, 11 1 app → worker 9000000 3, 20 1 app → tool 3000000 1"
 	run -0 xrep threads
 	holds "${lines[2]}" "├ app → worker"
 	trace cycles.xtr event=cycles '5 main'
@@ -102,4 +102,11 @@ load reports
 		same "$(xrep top --no-inline perf.data | awk "\$4 == \"$function\" { print \$2, \$1 }")" \
 			"$(from_perf --children | awk "\$NF == \"$function\" { print \$1, \$2 }")"
 	done
+}
+
+@test "threads does not add up unlike events" {
+	busy_trace trace.xtr
+	same "$(pick tid,samples,event threads)" "10 6 cpu-clock, 11 3 cpu-clock, 20 1 cpu-clock"
+	holds "$(xrep threads 2>&1)" "the samples are those of cpu-clock"
+	holds "$(pick tid,samples threads --event faults)" "20 3"
 }

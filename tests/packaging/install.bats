@@ -70,9 +70,17 @@ build_against_library() {
 		"$(sed -n 's/^[a-z].*[ *]\(xtr_[a-z_]*\)(.*/\1/p' "$prefix/include/xtr.h" | sort)"
 }
 
+# The most samples are of another event, and the most time is in the fewest.
+two_events() {
+	"$BUILD/tests/tools/stacks_trace" event=cpu-clock event=faults period=50 '9 touch' \
+		event=cpu-clock period=1 '4 quick' tid=11 comm=worker period=6 '1 slow'
+}
+
 @test "the C example runs against the installed library" {
 	build_against_library "$prefix/share/doc/xtr/examples/hottest_thread.c"
-	same "$(./program | xargs)" "app: 8 samples work work main"
+	same "$(./program | xargs)" "app: 80 nanoseconds of cpu-clock work work main"
+	two_events >two.xtr
+	same "$(./program two.xtr | xargs)" "worker: 6 nanoseconds of cpu-clock slow"
 	run -1 ./program missing.xtr
 	holds "$output" "missing.xtr: cannot open"
 	head -c -10 trace.xtr >cut.xtr
@@ -82,7 +90,10 @@ build_against_library() {
 
 @test "the Python example runs against the installed library" {
 	! is_sanitized || skip "a sanitized library needs a sanitized program"
-	same "$(python3 "$prefix/share/doc/xtr/examples/hottest_functions.py" | xargs)" "6 leaf 2 work 1 [unknown] 1 main"
+	same "$(python3 "$prefix/share/doc/xtr/examples/hottest_functions.py" | xargs)" "cpu-clock 60.0% leaf 20.0% work 10.0% [unknown] 10.0% main"
+	two_events >two.xtr
+	same "$(python3 "$prefix/share/doc/xtr/examples/hottest_functions.py" two.xtr | xargs)" \
+		"cpu-clock 60.0% slow 40.0% quick faults 100.0% touch"
 }
 
 @test "the library gives descriptors, records and tracepoint fields" {
