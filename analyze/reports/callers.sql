@@ -26,7 +26,7 @@ LEFT JOIN symbols ON symbols.id = edges.symbol_id
 LEFT JOIN dsos ON dsos.id = edges.dso_id
 WHERE edges.id NOT IN (SELECT id FROM climb WHERE repeated)
 GROUP BY whole.id, other
-ORDER BY whole.id, 4 DESC, symbol;
+ORDER BY whole.id, 4 DESC, symbol, dso, samples DESC;
 
 -- {own} if report = callers
 -- The end of a call that is the wanted function. The other end makes the row.

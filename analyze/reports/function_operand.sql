@@ -8,7 +8,7 @@ FROM symbol_totals AS t
 JOIN events ON events.id = event_id JOIN whole ON event = events.label
 LEFT JOIN dsos ON dsos.id = t.dso_id LEFT JOIN symbols ON symbols.id = symbol_id
 WHERE coalesce(symbol_id, -t.dso_id, 0) IN wanted
-GROUP BY whole.id, t.dso_id, symbol_id ORDER BY whole.id, 2 DESC;
+GROUP BY whole.id, t.dso_id, symbol_id ORDER BY whole.id, 2 DESC, 3 DESC, function, dso;
 
 -- {all_names}
 -- To suggest from, if none matches.

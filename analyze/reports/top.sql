@@ -8,7 +8,7 @@ FROM {tables}
 JOIN events ON events.id = t.event_id
 JOIN whole ON whole.event = events.label
 GROUP BY whole.id, key
-ORDER BY whole.id, {order};
+ORDER BY whole.id, {order}, {ties};
 
 -- {sums} if callees = known
 round(sum(t.self_period) / one_percent, 4) AS self_percent,
@@ -20,11 +20,27 @@ round(sum(t.period) / one_percent, 4) AS self_percent,
   sum(t.samples) AS self_samples, sum(t.period) AS self_period
 
 -- {order} if callees = unknown
-self_period DESC, 6
+self_period DESC
 -- {order} if sort = total
-total_period DESC, self_period DESC, 9
+total_period DESC, self_period DESC
 -- {order} if sort = self
-self_period DESC, total_period DESC, 9
+self_period DESC, total_period DESC
+
+-- {ties} if by = symbol
+-- Keys are made of row ids, which depend on the route that the data took.
+symbol, dso, dsos.path, dsos.build_id
+-- {ties} if by = dso
+dso, dsos.path, dsos.build_id
+-- {ties} if by = line
+t.file, t.line, symbol, dsos.path, dsos.build_id
+-- {ties} if by = thread
+threads.pid, threads.tid, threads.name, threads.start_time
+-- {ties} if by = process
+processes.pid, processes.name, processes.start_time
+-- {ties} if by = cpu
+t.cpu
+-- {ties} if by = comm core
+key
 
 -- {totals} if by = symbol
 SELECT * FROM symbol_totals

@@ -38,3 +38,14 @@ make_database() {
 		SELECT thread_id, id, time, iif(comm = 'app', 7, 3), 0, 1 FROM comms WHERE comm IN ('app', 'later')"
 	same "$(pick comm,blocked_ns waits trace.db)" "app 7, later 3"
 }
+
+@test "rows of top that tie are in the order of what they say" {
+	trace trace.xtr pid=30 cpu=10 '1 z@libz' pid=20 cpu=9 '1 a@liba'
+	same "$(pick symbol top)" "a, z"
+	same "$(pick symbol top --total)" "a, z"
+	same "$(pick symbol top --by line)" "a, z"
+	same "$(pick dso top --by dso)" "liba, libz"
+	same "$(pick tid top --by thread)" "20, 30"
+	same "$(pick pid top --by process)" "20, 30"
+	same "$(pick cpu top --by cpu)" "9, 10"
+}
