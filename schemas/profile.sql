@@ -103,7 +103,8 @@ CREATE TABLE symbols (
 	name TEXT NOT NULL, -- Demangled, without parameters, hash or a suffix such as `.cold`.
 	linkage_name TEXT, -- The mangled name; NULL if it is the same.
 	address INTEGER, -- [hex] Where it starts, as in `frames.address`; NULL if only seen inlined.
-	size INTEGER -- In bytes; NULL likewise.
+	size INTEGER, -- In bytes; NULL likewise.
+	label TEXT -- What reports call it if its binary has another of that name, such as `f(int)` or `f@a.c`; else NULL.
 );
 
 -- A function at an address. An address in inlined code has a row for each function around it.

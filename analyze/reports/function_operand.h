@@ -3,8 +3,8 @@
  * The FUNCTION that a report is about: a name as reports show it, or a mangled one.
  *
  * If no function has exactly that name, it may lack its scope and template arguments, and a star
- * stands for any text. Overloads, and copies in several binaries, have one name and are taken
- * together.
+ * stands for any text. Functions of one name are taken together, and a label such as `f(int)` or
+ * `f@a.c` picks one of them.
  */
 #pragma once
 

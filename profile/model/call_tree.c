@@ -115,7 +115,7 @@ void call_function_add_label(struct buffer *out, const struct profile *profile, 
 {
 	const char *file = dso_id ? profile->dsos.items[dso_id].name : "unknown";
 	if (symbol_id)
-		buffer_add_text(out, profile->symbols.items[symbol_id].name);
+		buffer_add_text(out, symbol_label(&profile->symbols.items[symbol_id]));
 	else
 		buffer_printf(out, *file == '[' ? "%s" : "[%s]", file);
 }

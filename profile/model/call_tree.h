@@ -37,7 +37,7 @@ void call_tree_init_by_line(struct call_tree *tree, const struct profile *profil
 
 void call_tree_deinit(struct call_tree *tree);
 
-/** The symbol's name, or else `[FILE]` or `[unknown]`. It may hold control characters. */
+/** The symbol's label, or else `[FILE]` or `[unknown]`. It may hold control characters. */
 void call_function_add_label(struct buffer *out, const struct profile *profile, uint32_t dso_id,
 			     uint32_t symbol_id);
 

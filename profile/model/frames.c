@@ -1,6 +1,7 @@
 #include "profile/model/frames.h"
 
 #include "base/text.h"
+#include "profile/model/namesakes.h"
 
 /** A module is `[name]`, as the kernel itself spells it. */
 static char *short_name(const struct binary *binary)
@@ -124,6 +125,28 @@ struct frame_range frame_maker_add_syscall(struct frame_maker *maker, const char
 	add_frame(maker, (struct frame_row){ number, .dso_id = dso_id, .symbol_id = symbol_id },
 		  NULL);
 	return (struct frame_range){ maker->profile->frames.count - 1, 1 };
+}
+
+void frame_maker_find_static_files(struct frame_maker *maker, struct symbolizer *with_lines)
+{
+	struct profile *profile = maker->profile;
+	AUTO_FREE id_set symbols = { 0 };
+	namesakes_find_static(profile, &symbols);
+	if (!symbols.count)
+		return;
+	AUTO_FREE struct binary **binaries = NEW_ARRAY(struct binary *, profile->dsos.count);
+	vector_for_each(known, &maker->dsos)
+		if (known->binary && known->binary->kind != BINARY_JIT)
+			binaries[known->dso_id] = known->binary;
+	vector_for_each(frame, &profile->frames) {
+		if (frame->file || frame->inlined || !binaries[frame->dso_id] ||
+		    !id_set_has(&symbols, frame->symbol_id))
+			continue;
+		const struct source *source =
+			symbolizer_source(with_lines, binaries[frame->dso_id], frame->address, 0);
+		for (; source; source = source->caller)
+			frame->file = profile_text(profile, source->file);
+	}
 }
 
 void frame_maker_finish(struct frame_maker *maker)

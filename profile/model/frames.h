@@ -40,5 +40,8 @@ struct frame_range frame_maker_add_truncated(struct frame_maker *maker);
 struct frame_range frame_maker_add_syscall(struct frame_maker *maker, const char *name,
 					   uint64_t number);
 
+/** Where lines were not read: finds the files that tell static functions apart, and only those. */
+void frame_maker_find_static_files(struct frame_maker *maker, struct symbolizer *with_lines);
+
 /** Puts what naming has learnt into the dsos, and releases the maker. */
 void frame_maker_finish(struct frame_maker *maker);

@@ -72,7 +72,14 @@ struct symbol_row {
 	const char *name, *linkage_name;
 	uint64_t address, size;
 	bool has_address;
+	const char *label; // or NULL: see namesakes.h
 };
+
+/** What reports and viewers call a function. */
+static inline const char *symbol_label(const struct symbol_row *symbol)
+{
+	return symbol->label ?: symbol->name;
+}
 
 struct frame_row {
 	uint64_t address;

@@ -350,6 +350,14 @@ struct reading *reading_start(struct profile *profile, struct trace *trace,
 	return r;
 }
 
+static void find_static_files(struct reading *r)
+{
+	struct symbolizer *with_lines = symbolizer_create(
+		&r->trace->info, &r->trace->names, &r->config->options->search, DETAIL_LINES);
+	frame_maker_find_static_files(&r->frames, with_lines);
+	symbolizer_destroy(with_lines);
+}
+
 void reading_finish(struct reading *r)
 {
 	struct profile *profile = r->profile;
@@ -366,6 +374,8 @@ void reading_finish(struct reading *r)
 		if (profile_has_row(profile, TABLE_MAPS, id))
 			map->dso_id = frame_maker_dso(&r->frames, binary);
 	}
+	if (r->config->without_lines)
+		find_static_files(r);
 	frame_maker_finish(&r->frames);
 	selector_finish(&r->selector);
 	AUTO_FREE char *damage = trace_describe_damage(r->trace);

@@ -1,6 +1,7 @@
 #include "profile/tables/inputs.h"
 
 #include "format/open.h"
+#include "profile/model/namesakes.h"
 #include "profile/tables/import.h"
 
 static struct error *read_database(struct profile *profile, const struct input *input,
@@ -22,10 +23,12 @@ struct error *profile_read(struct profile *profile, struct input *input,
 		struct error *err =
 			error_prefix(read_database(profile, input, config), "%s", input->name);
 		input_deinit(input);
-		return err;
+		TRY(err);
+	} else {
+		CLEANUP(trace_destroy_at) struct trace *trace = NULL;
+		TRY(trace_from_input(input, &trace));
+		profile_read_trace(profile, trace, config);
 	}
-	CLEANUP(trace_destroy_at) struct trace *trace = NULL;
-	TRY(trace_from_input(input, &trace));
-	profile_read_trace(profile, trace, config);
+	namesakes_label(profile);
 	return NULL;
 }

@@ -242,6 +242,7 @@ static const struct field symbols[] = {
 	[COLUMN_SYMBOLS_LINKAGE_NAME] = PLAIN(linkage_name),
 	[COLUMN_SYMBOLS_ADDRESS] = IF(address, has_address),
 	[COLUMN_SYMBOLS_SIZE] = IF(size, has_address),
+	[COLUMN_SYMBOLS_LABEL] = PLAIN(label),
 };
 #undef ROW_TYPE
 

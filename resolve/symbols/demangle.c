@@ -82,6 +82,32 @@ const char *demangle(struct arena *arena, const char *mangled)
 	return name;
 }
 
+static void skip_piece(UNUSED const char *piece, UNUSED size_t size, UNUSED void *context)
+{
+}
+
+static bool run_with_parameters(const char *mangled, struct demangling *out)
+{
+	if (setjmp(out->full))
+		return true;
+	return !rust_demangle_callback(mangled, DMGL_NO_OPTS, skip_piece, NULL) &&
+	       cplus_demangle_v3_callback(
+		       mangled, DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP | DMGL_NO_RECURSE_LIMIT,
+		       add_piece, out);
+}
+
+const char *demangle_signature(struct arena *arena, const char *mangled)
+{
+	if (!text_starts_with(mangled, "_Z") || strlen(mangled) > MAX_MANGLED_SIZE)
+		return NULL;
+	struct demangling out = { 0 };
+	const char *signature = NULL;
+	if (run_with_parameters(mangled, &out) && out.text.size)
+		signature = name_copy(arena, buffer_text(&out.text), out.text.size);
+	buffer_deinit(&out.text);
+	return signature;
+}
+
 static bool cut_suffix(const char *text, size_t *size, const char *suffix)
 {
 	size_t length = strlen(suffix);

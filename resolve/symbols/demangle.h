@@ -14,6 +14,9 @@ const char *name_copy(struct arena *arena, const char *text, size_t size);
 /** A C++ or Rust name without parameters, return type or hash. NULL for any other text. */
 const char *demangle(struct arena *arena, const char *mangled);
 
+/** A C++ name with its parameters and qualifiers, such as `List::at(int) const`, or NULL. */
+const char *demangle_signature(struct arena *arena, const char *mangled);
+
 /** Sets `name`, `linkage_name` and `is_clone` from a symbol such as `_Z1fv.cold` or `f@plt`. */
 void demangle_function(struct arena *arena, const char *symbol, struct function *function);
 

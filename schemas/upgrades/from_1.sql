@@ -26,6 +26,17 @@ SELECT *, NULL AS debug_error,
 		WHEN path GLOB '/[^/]*' THEN 'file' ELSE 'anonymous' END AS kind
 FROM main.dsos;
 
+CREATE TEMP TABLE symbol_labels (id INTEGER PRIMARY KEY, label TEXT);
+INSERT OR IGNORE INTO symbol_labels
+SELECT CAST(id AS INTEGER),
+	name || '@' || iif(address NOT NULL, printf('0x%x', address), coalesce(linkage_name, 'inlined'))
+FROM main.symbols
+WHERE (dso_id, name) IN (SELECT dso_id, name FROM main.symbols GROUP BY 1, 2 HAVING count(*) > 1);
+
+CREATE TEMP VIEW symbols AS
+SELECT *, (SELECT label FROM symbol_labels WHERE symbol_labels.id = symbols.id) AS label
+FROM main.symbols;
+
 CREATE TEMP VIEW frames AS
 SELECT *, coalesce(address < 0, 0) AS in_kernel, 0 AS is_return FROM main.frames;
 
