@@ -23,7 +23,7 @@ WITH {whole},
 {wanted},
 -- Its code includes what was inlined into it.
 code AS (
-  SELECT dso_id, address, min(iif(inlined, NULL, symbol_id)) AS symbol_id FROM frames
+  SELECT dso_id, address FROM frames
   WHERE coalesce(symbol_id, -dso_id, 0) IN wanted GROUP BY 1, 2),
 hits AS (
   SELECT event_id, frame_id, sum(samples) AS samples, sum(period) AS period
@@ -35,9 +35,16 @@ SELECT whole.event,
   round(100.0 * sum(hits.period) / sum(sum(hits.period)) OVER (PARTITION BY whole.id), 4)
     AS share_percent,
   sum(hits.samples) AS samples, code.address AS file_offset, file, line,
-  dsos.path, dsos.build_id, symbols.address AS function_start, symbols.size AS function_size
+  iif(inlined, {function_label}, NULL) AS inlined, dsos.path, dsos.build_id, code_offset
 FROM hits CROSS JOIN frames ON frames.id = frame_id
 CROSS JOIN code ON code.dso_id = frames.dso_id AND code.address = frames.address
-JOIN dsos ON dsos.id = code.dso_id LEFT JOIN symbols ON symbols.id = code.symbol_id
+JOIN dsos ON dsos.id = code.dso_id LEFT JOIN symbols ON symbols.id = frames.symbol_id
 JOIN events ON events.id = event_id JOIN whole ON whole.event = events.label
 GROUP BY whole.id, code.dso_id, code.address ORDER BY whole.id, code.dso_id, code.address;
+
+WITH {wanted}
+-- What each source file was compiled into.
+SELECT DISTINCT file, dsos.path, dsos.build_id,
+  (SELECT round(1e3 * 86400 * (julianday(min(started_at)) - 2440587.5)) FROM traces) AS recorded_ms
+FROM frames JOIN dsos ON dsos.id = dso_id
+WHERE coalesce(symbol_id, -dso_id, 0) IN wanted AND file NOT NULL ORDER BY 1, 2, 3;

@@ -68,6 +68,11 @@ void disassembly_destroy(struct disassembly *disassembly)
 	free(disassembly);
 }
 
+const char *disassembly_path(const struct disassembly *disassembly)
+{
+	return binary_image(disassembly->binary)->path;
+}
+
 bool disassembly_decode(struct disassembly *disassembly, uint64_t file_offset,
 			struct instruction *instruction)
 {
