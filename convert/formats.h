@@ -17,6 +17,11 @@ struct output_format {
 		FORMAT_BINARY, // and so not for a terminal
 		FORMAT_TRACE,  // binary, and for its owner's eyes only
 	} kind;
+	enum {
+		HOLDS_SAMPLES, // which include waits and calls
+		HOLDS_SAMPLES_AND_COUNTS,
+		HOLDS_ALL,
+	} holds;
 	bool without_lines; // it shows no source files or lines, so they are not looked up
 };
 

@@ -10,7 +10,8 @@ void tracepoint_fields_read(struct tracepoint_fields *fields, const struct trace
 	for (uint32_t i = 1; table && i < table->column_count; i++)
 		vector_push(&fields->all,
 			    (struct named_value){ table->columns[i].name, sample->tracepoint_row[i],
-						  table->columns[i].hex });
+						  table->columns[i].hex,
+						  table->columns[i].is_json });
 
 	struct span raw = sample_own_raw(sample);
 	const struct tracepoint *tp =
@@ -22,7 +23,8 @@ void tracepoint_fields_read(struct tracepoint_fields *fields, const struct trace
 	for (uint32_t i = 0; i < tp->field_count; i++)
 		vector_push(&fields->all,
 			    (struct named_value){ tp->fields[i].name, fields->values.items[i],
-						  tp->fields[i].is_pointer });
+						  tp->fields[i].is_pointer,
+						  tp->fields[i].kind == FIELD_ARRAY });
 }
 
 void tracepoint_fields_deinit(struct tracepoint_fields *fields)

@@ -12,6 +12,7 @@ struct tracepoint_fields {
 		const char *name;
 		struct value value;
 		bool is_pointer;
+		bool is_json; // an array, as text
 	}) all;
 	VECTOR(struct value) values;
 	struct buffer scratch;

@@ -4,7 +4,7 @@
  */
 #include <unistd.h>
 
-#include "convert/formats.h"
+#include "convert/omissions.h"
 
 #define OPTION(member) offsetof(struct convert_options, member)
 
@@ -92,6 +92,7 @@ static struct error *convert(struct conversion *c, const cli_words *paths)
 	stream_init(&c->stream, c->file.fd, c->file.name, format.compression);
 	c->without_lines = format.without_lines;
 	TRY(format.write(c) ?: stream_finish(&c->stream));
+	omissions_note(c, &format);
 	// A recording may have been made under that name meanwhile.
 	return check_target(c) ?: output_file_commit(&c->file);
 }

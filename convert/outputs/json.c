@@ -5,6 +5,7 @@
  */
 #include "base/file.h"
 #include "base/json_rows.h"
+#include "convert/json_value.h"
 #include "convert/writers.h"
 #include "profile/tables/row_pipe.h"
 
@@ -37,18 +38,6 @@ struct json_writer {
 	size_t waiting; // bytes of text in memory
 };
 
-static void add_other(struct json *j, struct value value, const struct json_column *column)
-{
-	if (value.kind == VALUE_TEXT && column->is_json)
-		json_verbatim(j, NULL, value.bytes, value.size);
-	else if (value.kind == VALUE_TEXT)
-		json_text(j, NULL, value.bytes, value.size);
-	else if (value.kind == VALUE_BLOB)
-		json_hex_bytes(j, NULL, value.bytes, value.size);
-	else
-		json_real(j, NULL, value.real);
-}
-
 static void add_rows(struct buffer *out, const struct row_batch *batch)
 {
 	struct json_table *table = batch->table;
@@ -79,7 +68,8 @@ static void add_rows(struct buffer *out, const struct row_batch *batch)
 				at = json_row_null(at);
 			} else {
 				json_row_pause(j, at);
-				add_other(j, row_batch_value(batch, index), column);
+				json_value(j, NULL, row_batch_value(batch, index), column->hex,
+					   column->is_json);
 				at = json_row_resume(j, &table->shape);
 			}
 		}

@@ -84,17 +84,16 @@ static void leave(struct syscalls *s, uint32_t thread_id, uint64_t time, const i
 	const char *name = TAKE(call->name);
 	const struct value *arguments = call->arguments;
 	uint64_t end = call->time ? MAX(time, call->time) : NO_TIME;
-	if (!d->add_row(
-		    d, TABLE_SYSCALLS,
-		    ROW(SYSCALLS, value_int(thread_id), value_text(name), value_nonzero(call->time),
-			value_int_if(result && end && end == time, end - call->time),
-			result ? value_int(*result) : value_null(),
-			value_text(result && syscall_failed(*result) ? name_of(s, *result, ERROR)
-								     : NULL),
-			value_int(call->number), arguments[0], arguments[1], arguments[2],
-			arguments[3], arguments[4], arguments[5], value_nonzero(call->stack_id),
-			value_nonzero(end), value_nonzero(call->comm_id),
-			value_not_negative(call->cpu), value_int(s->event_id)))) {
+	struct value *row = ROW(
+		SYSCALLS, value_int(thread_id), value_text(name), value_nonzero(call->time),
+		value_int_if(result && end && end == time, end - call->time),
+		result ? value_int(*result) : value_null(),
+		value_text(result && syscall_failed(*result) ? name_of(s, *result, ERROR) : NULL),
+		value_int(call->number), arguments[0], arguments[1], arguments[2], arguments[3],
+		arguments[4], arguments[5], value_nonzero(call->stack_id), value_nonzero(end),
+		value_nonzero(call->comm_id), value_not_negative(call->cpu),
+		value_int(s->event_id));
+	if (!d->add_row(d, TABLE_SYSCALLS, row)) {
 		if (result || time == NO_TIME)
 			derivation_void_span(d, call->record_number);
 		return;
@@ -110,7 +109,8 @@ static void leave(struct syscalls *s, uint32_t thread_id, uint64_t time, const i
 						   .event_id = s->derived_id,
 						   .thread_id = thread_id,
 						   .comm_id = call->comm_id,
-						   .stack_id = call->sample_stack_id });
+						   .stack_id = call->sample_stack_id,
+						   .syscall_row = row });
 }
 
 static void find_stacks(struct syscalls *s, struct entered *call, struct decoded_record *sample,

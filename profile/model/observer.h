@@ -31,6 +31,9 @@ struct sample {
 	// table, whose first column is the key, or NULL.
 	const struct table *tracepoint_table;
 	const struct value *tracepoint_row;
+
+	// Defined only if the event's kind is EVENT_CALLS: its row of `syscalls`, or NULL.
+	const struct value *syscall_row;
 };
 
 struct reading;
@@ -53,7 +56,7 @@ struct observer {
 	void (*end)(struct observer *observer);
 	/** Asked now and then; true stops the reading. */
 	bool (*failed)(const struct observer *observer);
-	bool wants_tracepoint_rows; // in its samples
+	bool wants_tracepoint_rows; // in its samples, and those of system calls
 };
 
 /** A sample's raw data, or none: in a group's record it is the leader's alone. */

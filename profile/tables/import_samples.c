@@ -1,3 +1,4 @@
+#include "format/questions.h"
 #include "profile/tables/import_side_rows.h"
 
 enum sample_column {
@@ -71,6 +72,21 @@ static uint64_t start_of(struct call_starts *starts, int64_t sample_id, uint64_t
 			: otherwise;
 }
 
+/** System calls and their samples are in the same order, so one pass pairs them. */
+static const struct value *syscall_of(struct stored_rows *rows, const struct import *import,
+				      const struct sample *sample)
+{
+	if (strcmp(import->profile->events.items[sample->event_id].name, SYSCALLS_EVENT) != 0)
+		return NULL;
+	while (rows->statement && stored_rows_next(rows, import))
+		if (value_as_int(rows->values[COLUMN_SYSCALLS_EVENT_ID]) == sample->event_id &&
+		    value_as_int(rows->values[COLUMN_SYSCALLS_THREAD_ID]) == sample->thread_id &&
+		    (uint64_t)value_as_int(rows->values[COLUMN_SYSCALLS_END_TIME]) == sample->time)
+			return rows->values;
+	sqlite3_finalize(TAKE(rows->statement)); // another step would start it again
+	return NULL;
+}
+
 static struct sample sample_of(const struct import *import, sqlite3_stmt *row)
 {
 	struct sample sample = {
@@ -109,6 +125,7 @@ static struct error *read_samples(struct import *import, struct side_rows *side)
 		"SELECT sample_id, call_time FROM calls WHERE sample_id NOT NULL ORDER BY 1",
 		&calls));
 	struct call_starts starts = { calls };
+	AUTO_STORED_ROWS syscalls = stored_rows_start(import, &schema_tables[TABLE_SYSCALLS]);
 
 	for (size_t id = import->first_trace_id; id < profile->traces.count; id++)
 		profile->traces.items[id].first_time = profile->traces.items[id].last_time =
@@ -119,9 +136,12 @@ static struct error *read_samples(struct import *import, struct side_rows *side)
 		    !selector_goes_on(&import->selector))
 			break;
 		struct sample sample = sample_of(import, row);
-		if (profile->events.items[sample.event_id].kind == EVENT_CALLS)
+		if (profile->events.items[sample.event_id].kind == EVENT_CALLS) {
 			sample.start =
 				start_of(&starts, sqlite3_column_int64(row, ID), sample.start);
+			if (import->shows_tracepoint_rows)
+				sample.syscall_row = syscall_of(&syscalls, import, &sample);
+		}
 		if (!selector_takes_sample(&import->selector, &sample))
 			continue;
 		sample.stack_id = import_id(import, TABLE_STACKS, row, STACK_ID);
@@ -137,7 +157,7 @@ static struct error *read_samples(struct import *import, struct side_rows *side)
 		id_map_add(&import->ids[TABLE_SAMPLES], stored_id, sample.id);
 		side_rows_follow(side, import, stored_id);
 	}
-	return error_first(err, starts.err);
+	return error_first(error_first(err, starts.err), TAKE(syscalls.err));
 }
 
 struct error *import_samples(struct import *import, struct side_rows *side)
