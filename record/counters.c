@@ -42,9 +42,10 @@ static int find_leader_fd(const struct opener *o, const struct planned_event *ev
 static struct error *connect_counter(struct counter *counter, const struct planned_event *event)
 {
 	const struct event_spec *spec = &event->spec;
-	if (spec->filter && ioctl(counter->fd, PERF_EVENT_IOC_SET_FILTER, spec->filter))
+	const char *filter = counter->in_reserve ? spec->reserve_filter : spec->filter;
+	if (filter && ioctl(counter->fd, PERF_EVENT_IOC_SET_FILTER, filter))
 		return error_hint(
-			error_errno("%s refuses the filter '%s'", spec->name, spec->filter),
+			error_errno("%s refuses the filter '%s'", spec->name, filter),
 			"a filter compares the event's fields, as in 'fd == 1 && count > 9'");
 	if (ioctl(counter->fd, PERF_EVENT_IOC_ID, &counter->id) ||
 	    (counter->ring && !ring_attach(&counter->ring->ring, counter->fd)))
@@ -53,7 +54,7 @@ static struct error *connect_counter(struct counter *counter, const struct plann
 }
 
 static struct error *open_event(struct opener *o, struct planned_event *event,
-				const struct target *target)
+				const struct target *target, bool in_reserve)
 {
 	uint32_t index = event - o->plan->events.items;
 	vector_for_each(cpu, &event->cpus) {
@@ -77,7 +78,8 @@ static struct error *open_event(struct opener *o, struct planned_event *event,
 					   .event = index,
 					   .target = target - o->plan->targets.all.items,
 					   .cpu = *cpu,
-					   .ring = rings_find(o->rings, event, *cpu) };
+					   .ring = rings_find(o->rings, event, *cpu),
+					   .in_reserve = in_reserve };
 		TRY(connect_counter(vector_push(&o->counters->all, counter), event));
 	}
 	return NULL;
@@ -85,9 +87,13 @@ static struct error *open_event(struct opener *o, struct planned_event *event,
 
 static struct error *open_events(struct opener *o, const struct target *target, bool counted)
 {
-	vector_for_each(event, &o->plan->events)
-		if ((event->role == ROLE_COUNTED) == counted)
-			TRY(open_event(o, event, target));
+	vector_for_each(event, &o->plan->events) {
+		if ((event->role == ROLE_COUNTED) != counted)
+			continue;
+		TRY(open_event(o, event, target, false));
+		if (event->spec.reserve_filter)
+			TRY(open_event(o, event, target, true));
+	}
 	return NULL;
 }
 
@@ -236,16 +242,26 @@ struct error *counters_describe(const struct counters *counters, const struct pl
 	return NULL;
 }
 
-void counters_switch(const struct counters *counters, const struct plan *plan,
-		     enum counter_choice choice, bool on)
+void counters_switch(struct counters *counters, const struct plan *plan, enum counter_choice choice,
+		     bool on)
 {
+	counters->are_on = on;
 	vector_for_each(counter, &counters->all) {
 		const struct planned_event *event = &plan->events.items[counter->event];
-		if (plan_is_member(plan, event) ||
+		if (plan_is_member(plan, event) || counter->in_reserve ||
 		    (choice != COUNTERS_ALL && event->role == ROLE_SIDE_BAND) ||
 		    (choice == COUNTERS_NOT_WAITING && event->attr.flags & ATTR_ENABLE_ON_EXEC))
 			continue;
 		ioctl(counter->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+	}
+}
+
+void counters_use_reserve(struct counters *counters)
+{
+	vector_for_each(counter, &counters->all) {
+		if (counter->in_reserve && counters->are_on)
+			ioctl(counter->fd, PERF_EVENT_IOC_ENABLE, 0);
+		counter->in_reserve = false;
 	}
 }
 

@@ -15,12 +15,14 @@ struct counter {
 	int cpu;	 // or -1
 	uint64_t id;
 	struct record_ring *ring; // or NULL
+	bool in_reserve;	  // it has the spec's `reserve_filter`, and has not been called for
 };
 
 /** A zeroed one is empty. */
 struct counters {
 	VECTOR(struct counter) all;
 	struct duplicate_records duplicates;
+	bool are_on; // as last switched
 };
 
 /**
@@ -45,8 +47,11 @@ enum counter_choice {
 	COUNTERS_ALL,
 };
 
-void counters_switch(const struct counters *counters, const struct plan *plan,
-		     enum counter_choice choice, bool on);
+void counters_switch(struct counters *counters, const struct plan *plan, enum counter_choice choice,
+		     bool on);
+
+/** From now on, those in reserve are on whenever the others are. */
+void counters_use_reserve(struct counters *counters);
 
 struct counter_reading {
 	struct read_value own; // even if the event is read with its group

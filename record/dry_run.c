@@ -110,6 +110,10 @@ static void add_event(struct buffer *out, const struct plan *plan,
 		add_label(out, "filter");
 		buffer_printf(out, "%s\n", event->spec.filter);
 	}
+	if (event->spec.reserve_filter) {
+		add_label(out, "reserve");
+		buffer_printf(out, "%s\n", event->spec.reserve_filter);
+	}
 }
 
 struct error *dry_run_print(struct record_options *options, struct modes *modes)

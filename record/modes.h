@@ -12,7 +12,7 @@
 /** What a mode may use of a recording whose events are open. */
 struct recording {
 	const struct plan *plan;
-	const struct counters *counters;
+	struct counters *counters;
 	struct trace_info *info; // may be added to in the `opened` hook, and no later
 	// Records that a hook builds join the trace. The builder's time is now.
 	struct record_builder builder;

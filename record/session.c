@@ -214,7 +214,7 @@ static struct error *start(struct session *s)
 					 .progress = progress_show,
 					 .note = cli_note,
 					 .cancellation = { stop_requested, s } };
-	s->drain.worker = worker_start(&config, &s->counters.duplicates);
+	s->drain.worker = worker_start(&config, &s->plan, &s->counters.duplicates);
 	if (!options->command.count && !options->duration_ns && isatty(STDERR_FILENO))
 		cli_note("recording; press Ctrl-C to stop");
 	return NULL;

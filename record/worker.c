@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/queue.h"
 #include "record/merge.h"
+#include "record/target_filter.h"
 
 enum {
 	// Batches come at least four times a second, so a flush is never more than a second away.
@@ -14,9 +15,11 @@ enum {
 
 struct worker {
 	struct archive_config config;
+	const struct plan *plan;
 	struct duplicate_records *duplicates;
 	pthread_t thread;
 	struct archive *archive;
+	struct target_filter *filter; // or NULL
 	struct queue submitted, spare;
 	atomic_size_t backlog, spare_bytes;
 	atomic_bool failed;
@@ -38,16 +41,22 @@ static void recycle(void *context, struct batch *batch)
 static void archive_until(struct worker *worker, struct merge *merge, uint64_t time)
 {
 	for (const struct merge_cursor *next; (next = merge_peek(merge, time));
-	     merge_advance(merge))
-		if (next->synthesized ||
-		    !duplicate_records_contain(worker->duplicates, &next->record))
+	     merge_advance(merge)) {
+		if (!next->synthesized &&
+		    duplicate_records_contain(worker->duplicates, &next->record))
+			continue;
+		if (worker->filter)
+			target_filter_add(worker->filter, &next->record);
+		else
 			archive_add(worker->archive, &next->record);
+	}
 }
 
 static void *work(void *argument)
 {
 	struct worker *worker = argument;
 	worker->archive = archive_create(&worker->config);
+	worker->filter = target_filter_create(worker->plan, &worker->config, worker->archive);
 	struct merge merge = { &worker->config.info->events, recycle, worker };
 	uint64_t flushed_ns = 0;
 	for (struct batch *batch; (batch = queue_pop(&worker->submitted));) {
@@ -67,14 +76,16 @@ static void *work(void *argument)
 		worker->failed = archive_error(worker->archive) != NULL;
 	}
 	merge_deinit(&merge);
+	target_filter_destroy(worker->filter);
 	return NULL;
 }
 
-struct worker *worker_start(const struct archive_config *config,
+struct worker *worker_start(const struct archive_config *config, const struct plan *plan,
 			    struct duplicate_records *duplicates)
 {
 	struct worker *worker = NEW(struct worker);
 	worker->config = *config;
+	worker->plan = plan;
 	worker->duplicates = duplicates;
 	queue_init(&worker->submitted, 0);
 	queue_init(&worker->spare, 0);

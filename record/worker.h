@@ -9,11 +9,12 @@
 
 #include "record/batch.h"
 #include "record/duplicate_records.h"
+#include "record/plan.h"
 #include "resolve/archive/archive.h"
 
 /** What the arguments point to must outlive the worker, and `duplicates` is the worker's meanwhile.
  */
-struct worker *worker_start(const struct archive_config *config,
+struct worker *worker_start(const struct archive_config *config, const struct plan *plan,
 			    struct duplicate_records *duplicates);
 
 /** An empty batch, which goes back through worker_submit(). */

@@ -47,6 +47,9 @@ struct event_spec {
 	const char *unit;     // or NULL
 	double scale;	      // from a count to `unit`, or 0
 	const char *filter;   // for PERF_EVENT_IOC_SET_FILTER, or NULL
+	// Or NULL. A filter cannot be changed, so the event is opened a second time with this one,
+	// and that counter stays off until it is called for.
+	const char *reserve_filter;
 };
 
 /** A zeroed list is empty, and asks this machine about its events when it first needs to. */

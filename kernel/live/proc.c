@@ -95,6 +95,18 @@ bool proc_ids_are_global(void)
 	return stat("/proc/self/ns/pid", &status) != 0 || status.st_ino == first_namespace;
 }
 
+bool proc_read_id_range(int32_t *last, int32_t *limit)
+{
+	AUTO_FREE char *load = file_read_text("/proc/loadavg");
+	AUTO_FREE char *most = file_read_text("/proc/sys/kernel/pid_max");
+	const char *last_field = load ? strrchr(load, ' ') : NULL;
+	if (!last_field || !most)
+		return false;
+	*last = strtol(last_field, NULL, 10);
+	*limit = strtol(most, NULL, 10);
+	return true;
+}
+
 void proc_build_fork(const struct record_builder *b, int32_t pid, int32_t tid)
 {
 	int32_t parent = tid == pid ? proc_parent_of(pid) : pid;

@@ -39,6 +39,9 @@ char *proc_find_mount(const char *type, const char *option);
 /** Whether our pids are those in the fields of tracepoints, which ignore pid namespaces. */
 bool proc_ids_are_global(void);
 
+/** The id that the kernel gave out last, and the one at which ids wrap round. False if unknown. */
+bool proc_read_id_range(int32_t *last, int32_t *limit);
+
 /** A FORK with the mark of a task that was already running. */
 void proc_build_fork(const struct record_builder *b, int32_t pid, int32_t tid);
 

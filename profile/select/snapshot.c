@@ -1,7 +1,5 @@
 #include "profile/select/snapshot.h"
 
-#include <sys/mman.h>
-
 #include "kernel/record_builder.h"
 
 /** A record, and the row that it made or ended. */
@@ -82,18 +80,8 @@ static struct record_builder append(struct planner *p, const struct task_change 
 static void append_map(struct planner *p, const struct task_change *change, int32_t pid,
 		       const struct mapping *mapping)
 {
-	struct mmap_record mmap = { pid,
-				    pid,
-				    mapping->start,
-				    mapping->end - mapping->start,
-				    mapping->file_offset,
-				    mapping->binary->file,
-				    PROT_READ | (mapping->executable ? PROT_EXEC : 0),
-				    MAP_PRIVATE };
-	if (mapping->binary->kind == BINARY_JIT)
-		mmap.file = (struct file_identity){ .path = "//anon" };
 	struct record_builder builder = append(p, change, mapping->time);
-	record_build_mmap(&builder, &mmap, PERF_RECORD_MISC_USER);
+	mapping_build_record(&builder, pid, mapping);
 }
 
 static struct hash_key key_of_map(uint32_t process_id, const struct mapping *mapping)

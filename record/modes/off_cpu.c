@@ -14,9 +14,16 @@
 #define STACK_EVENT "off-cpu-stacks"
 #define WAKEUP_EVENT "off-cpu-wakeups"
 
+enum {
+	NS_PER_NEW_ID = 4000, // no machine starts tasks faster
+	SHORTEST_LOOK_AHEAD_MS = 20,
+	LONGEST_LOOK_AHEAD_MS = 100,
+};
+
 struct off_cpu {
 	bool wanted;
 	bool has_wakeups;
+	int lowest_tid; // the wakeups of lower ones are in reserve; or 0
 };
 
 static const struct cli_option options[] = {
@@ -71,7 +78,10 @@ static int lowest_tid(const struct targets *targets)
 	return lowest;
 }
 
-/** A wakeup happens in whatever else is running, so it is seen only by watching whole CPUs. */
+/**
+ * A wakeup happens in whatever else is running, so it is seen only by watching whole CPUs. The
+ * kernel's filter spares the rings those of older tasks, and target_filter.h drops the rest.
+ */
 static struct error *plan_wakeups(struct off_cpu *mode, struct plan *plan)
 {
 	struct event_specs *specs = &plan->options->events;
@@ -88,10 +98,34 @@ static struct error *plan_wakeups(struct off_cpu *mode, struct plan *plan)
 	}
 	specs->all.items[first].cpu_wide = true;
 	if (plan->targets.scope != SCOPE_CPUS) {
-		AUTO_FREE char *filter = mem_printf("pid >= %d", lowest_tid(&plan->targets));
-		TRY(event_specs_set_filter(specs, filter));
+		mode->lowest_tid = lowest_tid(&plan->targets);
+		AUTO_FREE char *newer = mem_printf("pid >= %d", mode->lowest_tid);
+		AUTO_FREE char *older = mem_printf("pid < %d", mode->lowest_tid);
+		TRY(event_specs_set_filter(specs, newer));
+		specs->all.items[first].reserve_filter = arena_strdup(&specs->arena, older);
 	}
-	return plan_add_specs(plan, first, ROLE_SAMPLED);
+	TRY(plan_add_specs(plan, first, ROLE_SAMPLED));
+	// The fields that options add would be the waker's.
+	vector_last(&plan->events)->attr.sample_type &=
+		PLAN_COMMON_FIELDS | PERF_SAMPLE_PERIOD | PERF_SAMPLE_RAW;
+	return NULL;
+}
+
+/** Starts to watch all wakeups before ids can wrap round. Returns when to look again. */
+static uint64_t anticipate_wrap(void *state, struct recording *recording)
+{
+	struct off_cpu *mode = state;
+	int32_t last, limit;
+	if (!mode->lowest_tid)
+		return UINT64_MAX;
+	if (proc_read_id_range(&last, &limit) && mode->lowest_tid <= last && last < limit) {
+		uint64_t safe_ns = (uint64_t)(limit - last) * NS_PER_NEW_ID;
+		if (safe_ns >= SHORTEST_LOOK_AHEAD_MS * NS_PER_MS)
+			return MIN(safe_ns, LONGEST_LOOK_AHEAD_MS * NS_PER_MS);
+	}
+	counters_use_reserve(recording->counters);
+	mode->lowest_tid = 0;
+	return UINT64_MAX;
 }
 
 static struct error *plan_events(void *state, struct plan *plan)
@@ -114,6 +148,7 @@ static struct error *opened(void *state, struct recording *recording)
 	if (!mode->has_wakeups)
 		cli_note("time from a wakeup to a CPU will count as blocked: telling them apart "
 			 "needs root and tracefs, outside any container");
+	anticipate_wrap(state, recording); // the first tick comes after the command has started
 	return NULL;
 }
 
@@ -147,5 +182,6 @@ const struct mode off_cpu_mode = {
 	.wanted = wanted,
 	.plan = plan_events,
 	.opened = opened,
+	.tick = anticipate_wrap,
 	.resumed = resumed,
 };

@@ -5,6 +5,8 @@
  */
 #include "resolve/tasks/address_space.h"
 
+#include <sys/mman.h>
+
 enum {
 	LOW,
 	HIGH,
@@ -165,4 +167,20 @@ void address_space_deinit(struct address_space *space)
 {
 	release(space->root);
 	*space = (struct address_space){ 0 };
+}
+
+void mapping_build_record(const struct record_builder *b, int32_t pid,
+			  const struct mapping *mapping)
+{
+	struct mmap_record mmap = { pid,
+				    pid,
+				    mapping->start,
+				    mapping->end - mapping->start,
+				    mapping->file_offset,
+				    mapping->binary->file,
+				    PROT_READ | (mapping->executable ? PROT_EXEC : 0),
+				    MAP_PRIVATE };
+	if (mapping->binary->kind == BINARY_JIT)
+		mmap.file = (struct file_identity){ .path = "//anon" };
+	record_build_mmap(b, &mmap, PERF_RECORD_MISC_USER);
 }

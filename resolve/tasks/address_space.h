@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "kernel/record_builder.h"
 #include "resolve/binaries/binary.h"
 
 struct mapping {
@@ -17,6 +18,10 @@ struct mapping {
 	uint64_t time; // when it was mapped
 	bool executable;
 };
+
+/** Appends the MMAP2 from which a reader makes the same mapping in a process. */
+void mapping_build_record(const struct record_builder *b, int32_t pid,
+			  const struct mapping *mapping);
 
 struct mapping_node {
 	struct mapping_node *children[2]; // at lower and at higher addresses

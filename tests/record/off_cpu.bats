@@ -92,3 +92,23 @@ blocked_in() {
 	holds "$output" "waits will have no stacks"
 	between 95e6 "$(ask "SELECT sum(period) FROM samples_view WHERE event = 'off-cpu' AND stack_id IS NULL")" 9e9
 }
+
+@test "the wakeups are those of the recorded threads, and do not name a waker that is not one" {
+	needs_tracefs
+	[[ $(readlink /proc/self/ns/pid) == 'pid:[4026531836]' ]] || skip "needs the first pid namespace"
+	mkfifo bell
+	cp "$(command -v bash)" stranger
+	cp "$(command -v bash)" target
+	xrec --off-cpu -- ./target -c 'touch started; read -r <bell' 3>&- &
+	stuck=$!
+	until [[ -e started ]]; do sleep 0.01; done
+	# It is newer than the target, so the kernel's filter lets its wakeups pass.
+	./stranger -c 'echo $$ >pid; sleep 0.05; sleep 0.05; echo >bell'
+	wait $stuck
+	stuck=
+	xconv trace.xtr -o trace.data
+	same "$(grep -ac stranger trace.data)" 0
+	xrep dump >dump.txt
+	same "$(grep -cE "(pid|tid)=$(<pid)\b" dump.txt)" 0
+	same "$(ask "SELECT runnable < duration - 5e7 FROM waits ORDER BY duration DESC LIMIT 1")" 1
+}

@@ -119,6 +119,7 @@ load recording
 	load_trace
 	same "$(samples_in touch_pages)" 30
 	holds "$(xrep dump | grep -w CGROUP)" "/$group"
+	same "$(ask 'SELECT count(*) FROM processes')" 1
 }
 
 @test "--duration ends a command, and only detaches from a process" {

@@ -1,0 +1,26 @@
+/**
+ * @file
+ * Tells the processes of the recorded cgroups (-G) from the rest of the machine.
+ *
+ * Any process may be moved into a cgroup, and the kernel writes no record of that. So the names and
+ * maps of all are followed, in memory. A process becomes a member with its first sample or switch,
+ * and is then described in the trace as it is at that moment. Its children are members from birth.
+ *
+ * One thread passes it the records, in time order.
+ */
+#pragma once
+
+#include "resolve/archive/archive.h"
+
+/** The configuration and the archive must outlive the result. */
+struct cgroup_members *cgroup_members_create(const struct archive_config *config,
+					     bool with_namespaces, struct archive *archive);
+void cgroup_members_destroy(struct cgroup_members *members);
+
+/**
+ * Returns false for a record that describes some other process. Adds the description of a new
+ * member to the archive, ahead of the record that shows it to be one.
+ */
+bool cgroup_members_take(struct cgroup_members *members, const struct record *record);
+
+bool cgroup_members_contain(const struct cgroup_members *members, int32_t pid);
