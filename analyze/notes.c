@@ -16,6 +16,7 @@ void notes_add_damage(struct notes *notes, const char *input, const char *damage
 void notes_add_caveats(struct notes *notes, const struct profile *profile)
 {
 	caveats_list(&notes->lines, profile);
+	private_paths_add_profile(&notes->paths, profile);
 	notes->damaged |= profile_is_damaged(profile);
 }
 
@@ -31,4 +32,5 @@ struct error *notes_add_stored_caveats(struct notes *notes, sqlite3 *db)
 void notes_deinit(struct notes *notes)
 {
 	caveats_deinit(&notes->lines);
+	private_paths_deinit(&notes->paths);
 }

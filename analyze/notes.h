@@ -4,13 +4,15 @@
  */
 #pragma once
 
+#include "convert/private_paths.h"
 #include "profile/model/caveats.h"
 #include "profile/tables/query.h"
 
 /** Zeroed, there are none. */
 struct notes {
 	caveat_list lines;
-	bool damaged; // some input is incomplete
+	struct private_paths paths; // that the lines may mention
+	bool damaged;		    // some input is incomplete
 };
 
 void notes_add(struct notes *notes, const char *format, ...) PRINTF(2);

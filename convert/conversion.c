@@ -62,9 +62,30 @@ struct error *conversion_observe(struct conversion *c, enum naming naming,
 					    .recipients = { &observer, observer != NULL } });
 }
 
+/** Leaves `stack_registers` empty, since registers hold the program's data. */
+struct register_filter {
+	struct row_sink sink;
+	struct row_sink *inner;
+};
+
+static struct row_table *open_unless_registers(struct row_sink *sink, const struct table *table)
+{
+	struct row_sink *inner = ((struct register_filter *)sink)->inner;
+	struct row_table *opened = inner->open(inner, table);
+	return table == &schema_tables[TABLE_STACK_REGISTERS] ? NULL : opened;
+}
+
+static bool inner_has_failed(const struct row_sink *sink)
+{
+	const struct row_sink *inner = ((const struct register_filter *)sink)->inner;
+	return inner->failed(inner);
+}
+
 struct error *conversion_fill(struct conversion *c, struct row_sink *sink)
 {
-	CLEANUP(rows_destroy_at) struct rows *rows = rows_create(sink);
+	struct register_filter filter = { { open_unless_registers, inner_has_failed }, sink };
+	CLEANUP(rows_destroy_at)
+	struct rows *rows = rows_create(c->options->keep_stacks ? sink : &filter.sink);
 	TRY(conversion_read(c, rows_reading_config(rows)));
 	rows_finish(rows, &c->profile);
 	return NULL;

@@ -19,7 +19,8 @@ struct convert_options {
 	const char *format;
 	bool force;
 	bool index;
-	bool drop_stacks;
+	bool keep_stacks, drop_stacks;
+	bool with_command;
 	struct profile_options profile;
 };
 

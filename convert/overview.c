@@ -1,6 +1,12 @@
 #include "convert/overview.h"
 
 #include "base/text.h"
+#include "convert/private_paths.h"
+
+const char *shown_command(const struct conversion *c, const struct trace_row *trace)
+{
+	return c->options->with_command ? trace->command : NULL;
+}
 
 const char *thread_title(const struct profile *profile, uint32_t thread_id)
 {
@@ -57,11 +63,22 @@ static void merge_events(struct overview *overview, const struct profile *profil
 	}
 }
 
-void overview_init(struct overview *overview, const struct profile *profile)
+static void list_caveats(struct overview *overview, const struct profile *profile)
 {
-	*overview = (struct overview){ .title = busiest_process(profile) };
-	merge_events(overview, profile);
+	CLEANUP(private_paths_deinit) struct private_paths paths = { 0 };
+	private_paths_add_profile(&paths, profile);
 	caveats_list(&overview->caveats, profile);
+	vector_for_each(caveat, &overview->caveats) {
+		AUTO_FREE char *whole = *caveat;
+		*caveat = private_paths_shorten(&paths, whole);
+	}
+}
+
+void overview_init(struct overview *overview, const struct conversion *c)
+{
+	*overview = (struct overview){ .title = busiest_process(&c->profile) };
+	merge_events(overview, &c->profile);
+	list_caveats(overview, &c->profile);
 }
 
 void overview_deinit(struct overview *overview)

@@ -17,8 +17,12 @@ static const struct cli_option output_options[] = {
 	  "replace an existing trace or database" },
 	{ "index", 0, NULL, cli_parse_flag, OPTION(index),
 	  "sqlite: add indexes, for many ad hoc queries" },
+	{ "keep-stacks", 0, NULL, cli_parse_flag, OPTION(keep_stacks),
+	  "xtr, sqlite, json: keep stack copies and their registers" },
 	{ "drop-stacks", 0, NULL, cli_parse_flag, OPTION(drop_stacks),
-	  "xtr: unwind stack copies, and discard them" },
+	  "perf: unwind stack copies and drop them, as for xtr" },
+	{ "with-command", 0, NULL, cli_parse_flag, OPTION(with_command),
+	  "show the command line in a page or a viewer's format" },
 	{ 0 },
 };
 
@@ -28,7 +32,7 @@ static const struct cli cli = {
 	.usage = "INPUT... -o OUTPUT [--to FORMAT] [OPTIONS]",
 	.examples = "  xconv trace.xtr -o trace.html             a page to explore and share\n"
 		    "  xconv trace.xtr -o trace.db               a database for sqlite3\n"
-		    "  xconv perf.data -o run.xtr --drop-stacks  a small archive with its names\n"
+		    "  xconv perf.data -o run.xtr                a small archive with its names\n"
 		    "  xconv trace.xtr --to folded -o - --comm nginx --time +10,+20\n",
 	.groups =
 		(const struct cli_group[]){ { "Output", output_options },
@@ -80,6 +84,8 @@ static struct error *convert(struct conversion *c, const cli_words *paths)
 		return error_hint(
 			error_new(ERR_USAGE, "no %s was given", paths->count ? "output" : "input"),
 			"try 'xconv trace.xtr -o trace.db', or 'xconv --help'");
+	if (options->keep_stacks && options->drop_stacks)
+		return error_new(ERR_USAGE, "give either --keep-stacks or --drop-stacks, not both");
 	struct output_format format;
 	TRY(output_format_pick(options->format, options->output, &format));
 	vector_for_each(path, paths)

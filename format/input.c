@@ -74,6 +74,11 @@ static struct error *spool(struct input *input, int fd)
 	return recognise(input, head) ?: mapped_file_init_spooling(&input->file, head, fd);
 }
 
+static struct error *map_regular(struct input *input, int fd)
+{
+	return mapped_file_init(&input->file, fd) ?: recognise(input, input->file.bytes);
+}
+
 static struct error *map(struct input *input, const char *path)
 {
 	AUTO_CLOSE int fd = strcmp(path, "-") != 0 ? open(path, O_RDONLY | O_CLOEXEC)
@@ -92,19 +97,29 @@ static struct error *map(struct input *input, const char *path)
 	if (S_ISCHR(input->status.st_mode) || S_ISBLK(input->status.st_mode))
 		return error_new(ERR_UNSUPPORTED, "a %s, not a file or a pipe",
 				 isatty(fd) ? "terminal" : "device");
-	if (!S_ISREG(input->status.st_mode))
-		return spool(input, fd);
-	return mapped_file_init(&input->file, fd) ?: recognise(input, input->file.bytes);
+	return S_ISREG(input->status.st_mode) ? map_regular(input, fd) : spool(input, fd);
+}
+
+static struct error *finish_opening(struct input *input, struct error *err)
+{
+	err = error_prefix(err, "%s", input->name);
+	if (err)
+		input_deinit(input);
+	return err;
 }
 
 struct error *input_open(struct input *input, const char *path)
 {
 	*input = (struct input){ .name = strcmp(path, "-") != 0 ? path : "standard input",
 				 .directory_fd = -1 };
-	struct error *err = error_prefix(map(input, path), "%s", input->name);
-	if (err)
-		input_deinit(input);
-	return err;
+	return finish_opening(input, map(input, path));
+}
+
+struct error *input_open_descriptor(struct input *input, const char *name, int fd)
+{
+	*input = (struct input){ .name = name, .directory_fd = -1 };
+	return finish_opening(input, fstat(fd, &input->status) ? error_errno("cannot open")
+							       : map_regular(input, fd));
 }
 
 void input_deinit(struct input *input)

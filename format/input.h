@@ -25,5 +25,8 @@ struct input {
 /** "-" is standard input. Fails, with the cause, on anything that is not one of our kinds. */
 MUST_CHECK struct error *input_open(struct input *input, const char *path);
 
+/** The same for a regular file that is open. The descriptor stays the caller's. */
+MUST_CHECK struct error *input_open_descriptor(struct input *input, const char *name, int fd);
+
 /** A zeroed structure is fine. */
 void input_deinit(struct input *input);

@@ -8,32 +8,42 @@
 #include "base/text.h"
 #include "convert/page/page.h"
 
-/** A path need not be UTF-8. */
-static const char *valid_text(struct arena *arena, const char *text)
+/** The page is made to be sent, so it names no folder. A path need not be UTF-8. */
+static const char *shown_text(struct arena *arena, const struct private_paths *paths,
+			      const char *text)
 {
+	AUTO_FREE char *shortened = private_paths_shorten(paths, text);
 	AUTO_BUFFER valid = { 0 };
-	text_add_utf8(&valid, text, strlen(text));
+	text_add_utf8(&valid, shortened, strlen(shortened));
 	return arena_strdup(arena, buffer_text(&valid));
 }
 
-static void add_description(struct page *page, const struct analysis *analysis,
+static void add_description(struct page *page, struct analysis *analysis,
 			    const struct comparison *comparison)
 {
 	const struct compared_event *event = comparison->events.items;
+	struct private_paths *paths = &analysis->notes.paths;
+	vector_for_each(run, &comparison->runs)
+		private_paths_add(paths, run->path);
 	CLEANUP(arena_deinit) struct arena arena = { 0 };
 	AUTO_VECTOR(const char *) caveats = { 0 };
 	vector_for_each(note, &analysis->notes.lines)
-		vector_push(&caveats, valid_text(&arena, *note));
+		vector_push(&caveats, shown_text(&arena, paths, *note));
 	page_add_heading(page, event->name, caveats.items, caveats.count);
-	json_begin_array(&page->header, "events");
+
+	const char *names[SIDES];
 	const struct compared_run *first = comparison->runs.items;
 	for (unsigned side = 0; side < SIDES; first += comparison->run_counts[side++]) {
 		size_t others = comparison->run_counts[side] - 1;
 		AUTO_FREE char *name =
 			others ? mem_printf("mean of %s and %zu more", first->path, others)
 			       : mem_strdup(first->path);
-		page_add_event(page, valid_text(&arena, name), event->unit);
+		names[side] = shown_text(&arena, paths, name);
 	}
+	bool are_alike = !strcmp(names[0], names[1]);
+	json_begin_array(&page->header, "events");
+	page_add_event(page, are_alike ? "before" : names[0], event->unit);
+	page_add_event(page, are_alike ? "after" : names[1], event->unit);
 	json_end(&page->header);
 }
 
@@ -75,7 +85,7 @@ static void add_tracks(struct json *j)
 	json_end(j);
 }
 
-static void add_header(struct page *page, const struct analysis *analysis,
+static void add_header(struct page *page, struct analysis *analysis,
 		       const struct comparison *comparison)
 {
 	const struct compared_event *event = comparison->events.items;

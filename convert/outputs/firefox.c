@@ -25,6 +25,7 @@ static const char *const categories[CODE_KIND_COUNT][2] = {
 };
 
 struct firefox {
+	const struct conversion *conversion;
 	const struct profile *profile;
 	const struct event_row *event;
 	double mean_period;
@@ -120,14 +121,14 @@ static void add_meta(const struct firefox *f)
 	struct json *j = f->json;
 	const struct trace_row *trace = &f->profile->traces.items[1];
 	AUTO_OVERVIEW overview = { 0 };
-	overview_init(&overview, f->profile);
+	overview_init(&overview, f->conversion);
 	uint64_t start_ns = trace->wall_offset_ns ? trace->first_time + trace->wall_offset_ns
 						  : trace->started_at_ns;
 
 	json_begin_object(j, "meta");
 	json_string(j, "product", overview.title);
 	json_string(j, "importedFrom", "xtr " XTR_VERSION);
-	json_string(j, "arguments", trace->command ?: "");
+	json_string(j, "arguments", shown_command(f->conversion, trace) ?: "");
 	json_int(j, "preprocessedProfileVersion", PROCESSED_VERSION);
 	json_int(j, "version", GECKO_VERSION);
 	json_uint(j, "startTime", start_ns / NS_PER_MS);
@@ -231,7 +232,8 @@ struct error *firefox_write(struct conversion *conversion)
 	const struct profile *profile = &conversion->profile;
 	AUTO_FREE struct thread_ids *ids = thread_ids_make_unique(profile);
 	struct json j = { &conversion->stream.buffer };
-	struct firefox f = { .profile = profile,
+	struct firefox f = { .conversion = conversion,
+			     .profile = profile,
 			     .event = &profile->events.items[conversion_pick_event(conversion)],
 			     .stream = &conversion->stream,
 			     .json = &j,

@@ -16,6 +16,7 @@ enum {
 };
 
 struct html {
+	const struct conversion *conversion;
 	const struct profile *profile;
 	struct tracks *tracks;
 	struct overview overview;
@@ -62,14 +63,15 @@ static void choose_slots(struct html *h)
 	}
 }
 
-static void add_traces(struct json *j, const struct profile *profile)
+static void add_traces(struct json *j, const struct conversion *conversion)
 {
+	const struct profile *profile = &conversion->profile;
 	json_begin_array(j, "traces");
 	for (uint32_t id = 1; id < profile->traces.count; id++) {
 		const struct trace_row *trace = &profile->traces.items[id];
 		json_begin_object(j, NULL);
 		json_string(j, "host", trace->hostname);
-		json_string(j, "command", trace->command);
+		json_string(j, "command", shown_command(conversion, trace));
 		json_uint(j, "startedMs", trace->started_at_ns / NS_PER_MS);
 		json_end(j);
 	}
@@ -127,7 +129,7 @@ static void add_header(struct html *h)
 {
 	struct json *j = &h->page.header;
 	add_overview(&h->page, &h->overview);
-	add_traces(j, h->profile);
+	add_traces(j, h->conversion);
 	add_track_list(h);
 	add_functions(h);
 	json_boolean(j, "isDiff", false);
@@ -178,8 +180,8 @@ struct error *html_write(struct conversion *conversion)
 	AUTO_TRACKS tracks = { 0 };
 	TRY(tracks_read(&tracks, conversion));
 
-	CLEANUP(html_deinit) struct html h = { .profile = &conversion->profile, .tracks = &tracks };
-	overview_init(&h.overview, h.profile);
+	CLEANUP(html_deinit) struct html h = { conversion, &conversion->profile, &tracks };
+	overview_init(&h.overview, conversion);
 	call_tree_init(&h.tree, h.profile);
 	TRY(page_init(&h.page));
 	choose_slots(&h);

@@ -7,7 +7,9 @@
 #include "base/file.h"
 #include "base/progress.h"
 #include "base/text.h"
+#include "convert/outputs/xtr.h"
 #include "convert/writers.h"
+#include "format/open.h"
 #include "format/perf_data/writer.h"
 #include "profile/select/saved_selection.h"
 
@@ -37,6 +39,26 @@ static bool is_made_up_process_fork(const struct record *record)
 	       record_decode_task(record, &task) && task.pid == task.tid;
 }
 
+static bool has_stack_copies(const struct trace *trace)
+{
+	vector_for_each(event, &trace->info.events.all)
+		if (event_samples(*event, PERF_SAMPLE_STACK_USER))
+			return true;
+	return false;
+}
+
+/** Replaces the trace by an archive of what is selected, in which stacks are unwound. */
+static struct error *drop_stacks(struct conversion *c, struct trace **trace)
+{
+	AUTO_CLOSE int scratch = -1;
+	TRY(file_open_scratch(&scratch));
+	TRY(xtr_archive(c, *trace, scratch, file_scratch_folder()));
+	struct input archive;
+	TRY(input_open_descriptor(&archive, (*trace)->input.name, scratch));
+	trace_destroy(TAKE(*trace));
+	return trace_from_input(&archive, trace);
+}
+
 /** What the copy lacks. */
 struct omissions {
 	uint64_t gaps, truncated_stacks, unreadable_records;
@@ -64,6 +86,9 @@ static void note_omissions(struct conversion *c, const struct trace *trace,
 				"left out %" PRIu64 " of the recorder's own records, at which "
 				"perf 6.1 would stop reading",
 				omitted->unreadable_records);
+	if (has_stack_copies(trace))
+		conversion_note(c, "the copy holds raw stack memory, for its readers to unwind; "
+				   "--drop-stacks leaves only the call chains");
 	if (trace->names.binaries.count)
 		conversion_note(
 			c,
@@ -78,7 +103,12 @@ struct error *perf_write(struct conversion *conversion)
 	struct stream *stream = &conversion->stream;
 	bool as_pipe = !conversion->file.path;
 	TRY(conversion_open_only_input(conversion, &trace));
-	TRY(saved_selection_create(trace, &conversion->options->profile, progress_show, &saved));
+	const struct profile_options *options = &conversion->options->profile, everything = { 0 };
+	if (conversion->options->drop_stacks && has_stack_copies(trace)) {
+		TRY(drop_stacks(conversion, &trace));
+		options = &everything;
+	}
+	TRY(saved_selection_create(trace, options, progress_show, &saved));
 	if (!as_pipe)
 		TRY(seek(&conversion->file, PERF_FILE_HEADER_SIZE));
 	TRY(perf_writer_create(trace, stream, as_pipe, &writer));

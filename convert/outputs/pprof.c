@@ -77,7 +77,7 @@ static void add_sample_type(struct pprof *p, const char *name, const char *unit)
 	end_message(p, PROFILE_SAMPLE_TYPE, &p->message);
 }
 
-static void add_description(struct pprof *p)
+static void add_description(struct pprof *p, const struct conversion *conversion)
 {
 	struct buffer *out = &p->stream->buffer;
 	vector_for_each(event, &p->overview.events) {
@@ -90,6 +90,9 @@ static void add_description(struct pprof *p)
 		add_text(p, out, PROFILE_DEFAULT_SAMPLE_TYPE, p->overview.events.items[0]->label);
 	else
 		add_sample_type(p, "samples", "count"); // pprof wants at least one
+	vector_for_each(trace, &p->profile->traces)
+		if (shown_command(conversion, trace))
+			add_text(p, out, PROFILE_COMMENT, trace->command);
 	vector_for_each(caveat, &p->overview.caveats)
 		add_text(p, out, PROFILE_COMMENT, *caveat);
 
@@ -316,8 +319,8 @@ struct error *pprof_write(struct conversion *conversion)
 		.location_ids = NEW_ARRAY(uint32_t, profile->frames.count),
 		.label_ranges = NEW_ARRAY(struct label_range, profile->tasks.comms.count),
 	};
-	overview_init(&p.overview, profile);
-	add_description(&p);
+	overview_init(&p.overview, conversion);
+	add_description(&p, conversion);
 	find_mappings(&p);
 	add_mappings(&p);
 	for (size_t id = 1; id < profile->stack_totals.count; id++)

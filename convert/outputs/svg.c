@@ -34,6 +34,7 @@ struct box {
 };
 
 struct flame_graph {
+	const struct conversion *conversion;
 	const struct profile *profile;
 	const struct event_row *event;
 	struct call_tree tree;
@@ -176,18 +177,23 @@ static void add_heading_line(struct buffer *out, struct flame_graph *g, size_t r
 	buffer_add_text(out, "</text>\n");
 }
 
+#define DETAIL_STYLE "font-size=\"12\" fill=\"#667080\""
+
 /* Returns the number of rows that it takes. */
 static size_t add_heading(struct buffer *out, struct flame_graph *g)
 {
 	AUTO_OVERVIEW overview = { 0 };
-	overview_init(&overview, g->profile);
+	overview_init(&overview, g->conversion);
 	AUTO_BUFFER totals = { 0 };
 	add_weight(&totals, g, g->sums.touched.items[0].total);
 	buffer_printf(&totals, " of %s", g->event->label ?: "any event");
 
 	size_t rows = 0;
 	add_heading_line(out, g, rows++, "font-size=\"16\" font-weight=\"bold\"", overview.title);
-	add_heading_line(out, g, rows++, "font-size=\"12\" fill=\"#667080\"", buffer_text(&totals));
+	add_heading_line(out, g, rows++, DETAIL_STYLE, buffer_text(&totals));
+	vector_for_each(trace, &g->profile->traces)
+		if (shown_command(g->conversion, trace))
+			add_heading_line(out, g, rows++, DETAIL_STYLE, trace->command);
 	vector_for_each(caveat, &overview.caveats)
 		add_heading_line(out, g, rows++, "font-size=\"12\" fill=\"#b45309\"", *caveat);
 	return rows;
@@ -217,7 +223,7 @@ struct error *svg_write(struct conversion *conversion)
 {
 	TRY(conversion_observe(conversion, NAME_AT_END, NULL));
 	const struct profile *profile = &conversion->profile;
-	struct flame_graph g = { profile,
+	struct flame_graph g = { conversion, profile,
 				 &profile->events.items[conversion_pick_event(conversion)] };
 	call_tree_init(&g.tree, profile);
 	call_sums_init(&g.sums, &g.tree);

@@ -226,6 +226,12 @@ struct error *trace_event_write(struct conversion *conversion)
 	}
 	json_break(&chart.json);
 	json_end(&chart.json);
+	const char *command = shown_command(conversion, &chart.profile->traces.items[1]);
+	if (command) {
+		json_begin_object(&chart.json, "otherData");
+		json_string(&chart.json, "command", command);
+		json_end(&chart.json);
+	}
 	json_end(&chart.json);
 	json_finish(&chart.json);
 	if (chart.slice_count > MANY_SLICES)

@@ -39,7 +39,7 @@ standard error then says what is missing.
 
 ```
 xconv trace.xtr -o trace.html
-xconv perf.data -o run.xtr --drop-stacks
+xconv perf.data -o run.xtr
 xconv a.xtr b.xtr -o both.db --comm nginx
 ```
 

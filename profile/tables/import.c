@@ -204,7 +204,7 @@ static struct error *read_stack_ends(struct import *import)
 		return NULL;
 	AUTO_FREE char *note = mem_printf(
 		"%s does not say why each stack ends, so a selection has no count of whole stacks: convert its trace again",
-		import->name);
+		basename(import->name));
 	vector_push(&import->profile->notes, profile_text(import->profile, note));
 	return NULL;
 }

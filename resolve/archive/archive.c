@@ -218,8 +218,11 @@ static bool store_sample(struct archive *a, struct decoded_record *d)
 	uint64_t *recent = &a->recent_stacks[hash >> (64 - RECENT_STACK_BITS)];
 	PREFETCH(recent);
 
-	if (is_rewritten(a, event))
+	if (is_rewritten(a, event)) {
+		a->totals.not_unwound += record->chain_end == CHAIN_NO_BINARY ||
+					 record->chain_end == CHAIN_UNKNOWN_ARCH;
 		rewrite(a, d);
+	}
 	a->totals.truncated += chain_is_truncated(chain_end_of(record, place.chain));
 	a->totals.shortened += record->chain_end == CHAIN_SHORTENED;
 	bool is_full = store(a, d);

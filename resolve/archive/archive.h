@@ -31,9 +31,11 @@ struct archive_config {
 
 struct archive_totals {
 	uint64_t samples;
-	uint64_t lost;	    // records
-	uint64_t truncated; // stacks
-	uint64_t shortened; // those among them that the recorder cut
+	uint64_t lost;	      // records
+	uint64_t truncated;   // stacks
+	uint64_t shortened;   // those among them that the recorder cut
+	uint64_t not_unwound; // stack copies that were dropped, though another machine might do
+			      // better
 	uint64_t gaps, late_records;
 	struct detached_tasks detached;
 	uint64_t bytes;

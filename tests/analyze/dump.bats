@@ -15,7 +15,7 @@ dump() {
 	holds "$output" $'kind=net device=0 inode=1\n    and: kind=uts device=2 inode=3\n'
 	holds "$output" 'UNKNOWN cpu=1 pid=100 tid=100 type=60 misc=0x2 bytes=6e65772074797065'
 	holds "$output" 'LOST cpu=1 pid=100 tid=100 event=second count=5'
-	"$ROOT/tests/support/make-odd-trace" records | xconv - -o records.db
+	"$ROOT/tests/support/make-odd-trace" records | xconv - --keep-stacks -o records.db
 	same "$(grep -cv '^ ' <<<"$output")" "$(sqlite3 records.db 'SELECT sum(count) FROM record_counts')"
 }
 
@@ -51,7 +51,7 @@ dump() {
 }
 
 @test "a database gives the rows that came of the records, in time order" {
-	"$ROOT/tests/support/make-odd-trace" records | xconv - -o records.db
+	"$ROOT/tests/support/make-odd-trace" records | xconv - --keep-stacks -o records.db
 	run -0 --separate-stderr xrep dump records.db
 	holds "$output" 'UNKNOWN cpu=1 pid=100 tid=100 type=60 '
 	holds "$output" '1.000000000 COMM pid=200 tid=200 comm=other exec=0'

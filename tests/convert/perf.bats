@@ -50,7 +50,7 @@ script() {
 
 # assert_copied FILE [OPTION...]: the options are for perf script.
 assert_copied() {
-	xconv "$1" -o copy.xtr
+	xconv "$1" --keep-stacks -o copy.xtr
 	xconv copy.xtr -o copy.data
 	script -i "$@" >original
 	[[ -s original ]]
@@ -135,7 +135,7 @@ assert_copied() {
 
 @test "the counts of perf stat" {
 	perf stat record -e task-clock:u,page-faults:u -o in.data true 2>/dev/null
-	xconv in.data -o copy.xtr
+	xconv in.data --keep-stacks -o copy.xtr
 	xconv copy.xtr -o copy.data
 	perf stat -x, report -i in.data 2>original || skip "needs a perf that reads its own stat files"
 	holds "$(cat original)" msec,task-clock

@@ -8,7 +8,7 @@ setup_file() {
 	for kind in records fields tracepoints; do
 		for order in little big; do
 			"$ROOT/tests/support/make-odd-trace" $kind $order >$kind-$order.data
-			xconv $kind-$order.data -o $kind-$order.db
+			xconv --keep-stacks $kind-$order.data -o $kind-$order.db
 		done
 	done
 }
