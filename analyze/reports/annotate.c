@@ -23,7 +23,7 @@ struct annotate_options {
 
 static const struct cli_option options[] = {
 	{ "trust-source", 0, NULL, cli_parse_flag, offsetof(struct annotate_options, trust_source),
-	  "show source files even if they are newer than the build" },
+	  "show source files even if they seem to have been edited" },
 	{ 0 },
 };
 

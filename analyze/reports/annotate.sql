@@ -47,4 +47,4 @@ WITH {wanted}
 SELECT DISTINCT file, dsos.path, dsos.build_id,
   (SELECT round(1e3 * 86400 * (julianday(min(started_at)) - 2440587.5)) FROM traces) AS recorded_ms
 FROM frames JOIN dsos ON dsos.id = dso_id
-WHERE coalesce(symbol_id, -dso_id, 0) IN wanted AND file NOT NULL ORDER BY 1, 2, 3;
+WHERE coalesce(symbol_id, -dso_id, 0) IN wanted AND file NOT NULL ORDER BY 2, 3, 1;

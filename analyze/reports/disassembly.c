@@ -3,13 +3,11 @@
 #include <gelf.h>
 #include <stdio.h>
 
+#include "analyze/reports/recorded_binary.h"
 #include "base/disassembler.h"
-#include "resolve/binaries/binary_file.h"
 
 struct disassembly {
-	struct trace_info info;
-	struct binary_set *binaries;
-	struct binary *binary;
+	struct recorded_binary recorded;
 	struct span bytes;
 	struct disassembler decoder;
 };
@@ -46,15 +44,12 @@ struct error *disassembly_create(const char *path, const char *build_id,
 	if (*path != '/')
 		return error_new(ERR_UNSUPPORTED, "not a file");
 	CLEANUP(disassembly_destroy_at) struct disassembly *disassembly = NEW(struct disassembly);
-	disassembly->binaries = binary_set_create(&disassembly->info, search);
-	struct binary pattern = { .kind = BINARY_FILE,
-				  .file = { .path = path,
-					    .build_id = build_id_from_hex(build_id) } };
-	disassembly->binary = binary_set_add(disassembly->binaries, &pattern);
-	const struct elf_image *image = binary_image(disassembly->binary);
+	recorded_binary_init(&disassembly->recorded, path, build_id, search);
+	const struct elf_image *image = binary_image(disassembly->recorded.binary);
 	if (!image)
-		return error_new(ERR_UNSUPPORTED, "%s",
-				 name_quality_text(binary_image_fault(disassembly->binary)));
+		return error_new(
+			ERR_UNSUPPORTED, "%s",
+			name_quality_text(binary_image_fault(disassembly->recorded.binary)));
 	disassembly->bytes = image->bytes;
 	TRY(open_decoder(disassembly, image));
 	*result = TAKE(disassembly);
@@ -64,13 +59,8 @@ struct error *disassembly_create(const char *path, const char *build_id,
 void disassembly_destroy(struct disassembly *disassembly)
 {
 	disassembler_deinit(&disassembly->decoder);
-	binary_set_destroy(disassembly->binaries);
+	recorded_binary_deinit(&disassembly->recorded);
 	free(disassembly);
-}
-
-const char *disassembly_path(const struct disassembly *disassembly)
-{
-	return binary_image(disassembly->binary)->path;
 }
 
 bool disassembly_decode(struct disassembly *disassembly, uint64_t file_offset,
@@ -78,7 +68,7 @@ bool disassembly_decode(struct disassembly *disassembly, uint64_t file_offset,
 {
 	uint64_t vaddr;
 	if (file_offset >= disassembly->bytes.size ||
-	    !binary_offset_to_vaddr(disassembly->binary, file_offset, &vaddr))
+	    !binary_offset_to_vaddr(disassembly->recorded.binary, file_offset, &vaddr))
 		return false;
 	*instruction = (struct instruction){ file_offset, vaddr };
 	struct span code = { disassembly->bytes.data + file_offset,

@@ -21,9 +21,6 @@ MUST_CHECK struct error *disassembly_create(const char *path, const char *build_
 void disassembly_destroy(struct disassembly *disassembly);
 DEFINE_CLEANUP(struct disassembly, disassembly_destroy)
 
-/** Where the file was found, leaving aside --symfs. */
-const char *disassembly_path(const struct disassembly *disassembly);
-
 /** Returns false if there is no instruction that it knows at the offset. */
 bool disassembly_decode(struct disassembly *disassembly, uint64_t file_offset,
 			struct instruction *instruction);

@@ -15,7 +15,7 @@ record() {
 		}
 		int main(void) { touch(); }
 	C
-	gcc -O1 -g -o app app.c
+	"${@:-gcc}" -O1 -g -o app app.c
 	xrec -e page-faults:u -c 1 -g -- ./app
 }
 
@@ -45,4 +45,15 @@ source_of_touch() {
 	record
 	same "$(xrep annotate touch | grep -oE '…|nop' | xargs)" "… nop nop nop"
 	same "$(xrep annotate main --format json | jq -r '[.instructions[].inlined // empty] | join(" ")')" "touch touch"
+}
+
+@test "a checksum in the DWARF counts for more than times" {
+	needs clang
+	record clang -gdwarf-5 -Wl,--build-id
+	touch -d 'next minute' app.c
+	holds "$(source_of_touch)" "pages[1 << 17] = 2;"
+	sed -i '1i // a new line' app.c
+	touch -d yesterday app.c
+	same "$(source_of_touch)" "none none"
+	holds "$(xrep annotate touch 2>&1)" "app.c has changed since it was compiled"
 }

@@ -44,8 +44,10 @@ static struct line_file take_field(const struct line_reader *reader, struct curs
 		value.folder = form == DW_FORM_data1 ? cursor_u8(c) : cursor_u16(c);
 	else if (form == DW_FORM_data4 || form == DW_FORM_data8)
 		value.folder = form == DW_FORM_data4 ? cursor_u32(c) : cursor_u64(c);
-	else if (form == DW_FORM_data16 || form == DW_FORM_block)
-		cursor_bytes(c, form == DW_FORM_data16 ? 16 : cursor_varint(c));
+	else if (form == DW_FORM_data16)
+		value.md5 = cursor_bytes(c, 16);
+	else if (form == DW_FORM_block)
+		cursor_bytes(c, cursor_varint(c));
 	else
 		cursor_fail(c);
 	return value;
@@ -70,6 +72,8 @@ static void read_described_list(struct line_reader *reader, struct cursor *c, bo
 				entry.name = value.name;
 			else if (fields[i].content == DW_LNCT_directory_index)
 				entry.folder = value.folder;
+			else if (fields[i].content == DW_LNCT_MD5)
+				entry.md5 = value.md5;
 		}
 		if (of_files)
 			vector_push(&reader->table->files, entry);
@@ -271,6 +275,32 @@ const char *line_table_path(struct line_table *table, uint64_t file, struct stri
 	path.size = MIN(path.size, MAX_NAME_SIZE);
 	entry->path = string_pool_intern(paths, buffer_text(&path));
 	return entry->path;
+}
+
+/* A table has the field for all its files or none, so zeros stand for one that is not known. */
+static bool has_md5(const struct line_file *file)
+{
+	return file->md5 && (load_u64(file->md5, false) || load_u64(file->md5 + 8, false));
+}
+
+const uint8_t *line_tables_find_md5(const struct dwarf_sections *sections, const char *path)
+{
+	struct span bytes = sections->bytes[DEBUG_LINE];
+	struct cursor section = cursor_of(bytes.data, bytes.size, sections->big_endian);
+	CLEANUP(string_pool_deinit) struct string_pool paths = { 0 };
+	while (section.left && !section.overrun) {
+		CLEANUP(line_table_deinit) struct line_table table = { 0 };
+		struct line_reader reader = { &table, sections };
+		struct cursor unit = dwarf_take_unit(&section, &reader.is_dwarf64);
+		if (!read_header(&reader, &unit) || !table.folders.count)
+			continue;
+		table.compilation_folder = table.folders.items[0];
+		for (size_t i = 0; i < table.files.count; i++)
+			if (has_md5(&table.files.items[i]) &&
+			    !strcmp(line_table_path(&table, i, &paths) ?: "", path))
+				return table.files.items[i].md5;
+	}
+	return NULL;
 }
 
 void line_table_deinit(struct line_table *table)

@@ -23,7 +23,8 @@ struct line_row {
 struct line_file {
 	const char *name;
 	uint64_t folder;
-	const char *path; // once it has been asked for
+	const uint8_t *md5; // of its contents, or NULL
+	const char *path;   // once it has been asked for
 };
 
 /** What the header says about the opcodes. */
@@ -64,5 +65,8 @@ bool line_table_find(const struct line_table *table, uint64_t address, struct li
 
 /** The file's name joined with its folders and kept in `paths`, or NULL. */
 const char *line_table_path(struct line_table *table, uint64_t file, struct string_pool *paths);
+
+/** The MD5 that the first program to give one has for a file, or NULL. It lies in the sections. */
+const uint8_t *line_tables_find_md5(const struct dwarf_sections *sections, const char *path);
 
 void line_table_deinit(struct line_table *table);
