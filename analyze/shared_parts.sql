@@ -2,7 +2,15 @@
 
 -- {function_label}
 -- A function's name, as every format spells it, in a query that joins `symbols` and `dsos`.
+coalesce(symbols.label, {function_name})
+
+-- {function_name}
+-- The same without what tells namesakes apart, which differs between recordings.
 coalesce(symbols.name, '[' || trim(dsos.name, '[]') || ']', '[unknown]')
+
+-- {node_name}
+-- For `tree_nodes`, unless the report has its own.
+{function_name}
 
 -- {whole}
 -- For a WITH clause: what the shares of each event are shares of. `id` gives their order.
@@ -18,11 +26,12 @@ FROM events GROUP BY label ORDER BY 2
 -- {wanted}
 -- For a WITH clause, with the settings of function_operand_fill(): the functions that match.
 -- A match is a symbol's id, or for a binary's unnamed code minus the binary's id.
-exact AS (SELECT id FROM symbols WHERE {function} IN (name, linkage_name)),
+exact AS (SELECT id FROM symbols WHERE {function} IN (name, linkage_name, label)),
 wanted AS (
   SELECT id FROM exact
   UNION SELECT id FROM symbols WHERE NOT EXISTS (SELECT * FROM exact)
-    AND ('::' || name GLOB '*::' || {pattern} OR '::' || name GLOB '*::' || {pattern} || '<*>')
+    AND ('::' || name GLOB '*::' || {pattern} OR '::' || name GLOB '*::' || {pattern} || '<*>'
+      OR '::' || label GLOB '*::' || {pattern})
   UNION SELECT -id FROM dsos WHERE {function} = '[' || trim(name, '[]') || ']'
   UNION SELECT 0 WHERE {function} = '[unknown]')
 
@@ -30,7 +39,7 @@ wanted AS (
 -- What merged_tree_load() reads. Rows merge later, so none may be left out for being small.
 SELECT events.label AS event, node.id, node.parent_id,
   coalesce(node.symbol_id, -node.dso_id, 0) AS function_id,
-  {function_label} AS symbol, dsos.name AS dso,
+  {node_name} AS symbol, dsos.name AS dso,
   dsos.kind IN ('kernel', 'module', 'kernel code') AS in_kernel,
   self_samples, self_period, total_samples, total_period
 FROM call_tree AS node

@@ -1,0 +1,55 @@
+#!/usr/bin/env bats
+# Overloads, and static functions of one name.
+
+load ../support/common
+load reports
+
+# Each function touches as many new pages as its caller says, so its count of faults is known.
+setup_file() {
+	can_record || return 0
+	cd "$BATS_FILE_TMPDIR" || return
+	local body='{ char *p = (char *)mmap(0, n * 65536, 3, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+		madvise(p, n * 65536, MADV_NOHUGEPAGE); while (n--) p[n * 65536] = 1; }'
+	echo "#include <sys/mman.h>
+		static void helper(int n) $body
+		void from_a(void) { helper(30); }" >a.c
+	sed 's/from_a/from_b/; s/30/20/' a.c >b.c
+	echo "#include <sys/mman.h>
+		extern \"C\" void from_a(), from_b();
+		namespace geo { void area(int n) $body void area(long n) $body }
+		int main() { from_a(); from_b(); geo::area(15); geo::area(10L); }" >main.cc
+	gcc -O0 -g -o app a.c b.c main.cc
+	xrec -e page-faults:u -c 1 -g -o trace.xtr -- ./app
+	xconv trace.xtr -o trace.db
+	xconv trace.xtr -o trace.data
+}
+
+setup() {
+	needs_recording
+	cd "$BATS_FILE_TMPDIR" || return
+}
+
+@test "reports tell namesakes apart, by every route" {
+	for input in trace.xtr trace.db trace.data; do
+		same "$(pick symbol,self_samples top $input | grep -oE '(helper|geo::area)[^,]*' | xargs)" \
+			"helper@a.c 30 helper@b.c 20 geo::area(int) 15 geo::area(long) 10"
+	done
+	holds "$(pick symbol,total_samples tree)" "from_b 20, helper@b.c 20"
+	holds "$(pick symbol,samples callees main)" "geo::area(int) 15, geo::area(long) 10"
+}
+
+@test "callers and annotate take all of a name, or one by its label" {
+	same "$(pick symbol,samples callers helper)" "from_a 30, from_b 20"
+	same "$(pick symbol,samples callers helper@b.c)" "from_b 20"
+	same "$(pick symbol,samples callers 'area(long)')" "main 10"
+	same "$(xrep annotate 'geo::area(int)' --format json | jq '[.instructions[].samples] | add')" 15
+}
+
+@test "viewers tell them apart" {
+	holds "$(xconv trace.xtr --to folded -o -)" ";from_b;helper@b.c 20"
+	for format in svg firefox trace-event; do
+		xconv trace.xtr --to $format -o - | gzip -dcf >out
+		grep -qaF 'geo::area(long)' out
+		grep -qaF 'helper@b.c' out
+	done
+}
