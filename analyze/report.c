@@ -33,10 +33,28 @@ static struct error *run_statements(sqlite3 *db, const char *sql, result_list *r
 	return NULL;
 }
 
+static struct error *explain_emptiness(struct analysis *analysis)
+{
+	const struct report *report = analysis->report;
+	AUTO_RESULT evidence = { 0 };
+	if (report->recording.query)
+		TRY(query_run(analysis->database.db, report->recording.query, &evidence));
+	if (report->recording.query && !result_rows(&evidence)) {
+		notes_add(&analysis->notes, "%s; %s", report->if_empty, report->recording.advice);
+		return NULL;
+	}
+	if (report->if_empty)
+		notes_add(&analysis->notes, "%s", report->if_empty);
+	if (!selection_takes_everything(&analysis->options.profile.selection))
+		notes_add(&analysis->notes, "the filters may have left everything out");
+	return NULL;
+}
+
 static struct error *query_and_show(struct analysis *analysis, const char *sql)
 {
 	const struct report *report = analysis->report;
-	AUTO_FREE char *all_sql = mem_printf("%s\n;%s", sql, report->show_reads ?: "");
+	AUTO_FREE char *all_sql = mem_printf("%s\n;%s;%s", sql, report->show_reads ?: "",
+					     report->recording.query ?: "");
 	TRY(analysis_open(analysis, &analysis->database, analysis->inputs.items,
 			  analysis->inputs.count, all_sql));
 	CLEANUP(result_list_deinit) result_list results = { 0 };
@@ -48,11 +66,7 @@ static struct error *query_and_show(struct analysis *analysis, const char *sql)
 	else if (!empty || analysis->output.format != OUTPUT_TABLE)
 		vector_for_each(result, &results)
 			output_result(&analysis->output, result, analysis->options.limit);
-	if (empty && report->if_empty)
-		notes_add(&analysis->notes, "%s", report->if_empty);
-	if (empty && !selection_takes_all_samples(&analysis->options.profile.selection))
-		notes_add(&analysis->notes, "the filters may have left everything out");
-	return NULL;
+	return empty ? explain_emptiness(analysis) : NULL;
 }
 
 static void show_sql(struct analysis *analysis, struct buffer *sql)

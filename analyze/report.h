@@ -33,6 +33,12 @@ struct analysis {
 	bool found_regression;
 };
 
+/** For the `recording` of a report that is made of context switches. */
+#define SQL_SWITCHES_RECORDED "SELECT 1 FROM events WHERE name IN ('off-cpu', 'dummy/switches/')"
+
+/** For that of one that is made of parts of samples. Without any, there is no telling. */
+#define SQL_NO_SAMPLES "SELECT 1 WHERE NOT EXISTS (SELECT * FROM events WHERE samples)"
+
 struct report {
 	const char *name;
 	const char *summary;
@@ -57,7 +63,11 @@ struct report {
 	const char *details;	 // columns that only CSV and JSON have, with spaces between them
 	const char *dispensable; // those that a narrow terminal goes without
 	const char *if_empty;	 // a note for when the first statement gives no rows
-	unsigned terminal_rows;	 // how many a terminal gets unless -n is given; 0 for all
+	struct {
+		const char *query;  // gives a row if the inputs were recorded for this report
+		const char *advice; // goes with `if_empty` if they were not
+	} recording;
+	unsigned terminal_rows; // how many a terminal gets unless -n is given; 0 for all
 
 	/**
 	 * Instead of show(): opens the inputs and does all the rest. `sql` is NULL if it has none.

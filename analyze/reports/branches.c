@@ -42,6 +42,7 @@ const struct report branches_report = {
 	.write_sql = write_sql,
 	.show = by_event_show,
 	.details = "from_dso to_dso",
-	.if_empty = "no sample has a branch stack: record with -b",
+	.if_empty = "no sample has a branch stack",
+	.recording = { SQL_NO_SAMPLES, "record with -b" },
 	.terminal_rows = 25,
 };

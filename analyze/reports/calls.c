@@ -12,6 +12,8 @@ const struct report calls_report = {
 	.examples = "  xrep calls                  the functions that took longest in all\n",
 	.sql = calls_sql,
 	.dispensable = "dso",
-	.if_empty = "there are no calls; record with xrec --calls BINARY:FUNCTION",
+	.if_empty = "no probed function was seen to be called",
+	.recording = { "SELECT 1 FROM events WHERE name = 'calls'",
+		       "record with xrec --calls BINARY:FUNCTION" },
 	.terminal_rows = 40,
 };

@@ -32,5 +32,8 @@ const struct report counters_report = {
 	.options_size = sizeof(size_t),
 	.write_sql = write_sql,
 	.dispensable = "unit elapsed_ns",
-	.if_empty = "nothing was counted; record with xrec --stat",
+	.if_empty = "nothing was counted",
+	.recording = { "SELECT 1 FROM events WHERE kind = 'sampled' AND NOT samples "
+		       "AND frequency IS NULL AND name NOT GLOB 'dummy*'",
+		       "record with xrec --stat" },
 };

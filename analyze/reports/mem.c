@@ -34,6 +34,7 @@ const struct report mem_report = {
 	.write_sql = write_sql,
 	.show = by_event_show,
 	.details = "period",
-	.if_empty = "no sample has a data address or a weight: record with -d or -W",
+	.if_empty = "no sample has a data address or a weight",
+	.recording = { SQL_NO_SAMPLES, "record with -d or -W" },
 	.terminal_rows = 25,
 };

@@ -13,6 +13,7 @@ const struct report sched_report = {
 		    "  xrep sched --pid 1234       those of one process\n",
 	.sql = sched_sql,
 	.dispensable = "preemptions pid",
-	.if_empty = "there are no context switches; record with xrec --off-cpu",
+	.if_empty = "there are no context switches",
+	.recording = { SQL_SWITCHES_RECORDED, "record with xrec --off-cpu" },
 	.terminal_rows = 25,
 };

@@ -12,6 +12,8 @@ const struct report syscalls_report = {
 	.examples = "  xrep syscalls               the calls that took longest in all\n"
 		    "  xrep syscalls --tid 1234    those of one thread\n",
 	.sql = syscalls_sql,
-	.if_empty = "there are no system calls; record with xrec --syscalls",
+	.if_empty = "no system call was seen to begin",
+	.recording = { "SELECT 1 FROM events WHERE name = 'syscalls'",
+		       "record with xrec --syscalls" },
 	.terminal_rows = 40,
 };

@@ -13,6 +13,7 @@ const struct report waits_report = {
 		    "  xrep waits --comm worker    of some threads only\n",
 	.sql = waits_sql,
 	.dispensable = "waits longest_ns unfinished",
-	.if_empty = "no thread was seen to block; record with xrec --off-cpu",
+	.if_empty = "no thread was seen to block",
+	.recording = { SQL_SWITCHES_RECORDED, "record with xrec --off-cpu" },
 	.terminal_rows = 25,
 };
