@@ -185,7 +185,7 @@ static uint32_t function_of(struct pprof *p, const struct frame_row *frame)
 		const struct symbol_row *symbol = &p->profile->symbols.items[frame->symbol_id];
 		*id = p->function_ids.count;
 		protobuf_add_integer(&p->field, FUNCTION_ID, *id);
-		add_text(p, &p->field, FUNCTION_NAME, symbol->name);
+		add_text(p, &p->field, FUNCTION_NAME, symbol_label(symbol));
 		add_text(p, &p->field, FUNCTION_SYSTEM_NAME, symbol->linkage_name);
 		protobuf_add_integer(&p->field, FUNCTION_FILE, file);
 		end_message(p, PROFILE_FUNCTION, &p->field);

@@ -145,11 +145,14 @@ static bool is_streamed(const struct table *table)
 	return table_id_of(table) > TABLE_RECORD_COUNTS && !model_has_table(table_id_of(table));
 }
 
-/** A row that goes with a sample tells of no task that its sample does not. */
+/**
+ * A row that goes with a sample tells of no task that its sample does not. Counts are few, and an
+ * output that has no place for them must know that there are some.
+ */
 static bool is_read(const struct import *import, const struct table *table)
 {
 	return is_streamed(table) &&
-	       (import_wants(import, table_id_of(table)) ||
+	       (import_wants(import, table_id_of(table)) || table_id_of(table) == TABLE_COUNTERS ||
 		(import->selector.prunes && table_find_mark(table, MARK_THREAD) >= 0));
 }
 

@@ -47,9 +47,13 @@ setup() {
 
 @test "viewers tell them apart" {
 	holds "$(xconv trace.xtr --to folded -o -)" ";from_b;helper@b.c 20"
-	for format in svg firefox trace-event; do
+	for format in svg firefox trace-event pprof; do
 		xconv trace.xtr --to $format -o - | gzip -dcf >out
 		grep -qaF 'geo::area(long)' out
 		grep -qaF 'helper@b.c' out
 	done
+}
+
+@test "diff matches by name, since a label depends on what else was sampled" {
+	holds "$(pick symbol diff trace.xtr trace.db)," "helper,"
 }

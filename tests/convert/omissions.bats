@@ -22,9 +22,11 @@ notes() {
 @test "so does one that has no place for counters" {
 	needs_recording
 	xrec --stat -o counters.xtr -- true
+	xconv counters.xtr -o counters.db
 	xrec -e page-faults:u -c 1 -o samples.xtr -- true
 	for format in "${OF_SAMPLES[@]}"; do
 		holds "$(notes "$format" counters.xtr)" "$format has no place for counters"
+		holds "$(notes "$format" counters.db)" "$format has no place for counters"
 		[[ $(notes "$format" samples.xtr) != *counters* ]]
 	done
 	same "$(notes jsonl counters.xtr)$(notes sqlite counters.xtr)" ""
