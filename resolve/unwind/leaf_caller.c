@@ -36,7 +36,7 @@ bool leaf_has_extra_record(struct walk *walk)
 	return rule->keeps_record && has_lent_record(walk, rule);
 }
 
-uint64_t skipped_leaf_caller(struct walk *walk, uint64_t next)
+uint64_t skipped_leaf_caller(struct walk *walk, uint64_t next, bool may_be_at_probe)
 {
 	const struct architecture *arch = walk->arch;
 	const struct rule *rule = walk_rule(walk, walk_pc(walk), false);
@@ -45,7 +45,11 @@ uint64_t skipped_leaf_caller(struct walk *walk, uint64_t next)
 	uint64_t caller = returns_by_link_register(arch, rule) ? walk->registers.values[arch->lr]
 							       : read_unrecorded_return(walk, rule);
 	caller &= walk->address_mask;
-	// The same address twice may be recursion. But it may be a table that lags behind the
-	// prologue, or a kernel that has added the caller itself, as recent ones do at a uprobe.
-	return caller && caller != next && walk_may_return_to(walk, caller) ? caller : 0;
+	// The same address twice is recursion, unless a kernel has added the caller itself, as
+	// recent ones do at a uprobe, or a table lags behind the prologue. Only the frame pointer
+	// shows that, and only for a return address that is read from the stack.
+	bool may_repeat = !may_be_at_probe && arch->lr == NO_SLOT &&
+			  registers_have(&walk->registers, arch->fp);
+	return caller && (caller != next || may_repeat) && walk_may_return_to(walk, caller) ? caller
+											    : 0;
 }

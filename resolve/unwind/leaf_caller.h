@@ -18,8 +18,9 @@
 /**
  * Returns the sampled function's return address if the chain lacks it, and 0 in any doubt. `next`
  * is what follows the program counter in the chain. Of the other registers, any may be unknown.
+ * `may_be_at_probe` unless the sample is known to be from elsewhere than a uprobe's handler.
  */
-uint64_t skipped_leaf_caller(struct walk *walk, uint64_t next);
+uint64_t skipped_leaf_caller(struct walk *walk, uint64_t next, bool may_be_at_probe);
 
 /**
  * Whether the chain's first return address is instead one too many. Around a call of duffzero or

@@ -357,7 +357,11 @@ struct span unwinder_mend_leaf(struct unwinder *unwinder, const struct address_s
 
 	size_t before = fields->chain.size - rest.left;
 	struct cursor after_next = rest;
-	uint64_t caller = skipped_leaf_caller(&walk, cursor_u64(&after_next) & walk.address_mask);
+	uint32_t type = record->event->attr.type;
+	bool may_be_at_probe = record_cpumode(record) != PERF_RECORD_MISC_USER ||
+			       (type != PERF_TYPE_SOFTWARE && type != PERF_TYPE_HARDWARE);
+	uint64_t caller = skipped_leaf_caller(&walk, cursor_u64(&after_next) & walk.address_mask,
+					      may_be_at_probe);
 	if (!caller && (after_next.overrun || !leaf_has_extra_record(&walk)))
 		return none;
 	memcpy(unwinder->words, fields->chain.data, before);

@@ -91,3 +91,12 @@ share() {
 	same "$(share 'main.(middle|leaf) ')" "$(share "$path;main.middle(;main.leaf)? ")"
 	same "$(share 'main.wide;main.wide')" 0
 }
+
+@test "a frame-pointer stack has every level of a recursion whose last has no frame" {
+	needs_recording
+	[[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
+	workload frameless_recursion.c -fno-omit-frame-pointer
+	xrec --call-graph fp -o t.xtr -- ./frameless_recursion 2>/dev/null
+	same "$(xconv t.xtr --to folded -o - | grep -oP ';main\K(;recurse)+(?= )')" \
+		";recurse;recurse;recurse;recurse;recurse"
+}
