@@ -67,7 +67,7 @@ static void put_events(struct buffer *list, struct buffer *entry, const struct e
 	}
 }
 
-void descriptors_pack(const struct trace_info *info, struct buffer *out)
+size_t descriptors_pack(const struct trace_info *info, struct buffer *out)
 {
 	CLEANUP(column_writer_deinit) struct column_writer columns = { .layout = &layout };
 	struct buffer *list = &columns.planes[0];
@@ -108,6 +108,7 @@ void descriptors_pack(const struct trace_info *info, struct buffer *out)
 		put_entry(list, TAG_PROPERTY, &entry);
 	}
 	columns_pack(&columns, out);
+	return columns.segment_size;
 }
 
 static struct span get_bytes(struct cursor *c, struct trace_info *info)

@@ -8,7 +8,7 @@
 #include "format/trace_info.h"
 #include "format/xtr/block.h"
 
-/** Appends a payload. */
-void descriptors_pack(const struct trace_info *info, struct buffer *out);
+/** Appends a payload, and returns its size when unpacked. */
+size_t descriptors_pack(const struct trace_info *info, struct buffer *out);
 
 MUST_CHECK struct error *descriptors_unpack(const struct block *block, struct trace_info *info);

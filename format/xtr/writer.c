@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "format/questions.h"
+#include "format/stack_limit.h"
 #include "format/xtr/descriptors.h"
 #include "format/xtr/sample_encoder.h"
 #include "format/xtr/sideband.h"
@@ -23,7 +24,7 @@ struct xtr_writer {
 	struct xtr_writer_config config;
 	struct error *err;
 	struct buffer out;
-	uint64_t size;
+	uint64_t size, least_size;
 	struct block_tally tally;
 
 	struct name_encoder names;
@@ -34,8 +35,16 @@ struct xtr_writer {
 	uint64_t sample_bytes;				       // of the records in sample_block
 };
 
+static void check_block_size(struct xtr_writer *w, size_t size)
+{
+	if (!w->err && size > MAX_BLOCK_SIZE)
+		w->err = error_new(ERR_UNSUPPORTED, "%s: a block would pass the limit of %d MiB",
+				   w->config.name, MAX_BLOCK_SIZE >> 20);
+}
+
 static void finish_block(struct xtr_writer *w, size_t start, struct block *block)
 {
+	check_block_size(w, w->out.size - start - BLOCK_HEADER_SIZE);
 	block->before = w->tally;
 	block_finish(&w->out, start, block);
 	block_tally_add(&w->tally, block);
@@ -46,9 +55,7 @@ static void add_block(struct xtr_writer *w, struct block *block, struct column_w
 {
 	if (!block->count)
 		return;
-	if (!w->err && columns_pending_size(columns) > MAX_BLOCK_SIZE)
-		w->err = error_new(ERR_UNSUPPORTED, "%s: a block would pass the limit of %d MiB",
-				   w->config.name, MAX_BLOCK_SIZE >> 20);
+	check_block_size(w, columns_pending_size(columns));
 	size_t start = block_start(&w->out);
 	block->starts_segment = !columns->segment_size;
 	columns_pack(columns, &w->out);
@@ -82,7 +89,7 @@ struct xtr_writer *xtr_writer_create(const struct xtr_writer_config *config)
 				  trace_info_property(config->info, PROPERTY_CALLS_POP);
 	xtr_header_add(&w->out, misleads_version_1 ? XTR_FORMAT_VERSION : XTR_FIRST_FORMAT_VERSION);
 	size_t start = block_start(&w->out);
-	descriptors_pack(config->info, &w->out);
+	check_block_size(w, descriptors_pack(config->info, &w->out));
 	finish_block(w, start,
 		     &(struct block){ .type = BLOCK_DESCRIPTORS, .starts_segment = true });
 	write_out(w);
@@ -148,6 +155,11 @@ void xtr_writer_add_names(struct xtr_writer *w, const struct name_group *group)
 		add_name_block(w);
 }
 
+void xtr_writer_cover_nodes(struct xtr_writer *w, uint64_t stack_nodes)
+{
+	w->least_size = stack_limit_least_size(stack_nodes);
+}
+
 void xtr_writer_flush(struct xtr_writer *w)
 {
 	// In this order, a file that is cut anywhere has what its samples need.
@@ -159,7 +171,8 @@ void xtr_writer_flush(struct xtr_writer *w)
 		columns_end_segment(&w->sideband.columns);
 
 	sample_encoder_flush(&w->samples);
-	w->samples.columns.least_size = w->sample_bytes / MAX_SAMPLE_INFLATION + 1;
+	uint64_t lacking = w->least_size - MIN(w->least_size, w->size + w->out.size);
+	w->samples.columns.least_size = MAX(w->sample_bytes / MAX_SAMPLE_INFLATION + 1, lacking);
 	w->sample_bytes = 0;
 	add_block(w, &w->sample_block, &w->samples.columns);
 	if (sample_segment_is_full(w)) {

@@ -34,6 +34,9 @@ bool xtr_writer_add(struct xtr_writer *w, const struct decoded_record *decoded);
 
 void xtr_writer_add_names(struct xtr_writer *w, const struct name_group *group);
 
+/** Has the next flush pad the file, if need be, to the size that so many stack nodes call for. */
+void xtr_writer_cover_nodes(struct xtr_writer *w, uint64_t stack_nodes);
+
 void xtr_writer_flush(struct xtr_writer *w);
 
 uint64_t xtr_writer_size(const struct xtr_writer *w);

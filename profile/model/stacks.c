@@ -1,5 +1,7 @@
 #include "profile/model/stacks.h"
 
+#include "resolve/binaries/binary_file.h"
+
 /** The cache's keys go stale as maps change, so it starts afresh before it passes 16 MiB. */
 enum {
 	MAX_CACHED = 600000
@@ -103,10 +105,6 @@ static uint32_t find_site(struct stacks *s, const struct process *process,
 			  const struct chain_step *step, uint64_t time, bool is_entry)
 {
 	struct code_address code = chain_step_locate(s->tasks, process, step);
-	struct hash_key key = { code.address,
-				(code.binary ? code.binary->id << 1 : 0) | code.in_kernel };
-	if (is_entry)
-		key = hash_key_with(key, is_entry);
 	const struct function *function = NULL;
 	// Which JIT code is at an address depends on the time, so that cannot wait for the namer.
 	if (code.binary && code.binary->kind == BINARY_JIT) {
@@ -114,8 +112,16 @@ static uint32_t find_site(struct stacks *s, const struct process *process,
 		function = symbolizer_jit_function(s->frames->symbolizer, code.binary, code.address,
 						   time, &until);
 		s->jit_epoch_end = MIN(s->jit_epoch_end, until);
-		key = hash_key_with(key, (uintptr_t)function);
+		if (!function && code.is_inherited)
+			function = symbolizer_inherited_function(s->frames->symbolizer,
+								 &code.binary, code.address);
 	}
+	struct hash_key key = { code.address,
+				(code.binary ? code.binary->id << 1 : 0) | code.in_kernel };
+	if (is_entry)
+		key = hash_key_with(key, is_entry);
+	if (function)
+		key = hash_key_with(key, (uintptr_t)function);
 	return hash_map_get(&s->site_ids, key.wide, key.narrow)
 		       ?: intern_site(s, key,
 				      &(struct site){ { code.binary, code.address, function },
@@ -265,14 +271,23 @@ uint32_t stacks_add_syscall(struct stacks *s, uint32_t caller_id, const char *na
 		intern_site(s, key, &(struct site){ .location.address = number, .syscall = name }));
 }
 
+size_t stacks_node_count(const struct stacks *s)
+{
+	return s->node_ids.count + s->nested_ids.count;
+}
+
 static struct frame_range make_frames(struct stacks *s, const struct site *site)
 {
 	if (site->is_truncated)
 		return frame_maker_add_truncated(s->frames);
 	if (site->syscall)
 		return frame_maker_add_syscall(s->frames, site->syscall, site->location.address);
+	struct code_location location = site->location;
+	if (location.function && location.function->time == NO_TIME &&
+	    binary_perf_map_was_reused(location.binary))
+		location = (struct code_location){ location.binary, location.address };
 	struct frame_row pattern = { .in_kernel = site->in_kernel, .is_return = site->is_return };
-	return frame_maker_add(s->frames, &site->location, pattern, site->is_entry);
+	return frame_maker_add(s->frames, &location, pattern, site->is_entry);
 }
 
 void stacks_name(struct stacks *s, progress_fn *progress)

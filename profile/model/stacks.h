@@ -43,5 +43,8 @@ uint32_t stacks_add_syscall(struct stacks *stacks, uint32_t caller_id, const cha
 /** Starts to fetch a stack that will soon be added, guessing that it is of the last process. */
 void stacks_prefetch(const struct stacks *stacks, struct hash_key key, uint8_t cpumode);
 
+/** The nodes that were added, not counting those of inlined frames. */
+size_t stacks_node_count(const struct stacks *stacks);
+
 /** Makes whole all the stacks that were added. `progress` may be NULL. */
 void stacks_name(struct stacks *stacks, progress_fn *progress);

@@ -4,14 +4,12 @@
 
 #include "base/queue.h"
 #include "format/read_ahead.h"
+#include "format/stack_limit.h"
 #include "kernel/counter_changes.h"
 #include "kernel/losses.h"
 
 enum {
 	RECORDS_BETWEEN_CHECKS = 1 << 14,
-	// A few bytes can describe a deep new stack, so a forged file could fill any memory.
-	STACK_NODES_GRACE = 1 << 22,
-	STACK_NODES_PER_BYTE = 16,
 };
 
 struct reading {
@@ -247,7 +245,7 @@ static inline struct decoded_record *next_record(struct reading *r)
 const struct decoded_record *reading_step(struct reading *r)
 {
 	struct decoded_record *d;
-	if (unlikely(r->profile->stacks.count > r->most_stack_nodes || !(d = next_record(r))))
+	if (unlikely(stacks_node_count(r->stacks) > r->most_stack_nodes || !(d = next_record(r))))
 		return NULL;
 	derivers_advance(&r->derivers, d->record.time);
 	if (d->record.type == RECORD_SAMPLE)
@@ -260,7 +258,7 @@ const struct decoded_record *reading_step(struct reading *r)
 static void end_records(struct reading *r)
 {
 	read_ahead_deinit(&r->ahead);
-	if (r->profile->stacks.count > r->most_stack_nodes)
+	if (stacks_node_count(r->stacks) > r->most_stack_nodes)
 		trace_note_damage(
 			r->trace,
 			"its stacks pass the limit of %d nodes for each byte of the file, so later records were not read",
@@ -325,8 +323,7 @@ struct reading *reading_start(struct profile *profile, struct trace *trace,
 		.config = config,
 		.timers = NEW_ARRAY(struct timer_account, trace->info.events.all.count),
 		.first_event_id = profile->events.count,
-		.most_stack_nodes = profile->stacks.count + STACK_NODES_GRACE +
-				    STACK_NODES_PER_BYTE * trace->bytes_total,
+		.most_stack_nodes = stack_limit_most_nodes(trace->bytes_total),
 		.binaries = binary_set_create(&trace->info, &options->search),
 		.frames = { profile,
 			    symbolizer_create(&trace->info, &trace->names, &options->search,

@@ -8,7 +8,8 @@ struct task_change {
 	uint32_t type; // RECORD_MMAP for either kind
 	uint32_t id;   // of a map, a comm or a thread
 	uint32_t comm_id,
-		parent_id; // of a FORK: the name that was inherited, and from which thread
+		parent_id;	  // of a FORK: the name that was inherited, and from which thread
+	const struct binary *jit; // of a FORK: the new task's process's, or NULL
 };
 
 static uint32_t id_of_thread(const struct snapshot *s, int32_t tid)
@@ -40,6 +41,8 @@ bool snapshot_take(struct snapshot *s, const struct record *record)
 		change.id = new_thread;
 		change.comm_id = new_comm;
 		change.parent_id = id_of_thread(s, task.parent_tid);
+		const struct thread *thread = tasks_find_thread(s->derivation->tasks, task.tid);
+		change.jit = thread ? thread->process->jit : NULL;
 	} else {
 		return false;
 	}
@@ -84,6 +87,20 @@ static void append_map(struct planner *p, const struct task_change *change, int3
 	mapping_build_record(&builder, pid, mapping);
 }
 
+/** The code that it inherited is named by processes that the copy may lack. */
+static void append_ancestors(struct planner *p, const struct task_change *change,
+			     const struct thread_row *thread)
+{
+	const struct binary *jit = change->jit;
+	for (unsigned depth = 0; jit && (jit = jit->forked_from) && depth < MAX_JIT_ANCESTORS;
+	     depth++) {
+		struct mmap_record mmap = { thread->pid, thread->pid, .file_offset = depth,
+					    .file = jit->file };
+		struct record_builder builder = append(p, change, thread->start_time);
+		record_build_mmap(&builder, &mmap, PERF_RECORD_MISC_USER);
+	}
+}
+
 static struct hash_key key_of_map(uint32_t process_id, const struct mapping *mapping)
 {
 	return hash_key_with((struct hash_key){ mapping->start, process_id },
@@ -122,6 +139,7 @@ static void plan_fork(struct planner *p, const struct task_change *change, struc
 			append_map(p, change, thread->pid, mapping);
 		hash_map_set(mapped, own.wide, own.narrow, true);
 	}
+	append_ancestors(p, change, thread);
 }
 
 /** Returns whether the record is needed. */

@@ -4,6 +4,7 @@
 
 #include "kernel/losses.h"
 #include "resolve/archive/hit_names.h"
+#include "resolve/archive/node_bound.h"
 #include "resolve/archive/sample_counter.h"
 #include "resolve/tasks/chain_steps.h"
 #include "resolve/unwind/sample_unwinding.h"
@@ -29,6 +30,7 @@ struct archive {
 	struct hash_map in_exec; // for totals.detached
 	struct sample_counter samples;
 	struct loss_counter losses;
+	struct node_bound nodes;
 	uint64_t time; // the latest of any record
 
 	// Run-time addresses that were lately given to `names`, with the state of their maps.
@@ -116,6 +118,7 @@ void archive_destroy(struct archive *a)
 	unwinder_destroy(a->unwinder);
 	tasks_destroy(a->tasks);
 	hash_map_deinit(&a->in_exec);
+	node_bound_deinit(&a->nodes);
 	sample_counter_deinit(&a->samples);
 	event_list_deinit(&a->stored_events);
 	vector_deinit(&a->steps);
@@ -141,6 +144,8 @@ static void note_hits(struct archive *a, const struct process *process)
 		struct code_address code = chain_step_locate(a->tasks, process, step);
 		if (code.binary)
 			hit_names_add(a->names, code.binary, code.address);
+		if (unlikely(code.is_inherited))
+			hit_names_add_inherited(a->names, code.binary, code.address);
 	}
 }
 
@@ -214,7 +219,9 @@ static bool store_sample(struct archive *a, struct decoded_record *d)
 		note_branches(a, place.process, d->fields.extras.branches, record->big_endian);
 
 	// The entry is seldom in the cache, so it is fetched while the sample is stored.
-	uint64_t hash = hash_mix(d->stack_key.wide, maps_state(a, place.process) | place.cpumode);
+	uint64_t context =
+		(maps_state(a, place.process) | place.cpumode) ^ (uint64_t)record->chain_end << 56;
+	uint64_t hash = hash_mix(d->stack_key.wide, context);
 	uint64_t *recent = &a->recent_stacks[hash >> (64 - RECENT_STACK_BITS)];
 	PREFETCH(recent);
 
@@ -223,14 +230,18 @@ static bool store_sample(struct archive *a, struct decoded_record *d)
 					 record->chain_end == CHAIN_UNKNOWN_ARCH;
 		rewrite(a, d);
 	}
-	a->totals.truncated += chain_is_truncated(chain_end_of(record, place.chain));
+	enum chain_end end = chain_end_of(record, place.chain);
+	a->totals.truncated += chain_is_truncated(end);
 	a->totals.shortened += record->chain_end == CHAIN_SHORTENED;
 	bool is_full = store(a, d);
 
+	node_bound_add_sample(&a->nodes);
 	if (unlikely(*recent != hash)) {
 		*recent = hash;
 		chain_steps_read(&a->steps, &place);
 		note_hits(a, place.process);
+		node_bound_add_stack(&a->nodes, &a->steps, context ^ (uint64_t)end << 48,
+				     xtr_writer_size(a->writer));
 	}
 	return is_full;
 }
@@ -238,6 +249,7 @@ static bool store_sample(struct archive *a, struct decoded_record *d)
 static void write_pending(struct archive *a)
 {
 	hit_names_write_functions(a->names);
+	xtr_writer_cover_nodes(a->writer, a->nodes.count);
 	xtr_writer_flush(a->writer);
 }
 
@@ -284,6 +296,7 @@ void archive_flush(struct archive *a)
 		return;
 	hit_names_write_functions(a->names);
 	hit_names_write_ready_sources(a->names);
+	xtr_writer_cover_nodes(a->writer, a->nodes.count);
 	xtr_writer_flush(a->writer);
 }
 

@@ -80,6 +80,14 @@ void hit_names_add(struct hit_names *names, struct binary *binary, uint64_t addr
 		namer_submit(names->namer, location, NAME_SOURCE);
 }
 
+void hit_names_add_inherited(struct hit_names *names, const struct binary *heir, uint64_t address)
+{
+	for (unsigned depth = 0; heir->forked_from && depth < MAX_JIT_ANCESTORS; depth++) {
+		hit_names_add(names, heir->forked_from, address);
+		heir = heir->forked_from;
+	}
+}
+
 static int compare_functions(const void *left, const void *right)
 {
 	const struct function *a = *(const struct function *const *)left;
@@ -154,8 +162,9 @@ static uint64_t jit_file_size(struct binary *binary, enum jit_file which)
  */
 static void gather_jit_names(struct hit_names *names, struct hit_binary *hit)
 {
-	uint64_t bytes =
-		jit_file_size(hit->binary, JIT_PERF_MAP) + jit_file_size(hit->binary, JIT_DUMP);
+	uint64_t bytes = 0;
+	for (enum jit_file which = 0; which < JIT_FILE_KINDS; which++)
+		bytes += jit_file_size(hit->binary, which);
 	if (bytes != hit->jit_bytes) {
 		symbolizer_jit_refresh(names->symbolizer, hit->binary);
 		hit->jit_bytes = bytes;

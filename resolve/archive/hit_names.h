@@ -16,6 +16,9 @@ void hit_names_destroy(struct hit_names *names);
 
 void hit_names_add(struct hit_names *names, struct binary *binary, uint64_t address);
 
+/** The same for the ancestors of a BINARY_JIT, any of which may have made the code. */
+void hit_names_add_inherited(struct hit_names *names, const struct binary *heir, uint64_t address);
+
 /** Writes the functions of all that was added. */
 void hit_names_write_functions(struct hit_names *names);
 

@@ -35,7 +35,15 @@ struct binary {
 	const char *reference_symbol;
 	uint64_t reference_address;
 
+	// JIT: that of the process it was forked from, or NULL. Only the tasks' thread sets it.
+	struct binary *forked_from;
+
 	struct binary_files *files; // private to this folder
+};
+
+/** No more than these are followed through `forked_from`. */
+enum {
+	MAX_JIT_ANCESTORS = 16
 };
 
 /** Addresses in these binaries are file offsets, and in the others they are run-time addresses. */

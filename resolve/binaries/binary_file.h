@@ -40,11 +40,16 @@ struct symbol_query *binary_create_symbol_query(const struct binary *binary);
 enum jit_file {
 	JIT_PERF_MAP,
 	JIT_DUMP,
+	JIT_INHERITED_DUMP, // an ancestor's, to which a forked process may go on writing
+	JIT_FILE_KINDS,
 };
 
+#define PERF_MAP_OF_SUCCESSOR "its perf map was rewritten by a later process"
+
 /**
- * A descriptor for pread() or mmap(), which the caller closes, or -1. If a file is there and cannot
- * be used, `*refusal` becomes a constant string that says why.
+ * A descriptor for pread() or mmap(), which the caller closes, or -1. It is positioned after any
+ * lines of an earlier process. If a file is there and cannot be used, `*refusal` becomes a constant
+ * string that says why.
  */
 int binary_open_jit_file(struct binary *binary, enum jit_file which, const char **refusal);
 
@@ -53,6 +58,16 @@ bool binary_read_jit_code(struct binary *binary, uint64_t address, void *bytes, 
 
 /** Tells a BINARY_JIT that its process mapped `file`, which is named like a jitdump. */
 void binary_note_jit_dump(struct binary *binary, const struct file_identity *file);
+bool binary_has_jit_dump(const struct binary *binary);
+
+/** Tells a BINARY_JIT that nothing of its own writes to its perf map after that time. */
+void binary_note_jit_end(struct binary *binary, uint64_t time);
+
+/** Whether that end has shown the perf map that was read earlier to be a later process's. */
+bool binary_perf_map_was_reused(const struct binary *binary);
+
+/** A BINARY_JIT's pid as its process sees it. */
+int32_t binary_inner_pid(const struct binary *binary);
 
 /**
  * For a recorder: shows the set each side-band record the moment that it leaves the ring, so that

@@ -122,8 +122,11 @@ void binary_set_destroy(struct binary_set *set)
 	vector_for_each(binary, &set->binaries)
 		files_deinit((*binary)->files);
 	vector_deinit(&set->binaries);
-	vector_for_each(process, &set->jit_processes)
-		file_close_at(&process->tmp);
+	vector_for_each(process, &set->jit_processes) {
+		if (process->owns_tmp)
+			file_close_at(&process->tmp);
+		file_close_at(&process->last_map);
+	}
 	vector_deinit(&set->jit_processes);
 	hash_map_deinit(&set->jit_process_ids);
 	hash_map_deinit(&set->ids);
@@ -156,7 +159,7 @@ static struct binary *new_binary(struct binary_set *set, const struct binary *pa
 	binary->files = ARENA_NEW(&set->arena, struct binary_files, .set = set,
 				  .code_offset = NO_CODE_OFFSET, .pinned_dump = -1,
 				  .lock = PTHREAD_MUTEX_INITIALIZER,
-				  .build_id = binary->file.build_id, .jit_files = { -1, -1 });
+				  .build_id = binary->file.build_id, .jit_files = { -1, -1, -1 });
 	return binary;
 }
 
@@ -197,6 +200,32 @@ void binary_note_mapping(struct binary *binary, uint64_t time)
 	struct binary_files *files = binary->files;
 	if (!files->mapped_ns)
 		files->mapped_ns = binary_set_wall_ns(files->set, time);
+}
+
+bool jit_process_may_be(const struct binary *binary, const struct process_status *status)
+{
+	const struct binary_set *set = binary->files->set;
+	uint64_t program_ns = binary_set_wall_ns(set, binary->file.generation);
+	// A millisecond allows for the clocks being read one after another.
+	return status->started_ns <= (program_ns ? program_ns + NS_PER_MS : set->origin.written_ns);
+}
+
+bool jit_process_find(const struct binary *binary, struct jit_process *process)
+{
+	struct binary_set *set = binary->files->set;
+	const struct jit_process *found = NULL;
+	pthread_mutex_lock(&set->lock);
+	for (uint32_t id = hash_map_get(&set->jit_process_ids, binary->file.inode, 0); id;
+	     id = found->earlier_id) {
+		const struct jit_process *next = &set->jit_processes.items[id - 1];
+		if (next->replaced_time && next->replaced_time <= binary->file.generation)
+			break;
+		found = next;
+	}
+	if (found)
+		*process = *found;
+	pthread_mutex_unlock(&set->lock);
+	return found && jit_process_may_be(binary, &process->status);
 }
 
 static struct binary *add_kernel_mapping(struct binary_set *set, const struct mmap_record *mmap,

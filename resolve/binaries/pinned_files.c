@@ -8,6 +8,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "resolve/binaries/jit_processes.h"
 #include "resolve/binaries/leases.h"
 #include "resolve/binaries/search.h"
 #include "resolve/binaries/set_state.h"
@@ -102,40 +103,6 @@ static void pin_dump(struct binary_set *set, struct binary *dump, const struct m
 		file_close_at(&fd);
 }
 
-/** Only the pinning thread changes the table, so it may read it without the lock. */
-static struct jit_process *find_jit_process(const struct binary_set *set, int32_t pid)
-{
-	uint32_t id = hash_map_get(&set->jit_process_ids, pid, 0);
-	return id ? &set->jit_processes.items[id - 1] : NULL;
-}
-
-/** The perf map may not exist yet, so this pins the folder where it will be. */
-static void pin_jit_process(struct binary_set *set, int32_t pid)
-{
-	const struct jit_process *known = find_jit_process(set, pid);
-	struct jit_process process = { .tmp = -1 };
-	if ((known && !known->outdated) || !process_read_status(pid, &process.status))
-		return;
-	AUTO_CLOSE int root = process_open_root(pid);
-	if (root >= 0 && !root_is_ours(root) && binary_set_may_keep_descriptor(set))
-		process.tmp = root_find(root, "/tmp", LINKS_FOLLOWED);
-
-	pthread_mutex_lock(&set->lock);
-	vector_push(&set->jit_processes, process);
-	hash_map_set(&set->jit_process_ids, pid, 0, set->jit_processes.count);
-	pthread_mutex_unlock(&set->lock);
-}
-
-static void outdate_jit_process(struct binary_set *set, int32_t pid)
-{
-	struct jit_process *process = find_jit_process(set, pid);
-	if (!process)
-		return;
-	pthread_mutex_lock(&set->lock);
-	process->outdated = true;
-	pthread_mutex_unlock(&set->lock);
-}
-
 /** Which contents of a file without a build id are mapped. The record is made to say so. */
 static struct binary *choose_version(struct binary_set *set, struct binary *first,
 				     struct record *record, struct mmap_record mmap)
@@ -163,7 +130,7 @@ static void pin_mapping(struct binary_set *set, struct record *record,
 {
 	struct binary *binary = binary_set_add_mapped(set, mmap, PERF_RECORD_MISC_USER);
 	if (!binary) {
-		pin_jit_process(set, mmap->pid);
+		jit_processes_note_code(set, mmap->pid, record->time);
 		return;
 	}
 	if (binary->kind != BINARY_FILE)
@@ -200,12 +167,17 @@ void binary_set_pin(struct binary_set *set, struct record *record)
 		if (record_decode_task(record, &task) && task.pid != task.parent_pid &&
 		    task.parent_pid > 0) {
 			note_parent(set, task.pid, task.parent_pid);
-			outdate_jit_process(set, task.pid);
+			if (record->time && !(record->misc & PERF_RECORD_MISC_FORK_EXEC))
+				jit_processes_note_fork(set, &task, record->time);
 		}
+		break;
+	case RECORD_EXIT:
+		if (record_decode_task(record, &task))
+			jit_processes_note_exit(set, &task, record->time);
 		break;
 	case RECORD_COMM:
 		if (record_decode_comm(record, &comm) && comm.exec)
-			outdate_jit_process(set, comm.pid);
+			jit_processes_note_exec(set, comm.pid, record->time);
 		break;
 	}
 }

@@ -111,6 +111,14 @@ void search_descriptor(struct search *search, int fd)
 	consider(search, fd, path, FROM_PROCESS);
 }
 
+int search_open_in_symfs(const struct binary_search *places, const char *path)
+{
+	if (!places->symfs)
+		return -1;
+	AUTO_FREE char *copy = mem_printf("%s/%s", places->symfs, path);
+	return file_open_regular(AT_FDCWD, copy, 0);
+}
+
 /** A tree of files: a root, and a folder in it that stands for the recorded machine's root. */
 struct tree {
 	int root;

@@ -28,6 +28,9 @@ struct search {
 	int *found_fd;	  // if set, gets the descriptor of what was found, for the caller to close
 };
 
+/** A descriptor for the file at a path under --symfs, or -1. */
+int search_open_in_symfs(const struct binary_search *places, const char *path);
+
 /** Tries a file that a living process led us to. Closes the descriptor, which may be -1. */
 void search_descriptor(struct search *search, int fd);
 

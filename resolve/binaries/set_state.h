@@ -32,6 +32,10 @@ struct binary_files {
 	bool has_listed_id;	      // which perf takes from the file when the recording is over
 	atomic_bool was_overwritten;  // before it could be read, so nothing else may stand for it
 
+	// For a BINARY_JIT.
+	struct binary *_Atomic dump; // the file that its process mapped as its jitdump
+	_Atomic uint64_t ended_ns;   // since the epoch: its perf map is no newer. Or 0.
+
 	// Only binary_set_pin() writes these, and it takes no lock that a slow search may have.
 	struct elf_image *_Atomic pinned, *_Atomic pinned_debug;
 	atomic_int pinned_dump;	  // a descriptor, if the file is a jitdump; else -1
@@ -45,17 +49,35 @@ struct binary_files {
 	enum name_quality fault;
 	char *code_rejection, *debug_rejection; // see struct search
 	VECTOR(struct elf_image *) related;
-	struct binary *dump; // the file that a BINARY_JIT's process mapped as its jitdump
-	int jit_files[JIT_DUMP + 1];
+	int jit_files[JIT_FILE_KINDS];
+	uint64_t map_written_ns;       // of the perf map, when it was last opened
 	struct string_pool code_read;  // pieces of a BINARY_JIT's memory
 	struct hash_map code_read_ids; // by address and size
 };
 
-/** What a recorder learnt about a process that makes code, while it was alive. */
+/** A perf map as it was at some moment. */
+struct map_state {
+	uint64_t size, written_ns, hash;
+};
+
+/** What a recorder learnt about a process that makes code, from its fork or exec to the next. */
 struct jit_process {
+	int32_t pid;
 	struct process_status status;
-	int tmp;       // an O_PATH descriptor for its /tmp if that is not ours, or -1
-	bool outdated; // its pid has since been through fork or exec
+	bool was_seen; // else `status` is a guess
+	bool has_forked;
+	bool owns_tmp;
+	int tmp;	     // an O_PATH descriptor for its /tmp if that is not ours, or -1
+	uint32_t earlier_id; // of the last with this pid, or 0
+
+	uint64_t seen_time;	// of its first record
+	uint64_t replaced_time; // of its pid's next fork or exec, or 0
+	uint64_t ended_ns;	// since the epoch: its exit or that replacement, or 0
+	uint64_t successor_ns;	// likewise the replacement, if what followed makes code too
+
+	struct map_state leftover;   // its perf map before it started
+	struct map_state last_state; // and when it ended
+	int last_map;		     // a copy from then, or -1
 };
 
 struct binary_set {
@@ -70,6 +92,7 @@ struct binary_set {
 	// Only for the thread that calls binary_set_pin().
 	struct hash_map parents, older_parents; // by pid, for recent forks
 	unsigned pinned_count;
+	size_t kept_map_bytes;
 	struct leases *leases;	 // once anything is pinned
 	struct buffer rewritten; // a record
 
@@ -83,6 +106,12 @@ struct binary_set {
 
 /** A record's time as time since the epoch, which is never early, or 0 if that is unknown. */
 uint64_t binary_set_wall_ns(const struct binary_set *set, uint64_t time);
+
+/** Whether a process started early enough to be the BINARY_JIT's. */
+bool jit_process_may_be(const struct binary *binary, const struct process_status *status);
+
+/** Copies out what the recorder knows of a BINARY_JIT's process, if anything. */
+bool jit_process_find(const struct binary *binary, struct jit_process *process);
 
 /** Takes one from the number of descriptors that may be kept open, if any is left. */
 static inline bool binary_set_may_keep_descriptor(struct binary_set *set)

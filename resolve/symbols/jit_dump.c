@@ -31,7 +31,8 @@ static bool read_header(struct jit_dump *dump, struct span file)
 		 size = cursor_u32(&header);
 	cursor_u32(&header); // machine
 	uint32_t padding = cursor_u32(&header);
-	cursor_bytes(&header, 12); // pid and time
+	dump->pid = cursor_u32(&header);
+	cursor_u64(&header); // time
 	uint64_t flags = cursor_u64(&header);
 	// The specification says version 2, and perf writes 1 for the same layout.
 	if (magic != JIT_MAGIC || version > 2 || size < JIT_HEADER_SIZE) {
@@ -76,12 +77,24 @@ static void remove_line_bias(struct jit_code *code)
 		code->lines[i].offset -= LINE_BIAS;
 }
 
+/** A forked child may go on writing to its parent's file. */
+static bool is_wanted(const struct jit_dump *dump, uint32_t pid)
+{
+	bool is_makers = pid == dump->pid || !pid || !dump->pid;
+	return dump->heir ? !is_makers && pid == dump->heir : is_makers;
+}
+
 static void read_load(struct jit_dump *dump, struct cursor body, uint64_t time,
 		      struct jit_table *table)
 {
-	cursor_bytes(&body, 16); // pid, tid and vma
+	uint32_t pid = cursor_u32(&body);
+	cursor_bytes(&body, 12); // tid and vma
 	uint64_t start = cursor_u64(&body), size = cursor_u64(&body), index = cursor_u64(&body);
 	struct span name = take_text(&body);
+	if (!is_wanted(dump, pid)) {
+		hash_map_remove(&dump->pending_ids, start, 0);
+		return;
+	}
 	if (!name.size)
 		return;
 
@@ -104,10 +117,11 @@ static void read_load(struct jit_dump *dump, struct cursor body, uint64_t time,
 static void read_move(struct jit_dump *dump, struct cursor body, uint64_t time,
 		      struct jit_table *table)
 {
-	cursor_bytes(&body, 24); // pid, tid, vma and the old address
+	uint32_t pid = cursor_u32(&body);
+	cursor_bytes(&body, 20); // tid, vma and the old address
 	uint64_t start = cursor_u64(&body), size = cursor_u64(&body);
 	uint32_t id = hash_map_get(&dump->load_ids, cursor_u64(&body), 0);
-	if (body.overrun || !id)
+	if (body.overrun || !id || !is_wanted(dump, pid))
 		return;
 	struct jit_code code = dump->loads.items[id - 1];
 	code.function.start = start;
@@ -186,7 +200,7 @@ void jit_dump_read(struct jit_dump *dump, struct span file, struct jit_table *ta
 			read_load(dump, body, time, table);
 		else if (kind == JIT_CODE_MOVE)
 			read_move(dump, body, time, table);
-		else if (kind == JIT_DEBUG_INFO && !read_lines(dump, body, table))
+		else if (kind == JIT_DEBUG_INFO && !dump->heir && !read_lines(dump, body, table))
 			dump->error = "some lines in its jitdump are garbled";
 	}
 }

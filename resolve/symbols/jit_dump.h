@@ -10,10 +10,12 @@
 
 struct jit_dump {
 	bool use_times; // the trace is on CLOCK_MONOTONIC; set it before reading
+	uint32_t heir;	// if not 0: the dump is an ancestor's, and only this pid's code is wanted
 	bool has_lines;
 	const char *error; // why some of it was dropped, or NULL
 	size_t offset;
 
+	uint32_t pid; // of the process that made the file
 	bool big_endian;
 	bool is_v8;
 	bool has_plain_lines;	  // some function has shown that line addresses lack V8's 0x40 bias

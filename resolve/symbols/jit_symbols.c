@@ -14,6 +14,13 @@ static bool is_on_monotonic_clock(const struct trace_info *info)
 	return false;
 }
 
+static struct span from_position(struct span file, int fd)
+{
+	size_t start = lseek(fd, 0, SEEK_CUR);
+	return start < file.size ? (struct span){ file.data + start, file.size - start }
+				 : (struct span){ 0 };
+}
+
 static bool read_file(struct jit_symbols *jit, struct binary *binary, enum jit_file which)
 {
 	AUTO_CLOSE int fd = binary_open_jit_file(binary, which, &jit->file_error);
@@ -26,9 +33,10 @@ static bool read_file(struct jit_symbols *jit, struct binary *binary, enum jit_f
 		return true;
 	}
 	if (which == JIT_PERF_MAP)
-		perf_map_read(&jit->map, file.bytes, &jit->table);
+		perf_map_read(&jit->map, from_position(file.bytes, fd), &jit->table);
 	else
-		jit_dump_read(&jit->dump, file.bytes, &jit->table);
+		jit_dump_read(which == JIT_DUMP ? &jit->dump : &jit->inherited_dump, file.bytes,
+			      &jit->table);
 	mapped_file_deinit(&file);
 	return true;
 }
@@ -36,11 +44,15 @@ static bool read_file(struct jit_symbols *jit, struct binary *binary, enum jit_f
 void jit_symbols_refresh(struct jit_symbols *jit, struct binary *binary,
 			 const struct trace_info *info)
 {
-	if (jit->quality == NAMES_NOT_SOUGHT)
-		jit->dump.use_times = is_on_monotonic_clock(info);
+	if (jit->quality == NAMES_NOT_SOUGHT) {
+		jit->dump.use_times = jit->inherited_dump.use_times = is_on_monotonic_clock(info);
+		jit->inherited_dump.heir = binary_inner_pid(binary);
+	}
+	jit->knew_of_dump = binary_has_jit_dump(binary);
 	jit->file_error = NULL;
 	bool has_map = read_file(jit, binary, JIT_PERF_MAP);
 	bool has_dump = read_file(jit, binary, JIT_DUMP);
+	read_file(jit, binary, JIT_INHERITED_DUMP);
 	if (jit->table.levels)
 		jit->quality = jit->dump.has_lines ? NAMES_LINES : NAMES_FUNCTIONS;
 	else
@@ -51,4 +63,5 @@ void jit_symbols_deinit(struct jit_symbols *jit)
 {
 	jit_table_deinit(&jit->table);
 	jit_dump_deinit(&jit->dump);
+	jit_dump_deinit(&jit->inherited_dump);
 }

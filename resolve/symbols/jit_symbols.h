@@ -14,7 +14,8 @@ struct jit_symbols {
 	enum name_quality quality;
 	const char *file_error; // why a file that is there went unread, or NULL
 	struct perf_map map;
-	struct jit_dump dump;
+	struct jit_dump dump, inherited_dump;
+	bool knew_of_dump; // at the last refresh
 };
 
 /** Reads what the process has added to its files. */

@@ -133,7 +133,8 @@ static struct jit_table *jit_table_of(const struct symbolizer *symbolizer,
 {
 	if (!names->reads_jit_files)
 		return stored_symbols_jit(&names->stored);
-	if (names->jit.quality == NAMES_NOT_SOUGHT)
+	if (names->jit.quality == NAMES_NOT_SOUGHT ||
+	    names->jit.knew_of_dump != binary_has_jit_dump(names->binary))
 		jit_symbols_refresh(&names->jit, names->binary, symbolizer->info);
 	return &names->jit.table;
 }
@@ -182,6 +183,32 @@ const struct function *symbolizer_jit_function(struct symbolizer *symbolizer, st
 	return code ? &code->function : NULL;
 }
 
+static void note_untimed(void *context, const struct function *function)
+{
+	*(bool *)context |= function->time == NO_TIME;
+}
+
+const struct function *symbolizer_inherited_function(struct symbolizer *symbolizer,
+						     struct binary **binary, uint64_t address)
+{
+	struct binary *heir = *binary;
+	for (unsigned depth = 0; heir->forked_from && depth < MAX_JIT_ANCESTORS; depth++) {
+		bool is_ambiguous = false;
+		symbolizer_jit_history(symbolizer, heir, address, note_untimed, &is_ambiguous);
+		if (is_ambiguous)
+			break;
+		uint64_t until, fork_time = heir->file.generation;
+		heir = heir->forked_from;
+		const struct function *function =
+			symbolizer_jit_function(symbolizer, heir, address, fork_time, &until);
+		if (function) {
+			*binary = heir;
+			return function;
+		}
+	}
+	return NULL;
+}
+
 void symbolizer_jit_refresh(struct symbolizer *symbolizer, struct binary *binary)
 {
 	struct binary_names *names = names_of(symbolizer, binary);
@@ -216,6 +243,9 @@ struct binary_report symbolizer_report(struct symbolizer *symbolizer, struct bin
 	pthread_mutex_unlock(&names->lock);
 	if (binary->kind == BINARY_KSYMBOL)
 		report.quality = NAMES_FUNCTIONS;
+	if (binary_perf_map_was_reused(binary))
+		report = (struct binary_report){ NAMES_WRONG_FILE,
+						 .debug_error = PERF_MAP_OF_SUCCESSOR };
 	if (names->local) {
 		report.quality = local_symbols_quality(names->local, &report.build_id);
 		report.debug_error = local_symbols_debug_error(names->local);

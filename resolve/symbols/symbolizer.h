@@ -37,6 +37,13 @@ const struct function *symbolizer_jit_function(struct symbolizer *symbolizer, st
 					       uint64_t address, uint64_t time, uint64_t *until);
 
 /**
+ * For an address in inherited memory, where that gave NULL: the code that an ancestor had there at
+ * the fork, unless the heir's own is ambiguous. `*binary` then becomes the ancestor's.
+ */
+const struct function *symbolizer_inherited_function(struct symbolizer *symbolizer,
+						     struct binary **binary, uint64_t address);
+
+/**
  * For storing JIT names: reads what the process has added to its files, then visits every function
  * that is known to have held the address at any time.
  */

@@ -33,6 +33,7 @@ struct address_space {
 	struct mapping_node *root;
 	// Spaces of one trace with equal versions have equal mappings, so it can key a cache.
 	uint64_t version;
+	struct binary *jit; // its process's, which stands for that of any BINARY_JIT mapping
 };
 
 /** The mapping that holds the address, until the space next changes, or NULL. */

@@ -61,6 +61,13 @@ struct code_address chain_step_locate(struct tasks *tasks, const struct process 
 	bool unknown = step->cpumode == PERF_RECORD_MISC_CPUMODE_UNKNOWN;
 	if (process && (step->cpumode == PERF_RECORD_MISC_USER || unknown)) {
 		const struct mapping *mapping = address_space_find(&process->space, step->address);
+		if (mapping && unlikely(mapping->binary->kind == BINARY_JIT)) {
+			const struct mapping *old =
+				address_space_find(&process->inherited, step->address);
+			return (struct code_address){ process->jit, step->address,
+						      .is_inherited = old && old->binary->kind ==
+										     BINARY_JIT };
+		}
 		if (mapping)
 			return (struct code_address){ mapping->binary,
 						      mapping_translate(mapping, step->address) };

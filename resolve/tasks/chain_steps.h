@@ -48,6 +48,7 @@ struct code_address {
 	struct binary *binary; // or NULL, with a run-time address
 	uint64_t address;      // see binary_has_offsets()
 	bool in_kernel;
+	bool is_inherited; // JIT code in memory that the process got by its fork
 };
 
 struct code_address chain_step_locate(struct tasks *tasks, const struct process *process,

@@ -90,6 +90,7 @@ static void forget_thread(struct tasks *tasks, struct thread *thread)
 		LIST_REMOVE(thread, live_link);
 	if (!--process->references) {
 		address_space_deinit(&process->space);
+		address_space_deinit(&process->inherited);
 		free(process);
 	}
 	free(thread);
@@ -225,6 +226,35 @@ struct thread *tasks_sampled_thread(struct tasks *tasks, int32_t pid, int32_t ti
 	return thread;
 }
 
+static struct binary *add_jit(struct tasks *tasks, uint64_t pid, uint64_t program_time)
+{
+	struct file_identity file = { .path = JIT_PATH, .inode = pid, .generation = program_time };
+	return binary_set_add(tasks->binaries,
+			      &(struct binary){ .kind = BINARY_JIT, .file = file });
+}
+
+static struct binary *jit_of(struct tasks *tasks, struct process *process)
+{
+	if (!process->jit)
+		process->jit = add_jit(tasks, (uint32_t)process->pid, process->program_time);
+	return process->space.jit = process->jit;
+}
+
+/** The anonymous code in its maps is from now on its own, and may come to differ from others'. */
+static void inherit_code(struct tasks *tasks, struct process *process, struct binary *parents)
+{
+	jit_of(tasks, process)->forked_from = parents;
+	address_space_deinit(&process->inherited);
+	process->inherited = address_space_copy(&process->space);
+	process->space.version = ++tasks->last_version;
+}
+
+static void end_code(const struct process *process, uint64_t time)
+{
+	if (process->jit)
+		binary_note_jit_end(process->jit, time);
+}
+
 static void apply_fork(struct tasks *tasks, const struct task_record *task, uint64_t time,
 		       bool already_ran)
 {
@@ -246,11 +276,17 @@ static void apply_fork(struct tasks *tasks, const struct task_record *task, uint
 	if (task->pid != task->tid && task->pid != NO_ID) {
 		process = tasks_thread(tasks, task->pid, task->pid)->process;
 	} else {
+		if (old && old->process->pid == task->pid)
+			end_code(old->process, time);
 		process = add_process(tasks, task->pid, parent ? parent->process : NULL, time);
 		process->was_forked = !already_ran;
 		if (parent && !already_ran) {
 			process->space = address_space_copy(&parent->process->space);
 			process->maps_inherited = tasks->history;
+			if (parent->process->jit) {
+				parent->process->has_forked_code = true;
+				inherit_code(tasks, process, parent->process->jit);
+			}
 		}
 	}
 	struct thread *thread = add_thread(tasks, process, task->tid, time);
@@ -293,8 +329,15 @@ static void end_thread(struct tasks *tasks, struct thread *thread, uint64_t time
 static void apply_exit(struct tasks *tasks, const struct task_record *task, uint64_t time)
 {
 	struct thread *thread = find_thread(tasks, task->tid);
-	if (thread && !thread->exited)
-		end_thread(tasks, thread, time);
+	if (!thread || thread->exited)
+		return;
+	const struct process *process = thread->process;
+	bool is_last =
+		LIST_FIRST(&process->live_threads) == thread && !LIST_NEXT(thread, live_link);
+	// Of a process that ran before the recording, some threads may be unknown.
+	if (is_last && !process->has_forked_code && process->program_time)
+		end_code(process, time);
+	end_thread(tasks, thread, time);
 }
 
 static void end_other_threads(struct tasks *tasks, const struct thread *survivor, uint64_t time)
@@ -324,23 +367,13 @@ static void apply_comm(struct tasks *tasks, const struct comm_record *comm, uint
 			thread = add_thread(tasks, process, comm->tid, time);
 		end_other_threads(tasks, thread, time);
 		drop_maps(process);
+		address_space_deinit(&process->inherited);
+		end_code(process, time);
 		process->program_time = time;
 		process->jit = NULL;
 		process->in_exec = true;
 	}
 	set_comm(tasks, thread, comm->name, time, comm->exec);
-}
-
-static struct binary *jit_of(struct tasks *tasks, struct process *process)
-{
-	if (!process->jit)
-		process->jit = binary_set_add(
-			tasks->binaries,
-			&(struct binary){ .kind = BINARY_JIT,
-					  .file = { .path = JIT_PATH,
-						    .inode = (uint32_t)process->pid,
-						    .generation = process->program_time } });
-	return process->jit;
 }
 
 static void add_mapping(struct tasks *tasks, struct process *process, struct mapping mapping,
@@ -355,6 +388,22 @@ static void add_mapping(struct tasks *tasks, struct process *process, struct map
 	if (!process && mapping.binary->kind != BINARY_KSYMBOL)
 		address_space_map(&tasks->kernel_files, &mapping, ++tasks->last_version);
 	note_map(tasks, process ? process->id : 0, &mapping);
+}
+
+/** A saved selection lacks the ancestors that it leaves out, and names their code this way. */
+static void apply_ancestor(struct tasks *tasks, const struct mmap_record *mmap)
+{
+	struct thread *thread = tasks_thread(tasks, mmap->pid, mmap->pid);
+	if (!thread || mmap->file_offset >= MAX_JIT_ANCESTORS)
+		return;
+	struct binary *ancestor = add_jit(tasks, mmap->file.inode, mmap->file.generation);
+	if (!mmap->file_offset)
+		inherit_code(tasks, thread->process, ancestor);
+	struct binary *heir = thread->process->jit;
+	for (uint64_t depth = 0; heir && depth < mmap->file_offset; depth++)
+		heir = heir->forked_from;
+	if (heir)
+		heir->forked_from = ancestor;
 }
 
 static void apply_mmap(struct tasks *tasks, const struct mmap_record *mmap, unsigned cpumode,
@@ -421,7 +470,11 @@ bool tasks_apply(struct tasks *tasks, const struct record *record)
 	case RECORD_MMAP2:
 		if (!record_decode_mmap(record, &mmap))
 			return false;
-		apply_mmap(tasks, &mmap, record_cpumode(record), record->time ?: tasks->gap_time);
+		if (!mmap.size && !strcmp(mmap.file.path, JIT_PATH))
+			apply_ancestor(tasks, &mmap);
+		else
+			apply_mmap(tasks, &mmap, record_cpumode(record),
+				   record->time ?: tasks->gap_time);
 		return true;
 	case RECORD_COMM:
 		if (!record_decode_comm(record, &comm))

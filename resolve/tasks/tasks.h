@@ -22,7 +22,9 @@ struct process {
 	uint32_t id;
 	int32_t pid;
 	struct address_space space;
-	struct binary *jit;    // for its anonymous code, once it has any
+	struct address_space inherited; // as at its fork, if that had anonymous code
+	bool has_forked_code;		// to a child, which may go on writing to its perf map
+	struct binary *jit;		// for its anonymous code, once it has any
 	bool in_exec;	       // it has called exec and has not been sampled in user mode since
 	bool maps_inherited;   // and they have no rows in the history yet
 	bool was_forked;       // during the recording

@@ -37,8 +37,11 @@ static inline bool walk_read_code(const struct walk *walk, uint64_t address,
 				  struct code_window *code)
 {
 	const struct mapping *mapping = address_space_find(walk->space, address);
-	return mapping &&
-	       code_window_read(mapping->binary, mapping_translate(mapping, address), code);
+	if (!mapping)
+		return false;
+	struct binary *binary =
+		mapping->binary->kind == BINARY_JIT ? walk->space->jit : mapping->binary;
+	return code_window_read(binary, mapping_translate(mapping, address), code);
 }
 
 /** Whether the address is in code and, as far as can be told, follows a call. */

@@ -40,6 +40,15 @@ large_trace() {
 	holds "$output" "stacks pass the limit"
 }
 
+@test "a trace that xconv writes stays within that limit" {
+	needs zstd
+	! is_sanitized || skip "is slow under a sanitizer"
+	large_trace bushy
+	xconv bushy.data -o bushy.xtr
+	run -0 xrep sql --format csv "SELECT count FROM record_counts WHERE type = 'SAMPLE'" bushy.xtr
+	same "${lines[-1]}" 600
+}
+
 @test "the totals that end perf's --off-cpu do not stretch the recording" {
 	large_trace off-cpu
 	xconv off-cpu.data -o copy.xtr

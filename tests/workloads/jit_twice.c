@@ -1,12 +1,22 @@
 /*
- * A JIT compiler that runs `early` and then `late` at one address, and `lasting` at another. It
- * lists them in the file that its argument names: `map` or `dump`. It prints the file's path.
+ * A JIT compiler that lists its code in the file that its first argument names: `map`, `append` (a
+ * map that it adds to) or `dump`. It prints the file's path. The second argument says what it does:
+ *
+ *   (none)   runs `early` and then `late` at one address, and `lasting` at another
+ *   fork     runs `shared`; then it runs `parent`, and its child `child` and `shared`
+ *   share    the same, but the child writes to its parent's file
+ *   reuse    runs `first` in one process, and `second` in another with the same pid
+ *   exec     the same in two programs of one process
  */
 #define _GNU_SOURCE
+#include <linux/sched.h>
+#include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -46,35 +56,107 @@ static void announce(const char *name, uint64_t address)
 	fwrite(&load, sizeof(load), 1, list);
 }
 
-static void run(const char *name, char *code)
+static void call(const char *code)
+{
+	for (clock_t end = clock() + CLOCKS_PER_SEC / 25; clock() < end;)
+		((void (*)(long))code)(1000000);
+}
+
+static void compile(const char *name, char *code)
 {
 	memcpy(code, (const void *)spin, CODE_SIZE);
 	__builtin___clear_cache(code, code + CODE_SIZE);
 	announce(name, (uintptr_t)code);
 	fflush(list);
-	for (clock_t end = clock() + CLOCKS_PER_SEC / 25; clock() < end;)
-		((void (*)(long))code)(1000000);
 }
 
-int main(int argc, char **argv)
+static void run(const char *name, char *code)
+{
+	compile(name, code);
+	call(code);
+}
+
+static void open_list(const char *kind)
 {
 	char path[64];
-	is_dump = argc > 1 && !strcmp(argv[1], "dump");
+	is_dump = !strcmp(kind, "dump");
 	snprintf(path, sizeof(path), is_dump ? "jit-%d.dump" : "/tmp/perf-%d.map", getpid());
 	puts(path);
-	list = fopen(path, "w+");
-	char *code = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
-			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	if (!list || code == MAP_FAILED)
-		return 1;
+	fflush(stdout);
+	if (!(list = fopen(path, strcmp(kind, "append") ? "w+" : "a")))
+		_exit(1);
 	if (is_dump) {
 		const uint32_t header[10] = { 0x4a695444, 1, sizeof(header), 0, 0, getpid() };
 		fwrite(header, sizeof(header), 1, list);
 		fflush(list);
 		mmap(NULL, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE, fileno(list), 0);
 	}
-	run("early", code);
-	run("late", code);
-	run("lasting", code + CODE_SIZE);
+}
+
+/* Every process asks for the same address. */
+static char *start(const char *kind)
+{
+	open_list(kind);
+	char *code = mmap((void *)0x10000000, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
+			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (code == MAP_FAILED)
+		_exit(1);
+	return code;
+}
+
+static void run_with_child(const char *kind, int shares_list)
+{
+	char *code = start(kind);
+	run("shared", code);
+	if (!fork()) {
+		if (!shares_list)
+			open_list(kind);
+		run("child", code + CODE_SIZE);
+		call(code);
+		_exit(0);
+	}
+	compile("parent", code + CODE_SIZE);
+	wait(NULL);
+	call(code + CODE_SIZE);
+}
+
+/* A runtime takes a while to start. */
+static void run_alone(const char *kind, const char *name)
+{
+	usleep(100000);
+	run(name, start(kind));
+}
+
+static void run_with_pid(pid_t pid, const char *kind, const char *name)
+{
+	struct clone_args args = { .exit_signal = SIGCHLD,
+				   .set_tid = (uintptr_t)&pid,
+				   .set_tid_size = 1 };
+	if (!syscall(SYS_clone3, &args, sizeof(args))) {
+		run_alone(kind, name);
+		_exit(0);
+	}
+	wait(NULL);
+}
+
+int main(int argc, char **argv)
+{
+	const char *kind = argv[1], *plot = argc > 2 ? argv[2] : "";
+	if (!strcmp(plot, "fork") || !strcmp(plot, "share")) {
+		run_with_child(kind, !strcmp(plot, "share"));
+	} else if (!strcmp(plot, "reuse")) {
+		run_with_pid(999, kind, "first");
+		run_with_pid(999, kind, "second");
+	} else if (!strcmp(plot, "exec")) {
+		run_alone(kind, "first");
+		execl(argv[0], argv[0], kind, "second", NULL);
+	} else if (*plot) {
+		run_alone(kind, plot);
+	} else {
+		char *code = start(kind);
+		run("early", code);
+		run("late", code);
+		run("lasting", code + CODE_SIZE);
+	}
 	return 0;
 }

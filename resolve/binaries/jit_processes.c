@@ -1,0 +1,96 @@
+#include "resolve/binaries/jit_processes.h"
+
+#include "base/file.h"
+#include "resolve/binaries/perf_map_file.h"
+
+/** The latest with the pid. Only this thread changes the table, so it reads without the lock. */
+static struct jit_process *find(const struct binary_set *set, int32_t pid)
+{
+	uint32_t id = hash_map_get(&set->jit_process_ids, pid, 0);
+	return id ? &set->jit_processes.items[id - 1] : NULL;
+}
+
+static void update(struct binary_set *set, const struct jit_process *process)
+{
+	pthread_mutex_lock(&set->lock);
+	*find(set, process->pid) = *process;
+	pthread_mutex_unlock(&set->lock);
+}
+
+/** The perf map may not exist yet, so this pins the folder where it will be. */
+static void add(struct binary_set *set, int32_t pid, uint64_t time,
+		const struct jit_process *parent_or_null)
+{
+	struct jit_process process = { pid, .was_seen = true, .seen_time = time, .tmp = -1,
+				       .last_map = -1 };
+	if (!process_read_status(pid, &process.status))
+		return;
+	if (parent_or_null) {
+		process.tmp = parent_or_null->tmp;
+	} else {
+		AUTO_CLOSE int root = process_open_root(pid);
+		if (root >= 0 && !root_is_ours(root) && binary_set_may_keep_descriptor(set))
+			process.tmp = root_find(root, "/tmp", LINKS_FOLLOWED);
+		process.owns_tmp = true;
+	}
+	struct jit_process *earlier = find(set, pid);
+	perf_map_note_leftover(&process, earlier);
+	process.earlier_id = hash_map_get(&set->jit_process_ids, pid, 0);
+
+	pthread_mutex_lock(&set->lock);
+	if (earlier)
+		earlier->successor_ns = binary_set_wall_ns(set, earlier->replaced_time);
+	vector_push(&set->jit_processes, process);
+	hash_map_set(&set->jit_process_ids, pid, 0, set->jit_processes.count);
+	pthread_mutex_unlock(&set->lock);
+}
+
+void jit_processes_note_code(struct binary_set *set, int32_t pid, uint64_t time)
+{
+	const struct jit_process *known = find(set, pid);
+	if (!known || (known->replaced_time && (time >= known->replaced_time || time == NO_TIME)))
+		add(set, pid, time, NULL);
+}
+
+/** Also serves for a pid that is reused. Rings are not read in order, so it may be old news. */
+void jit_processes_note_exec(struct binary_set *set, int32_t pid, uint64_t time)
+{
+	const struct jit_process *known = find(set, pid);
+	if (!known || known->replaced_time || time <= known->seen_time)
+		return;
+	struct jit_process process = *known;
+	process.replaced_time = time;
+	if (!process.ended_ns) {
+		process.ended_ns = binary_set_wall_ns(set, time);
+		perf_map_keep(set, &process);
+	}
+	update(set, &process);
+}
+
+void jit_processes_note_fork(struct binary_set *set, const struct task_record *task, uint64_t time)
+{
+	jit_processes_note_exec(set, task->pid, time);
+	const struct jit_process *known = find(set, task->parent_pid),
+				 *child = find(set, task->pid);
+	if (!known || (known->replaced_time && known->replaced_time < time))
+		return;
+	struct jit_process parent = *known;
+	parent.has_forked = true;
+	update(set, &parent);
+	// It can compile into the memory that it inherits, and so may never map any.
+	if (!child || child->replaced_time)
+		add(set, task->pid, time, &parent);
+}
+
+void jit_processes_note_exit(struct binary_set *set, const struct task_record *task, uint64_t time)
+{
+	const struct jit_process *known = find(set, task->pid);
+	if (!known || known->replaced_time || time <= known->seen_time ||
+	    (task->tid != task->pid && !known->ended_ns))
+		return;
+	struct jit_process process = *known;
+	process.ended_ns = MAX(process.ended_ns, binary_set_wall_ns(set, time));
+	if (!known->ended_ns)
+		perf_map_keep(set, &process);
+	update(set, &process);
+}
