@@ -72,6 +72,18 @@ static void walk(struct comparison *comparison)
 	}
 }
 
+/** Where only some runs sampled the kernel, what they left unsampled says nothing of the program.
+ */
+static void drop_unlike_parts(struct comparison *comparison)
+{
+	bool are_unlike = false;
+	vector_for_each(event, &comparison->events)
+		are_unlike |= event->drops_kernel;
+	vector_for_each(event, &comparison->events)
+		if (are_unlike && event->measure == MEASURE_CPU_TIME)
+			event->end = event->first;
+}
+
 struct error *comparison_init(struct comparison *comparison, struct analysis *analysis,
 			      size_t before_count, const char *sql)
 {
@@ -91,6 +103,7 @@ struct error *comparison_init(struct comparison *comparison, struct analysis *an
 	if (!comparison->events.count)
 		return error_new(ERR_UNSUPPORTED, "the inputs have no sampled event in common");
 	walk(comparison);
+	drop_unlike_parts(comparison);
 	return NULL;
 }
 

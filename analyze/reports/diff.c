@@ -105,6 +105,10 @@ static void show_table(struct analysis *analysis, const struct comparison *compa
 {
 	const struct change *whole = changes->items;
 	show_whole(&analysis->output, comparison, event, whole);
+	if (changes->count == 1) {
+		output_end_paragraph(&analysis->output);
+		return;
+	}
 	bool is_time = unit_is_time(event->unit), has_repeats = comparison_has_repeats(comparison);
 	AUTO_RESULT table = { 0 };
 	RESULT_ADD_COLUMNS(&table, is_time ? "before_ns" : "before", is_time ? "after_ns" : "after",

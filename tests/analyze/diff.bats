@@ -140,6 +140,9 @@ waiting() {
 	same "$(pick symbol,difference diff old.db new.db)" "main 0, [unsampled] 500000000, [sampled] 0"
 	same "$(pick symbol diff sampled.db sampled.db)" main
 	xrep diff old.xtr new.db --fail-over 5
+	altered user "$times (1, 1000000000, 100000000, 0); UPDATE events SET user_only = 1" '100 main'
+	run -4 xrep diff user.db new.db --fail-over 5
+	[[ $output != *"[unsampled]"* ]]
 }
 
 @test "beside a trace of user space only, the kernel is left out" {
