@@ -34,11 +34,11 @@ static bool run_matches(const char *start, size_t size, const char *name, item_m
 bool comma_list_has(const char *list, const char *name, item_matcher *matches, bool *used)
 {
 	bool found = false;
-	for (const char *start = list; *start; start += *start == ',') {
-		// A run takes in one more item for each comma of the name.
+	for (const char *start = list; *start; start += *start != 0) {
+		// A run takes in one more item for each separator in the name.
 		for (const char *end = start, *part = name;; end++, part++) {
-			end = strchrnul(end, ',');
-			part = strchrnul(part, ',');
+			end += strcspn(end, NAME_SEPARATORS);
+			part += strcspn(part, NAME_SEPARATORS);
 			bool is_match = run_matches(start, end - start, name, matches);
 			if (is_match && used)
 				memset(used + (start - list), true, end - start);
@@ -46,7 +46,7 @@ bool comma_list_has(const char *list, const char *name, item_matcher *matches, b
 			if (!*end || !*part)
 				break;
 		}
-		start = strchrnul(start, ',');
+		start += strcspn(start, NAME_SEPARATORS);
 	}
 	return found;
 }

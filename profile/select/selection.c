@@ -257,7 +257,7 @@ static struct error *check_event_list(const char *list, const char *const *names
 	for (size_t i = 0; i < count; i++)
 		any |= comma_list_has(list, names[i], event_matches, used);
 	AUTO_FREE char *copy = mem_strdup(list);
-	for (char *rest = copy, *item; (item = comma_list_next(&rest, ","));)
+	for (char *rest = copy, *item; (item = comma_list_next(&rest, NAME_SEPARATORS));)
 		if (!used[item - copy])
 			return no_such_event(item, names, count);
 	return any ? NULL : no_such_event(list, names, count);

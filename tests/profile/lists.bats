@@ -10,7 +10,7 @@ tids() {
 
 @test "spaces and spare commas in a list lose no item" {
 	trace trace.xtr comm=a '3 f' tid=11 comm=b cpu=1 '2 f' tid=12 comm=c cpu=2 '1 f' event=faults '1 g'
-	for list in 'a,b' 'a, b' ' a ,b ' 'a,b,' ',a,,b, ' $'a,\n\tb\r'; do
+	for list in 'a,b' 'a, b' ' a ,b ' 'a,b,' ',a,,b, ' $'a,\n\tb\r' $'a\nb\n'; do
 		same "$(tids --comm "$list")" "10, 11"
 	done
 	for list in '10, 11' '10 11' '10,11,' $'10\n11\n' ' 10-11 '; do
