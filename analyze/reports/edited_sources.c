@@ -15,7 +15,8 @@ static double modified_at(const char *path)
 	struct stat status;
 	if (stat(path, &status) || !S_ISREG(status.st_mode))
 		return 0;
-	return 1e3 * status.st_mtim.tv_sec + (double)(status.st_mtim.tv_nsec / NS_PER_MS);
+	long whole_ms = status.st_mtim.tv_nsec / NS_PER_MS;
+	return 1e3 * status.st_mtim.tv_sec + whole_ms;
 }
 
 /** What a binary tells of its sources. */

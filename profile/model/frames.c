@@ -139,12 +139,16 @@ void frame_maker_find_static_files(struct frame_maker *maker, struct symbolizer 
 		if (known->binary && known->binary->kind != BINARY_JIT)
 			binaries[known->dso_id] = known->binary;
 	vector_for_each(frame, &profile->frames) {
-		if (frame->file || frame->inlined || !binaries[frame->dso_id] ||
+		if (frame->file || !binaries[frame->dso_id] ||
 		    !id_set_has(&symbols, frame->symbol_id))
 			continue;
 		const struct source *source =
 			symbolizer_source(with_lines, binaries[frame->dso_id], frame->address, 0);
-		for (; source; source = source->caller)
+		const char *name = profile->symbols.items[frame->symbol_id].name;
+		while (source && source->caller &&
+		       !(frame->inlined && profile_text(profile, source->name) == name))
+			source = source->caller;
+		if (source)
 			frame->file = profile_text(profile, source->file);
 	}
 }

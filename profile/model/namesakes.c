@@ -4,10 +4,12 @@
 
 #include "resolve/symbols/demangle.h"
 
+#define SEVERAL_OWNERS UINT32_MAX
+
 struct namesake {
 	uint32_t symbol_id;
 	const char *label;	       // the profile's text
-	const struct frame_row *frame; // its lowest that is not inlined, or NULL
+	const struct frame_row *frame; // the lowest in its own code, or NULL
 	bool is_static;
 };
 
@@ -99,6 +101,13 @@ static void find_namesakes(const struct profile *profile, namesake_list *list)
 	}
 }
 
+/** Not so for an inlined copy, or for a clone of a function whose own address is known. */
+static bool is_in_own_code(const struct frame_row *frame, const struct symbol_row *symbol)
+{
+	return !frame->inlined &&
+	       (!symbol->has_address || frame->address - frame->offset == symbol->address);
+}
+
 static void find_frames(const struct profile *profile, namesake_list *list)
 {
 	AUTO_FREE struct namesake **by_symbol =
@@ -108,9 +117,44 @@ static void find_frames(const struct profile *profile, namesake_list *list)
 	for (uint32_t id = 1; list->count && id < profile->frames.count; id++) {
 		const struct frame_row *frame = &profile->frames.items[id];
 		struct namesake *n = by_symbol[frame->symbol_id];
-		if (n && !frame->inlined && profile_has_row(profile, TABLE_FRAMES, id) &&
+		if (n && is_in_own_code(frame, &profile->symbols.items[n->symbol_id]) &&
+		    profile_has_row(profile, TABLE_FRAMES, id) &&
 		    (!n->frame || frame->address < n->frame->address))
 			n->frame = frame;
+	}
+}
+
+static uint32_t *owner_of(struct hash_map *owners, const struct symbol_row *symbol,
+			  const char *file)
+{
+	struct hash_key key = { (uintptr_t)(symbol->linkage_name ?: symbol->name), symbol->dso_id };
+	key = hash_key_with(key, (uintptr_t)file);
+	return hash_map_slot(owners, key.wide, key.narrow);
+}
+
+/** Inlined copies and clones were all given to the first of their name. Their files tell whose. */
+static void return_copies(struct profile *profile, const namesake_list *list)
+{
+	const struct symbol_row *symbols = profile->symbols.items;
+	AUTO_HASH_MAP owners = { 0 };
+	AUTO_FREE id_set statics = { 0 };
+	vector_for_each(n, list) {
+		if (!n->is_static)
+			continue;
+		id_set_add(&statics, n->symbol_id);
+		if (!n->frame || !n->frame->file)
+			continue;
+		uint32_t *owner = owner_of(&owners, &symbols[n->symbol_id], n->frame->file);
+		*owner = *owner ? SEVERAL_OWNERS : n->symbol_id;
+	}
+	for (size_t id = 1; statics.count && id < profile->frames.count; id++) {
+		struct frame_row *frame = &profile->frames.items[id];
+		const struct symbol_row *symbol = &symbols[frame->symbol_id];
+		if (!id_set_has(&statics, frame->symbol_id) || is_in_own_code(frame, symbol))
+			continue;
+		uint32_t owner = *owner_of(&owners, symbol, frame->file);
+		if (owner && owner != SEVERAL_OWNERS)
+			frame->symbol_id = owner;
 	}
 }
 
@@ -121,12 +165,17 @@ void namesakes_label(struct profile *profile)
 	AUTO_FREE namesake_list list = { 0 };
 	find_namesakes(profile, &list);
 	find_frames(profile, &list);
+	return_copies(profile, &list);
 	for (size_t i = 0; list.count && i < ARRAY_SIZE(qualifiers); i++)
 		qualify(profile, &list, qualifiers[i]);
 	vector_for_each(symbol, &profile->symbols)
 		symbol->label = NULL;
-	vector_for_each(n, &list)
-		profile->symbols.items[n->symbol_id].label = n->label;
+	vector_for_each(n, &list) {
+		// The plain name stands for all of them, so none may keep it.
+		struct symbol_row *symbol = &profile->symbols.items[n->symbol_id];
+		AUTO_FREE char *last = n->label == symbol->name ? with_address(symbol, n) : NULL;
+		symbol->label = profile_text(profile, last) ?: n->label;
+	}
 }
 
 void namesakes_find_static(const struct profile *profile, id_set *symbols)

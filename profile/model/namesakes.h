@@ -10,7 +10,10 @@
 
 #include "profile/model/profile.h"
 
-/** Gives them labels, and takes away those of all other symbols. Rows left out do not count. */
+/**
+ * Gives them labels, and takes away those of all other symbols. Rows left out do not count. The
+ * frames of a static function's inlined copies and clones may move to another of its name.
+ */
 void namesakes_label(struct profile *profile);
 
 /** Adds the symbols that only their source files could tell apart. */

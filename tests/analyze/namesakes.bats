@@ -57,3 +57,27 @@ setup() {
 @test "diff matches by name, since a label depends on what else was sampled" {
 	holds "$(pick symbol diff trace.xtr trace.db)," "helper,"
 }
+
+@test "an inlined copy counts for the static function of its own file" {
+	cp ./?.c main.cc "$BATS_TEST_TMPDIR"
+	cd "$BATS_TEST_TMPDIR"
+	sed -i 's/static void/static inline __attribute__((always_inline)) void/
+		s/helper(\([0-9]*\));/void (*volatile own)(int) = helper; own(\1); helper(5);/' a.c b.c
+	gcc -O1 -g -o app a.c b.c main.cc
+	xrec -e page-faults:u -c 1 -o trace.xtr -- ./app
+	xconv trace.xtr -o trace.data
+	xconv trace.xtr -o trace.db
+	for input in trace.xtr trace.data trace.db; do
+		holds "$(pick symbol,self_samples top $input)" "helper@a.c 35, helper@b.c 25"
+	done
+}
+
+@test "a database of schema 1 tells them apart by address" {
+	cat "$ROOT/testdata/v1/wordfreq.db" >old.db
+	sqlite3 old.db "UPDATE symbols SET name = 'same', address = id WHERE name IN ('__strcmp_avx2', 'random_r')"
+	same "$(pick symbol top old.db --event cpu-clock | grep -oE 'same@0x[0-9a-f]+' | sort -u | wc -l)" 2
+	sqlite3 old.db "UPDATE frames SET file = NULL WHERE symbol_id = (SELECT min(id) FROM symbols WHERE name = 'same');
+		UPDATE frames SET file = 'a.c', inlined = 0, code_offset = address - symbol_id
+		WHERE symbol_id = (SELECT max(id) FROM symbols WHERE name = 'same')"
+	same "$(pick symbol top old.db | grep -oE 'same@(0x|a.c)' | sort -u | xargs)" "same@0x same@a.c"
+}
