@@ -31,7 +31,8 @@
 /**
  * Its value names the tracepoint that all probes of functions share. Its fields are `sp`, the stack
  * pointer; `function`, a number; `role`, which holds the bits below; and perhaps `pop`, which is to
- * be added to `sp` where a probe stands just ahead of a return.
+ * be added to `sp` where a probe stands just ahead of a return, and `jmp_buf`, the low half of the
+ * address that setjmp or longjmp is given.
  */
 #define PROPERTY_CALLS "calls"
 
@@ -45,6 +46,8 @@ enum probe_role {
 	PROBE_JUMP = 4,	  // it may leave the function: it has, unless the same call is seen again
 	PROBE_LOOP = 8,	  // it may go back to the first instruction, which is then no new call
 	PROBE_CATCH = 16, // an exception was caught: calls from here down are over
+	PROBE_SETJMP = 32,
+	PROBE_LONGJMP = 64,
 };
 
 /**

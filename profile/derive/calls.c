@@ -17,7 +17,7 @@
 struct call {
 	uint64_t call_time;
 	uint64_t end_time;   // until it is over, the last time that it was seen to be under way
-	uint64_t callees_ns; // of those that have been given out
+	uint64_t callees_ns; // of those that have been given out or are suspended
 	uint64_t sp, ip, sample_id;
 	uint32_t thread_id, comm_id, function;
 	uint32_t parent_id; // on the chain, and once `is_placed` the true one
@@ -42,9 +42,14 @@ struct hit {
 	uint32_t outermost_id;
 };
 
+/** The latest setjmp that filled some buffer. */
+struct jump_target {
+	uint64_t sp, record_number;
+};
+
 struct calls {
 	struct deriver deriver;
-	const struct tracepoint_field *sp, *function, *role, *pop;
+	const struct tracepoint_field *sp, *function, *role, *pop, *jmp_buf;
 	uint32_t event_id;
 	bool has_stacks; // or else only the entry's address was recorded
 
@@ -53,6 +58,8 @@ struct calls {
 	VECTOR(struct thread_calls) by_thread;
 	struct hash_map by_sp; // and thread: the calls that are not over
 	VECTOR(uint32_t) path; // scratch
+	VECTOR(struct jump_target) targets;
+	struct hash_map target_ids; // by buffer and thread; from 1
 
 	VECTOR(struct hit) hits;
 	VECTOR(uint32_t) outermost_ids; // by call
@@ -78,13 +85,19 @@ static void place(struct calls *c, uint32_t id)
 	}
 }
 
+static uint64_t duration_of(const struct call *call)
+{
+	return call->end_time - call->call_time;
+}
+
 static void give_out(struct calls *c, uint32_t id)
 {
 	struct derivation *d = c->deriver.derivation;
 	place(c, id);
 	struct call *call = &c->all.items[id], *parent = &c->all.items[call->parent_id];
-	uint64_t duration = call->end_time - call->call_time;
-	parent->callees_ns += duration;
+	uint64_t duration = duration_of(call);
+	if (!call->is_suspended)
+		parent->callees_ns += duration;
 	if (!parent->is_over)
 		parent->end_time = MAX(parent->end_time, call->end_time);
 	struct sample sample = { .time = call->end_time,
@@ -128,6 +141,20 @@ static void end_call(struct calls *c, uint32_t id, uint64_t time)
 	release_held(c, thread);
 }
 
+/** Its parent may be given out first, and so must be charged for it now. */
+static void set_suspended(struct calls *c, struct call *call, bool is_suspended)
+{
+	struct call *parent = &c->all.items[call->parent_id];
+	if (is_suspended && !call->is_suspended) {
+		parent->callees_ns += duration_of(call);
+		if (!parent->is_over)
+			parent->end_time = MAX(parent->end_time, call->end_time);
+	} else if (!is_suspended && call->is_suspended) {
+		parent->callees_ns -= MIN(duration_of(call), parent->callees_ns);
+	}
+	call->is_suspended = is_suspended;
+}
+
 /** Takes the calls at or below `sp` off the chain. They end at `time`, or else are suspended. */
 static void unwind_to(struct calls *c, struct thread_calls *thread, uint64_t sp, uint64_t time)
 {
@@ -137,7 +164,7 @@ static void unwind_to(struct calls *c, struct thread_calls *thread, uint64_t sp,
 		if (time || call->jumped)
 			end_call(c, id, time);
 		else
-			call->is_suspended = true;
+			set_suspended(c, call, true);
 	}
 }
 
@@ -176,11 +203,15 @@ static uint32_t enter(struct calls *c, struct decoded_record *sample, const stru
 	return thread->innermost_id = id;
 }
 
+static void note_record(struct calls *c, uint32_t id, uint64_t record_number)
+{
+	if (c->deriver.derivation->needed && id)
+		vector_push(&c->hits, (struct hit){ record_number, c->outermost_ids.items[id] });
+}
+
 static void note_hit(struct calls *c, uint32_t id)
 {
-	struct derivation *d = c->deriver.derivation;
-	if (d->needed && id)
-		vector_push(&c->hits, (struct hit){ d->record_number, c->outermost_ids.items[id] });
+	note_record(c, id, c->deriver.derivation->record_number);
 }
 
 static void take_hit(struct calls *c, uint32_t id, uint64_t time, unsigned role)
@@ -194,7 +225,8 @@ static void take_hit(struct calls *c, uint32_t id, uint64_t time, unsigned role)
 	thread->innermost_id = id;
 	// What was held back is given out before this call can be in doubt again.
 	thread->open_jumps -= call->jumped;
-	call->jumped = call->is_suspended = false;
+	call->jumped = false;
+	set_suspended(c, call, false);
 	release_held(c, thread);
 	call->end_time = MAX(call->end_time, time);
 	call->looped = role & PROBE_LOOP;
@@ -205,12 +237,38 @@ static void take_hit(struct calls *c, uint32_t id, uint64_t time, unsigned role)
 		unwind_to(c, thread, call->sp, MAX(time, 1));
 }
 
+static void take_setjmp(struct calls *c, uint32_t thread_id, uint64_t buffer, uint64_t sp)
+{
+	uint32_t *id = hash_map_slot(&c->target_ids, buffer, thread_id);
+	*id = *id ?: c->targets.count + 1;
+	*vector_at(&c->targets, *id - 1) =
+		(struct jump_target){ sp, c->deriver.derivation->record_number };
+}
+
+/** The calls that it leaves are only suspended, since coroutines are built on it too. */
+static void take_longjmp(struct calls *c, uint32_t thread_id, uint64_t buffer, uint64_t time)
+{
+	struct thread_calls *thread = &c->by_thread.items[thread_id];
+	uint32_t target_id = hash_map_get(&c->target_ids, buffer, thread_id);
+	uint32_t id = thread->innermost_id;
+	if (!target_id || !id)
+		return;
+	const struct jump_target *target = &c->targets.items[target_id - 1];
+	note_record(c, id, target->record_number);
+	note_hit(c, id);
+	for (struct call *call; id && (call = &c->all.items[id])->sp <= target->sp;
+	     id = call->parent_id)
+		if (!call->jumped && !call->is_suspended)
+			call->end_time = MAX(call->end_time, time);
+	unwind_to(c, thread, target->sp, NO_TIME);
+}
+
 static void take_sample(struct deriver *deriver, struct decoded_record *sample)
 {
 	struct calls *c = (struct calls *)deriver;
 	const struct thread *task = derivation_thread(deriver->derivation, sample);
 	struct span raw = sample->fields.extras.raw;
-	int64_t sp, function, role, pop;
+	int64_t sp, function, role, pop, buffer;
 	if (!task || !deriver->derivation->profile->events.items[c->event_id].selected ||
 	    !tracepoint_field_integer(c->sp, raw, 0, &sp) ||
 	    !tracepoint_field_integer(c->function, raw, 0, &function) ||
@@ -223,6 +281,15 @@ static void take_sample(struct deriver *deriver, struct decoded_record *sample)
 	if (role & PROBE_CATCH) {
 		note_hit(c, thread->innermost_id);
 		unwind_to(c, thread, sp, sample->record.time);
+		return;
+	}
+	if (role & (PROBE_SETJMP | PROBE_LONGJMP)) {
+		if (!c->jmp_buf || !tracepoint_field_integer(c->jmp_buf, raw, 0, &buffer))
+			return;
+		if (role & PROBE_SETJMP)
+			take_setjmp(c, task->id, buffer, sp);
+		else
+			take_longjmp(c, task->id, buffer, sample->record.time);
 		return;
 	}
 	uint32_t id = hash_map_get(&c->by_sp, sp, task->id);
@@ -263,6 +330,8 @@ static void cut(struct deriver *deriver, uint64_t time)
 		c->by_thread.items[c->all.items[id].thread_id].innermost_id = 0;
 	}
 	c->first_since_cut = c->all.count;
+	hash_map_deinit(&c->target_ids);
+	c->targets.count = 0;
 }
 
 static void note_needed_hits(struct calls *c)
@@ -309,6 +378,8 @@ static void destroy(struct deriver *deriver)
 	vector_deinit(&c->by_thread);
 	hash_map_deinit(&c->by_sp);
 	vector_deinit(&c->path);
+	vector_deinit(&c->targets);
+	hash_map_deinit(&c->target_ids);
 	vector_deinit(&c->hits);
 	vector_deinit(&c->outermost_ids);
 	free(c);
@@ -330,6 +401,7 @@ struct deriver *calls_create(struct derivation *d)
 		tracepoint_find_field(format, "function"),
 		tracepoint_find_field(format, "role"),
 		tracepoint_find_field(format, "pop"),
+		tracepoint_find_field(format, "jmp_buf"),
 		.has_stacks = event_samples(event, PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER),
 		.first_since_cut = 1
 	};

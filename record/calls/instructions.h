@@ -8,16 +8,19 @@
 
 #include "base/error.h"
 
-/* The code that can be probed here, and Debian's name for it. */
+/* The code that can be probed here, Debian's name for it, and where a first argument is. */
 #if defined(__x86_64__)
 #define PROBED_MACHINE EM_X86_64
 #define PROBED_TRIPLET "x86_64-linux-gnu"
+#define PROBED_ARGUMENT "%di"
 #elif defined(__AARCH64EL__)
 #define PROBED_MACHINE EM_AARCH64
 #define PROBED_TRIPLET "aarch64-linux-gnu"
+#define PROBED_ARGUMENT "%x0"
 #else
 #define PROBED_MACHINE EM_NONE
 #define PROBED_TRIPLET ""
+#define PROBED_ARGUMENT ""
 #endif
 
 enum flow {

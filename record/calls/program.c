@@ -171,10 +171,10 @@ struct error *program_find(const struct program *program, const char *name, code
 	return nearest_hint(&nearest, error_hint(err, "%s", program->symbols_error ?: cause));
 }
 
-const struct code_symbol *program_symbol(const struct program *program, const char *name)
+const struct code_symbol *program_symbol(const struct program *program, const char *glob)
 {
 	vector_for_each(symbol, &program->symbols)
-		if (!strcmp(symbol->name, name))
+		if (!fnmatch(glob, symbol->name, 0))
 			return symbol;
 	return NULL;
 }

@@ -36,8 +36,8 @@ DEFINE_CLEANUP(struct program, program_destroy)
 MUST_CHECK struct error *program_find(const struct program *program, const char *name,
 				      code_symbols *found);
 
-/** The function that the linker knows by this name, or NULL. */
-const struct code_symbol *program_symbol(const struct program *program, const char *name);
+/** The first function whose name for the linker matches, or NULL. */
+const struct code_symbol *program_symbol(const struct program *program, const char *glob);
 
 /** The part that the compiler moved out of some function and that holds the address, or NULL. */
 const struct code_symbol *program_cold_part(const struct program *program, uint64_t elf_vaddr);

@@ -57,9 +57,11 @@ static struct error *define_probes(struct prober *prober, const probe_sites *sit
 	if (prober->probe_count > MAX_PROBES)
 		return error_new(ERR_USAGE, "those functions need more than %d probes", MAX_PROBES);
 	vector_for_each(site, sites) {
-		AUTO_FREE char *fields =
-			mem_printf("sp=%%sp:x64 function=\\%zu:u16 role=\\%u:u8 pop=\\%u:u32",
-				   prober->probed.count, site->role, site->pop);
+		bool has_buffer = site->role & (PROBE_SETJMP | PROBE_LONGJMP);
+		AUTO_FREE char *fields = mem_printf(
+			"sp=%%sp:x64 function=\\%zu:u16 role=\\%u:u8 pop=\\%u:u32 jmp_buf=%s:x32",
+			prober->probed.count, site->role, site->pop,
+			has_buffer ? PROBED_ARGUMENT : "\\0");
 		prober->has_pops |= site->pop;
 		TRY(uprobes_add(prober->uprobes, prober->program->fd, site->file_offset, fields));
 	}
@@ -101,23 +103,46 @@ static struct error *probe_functions(struct prober *prober, const char *name)
 }
 
 /**
- * A call that throws passes no probe on its way out, and would seem to be the parent of whatever
- * is next called deeper in the stack. So we also probe where C++ catches, if the program has that.
+ * A call that is left by an exception, a panic or longjmp passes no probe on its way out, and would
+ * seem to be the parent of whatever is next called deeper in the stack. So we also probe those of
+ * the runtime's functions that tell where the program goes on.
  */
-static struct error *probe_catches(struct prober *prober)
+static struct error *probe_escapes(struct prober *prober)
 {
+	static const struct {
+		const char *pattern; // of the linker's name
+		enum probe_role role;
+	} escapes[] = {
+		{ "__cxa_begin_catch", PROBE_CATCH },
+		{ "_[ZR]N*3std9panicking*7cleanup*", PROBE_CATCH },
+		{ "__sigsetjmp", PROBE_SETJMP }, // where glibc's other forms go
+		{ "longjmp", PROBE_LONGJMP },
+		{ "__longjmp_chk", PROBE_LONGJMP },
+	};
 	const struct program *program = prober->program;
 	struct hash_key key = key_of(program, 0);
-	const struct code_symbol *function = program_symbol(program, "__cxa_begin_catch");
-	AUTO_FREE probe_sites sites = { 0 };
-	if (function && !hash_map_get(&prober->probed, key.wide, key.narrow))
-		error_destroy(probe_sites_find(prober->decoder, program, function, &sites));
-	if (!sites.count)
+	if (hash_map_get(&prober->probed, key.wide, key.narrow))
 		return NULL;
 	hash_map_set(&prober->probed, key.wide, key.narrow, true);
-	sites.count = 1;
-	sites.items[0].role = PROBE_CATCH;
-	return define_probes(prober, &sites);
+	for (size_t i = 0; i < ARRAY_SIZE(escapes); i++) {
+		const struct code_symbol *function = program_symbol(program, escapes[i].pattern);
+		AUTO_FREE probe_sites sites = { 0 };
+		if (function)
+			error_destroy(probe_sites_find(prober->decoder, program, function, &sites));
+		if (!sites.count)
+			continue;
+		sites.count = 1;
+		sites.items[0].role = escapes[i].role;
+		TRY(define_probes(prober, &sites));
+	}
+	return NULL;
+}
+
+static struct error *probe_library_escapes(struct prober *prober, const char *name)
+{
+	program_destroy(TAKE(prober->program));
+	error_destroy(program_open(name, &prober->program));
+	return prober->program ? probe_escapes(prober) : NULL;
 }
 
 /** Cuts off the next item of a list. Commas inside a template's arguments do not count. */
@@ -152,7 +177,7 @@ static struct error *probe_list(struct prober *prober, const char *list)
 			program_destroy(TAKE(prober->program));
 			TRY(program_open(item, &prober->program));
 			prober->may_throw |= prober->program->has_landing_pads;
-			TRY(probe_catches(prober));
+			TRY(probe_escapes(prober));
 		}
 		if (!prober->program)
 			return error_hint(
@@ -175,10 +200,9 @@ static struct error *define_tracepoint(struct calls *mode)
 	if (!prober.has_functions)
 		return error_new(ERR_USAGE, "no function can be probed");
 	mode->has_pops = prober.has_pops;
-	program_destroy(TAKE(prober.program));
 	if (prober.may_throw)
-		error_destroy(program_open("libstdc++", &prober.program));
-	return prober.program ? probe_catches(&prober) : NULL;
+		TRY(probe_library_escapes(&prober, "libstdc++"));
+	return probe_library_escapes(&prober, "libc");
 }
 
 static struct error *plan_events(void *state, struct plan *plan)

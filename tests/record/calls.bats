@@ -49,6 +49,37 @@ has_probes() {
 	same "$(report calls "SELECT calls, unfinished FROM report WHERE symbol = 'risky::thrower'")" 6,3
 }
 
+# Each call's function and its parent's.
+parents() {
+	xrep sql --format csv "SELECT group_concat(name || '<' || ifnull((SELECT name FROM calls p
+		JOIN symbols s ON s.id = p.symbol_id WHERE p.id = c.parent_id), ''), ' ') AS pairs
+		FROM calls c JOIN symbols ON symbols.id = symbol_id" "$@" | tail -n 1
+}
+
+@test "a call that longjmp left is not the parent of later ones, and its time counts once" {
+	local checks
+	for checks in 0 2; do
+		workload escapes.c -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=$checks
+		xrec -o t.xtr --calls ./escapes:catcher,middle,jumper,bystander -- ./escapes
+		same "$(parents t.xtr)" \
+			"catcher< middle<catcher jumper<middle bystander<middle jumper<middle bystander<catcher"
+		same "$(xrep sql --format csv 'SELECT count(*), sum(period) =
+			(SELECT return_time - call_time FROM calls WHERE id = 1) AS whole FROM samples' t.xtr |
+			tail -n 1)" 6,1
+	done
+	same "$(xrep sql --format csv 'SELECT count(*) FROM calls WHERE return_time IS NULL
+		AND end_time - call_time >= 2e7' t.xtr | tail -n 1)" 3
+	xconv --comm escapes t.xtr -o saved.xtr
+	same "$(parents saved.xtr)" "$(parents t.xtr)"
+}
+
+@test "nor is one that a Rust panic left" {
+	needs rustc
+	rustc -O "$ROOT/tests/workloads/panics.rs"
+	xrec -o t.xtr --calls ./panics:panics::thrower,panics::bystander -- ./panics
+	same "$(parents t.xtr)" "panics::thrower< panics::bystander<"
+}
+
 @test "loops to the entry, indirect jumps and unprobeable instructions are told apart from calls" {
 	run -42 xrec --calls './awkward: loops_to_entry, starts_locked,,indirect ,empty,' -- ./awkward
 	same "$(ask 'SELECT name, parent_id, tail_call FROM calls JOIN symbols ON symbols.id = symbol_id
