@@ -9,7 +9,7 @@ ALL_CPPFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -I$(BUILD)/g
 ALL_CFLAGS := -pthread -fPIC -fno-plt -fvisibility=hidden $(WARNINGS) $(CFLAGS)
 # Each program keeps only the libraries that it uses.
 LIBS := -Wl,--as-needed -lsqlite3 -ljson-c -lseccomp -ldl -ldw -lelf -liberty \
-	-lzstd -llzma -ldeflate -lz -lxxhash -lm
+	-lzstd -llzma -ldeflate -lz -lxxhash -lmd -lm
 JOBS := $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 # A folder includes only those before it, and so does each of the subfolders after its colon.

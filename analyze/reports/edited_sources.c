@@ -1,12 +1,12 @@
 #include "analyze/reports/edited_sources.h"
 
 #include <fcntl.h>
+#include <md5.h>
 #include <sys/stat.h>
 
 #include "analyze/reports/recorded_binary.h"
 #include "base/file.h"
 #include "base/mapped_file.h"
-#include "base/md5.h"
 #include "resolve/symbols/dwarf/line_table.h"
 
 /** In milliseconds since the Unix epoch, or 0 if there is no such file. */
@@ -50,17 +50,20 @@ static void build_deinit(struct build *build)
 }
 
 /** A file that cannot be read has no text to show, and so passes. */
-static bool differs_from(const char *file, const uint8_t md5[MD5_SIZE])
+static bool differs_from(const char *file, const uint8_t md5[MD5_DIGEST_LENGTH])
 {
 	AUTO_CLOSE int fd = file_open_regular(AT_FDCWD, file, 0);
 	struct mapped_file text;
 	CLEANUP(error_destroy_at) struct error *err = NULL;
 	if (fd < 0 || (err = mapped_file_init(&text, fd)))
 		return false;
-	uint8_t digest[MD5_SIZE];
-	md5_digest(text.bytes, digest);
+	uint8_t digest[MD5_DIGEST_LENGTH];
+	MD5_CTX context;
+	MD5Init(&context);
+	MD5Update(&context, text.bytes.data, text.bytes.size);
+	MD5Final(digest, &context);
 	mapped_file_deinit(&text);
-	return memcmp(digest, md5, MD5_SIZE) != 0;
+	return memcmp(digest, md5, MD5_DIGEST_LENGTH) != 0;
 }
 
 /** Returns what is wrong with the file, or NULL. */
