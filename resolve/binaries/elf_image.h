@@ -55,6 +55,8 @@ bool elf_image_is_intact(const struct elf_image *image);
 
 /** Takes the image's descriptor, to see its file change. While it has a lease, it cannot. */
 void elf_image_watch(struct elf_image *image, int fd, bool has_lease);
+
+/** `wall_ns` is when a writer came, or 0 if none has. */
 void elf_image_end_lease(struct elf_image *image, uint64_t wall_ns);
 
 /** Copies a watched image's bytes, so that it stays intact. Returns whether that worked in time. */

@@ -13,7 +13,9 @@
 enum {
 	MAX_DESCRIPTORS = 8192,
 	MAX_COPIED_BYTES = 1 << 30,
-	LARGEST_EARLY_COPY = 32 << 20,
+	LARGEST_SHARED_COPY = 32 << 20,
+	LARGEST_FRESH_COPY = 4 << 20,
+	FRESH_SECONDS = 24 * 60 * 60,
 };
 
 struct lease {
@@ -104,31 +106,47 @@ void leases_destroy(struct leases *leases)
 	free(leases);
 }
 
-/** Only its owner or root gets a lease on a file, and yet others may be meant to write to it. */
-static bool is_shared_for_writing(int fd)
+/** The owner comes first, since SIGIO to any other thread would end the process. */
+static bool take_lease(const struct leases *leases, int fd)
 {
-	struct stat status;
-	return !fstat(fd, &status) && status.st_mode & (S_IWGRP | S_IWOTH);
+	return !fcntl(fd, F_SETOWN_EX, &(struct f_owner_ex){ F_OWNER_TID, leases->tid }) &&
+	       !fcntl(fd, F_SETLEASE, F_RDLCK);
+}
+
+/** What was written lately may well be written again, and a lease fails a writer that won't wait.
+ */
+static bool is_small_and_fresh(const struct stat *status)
+{
+	return status->st_size <= LARGEST_FRESH_COPY &&
+	       status->st_mtime > time(NULL) - FRESH_SECONDS;
+}
+
+/** Only its owner or root gets a lease on a file, and yet others may be meant to write to it. */
+static bool is_small_and_shared(const struct stat *status)
+{
+	return status->st_size <= LARGEST_SHARED_COPY && status->st_mode & (S_IWGRP | S_IWOTH);
 }
 
 void leases_add(struct leases *leases, struct elf_image *image, int fd)
 {
-	if (!leases->descriptors_left) {
+	struct stat status;
+	if (!leases->descriptors_left || fstat(fd, &status)) {
 		close(fd);
 		return;
 	}
 	pthread_mutex_lock(&leases->lock);
-	// The owner comes first, since SIGIO to any other thread would end the process.
-	bool is_leased =
-		!fcntl(fd, F_SETOWN_EX, &(struct f_owner_ex){ F_OWNER_TID, leases->tid }) &&
-		!fcntl(fd, F_SETLEASE, F_RDLCK);
+	bool is_leased = take_lease(leases, fd);
 	bool is_anothers = !is_leased && errno == EACCES;
 	leases->descriptors_left--;
 	elf_image_watch(image, fd, is_leased);
-	if (is_leased)
-		vector_push(&leases->held, (struct lease){ image, fd });
-	else if (is_anothers && image->bytes.size <= LARGEST_EARLY_COPY &&
-		 is_shared_for_writing(fd))
+	bool is_copied =
+		(is_small_and_fresh(&status) || (is_anothers && is_small_and_shared(&status))) &&
 		copy(leases, image);
+	if (is_leased && is_copied) {
+		elf_image_end_lease(image, 0);
+		fcntl(fd, F_SETLEASE, F_UNLCK);
+	} else if (is_leased) {
+		vector_push(&leases->held, (struct lease){ image, fd });
+	}
 	pthread_mutex_unlock(&leases->lock);
 }

@@ -4,7 +4,8 @@
  *
  * A mapping shows whatever is written to its file. So each file gets a read lease: the kernel then
  * holds up whoever opens it for writing, and tells a thread here, which copies the image and lets
- * the writer go on. A file that nobody writes to is never copied. One thread may add images.
+ * the writer go on. Only a few small files are copied before a writer comes. One thread may add
+ * images.
  */
 #pragma once
 

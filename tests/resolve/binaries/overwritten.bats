@@ -65,15 +65,32 @@ replaced_in_every_way() {
 	replaced_in_every_way
 }
 
-@test "the same holds for an ordinary user" {
+@test "a program that was built long ago keeps them too" {
+	needs_recording
+	build none
+	cp old app
+	touch -d 'last year' app
+	xrec -o t.xtr -- sh -ec './app 30; cp new app; ./app 30'
+	same "$(workers t.xtr)" "old_work new_work"
+}
+
+@test "a writer that will not wait may change a program that was just built" {
+	needs_recording
+	build sha1
+	xrec -o t.xtr -- sh -ec './old 50; truncate -s 0 old'
+	same "$(workers t.xtr)" old_work
+}
+
+@test "an ordinary user's replaced program or library keeps its names" {
 	be_nobody
 	replaced_in_every_way
 }
 
-@test "and for another's file that all may write to" {
+@test "so does another's file that all may write to" {
 	be_nobody
 	build none
 	install -m 777 old app
+	touch -d 'last year' app
 	"${XREC[@]}" -o t.xtr -- sh -ec './app 40; cp new app; ./app 40' 2>/dev/null
 	same "$(workers t.xtr)" "old_work new_work"
 }
