@@ -15,7 +15,7 @@ void notes_add_damage(struct notes *notes, const char *input, const char *damage
 
 void notes_add_caveats(struct notes *notes, const struct profile *profile)
 {
-	caveats_list(&notes->lines, profile);
+	findings_gather(&notes->findings, profile);
 	private_paths_add_profile(&notes->paths, profile);
 	notes->damaged |= profile_is_damaged(profile);
 }
@@ -29,8 +29,16 @@ struct error *notes_add_stored_caveats(struct notes *notes, sqlite3 *db)
 	return NULL;
 }
 
+void notes_list(const struct notes *notes, caveat_list *lines)
+{
+	findings_describe(lines, &notes->findings);
+	vector_for_each(line, &notes->lines)
+		vector_push(lines, mem_strdup(*line));
+}
+
 void notes_deinit(struct notes *notes)
 {
+	findings_deinit(&notes->findings);
 	caveats_deinit(&notes->lines);
 	private_paths_deinit(&notes->paths);
 }

@@ -125,7 +125,9 @@ static struct error *run(struct analysis *analysis)
 	// The thread that writes does not take the signal, which is how `xrep ... | head` ends.
 	if (err && err->number == EPIPE)
 		raise(SIGPIPE);
-	vector_for_each(note, &analysis->notes.lines)
+	CLEANUP(caveats_deinit) caveat_list notes = { 0 };
+	notes_list(&analysis->notes, &notes);
+	vector_for_each(note, &notes)
 		cli_note("%s", *note);
 	return err;
 }

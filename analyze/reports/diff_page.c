@@ -27,7 +27,9 @@ static void add_description(struct page *page, struct analysis *analysis,
 		private_paths_add(paths, run->path);
 	CLEANUP(arena_deinit) struct arena arena = { 0 };
 	AUTO_VECTOR(const char *) caveats = { 0 };
-	vector_for_each(note, &analysis->notes.lines)
+	CLEANUP(caveats_deinit) caveat_list notes = { 0 };
+	notes_list(&analysis->notes, &notes);
+	vector_for_each(note, &notes)
 		vector_push(&caveats, shown_text(&arena, paths, *note));
 	page_add_heading(page, event->name, caveats.items, caveats.count);
 

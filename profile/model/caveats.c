@@ -1,5 +1,6 @@
 #include "profile/model/caveats.h"
 
+#include "base/string_pool.h"
 #include "base/text.h"
 
 enum {
@@ -7,6 +8,7 @@ enum {
 	LEAST_UNSAMPLED_NS = 10 * NS_PER_MS, // starting and ending any program takes a few
 	LEAST_TRUNCATED = 10,
 	PROGRAMS_NAMED = 3,
+	INPUTS_NAMED = 2,
 };
 
 static void add_count(struct buffer *out, uint64_t count, const char *one, const char *many)
@@ -28,6 +30,16 @@ char *throttles_describe(uint64_t count)
 static double unsampled_of(const struct program_time *program)
 {
 	return (double)program->used_ns - (double)program->sampled_ns;
+}
+
+static struct program_time sum_times(const struct program_time *programs, size_t count)
+{
+	struct program_time all = { 0 };
+	for (size_t i = 0; i < count; i++) {
+		all.used_ns += programs[i].used_ns;
+		all.sampled_ns += programs[i].sampled_ns;
+	}
+	return all;
 }
 
 static int compare_unsampled(const void *left, const void *right)
@@ -72,8 +84,8 @@ static void add_short_processes(struct buffer *out, const struct program_time *p
 static void add_remedies(struct buffer *out, struct unsampled_causes causes, double unsampled_ns)
 {
 	// A few tasks can each miss a period or so, but no more.
-	bool has_short_tasks =
-		causes.exits >= 10 || (!causes.user_only && unsampled_ns < 100 * NS_PER_MS);
+	bool has_short_tasks = causes.exits >= 10 || (!causes.user_only && !causes.dropped &&
+						      unsampled_ns < 100 * NS_PER_MS);
 	const char *remedies[] = {
 		causes.user_only ? "time in the kernel needs root" : NULL,
 		causes.dropped ? "samples that were dropped need a lower -F" : NULL,
@@ -93,11 +105,8 @@ static void add_remedies(struct buffer *out, struct unsampled_causes causes, dou
 char *unsampled_describe(const struct program_time *programs, size_t count,
 			 struct unsampled_causes causes)
 {
-	double used = 0, unsampled = 0;
-	for (size_t i = 0; i < count; i++) {
-		used += programs[i].used_ns;
-		unsampled += unsampled_of(&programs[i]);
-	}
+	struct program_time all = sum_times(programs, count);
+	double used = all.used_ns, unsampled = unsampled_of(&all);
 	if (unsampled < LEAST_UNSAMPLED_NS || 100 * unsampled <= NOTABLE_PERCENT * used)
 		return NULL;
 	struct buffer text = { 0 };
@@ -176,51 +185,98 @@ static void gather_facts(const struct profile *profile, struct trace_facts *fact
 	}
 }
 
-static void list_for_trace(caveat_list *caveats, const struct trace_row *trace,
-			   const struct trace_facts *facts)
+static void add_finding(finding_list *findings, enum finding_kind kind, double severity, char *text)
+{
+	vector_push(findings, (struct finding){ kind, severity, text });
+}
+
+static void gather_for_trace(finding_list *findings, const struct trace_row *trace,
+			     const struct trace_facts *facts)
 {
 	if (trace->damage)
-		vector_push(caveats,
+		add_finding(findings, FINDING_OTHER, 0,
 			    mem_printf("%s is incomplete: %s", trace->path, trace->damage));
 	else if (trace->gaps)
-		vector_push(caveats, describe_gaps(trace));
+		add_finding(findings, FINDING_GAPS, trace->gaps, describe_gaps(trace));
 	if (facts->lost)
-		vector_push(caveats, describe_losses(trace, facts->lost));
+		add_finding(findings, FINDING_LOSS, facts->lost,
+			    describe_losses(trace, facts->lost));
 	AUTO_FREE char *throttling = throttles_describe(facts->throttles);
 	if (facts->throttles)
-		vector_push(caveats, mem_printf("%s %s", trace->path, throttling));
+		add_finding(findings, FINDING_THROTTLING, facts->throttles,
+			    mem_printf("%s %s", trace->path, throttling));
 	if (facts->user_only)
-		vector_push(caveats,
+		add_finding(findings, FINDING_USER_ONLY, 0,
 			    mem_printf("%s has samples of user space only, and none of the kernel",
 				       trace->path));
 	AUTO_FREE char *unsampled = unsampled_describe(
 		facts->programs, facts->program_count,
 		(struct unsampled_causes){ facts->user_only, facts->lost || facts->throttles,
 					   facts->exits });
-	if (unsampled)
-		vector_push(caveats, mem_printf("%s: %s", trace->path, unsampled));
-	if (facts->truncated >= LEAST_TRUNCATED &&
-	    100.0 * facts->truncated > (double)NOTABLE_PERCENT * facts->stacks)
-		vector_push(
-			caveats,
+	if (unsampled) {
+		struct program_time all = sum_times(facts->programs, facts->program_count);
+		add_finding(findings, FINDING_UNSAMPLED, unsampled_of(&all) / all.used_ns,
+			    mem_printf("%s: %s", trace->path, unsampled));
+	}
+	double truncated = facts->stacks ? 100.0 * facts->truncated / facts->stacks : 0;
+	if (facts->truncated >= LEAST_TRUNCATED && truncated > NOTABLE_PERCENT)
+		add_finding(
+			findings, FINDING_TRUNCATION, truncated,
 			mem_printf(
 				"%s: %.0f%% of stacks are truncated, so outer functions have too little; 'xrep info' says why",
-				trace->path, 100.0 * facts->truncated / facts->stacks));
+				trace->path, truncated));
 }
 
-void caveats_list(caveat_list *caveats, const struct profile *profile)
+void findings_gather(finding_list *findings, const struct profile *profile)
 {
 	AUTO_FREE struct trace_facts *facts = NEW_ARRAY(struct trace_facts, profile->traces.count);
 	gather_facts(profile, facts);
 	for (size_t id = 1; id < profile->traces.count; id++)
-		list_for_trace(caveats, &profile->traces.items[id], &facts[id]);
+		gather_for_trace(findings, &profile->traces.items[id], &facts[id]);
 	for (size_t id = 1; id < profile->dsos.count; id++) {
 		const struct dso_row *dso = &profile->dsos.items[id];
 		if (dso->debug_error && profile_has_row(profile, TABLE_DSOS, id))
-			vector_push(caveats, debug_error_describe(dso->path, dso->debug_error));
+			add_finding(findings, FINDING_OTHER, 0,
+				    debug_error_describe(dso->path, dso->debug_error));
 	}
 	vector_for_each(note, &profile->notes)
-		vector_push(caveats, mem_strdup(*note));
+		add_finding(findings, FINDING_OTHER, 0, mem_strdup(*note));
+}
+
+void findings_describe(caveat_list *caveats, const finding_list *findings)
+{
+	const struct finding *worst[FINDING_KINDS] = { 0 };
+	size_t counts[FINDING_KINDS] = { 0 };
+	vector_for_each(finding, findings)
+		if (!counts[finding->kind]++ || finding->severity > worst[finding->kind]->severity)
+			worst[finding->kind] = finding;
+	CLEANUP(string_pool_deinit) struct string_pool told = { 0 };
+	vector_for_each(finding, findings) {
+		size_t count = counts[finding->kind];
+		if (finding->kind == FINDING_OTHER || count <= INPUTS_NAMED) {
+			if (!string_pool_find(&told, finding->text))
+				vector_push(caveats, mem_strdup(finding->text));
+			string_pool_add(&told, finding->text);
+		} else if (finding == worst[finding->kind]) {
+			vector_push(caveats,
+				    mem_printf("%s (%s of %zu such inputs)", finding->text,
+					       finding->severity ? "the worst" : "one", count));
+		}
+	}
+}
+
+void findings_deinit(finding_list *findings)
+{
+	vector_for_each(finding, findings)
+		free(finding->text);
+	vector_deinit(findings);
+}
+
+void caveats_list(caveat_list *caveats, const struct profile *profile)
+{
+	CLEANUP(findings_deinit) finding_list findings = { 0 };
+	findings_gather(&findings, profile);
+	findings_describe(caveats, &findings);
 }
 
 void caveats_deinit(caveat_list *caveats)

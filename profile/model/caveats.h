@@ -13,6 +13,32 @@ typedef VECTOR(char *) caveat_list;
 void caveats_list(caveat_list *caveats, const struct profile *profile);
 void caveats_deinit(caveat_list *caveats);
 
+enum finding_kind {
+	FINDING_OTHER, // each is told
+	FINDING_GAPS,
+	FINDING_LOSS,
+	FINDING_THROTTLING,
+	FINDING_USER_ONLY,
+	FINDING_UNSAMPLED,
+	FINDING_TRUNCATION,
+	FINDING_KINDS,
+};
+
+/** A caveat on one input. */
+struct finding {
+	enum finding_kind kind;
+	double severity; // ranks those of one kind
+	char *text;
+};
+
+typedef VECTOR(struct finding) finding_list;
+
+/** The first half of caveats_list(), for inputs that are not read into one profile. */
+void findings_gather(finding_list *findings, const struct profile *profile);
+/** Of a kind that more than two inputs have, it gives only the worst, and their number. */
+void findings_describe(caveat_list *caveats, const finding_list *findings);
+void findings_deinit(finding_list *findings);
+
 bool caveats_need(enum table_id table);
 
 /** Whether any input was cut short or damaged. */

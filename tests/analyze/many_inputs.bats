@@ -1,0 +1,33 @@
+#!/usr/bin/env bats
+# Many recordings at once: their caveats, and which of them make a run of diff.
+
+load ../support/common
+load reports
+
+# recorded NAME SAMPLES USED_MS [SQL]: NAME.db, with a sample a millisecond and that much CPU time.
+recorded() {
+	trace "$1.xtr" "$2 main"
+	xconv "$1.xtr" -o "$1.db"
+	sqlite3 "$1.db" "INSERT INTO program_times (trace_id, used, sampled, short_processes)
+		VALUES (1, $3 * 1000000, $2 * 1000000, 0); ${4-}"
+}
+
+@test "a caveat that many inputs share is told once, of the worst" {
+	for n in 1 2 3 4; do
+		recorded "run$n" 100 $((n == 3 ? 400 : 200)) "UPDATE events SET user_only = 1"
+	done
+	xrep diff --before run[12].db --after run[34].db 2>notes >/dev/null
+	same "$(wc -l <notes)" 2
+	holds "$(head -1 notes)" "run1.xtr has samples of user space only, and none of the kernel (one of 4 such inputs)"
+	holds "$(tail -1 notes)" "run3.xtr: 75% of 400 ms of CPU time is unsampled"
+	holds "$(tail -1 notes)" "(the worst of 4 such inputs)"
+	same "$(xrep top run?.db 2>&1 >/dev/null)" "$(cat notes)"
+	same "$(xconv run?.db -o all.folded 2>&1)" "$(sed s/^xrep/xconv/ notes)"
+	same "$(xrep diff run1.db run3.db 2>&1 | grep -c 'is unsampled')" 2
+}
+
+@test "dropped samples are not blamed on short tasks" {
+	recorded lossy 100 130 "INSERT INTO losses (trace_id, count) VALUES (1, 30)"
+	run -0 xrep top lossy.db
+	same "${output##*): }" "samples that were dropped need a lower -F"
+}
