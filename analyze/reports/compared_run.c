@@ -1,5 +1,7 @@
 #include "analyze/reports/compared_run.h"
 
+#include <inttypes.h>
+
 EMBED(compared_run_sql, "analyze/reports/compared_run.sql");
 
 /** Takes the modifier `u` out of such as `cycles:u`, `cycles:Pu` or `cpu/event=1/u`. */
@@ -85,31 +87,73 @@ static void take_leaves(struct compared_run *run, struct merged_tree *tree)
 	}
 }
 
-struct error *compared_run_load(struct compared_run *run, struct merged_tree *tree,
-				struct analysis *analysis, char *const *path, const char *sql)
-{
-	run->path = *path;
-	AUTO_BUFFER events_sql = { 0 };
-	AUTO_BUFFER times_sql = { 0 };
-	sql_template_fill_part(&events_sql, compared_run_sql, "events", NULL);
-	sql_template_fill_part(&times_sql, compared_run_sql, "cpu_time", NULL);
-	AUTO_FREE char *all_sql = mem_printf("%s\n;%s", sql, buffer_text(&times_sql));
-	CLEANUP(database_deinit) struct database database = { 0 };
-	TRY(analysis_open(analysis, &database, path, 1, all_sql));
+#define ALL_TRACES "SELECT id FROM traces"
 
+static char *query_of(const char *part, const char *traces)
+{
+	struct buffer sql = { 0 };
+	sql_template_fill_part(&sql, compared_run_sql, part, SQL_SETTINGS({ "traces", traces }));
+	return buffer_take_text(&sql);
+}
+
+static struct error *load_run(struct compared_run *run, struct merged_tree *tree,
+			      const struct analysis *analysis, sqlite3 *db, const char *traces,
+			      const char *nodes_sql)
+{
+	AUTO_FREE char *events_sql = query_of("events", traces);
+	AUTO_FREE char *totals_sql = query_of("totals", traces);
 	AUTO_RESULT events = { 0 };
-	AUTO_RESULT times = { 0 };
-	TRY(error_prefix(query_run(database.db, buffer_text(&events_sql), &events)
-				 ?: query_run(database.db, buffer_text(&times_sql), &times),
-			 "%s", *path));
+	AUTO_RESULT totals = { 0 };
+	TRY(query_run(db, events_sql, &events));
+	TRY(query_run(db, totals_sql, &totals));
+	run->lost = result_int(&totals, 0, "lost");
+	run->is_damaged = result_int(&totals, 0, "damaged");
 	add_events(run, tree, &events);
-	TRY(error_prefix(merged_tree_load(tree, database.db, sql, 0), "%s", *path));
+	TRY(merged_tree_load(tree, db, nodes_sql, 0));
 	take_leaves(run, tree);
 	// The kernel's figure is of whole processes, a few times a second, so no filter cuts it
 	// exactly.
 	if (selection_takes_all_samples(&analysis->options.profile.selection))
-		add_cpu_time(run, tree, &times);
+		add_cpu_time(run, tree, &totals);
 	return NULL;
+}
+
+static struct error *load_runs(run_list *runs, struct merged_tree *tree, struct analysis *analysis,
+			       sqlite3 *db, const char *path, const char *sql, bool splits)
+{
+	AUTO_FREE char *traces_sql = query_of("all_traces", ALL_TRACES);
+	AUTO_RESULT traces = { 0 };
+	TRY(query_run(db, traces_sql, &traces));
+	size_t count = result_rows(&traces);
+	if (count > 1 && !splits)
+		notes_add(
+			&analysis->notes,
+			"the %zu recordings in %s are added up; with --before and --after each is a run",
+			count, path);
+	if (count <= 1 || !splits)
+		return load_run(vector_push(runs, (struct compared_run){ path }), tree, analysis,
+				db, ALL_TRACES, sql);
+	for (size_t row = 0; row < count; row++) {
+		AUTO_FREE char *id = mem_printf("%" PRId64, result_int(&traces, row, "id"));
+		AUTO_FREE char *nodes_sql = query_of("own_nodes", id);
+		const char *name = string_pool_intern(&tree->strings,
+						      result_text(&traces, row, "path") ?: path);
+		TRY(load_run(vector_push(runs, (struct compared_run){ name }), tree, analysis, db,
+			     id, nodes_sql));
+	}
+	return NULL;
+}
+
+struct error *compared_runs_load(run_list *runs, struct merged_tree *tree,
+				 struct analysis *analysis, char *const *path, const char *sql,
+				 bool splits)
+{
+	AUTO_FREE char *totals_sql = query_of("totals", ALL_TRACES);
+	AUTO_FREE char *all_sql = mem_printf("%s\n;%s", sql, totals_sql);
+	CLEANUP(database_deinit) struct database database = { 0 };
+	TRY(analysis_open(analysis, &database, path, 1, all_sql));
+	return error_prefix(load_runs(runs, tree, analysis, database.db, *path, sql, splits), "%s",
+			    *path);
 }
 
 void compared_run_deinit(struct compared_run *run)

@@ -1,6 +1,6 @@
 /**
  * @file
- * One input of a comparison: its events, and where its samples end in a tree that all inputs share.
+ * One run of a comparison: its events, and where its samples end in a tree that all runs share.
  */
 #pragma once
 
@@ -34,13 +34,19 @@ struct compared_run {
 	const char *path;
 	VECTOR(struct run_event) events;
 	VECTOR(struct run_leaf) leaves;
+	uint64_t lost; // records
+	bool is_damaged;
 };
 
-/** Fills a zeroed run with the query `tree_nodes`. The tree gains nodes and names, but no weight.
+typedef VECTOR(struct compared_run) run_list;
+
+/**
+ * Adds an input, read with the query `tree_nodes`, as one run or as one for each recording in it.
+ * The tree gains nodes and names, but no weight.
  */
-MUST_CHECK struct error *compared_run_load(struct compared_run *run, struct merged_tree *tree,
-					   struct analysis *analysis, char *const *path,
-					   const char *sql);
+MUST_CHECK struct error *compared_runs_load(run_list *runs, struct merged_tree *tree,
+					    struct analysis *analysis, char *const *path,
+					    const char *sql, bool splits);
 void compared_run_deinit(struct compared_run *run);
 
 /** NULL if the run did not record it. */

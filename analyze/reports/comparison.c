@@ -87,16 +87,17 @@ static void drop_unlike_parts(struct comparison *comparison)
 struct error *comparison_init(struct comparison *comparison, struct analysis *analysis,
 			      size_t before_count, const char *sql)
 {
-	*comparison = (struct comparison){
-		.run_counts = { before_count, analysis->inputs.count - before_count },
-	};
+	*comparison = (struct comparison){ 0 };
 	merged_tree_init(&comparison->tree, true);
-	vector_for_each(path, &analysis->inputs) {
-		struct compared_run *run =
-			vector_push(&comparison->runs, (struct compared_run){ 0 });
-		TRY(compared_run_load(run, &comparison->tree, analysis, path, sql));
-		TRY(check_not_empty(run));
+	for (size_t i = 0; i < analysis->inputs.count; i++) {
+		size_t first = comparison->runs.count;
+		TRY(compared_runs_load(&comparison->runs, &comparison->tree, analysis,
+				       &analysis->inputs.items[i], sql, before_count));
+		comparison->run_counts[i < (before_count ?: 1) ? BEFORE : AFTER] +=
+			comparison->runs.count - first;
 	}
+	vector_for_each(run, &comparison->runs)
+		TRY(check_not_empty(run));
 	vector_for_each(event, &comparison->runs.items[0].events)
 		match_event(comparison, event);
 	note_differences(comparison, &analysis->notes);

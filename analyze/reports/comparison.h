@@ -18,7 +18,7 @@ struct compared_event {
 struct comparison {
 	struct merged_tree tree;
 	merged_visits visits;
-	VECTOR(struct compared_run) runs; // those before, and then those after
+	run_list runs; // those before, and then those after
 	size_t run_counts[SIDES];
 	VECTOR(struct compared_event) events; // those that all recorded, and any has samples of
 	bool leaves_out_events;		      // some have samples of one that others did not record
@@ -26,7 +26,8 @@ struct comparison {
 
 /**
  * Reads the analysis's inputs with the query `tree_nodes`. The first `before_count` are the earlier
- * side. Needs a deinit in any case.
+ * side, and each recording in them is a run. If that is 0, there are two, and each is one run.
+ * Needs a deinit in any case.
  */
 MUST_CHECK struct error *comparison_init(struct comparison *comparison, struct analysis *analysis,
 					 size_t before_count, const char *sql);

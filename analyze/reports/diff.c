@@ -201,7 +201,7 @@ static struct error *run(struct analysis *analysis, const char *sql)
 	const struct diff_options *own = analysis->own_options;
 	TRY(check_usage(own, &analysis->inputs));
 	CLEANUP(comparison_deinit) struct comparison comparison;
-	TRY(comparison_init(&comparison, analysis, own->run_counts[BEFORE] ?: 1, sql));
+	TRY(comparison_init(&comparison, analysis, own->run_counts[BEFORE], sql));
 	if (!comparison_has_repeats(&comparison))
 		notes_add(&analysis->notes,
 			  "with one run a side, the variation between runs is unknown; "

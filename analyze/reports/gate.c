@@ -10,6 +10,25 @@ enum {
 	LEAST_NS = 10 * NS_PER_MS,
 };
 
+/** What is missing from a run would pass for a gain on one side, and a regression on the other. */
+static struct error *check_whole(const struct compared_run *run)
+{
+	enum {
+		MOST_LOST_PERCENT = 2
+	};
+	if (run->is_damaged)
+		return error_new(ERR_UNSUPPORTED, "%s cannot be judged, since it is incomplete",
+				 run->path);
+	double records = run->lost;
+	vector_for_each(event, &run->events)
+		records += event->whole.samples;
+	if (100.0 * run->lost <= MOST_LOST_PERCENT * records)
+		return NULL;
+	return error_hint(
+		error_new(ERR_UNSUPPORTED, "%s lost too many samples to judge", run->path),
+		"record it with a lower -F or a larger -m");
+}
+
 static bool has_enough(const struct comparison *comparison, const struct compared_run *run)
 {
 	vector_for_each(event, &comparison->events) {
@@ -27,6 +46,8 @@ static struct error *check_comparable(const struct comparison *comparison)
 		return error_hint(
 			error_new(ERR_UNSUPPORTED, "the inputs did not record the same events"),
 			"record them alike, or name those to compare with --event");
+	vector_for_each(run, &comparison->runs)
+		TRY(check_whole(run));
 	vector_for_each(run, &comparison->runs)
 		if (!has_enough(comparison, run))
 			return error_hint(error_new(ERR_UNSUPPORTED,

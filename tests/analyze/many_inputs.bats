@@ -31,3 +31,36 @@ recorded() {
 	run -0 xrep top lossy.db
 	same "${output##*): }" "samples that were dropped need a lower -F"
 }
+
+@test "each recording in a database is a run of its side" {
+	recorded old1 98 200
+	recorded old2 100 204
+	recorded old3 102 208
+	recorded new1 119 240
+	recorded new2 121 244
+	xconv old?.db -o before.db
+	xconv new?.db -o after.db
+	local apart
+	apart=$(xrep diff --before old?.db --after new?.db)
+	holds "$apart" "cpu-clock: 100 ms → 120 ms"
+	holds "$apart" "CPU time: 204 ms → 242 ms"
+	same "$(xrep diff --before before.db --after after.db)" "$apart"
+	same "$(xrep diff --before before.db --after new?.db)" "$apart"
+	run -4 xrep diff --before before.db --after after.db --fail-over 5 --comm '*'
+	run -0 xrep diff before.db after.db
+	holds "$output" "cpu-clock: 300 ms → 240 ms"
+	holds "$output" "the 3 recordings in before.db are added up"
+}
+
+@test "the gate does not take lost samples for a gain, nor for a regression" {
+	recorded whole 1000 1000
+	recorded lossy 700 1300 "INSERT INTO losses (trace_id, count) VALUES (1, 600)"
+	recorded slight 995 1000 "INSERT INTO losses (trace_id, count) VALUES (1, 5)"
+	recorded cut 500 500 "UPDATE traces SET complete = 0, damage = 'cut short'"
+	run -1 xrep diff whole.db lossy.db --fail-over 5 --comm '*'
+	holds "$output" "lossy.db lost too many samples to judge"
+	run -1 xrep diff cut.db whole.db --fail-over 5
+	holds "$output" "cut.db cannot be judged"
+	xrep diff whole.db slight.db --fail-over 5
+	xrep diff whole.db lossy.db
+}
