@@ -81,12 +81,12 @@ CREATE TABLE sample_payloads (
 	bytes BLOB NOT NULL -- As recorded.
 );
 
--- Every branch, with the innermost function at either end.
-CREATE VIEW branches_view (id, sample_id, position, from_ip, from_symbol, from_dso, from_file, from_line, to_ip, to_symbol, to_dso, to_file, to_line, mispredicted, cycles, type) AS
+-- Every branch, with the innermost function at either end. The labels are those of `symbols`.
+CREATE VIEW branches_view (id, sample_id, position, from_ip, from_symbol, from_dso, from_file, from_line, to_ip, to_symbol, to_dso, to_file, to_line, mispredicted, cycles, type, from_label, to_label) AS
 SELECT branches.id, sample_id, position,
 	from_ip, from_symbol.name, from_dso.name, from_frame.file, from_frame.line,
 	to_ip, to_symbol.name, to_dso.name, to_frame.file, to_frame.line,
-	mispredicted, cycles, type
+	mispredicted, cycles, type, from_symbol.label, to_symbol.label
 FROM branches
 LEFT JOIN stacks AS from_stack ON from_stack.id = from_stack_id
 LEFT JOIN frames AS from_frame ON from_frame.id = from_stack.frame_id

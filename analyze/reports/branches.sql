@@ -4,8 +4,8 @@ SELECT whole.event,
     AS share_percent,
   count(*) AS branches, round(100 * avg(mispredicted), 4) AS mispredicted_percent,
   round(avg(nullif(cycles, 0)), 2) AS mean_cycles,
-  coalesce(from_symbol, '[' || trim(from_dso, '[]') || ']', '[unknown]') AS from_symbol,
-  coalesce(to_symbol, '[' || trim(to_dso, '[]') || ']', '[unknown]') AS to_symbol,
+  coalesce(from_label, from_symbol, '[' || trim(from_dso, '[]') || ']', '[unknown]') AS from_symbol,
+  coalesce(to_label, to_symbol, '[' || trim(to_dso, '[]') || ']', '[unknown]') AS to_symbol,
   {places}
 FROM branches_view AS branch
 JOIN samples ON samples.id = branch.sample_id

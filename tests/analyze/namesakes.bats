@@ -45,6 +45,14 @@ setup() {
 	same "$(xrep annotate 'geo::area(int)' --format json | jq '[.instructions[].samples] | add')" 15
 }
 
+@test "branches tells them apart at either end" {
+	cp trace.db "$BATS_TEST_TMPDIR/branches.db"
+	cd "$BATS_TEST_TMPDIR"
+	sqlite3 branches.db "INSERT INTO branches (sample_id, position, from_ip, to_ip, from_stack_id, to_stack_id, in_transaction, aborted)
+		SELECT id, 0, ip, ip, stack_id, stack_id, 0, 0 FROM samples_view WHERE symbol = 'helper'"
+	same "$(pick from_symbol,to_symbol,branches branches branches.db)" "helper@a.c helper@a.c 30, helper@b.c helper@b.c 20"
+}
+
 @test "viewers tell them apart" {
 	holds "$(xconv trace.xtr --to folded -o -)" ";from_b;helper@b.c 20"
 	for format in svg firefox trace-event pprof; do
