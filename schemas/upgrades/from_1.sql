@@ -15,7 +15,9 @@ SELECT *, name AS label,
 	CASE WHEN name IN ('off-cpu', 'offcpu-time') THEN 'waits'
 		WHEN name IN ('off-cpu-stacks', 'off-cpu-wakeups') THEN 'helper'
 		ELSE 'sampled' END AS kind,
-	NULL AS user_only
+	-- Only modifiers can tell, such as those of `cycles:upp`.
+	iif(rtrim(name, 'upPhGHISDWe') GLOB '*[:/]' AND rtrim(name, 'pPhGHISDWe') GLOB '*u', 1, NULL)
+		AS user_only
 FROM main.events;
 
 CREATE TEMP VIEW dsos AS

@@ -158,6 +158,22 @@ waiting() {
 	holds "$(xrep diff both.db both.db)" "cpu-clock: 450 ms"
 }
 
+@test "in a database of schema 1, an event's name tells that it is of user space" {
+	for name in cycles:u cycles:upp cpu/event=1/u; do
+		cat "$ROOT/testdata/v1/wordfreq.db" >old.db
+		sqlite3 old.db "UPDATE events SET name = '$name' WHERE id = 1"
+		rm -f new.db
+		altered new "UPDATE events SET user_only = 1, name = '$name', label = '$name'" '570 main'
+		run -0 xrep diff old.db new.db --event "$name" --fail-over 5
+		holds "$output" "$name: 568 ms → 570 ms"
+		holds "$output" "wordfreq.xtr has samples of user space only"
+	done
+	for name in cycles:uk cpu/event=1/ irq:irq_wakeup; do
+		sqlite3 old.db "UPDATE events SET name = '$name' WHERE id = 1"
+		same "$(pick user_only sql 'SELECT user_only FROM events WHERE id = 1' old.db)" null
+	done
+}
+
 @test "an empty or incomparable recording is an error" {
 	trace full.xtr '100 main'
 	trace empty.xtr
