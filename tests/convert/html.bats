@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 
 load ../support/common
+load ../analyze/reports
 load viewers/scripted
 
 @test "the page works in Chromium, by pointer and by keyboard" {
@@ -13,6 +14,9 @@ load viewers/scripted
 	xconv crowd.data -o crowd.html
 	xconv shop.data --tid 1 -o empty.html
 	run -3 xconv cut.data -o cut.html
+	trace fast.xtr period=1000000 '30 fast'
+	trace slow.xtr period=9000000 '10 slow'
+	xconv fast.xtr slow.xtr -o rates.html
 	head -c -200 shop.html >half.html
 	xrep diff shop.data slower.data -o diff.html
 	node "$BATS_TEST_DIRNAME/viewers/page_test.mjs"

@@ -33,14 +33,15 @@ notes() {
 }
 
 @test "merged inputs are weighed by their rates" {
-	trace fast.xtr period=1000000 '30 fast'
-	trace slow.xtr period=9000000 '10 slow'
+	trace fast.xtr period=100000 '30 fast'
+	trace slow.xtr period=900000 '10 slow'
 	merged() {
 		xconv fast.xtr slow.xtr --to "$1" -o -
 	}
 	same "$(merged folded | xargs)" "app;fast 10 app;slow 30"
 	same "$(merged svg | sed -nE 's/.*<title>(fast|slow) .* ([0-9]+)(\.0+)?%.*/\1 \2/p' | sort | xargs)" "fast 25 slow 75"
 	same "$(merged firefox | jq -c '[.threads[].samples.weight | add | round] | sort')" "[10,30]"
-	same "$(merged jsonl | jq -sc 'group_by(.symbol) | map(map(.period) | add)')" "[30000000,90000000]"
+	same "$(merged trace-event | jq -Sc -f "$BATS_TEST_DIRNAME/viewers/trace-event.jq")" '{"fast":3,"slow":9}'
+	same "$(merged jsonl | jq -sc 'group_by(.symbol) | map(map(.period) | add)')" "[3000000,9000000]"
 	same "$(pick symbol,self_percent top fast.xtr slow.xtr)" "slow 75, fast 25"
 }

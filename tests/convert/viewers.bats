@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 
 load ../support/common
+load ../analyze/reports
 load viewers/scripted
 
 setup_file() {
@@ -52,10 +53,14 @@ pprof() {
 	holds "$(pprof -top -unit minimum -sample_index 3 shop.pb.gz)" "of 200 total"
 }
 
-@test "pprof adds up an event over traces" {
+@test "pprof adds up an event over traces, each at its own rate" {
 	needs go
 	xconv "$SHOP" "$SHOP" -o twice.pb.gz
 	holds "$(pprof -top twice.pb.gz)" "of 2500ms total"
+	trace fast.xtr period=1000000 '30 fast'
+	trace slow.xtr period=9000000 '10 slow'
+	xconv fast.xtr slow.xtr -o rates.pb.gz
+	holds "$(pprof -top rates.pb.gz)" "90ms 75.00% slow"
 }
 
 @test "firefox has every sample on its stack" {

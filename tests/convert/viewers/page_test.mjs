@@ -56,6 +56,11 @@ test("totals are exact, recursion counts once, and losses are told", async () =>
 	assert.match(await describe(frame(2, 0.9)), /^<\/script><b>"x'; =1\+1 scripted Total 20.0%/);
 });
 
+test("merged inputs are weighed by their rates", async () => {
+	await open("rates.html");
+	assert.deepEqual(await rows(), ["75.0%|75.0%|slow", "25.0%|25.0%|fast"]);
+});
+
 test("a heading sorts the table, and a row lights up its function", async () => {
 	await open("shop.html");
 	await browser.click("#columns th:nth-child(2) button");
