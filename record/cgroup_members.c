@@ -4,20 +4,30 @@
 #include "kernel/sample.h"
 #include "resolve/tasks/tasks.h"
 
+enum membership {
+	STRANGER,
+	MEMBER,
+	LEFT,
+	LEFT_AND_EXECED, // so what the trace has of it is of another program
+};
+
 struct cgroup_members {
+	const struct plan *plan;
 	struct archive *archive;
 	const struct event_list *events;
-	bool with_namespaces;
 	struct tasks *machine;
-	struct hash_map pids; // each stays until another process gets it
+	struct hash_map pids;		// to a membership; each stays until another process gets it
+	struct hash_map stored_tids;	// the threads that live in the trace
+	struct hash_map witnessed_tids; // whose next record is from within the cgroups
 	struct buffer description;
 };
 
-struct cgroup_members *cgroup_members_create(const struct archive_config *config,
-					     bool with_namespaces, struct archive *archive)
+struct cgroup_members *cgroup_members_create(const struct plan *plan,
+					     const struct archive_config *config,
+					     struct archive *archive)
 {
 	struct cgroup_members *m = NEW(struct cgroup_members);
-	*m = (struct cgroup_members){ archive, &config->info->events, with_namespaces,
+	*m = (struct cgroup_members){ plan, archive, &config->info->events,
 				      tasks_create(config->binaries, NULL, 0) };
 	return m;
 }
@@ -28,22 +38,39 @@ void cgroup_members_destroy(struct cgroup_members *m)
 		return;
 	tasks_destroy(m->machine);
 	hash_map_deinit(&m->pids);
+	hash_map_deinit(&m->stored_tids);
+	hash_map_deinit(&m->witnessed_tids);
 	buffer_deinit(&m->description);
 	free(m);
 }
 
-bool cgroup_members_contain(const struct cgroup_members *m, int32_t pid)
+static enum membership membership_of(const struct cgroup_members *m, int32_t pid)
 {
 	return hash_map_get(&m->pids, (uint32_t)pid, 0);
 }
 
-static void describe_thread(const struct cgroup_members *m, const struct record_builder *b,
+bool cgroup_members_contain(const struct cgroup_members *m, int32_t pid)
+{
+	return membership_of(m, pid) == MEMBER;
+}
+
+/** Returns whether the set had it. */
+static bool remove_tid(struct hash_map *set, int32_t tid)
+{
+	bool had = hash_map_get(set, (uint32_t)tid, 0);
+	hash_map_remove(set, (uint32_t)tid, 0);
+	return had;
+}
+
+static void describe_thread(struct cgroup_members *m, const struct record_builder *b,
 			    const struct thread *thread)
 {
 	int32_t pid = thread->process->pid;
+	bool exec = thread->tid == pid && membership_of(m, pid) == LEFT_AND_EXECED;
+	hash_map_set(&m->stored_tids, (uint32_t)thread->tid, 0, true);
 	if (*thread->comm)
-		record_build_comm(b, &(struct comm_record){ pid, thread->tid, thread->comm });
-	if (m->with_namespaces)
+		record_build_comm(b, &(struct comm_record){ pid, thread->tid, thread->comm, exec });
+	if (m->plan->options->namespaces)
 		proc_build_namespaces(b, pid, thread->tid);
 }
 
@@ -70,10 +97,10 @@ static void admit(struct cgroup_members *m, int32_t pid, int32_t cpu, uint64_t t
 {
 	if (pid <= 0 || likely(cgroup_members_contain(m, pid)))
 		return;
-	hash_map_set(&m->pids, pid, 0, true);
 	struct buffer *out = &m->description;
 	out->size = 0;
 	describe_process(m, &(struct record_builder){ out, m->events, time, cpu }, pid);
+	hash_map_set(&m->pids, pid, 0, MEMBER);
 	struct record record;
 	for (size_t at = 0; at < out->size; at += record.size) {
 		const uint8_t *bytes = out->data + at;
@@ -89,10 +116,33 @@ static bool take_fork(struct cgroup_members *m, const struct record *record)
 		return false;
 	bool is_new_process = task.pid == task.tid && !(record->misc & PERF_RECORD_MISC_FORK_EXEC);
 	if (is_new_process && cgroup_members_contain(m, task.parent_pid))
-		hash_map_set(&m->pids, task.pid, 0, true);
+		hash_map_set(&m->pids, task.pid, 0, MEMBER);
 	else if (is_new_process)
 		hash_map_remove(&m->pids, task.pid, 0);
-	return cgroup_members_contain(m, task.pid);
+	if (!cgroup_members_contain(m, task.pid))
+		return false;
+	hash_map_set(&m->stored_tids, (uint32_t)task.tid, 0, true);
+	return true;
+}
+
+/** A thread that has left still ends, or else its waits would not, and its id stay taken. */
+static bool take_exit(struct cgroup_members *m, const struct record *record)
+{
+	struct task_record task;
+	return record_decode_task(record, &task) &&
+	       (remove_tid(&m->stored_tids, task.tid) || cgroup_members_contain(m, task.pid));
+}
+
+/** For a record of the machine's event that the witness writes too. */
+static void notice_leaving(struct cgroup_members *m, const struct record *record)
+{
+	struct sample_id writer = record_sample_id(record);
+	enum membership was = membership_of(m, writer.pid);
+	if (remove_tid(&m->witnessed_tids, writer.tid) && was == MEMBER)
+		return;
+	bool is_exec = record->type == RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC;
+	if (was == MEMBER || was == LEFT)
+		hash_map_set(&m->pids, writer.pid, 0, is_exec ? LEFT_AND_EXECED : LEFT);
 }
 
 /** For the records whose body starts with a pid. */
@@ -110,6 +160,10 @@ bool cgroup_members_take(struct cgroup_members *m, const struct record *record)
 			admit(m, fields.pid, fields.cpu, record->time);
 		return true;
 	}
+	if (plan_is_from_witness(m->plan, record)) {
+		hash_map_set(&m->witnessed_tids, (uint32_t)record_sample_id(record).tid, 0, true);
+		return false;
+	}
 	tasks_apply(m->machine, record);
 	switch (record->type) {
 	case RECORD_SWITCH_CPU_WIDE: {
@@ -118,15 +172,24 @@ bool cgroup_members_take(struct cgroup_members *m, const struct record *record)
 		return true;
 	}
 	case RECORD_FORK:
+		notice_leaving(m, record);
 		return take_fork(m, record);
+	case RECORD_EXIT:
+		notice_leaving(m, record);
+		return take_exit(m, record);
 	case RECORD_MMAP:
 	case RECORD_MMAP2:
-		return record_cpumode(record) == PERF_RECORD_MISC_KERNEL ||
-		       is_about_member(m, record);
-	case RECORD_COMM:
-	case RECORD_EXIT:
-	case RECORD_NAMESPACES:
+		if (record_cpumode(record) == PERF_RECORD_MISC_KERNEL)
+			return true;
+		notice_leaving(m, record);
 		return is_about_member(m, record);
+	case RECORD_COMM:
+	case RECORD_NAMESPACES:
+		notice_leaving(m, record);
+		return is_about_member(m, record);
+	case RECORD_GAP:
+		hash_map_clear(&m->witnessed_tids);
+		return true;
 	default:
 		return true;
 	}

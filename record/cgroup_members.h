@@ -6,15 +6,25 @@
  * maps of all are followed, in memory. A process becomes a member with its first sample or switch,
  * and is then described in the trace as it is at that moment. Its children are members from birth.
  *
+ * Nor is there a record of a move out. So a second side-band event, the witness, is opened on the
+ * cgroups, and writes just ahead of the machine's event whenever the running task is in them:
+ *
+ *   witness: FORK by 7    machine: FORK by 7    stored
+ *                         machine: MMAP by 7    not stored: 7 has left, until it is next sampled
+ *
+ * The witness's own records are never stored. If one is missing, the process is described anew.
+ *
  * One thread passes it the records, in time order.
  */
 #pragma once
 
+#include "record/plan.h"
 #include "resolve/archive/archive.h"
 
-/** The configuration and the archive must outlive the result. */
-struct cgroup_members *cgroup_members_create(const struct archive_config *config,
-					     bool with_namespaces, struct archive *archive);
+/** The arguments must outlive the result. */
+struct cgroup_members *cgroup_members_create(const struct plan *plan,
+					     const struct archive_config *config,
+					     struct archive *archive);
 void cgroup_members_destroy(struct cgroup_members *members);
 
 /**

@@ -54,6 +54,8 @@ static void note_gap(struct drain *drain, uint64_t time)
 
 static void take_side_band(struct drain *drain, struct record *record)
 {
+	if (plan_is_from_witness(drain->plan, record))
+		return;
 	binary_set_pin(drain->binaries, record);
 	proc_snapshot_note_record(&drain->snapshot, record);
 	spawners_take(&drain->spawners, record);

@@ -254,12 +254,15 @@ struct error *plan_finish(struct plan *plan)
 	// Switches can come in floods, so they stay out of the side-band rings.
 	if (plan->wants_switches)
 		plan_add_dummy(plan, "dummy/switches/", ROLE_SAMPLED, ATTR_CONTEXT_SWITCH);
+	uint64_t of_tasks = ATTR_MMAP | ATTR_COMM | ATTR_TASK |
+			    (options->data_addresses ? ATTR_MMAP_DATA : 0) |
+			    (options->namespaces ? ATTR_NAMESPACES : 0);
 	plan_add_dummy(plan, "dummy", ROLE_SIDE_BAND,
-		       ATTR_MMAP | ATTR_MMAP2 | ATTR_BUILD_ID | ATTR_COMM | ATTR_COMM_EXEC |
-			       ATTR_TASK | (plan_samples_kernel(plan) ? ATTR_KSYMBOL : 0) |
-			       (options->data_addresses ? ATTR_MMAP_DATA : 0) |
-			       (options->namespaces ? ATTR_NAMESPACES : 0) |
+		       of_tasks | ATTR_MMAP2 | ATTR_BUILD_ID | ATTR_COMM_EXEC |
+			       (plan_samples_kernel(plan) ? ATTR_KSYMBOL : 0) |
 			       (options->all_cgroups ? ATTR_CGROUP : 0));
+	if (options->cgroups)
+		plan_add_dummy(plan, "dummy/cgroup/", ROLE_SIDE_BAND, of_tasks)->is_witness = true;
 	return NULL;
 }
 
@@ -273,7 +276,7 @@ bool plan_place(const struct plan *plan, const struct planned_event *event,
 	}
 	*place = (struct event_place){ .pid = target->pid, .is_cgroup = target->is_cgroup };
 	if (event->role == ROLE_SIDE_BAND)
-		return target->tracked;
+		return event->is_witness ? target->is_cgroup : target->tracked;
 	if (!target->inherits && event->spec.inherit != SPEC_YES)
 		attr->flags &= ~ATTR_INHERIT;
 	return target->measured;

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "kernel/live/perf_event.h"
+#include "kernel/record.h"
 #include "record/targets.h"
 
 /* Every sample has these, and so every trailer has the same fields. */
@@ -26,7 +27,8 @@ struct planned_event {
 	struct event_spec spec; // whose `leader` indexes the plan's events
 	enum event_role role;
 	struct attr attr;
-	cpu_list cpus; // the one CPU -1 for a count that follows its task anywhere
+	cpu_list cpus;	 // the one CPU -1 for a count that follows its task anywhere
+	bool is_witness; // a side-band event on the cgroups: see cgroup_members.h
 };
 
 struct plan {
@@ -61,6 +63,14 @@ MUST_CHECK struct error *plan_finish(struct plan *plan);
 static inline bool plan_is_member(const struct plan *plan, const struct planned_event *event)
 {
 	return event->spec.leader >= 0 && &plan->events.items[event->spec.leader] != event;
+}
+
+/** A LOST record does not count: it bears the id of whichever event wrote next. */
+static inline bool plan_is_from_witness(const struct plan *plan, const struct record *record)
+{
+	return record->type != RECORD_LOST && record->event &&
+	       record->event->index < plan->events.count &&
+	       plan->events.items[record->event->index].is_witness;
 }
 
 /**

@@ -49,7 +49,7 @@ struct target_filter *target_filter_create(const struct plan *plan,
 	if (wakeups)
 		find_woken_tid(f, config->info);
 	if (plan->options->cgroups)
-		f->members = cgroup_members_create(config, plan->options->namespaces, archive);
+		f->members = cgroup_members_create(plan, config, archive);
 	return f;
 }
 

@@ -64,21 +64,23 @@ static struct error *add_tasks(struct targets *targets, const struct record_opti
 	return NULL;
 }
 
-/** The whole machine is tracked even for cgroups, since any task may be moved into one. */
+/**
+ * The whole machine is tracked even for cgroups, since any task may be moved into one. It comes
+ * first, because of two events on a CPU the kernel tells the one that was opened later first.
+ */
 static struct error *add_machine(struct targets *targets, const char *cgroups)
 {
 	AUTO_FREE char *names = cgroups ? mem_strdup(cgroups) : NULL;
-	size_t before = targets->all.count;
+	vector_push(&targets->all,
+		    (struct target){ .pid = -1, .measured = !cgroups, .tracked = true });
 	for (char *rest = names, *name; (name = comma_list_next(&rest, ","));) {
 		int fd;
 		TRY(cgroup_open(name, &fd));
 		vector_push(&targets->all,
 			    (struct target){ .pid = fd, .is_cgroup = true, .measured = true });
 	}
-	if (cgroups && targets->all.count == before)
+	if (cgroups && targets->all.count == 1)
 		return error_new(ERR_USAGE, "no cgroup is named");
-	vector_push(&targets->all,
-		    (struct target){ .pid = -1, .measured = !cgroups, .tracked = true });
 	return NULL;
 }
 

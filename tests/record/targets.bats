@@ -107,12 +107,17 @@ load recording
 	holds "$output" "on any of the chosen CPUs"
 }
 
-@test "-G records a cgroup, and --all-cgroups names it" {
+# make_cgroup: sets `root` and `group`.
+make_cgroup() {
 	needs_root
-	local root group=xtr-test-$$
+	group=xtr-test-$$
 	root=$({ findmnt -lnt cgroup -O perf_event -o TARGET; findmnt -lnt cgroup2 -o TARGET; } | head -1)
 	[[ $root ]] && mkdir "$root/$group" || skip "needs a cgroup file system to write to"
-	run xrec -G $group --all-cgroups "${FAULTS[@]}" -- \
+}
+
+@test "-G records a cgroup, and --all-cgroups names it" {
+	make_cgroup
+	run xrec -G "$group" --all-cgroups "${FAULTS[@]}" -- \
 		sh -c "./puppet touch:20; echo 0 >$root/$group/cgroup.procs; exec ./puppet touch:30"
 	rmdir "$root/$group"
 	same "$status" 0
@@ -120,6 +125,28 @@ load recording
 	same "$(samples_in touch_pages)" 30
 	holds "$(xrep dump | grep -w CGROUP)" "/$group"
 	same "$(ask 'SELECT count(*) FROM processes')" 1
+}
+
+@test "-G stores nothing of what a process does while it is moved out, and names it on its return" {
+	make_cgroup
+	cp puppet stranger
+	cp "$(command -v bash)" returner
+	cat >back <<-SH
+		./stranger touch:7
+		echo 0 >$root/$group/cgroup.procs
+		./puppet touch:30
+		echo 0 >$root/cgroup.procs
+		exec ./stranger touch:9
+	SH
+	run xrec -G "$group" "${FAULTS[@]}" -- sh -c "echo 0 >$root/$group/cgroup.procs; (./puppet touch:20)
+		echo 0 >$root/cgroup.procs; ./stranger touch:5; exec ./returner back"
+	rmdir "$root/$group"
+	same "$status" 0
+	same "$(xrep dump | grep -c stranger)" 0
+	load_trace
+	same "$(samples_in touch_pages)" 50
+	same "$(ask 'SELECT name FROM processes WHERE end_time ORDER BY name' | xargs)" "puppet puppet returner"
+	same "$(ask "SELECT exec FROM comms WHERE comm = 'returner' ORDER BY time LIMIT 1")" 1
 }
 
 @test "--duration ends a command, and only detaches from a process" {
