@@ -98,6 +98,11 @@ static struct error *find_needed(struct saved_selection *s, struct trace *trace,
 	}
 	derivers_store(reading_derivers(reading), &trace->info);
 	reading_finish(reading);
+	if (!err && s->snapshot.is_too_large)
+		err = error_hint(
+			error_new(ERR_UNSUPPORTED,
+				  "the selected processes inherited too many mappings to save"),
+			"select fewer of them, or their parent too");
 	selection_store(&options->selection, profile.traces.items[1].origin, &trace->info);
 	forget_unmapped_builds(&profile, &trace->info);
 	s->next_count = 0;

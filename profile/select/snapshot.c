@@ -60,6 +60,8 @@ struct planner {
 	uint32_t *inherited;	  // by process: its first map that stays, and that no record made
 	uint32_t *next_inherited; // by map
 	struct hash_map recorded; // by start and process: the other maps that stay
+	id_set kept_before_exec;  // the processes of which something stays from before any exec
+	size_t unlisted_count;	  // of the maps that were appended and have no row
 };
 
 static bool stays(const struct planner *p, enum table_id table, uint32_t id)
@@ -107,10 +109,36 @@ static struct hash_key key_of_map(uint32_t process_id, const struct mapping *map
 			     (uintptr_t)mapping->binary);
 }
 
+/** The copy's reader learns of an inherited map only if it is still there when needed. */
+static bool needs_own_record(const struct planner *p, uint32_t process_id,
+			     const struct mapping *mapping, const struct hash_map *mapped)
+{
+	uint32_t parent_id = p->tasks->processes.items[process_id].parent_id;
+	struct hash_key parents = key_of_map(parent_id, mapping);
+	return !parent_id || !hash_map_get(mapped, parents.wide, parents.narrow) ||
+	       hash_map_get(&p->recorded, mapping->start, process_id);
+}
+
+static void append_unlisted_maps(struct planner *p, const struct task_change *change,
+				 const struct thread_row *thread, const struct hash_map *mapped)
+{
+	struct snapshot *s = p->snapshot;
+	const struct inheritance *unlisted =
+		tasks_unlisted_maps(s->derivation->tasks, thread->process_id);
+	if (!unlisted || !id_set_has(&p->kept_before_exec, thread->process_id))
+		return;
+	for (struct mapping mapping = { 0 };
+	     !s->is_too_large && inheritance_next(unlisted, &mapping);) {
+		if (!needs_own_record(p, thread->process_id, &mapping, mapped))
+			continue;
+		append_map(p, change, thread->pid, &mapping);
+		s->is_too_large = ++p->unlisted_count > MAX_INHERITED_MAP_ROWS;
+	}
+}
+
 static void plan_fork(struct planner *p, const struct task_change *change, struct hash_map *mapped)
 {
 	const struct thread_row *thread = &p->tasks->threads.items[change->id];
-	const struct process_row *process = &p->tasks->processes.items[thread->process_id];
 	if (!stays(p, TABLE_THREADS, change->parent_id))
 		add_edit(p, change, EDIT_REPARENT);
 	if (!id_set_has(p->snapshot->derivation->needed, change->record_number))
@@ -130,15 +158,12 @@ static void plan_fork(struct planner *p, const struct task_change *change, struc
 		return;
 	for (uint32_t id = p->inherited[thread->process_id]; id; id = p->next_inherited[id]) {
 		const struct mapping *mapping = &p->tasks->maps.items[id].mapping;
-		struct hash_key parents = key_of_map(process->parent_id, mapping),
-				own = key_of_map(thread->process_id, mapping);
-		// The copy's reader learns of an inherited map only if it is still there when
-		// needed.
-		if (!process->parent_id || !hash_map_get(mapped, parents.wide, parents.narrow) ||
-		    hash_map_get(&p->recorded, mapping->start, thread->process_id))
+		struct hash_key own = key_of_map(thread->process_id, mapping);
+		if (needs_own_record(p, thread->process_id, mapping, mapped))
 			append_map(p, change, thread->pid, mapping);
 		hash_map_set(mapped, own.wide, own.narrow, true);
 	}
+	append_unlisted_maps(p, change, thread, mapped);
 	append_ancestors(p, change, thread);
 }
 
@@ -180,6 +205,19 @@ static void list_inherited_maps(struct planner *p)
 	}
 }
 
+static void find_kept_before_exec(struct planner *p)
+{
+	AUTO_FREE id_set execed = { 0 };
+	for (uint32_t id = 1; id < p->tasks->comms.count; id++) {
+		const struct comm_row *comm = &p->tasks->comms.items[id];
+		uint32_t process_id = p->tasks->threads.items[comm->thread_id].process_id;
+		if (comm->exec)
+			id_set_add(&execed, process_id);
+		if (stays(p, TABLE_COMMS, id) && !id_set_has(&execed, process_id))
+			id_set_add(&p->kept_before_exec, process_id);
+	}
+}
+
 static void plan(struct observer *observer)
 {
 	struct snapshot *s = (struct snapshot *)observer;
@@ -189,6 +227,7 @@ static void plan(struct observer *observer)
 	struct planner p = { s, profile, &profile->tasks, .inherited = inherited,
 			     .next_inherited = next_inherited };
 	list_inherited_maps(&p);
+	find_kept_before_exec(&p);
 	// A selection of events alone leaves all tasks as they are.
 	bool is_whole = !profile->left_out[TABLE_THREADS].count &&
 			!profile->left_out[TABLE_COMMS].count &&
@@ -213,6 +252,7 @@ static void plan(struct observer *observer)
 		derivation_need(s->derivation, change->record_number);
 	}
 	vector_deinit(&p.named);
+	vector_deinit(&p.kept_before_exec);
 	hash_map_deinit(&p.recorded);
 }
 

@@ -24,6 +24,7 @@ struct snapshot {
 	struct observer observer;	  // give it to the first reading, which must have `needed`
 	VECTOR(struct record_edit) edits; // in order of record
 	struct buffer made_up;
+	bool is_too_large; // inherited maps passed their limit, and the edits lack some
 
 	struct derivation *derivation;
 	VECTOR(struct task_change) changes;

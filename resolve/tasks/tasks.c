@@ -5,12 +5,11 @@
 #include <sys/mman.h>
 
 #include "resolve/binaries/binary_file.h"
+#include "resolve/tasks/kernel_space.h"
 
 enum {
 	// A thread is forgotten once this many others have exited after it.
 	REMEMBERED_EXITS = 1024,
-	// Forks of a large process would otherwise multiply its rows without bound.
-	MAX_INHERITED_MAP_ROWS = 1 << 20,
 };
 
 struct tasks {
@@ -22,7 +21,7 @@ struct tasks {
 	uint64_t gaps;
 	uint64_t time;	   // of the latest record
 	uint64_t gap_time; // of the record before the latest gap. What has no time is from then.
-	size_t inherited_map_rows;
+	struct inherited_maps inherited_maps;
 
 	struct hash_map slot_of_tid; // plus one
 	VECTOR(struct thread *) slots;
@@ -32,9 +31,7 @@ struct tasks {
 	uint64_t exit_count;
 	ended_threads just_ended;
 
-	struct address_space kernel;
-	struct address_space kernel_files; // the same without the code of KSYMBOL records
-	struct binary *core_kernel;
+	struct kernel_space kernel;
 };
 
 struct tasks *tasks_create(struct binary_set *binaries, struct task_history *history,
@@ -105,8 +102,8 @@ void tasks_destroy(struct tasks *tasks)
 	vector_deinit(&tasks->slots);
 	vector_deinit(&tasks->just_ended);
 	hash_map_deinit(&tasks->slot_of_tid);
-	address_space_deinit(&tasks->kernel);
-	address_space_deinit(&tasks->kernel_files);
+	inherited_maps_deinit(&tasks->inherited_maps);
+	kernel_space_deinit(&tasks->kernel);
 	free(tasks);
 }
 
@@ -188,26 +185,17 @@ struct thread *tasks_thread(struct tasks *tasks, int32_t pid, int32_t tid)
 	return thread;
 }
 
-static void note_map(struct tasks *tasks, uint32_t process_id, const struct mapping *mapping)
-{
-	if (tasks->history)
-		vector_push(&tasks->history->maps,
-			    (struct map_row){ .process_id = process_id, .mapping = *mapping });
-}
-
 /** Most forked processes exec before they are sampled, and those are spared these rows. */
 static void note_inherited_maps(struct tasks *tasks, struct process *process)
 {
 	process->maps_inherited = false;
-	for (const struct mapping *mapping = address_space_above(&process->space, 0);
-	     mapping && tasks->inherited_map_rows < MAX_INHERITED_MAP_ROWS;
-	     mapping = address_space_above(&process->space, mapping->end)) {
-		tasks->inherited_map_rows++;
-		struct mapping inherited = *mapping;
-		inherited.time = process->program_time;
-		if (mapping->time <= process->program_time)
-			note_map(tasks, process->id, &inherited);
-	}
+	inherited_maps_add(&tasks->inherited_maps, tasks->history, process->id,
+			   &(struct inheritance){ process->space, process->program_time });
+}
+
+const struct inheritance *tasks_unlisted_maps(const struct tasks *tasks, uint32_t process_id)
+{
+	return inherited_maps_unlisted(&tasks->inherited_maps, process_id);
 }
 
 struct thread *tasks_sampled_thread(struct tasks *tasks, int32_t pid, int32_t tid, unsigned cpumode)
@@ -381,13 +369,14 @@ static void add_mapping(struct tasks *tasks, struct process *process, struct map
 {
 	if (__builtin_add_overflow(mapping.start, size, &mapping.end))
 		mapping.end = UINT64_MAX;
-	address_space_map(process ? &process->space : &tasks->kernel, &mapping,
-			  ++tasks->last_version);
-	if (!mapping.binary)
-		return;
-	if (!process && mapping.binary->kind != BINARY_KSYMBOL)
-		address_space_map(&tasks->kernel_files, &mapping, ++tasks->last_version);
-	note_map(tasks, process ? process->id : 0, &mapping);
+	if (process)
+		address_space_map(&process->space, &mapping, ++tasks->last_version);
+	else
+		kernel_space_map(&tasks->kernel, &mapping, &tasks->last_version);
+	if (mapping.binary && tasks->history)
+		vector_push(&tasks->history->maps,
+			    (struct map_row){ .process_id = process ? process->id : 0,
+					      .mapping = mapping });
 }
 
 /** A saved selection lacks the ancestors that it leaves out, and names their code this way. */
@@ -428,8 +417,6 @@ static void apply_mmap(struct tasks *tasks, const struct mmap_record *mmap, unsi
 			binary_note_jit_dump(jit_of(tasks, process), &mmap->file);
 		if (mapping.binary->kind == BINARY_VDSO)
 			mapping.file_offset = 0;
-	} else if (mapping.binary && mapping.binary->kind == BINARY_KERNEL) {
-		tasks->core_kernel = mapping.binary;
 	}
 	add_mapping(tasks, process, mapping, mmap->size);
 }
@@ -453,8 +440,7 @@ static void apply_gap(struct tasks *tasks)
 	tasks->gaps++;
 	tasks->gap_time = tasks->time;
 	memset(tasks->recent, 0, sizeof(tasks->recent));
-	address_space_deinit(&tasks->kernel);
-	tasks->kernel = address_space_copy(&tasks->kernel_files);
+	kernel_space_forget_ksymbols(&tasks->kernel);
 }
 
 bool tasks_apply(struct tasks *tasks, const struct record *record)
@@ -506,20 +492,10 @@ bool tasks_apply(struct tasks *tasks, const struct record *record)
 
 struct binary *tasks_kernel_binary(struct tasks *tasks, uint64_t address)
 {
-	const struct mapping *mapping = address_space_find(&tasks->kernel, address);
-	if (mapping)
-		return mapping->binary;
-	// Recorders leave out the kernel's map when they may not see it, and its init text always.
-	if ((int64_t)address >= 0)
-		return NULL;
-	if (!tasks->core_kernel)
-		tasks->core_kernel = binary_set_add(
-			tasks->binaries, &(struct binary){ .kind = BINARY_KERNEL,
-							   .file.path = "[kernel.kallsyms]" });
-	return tasks->core_kernel;
+	return kernel_space_binary(&tasks->kernel, tasks->binaries, address);
 }
 
 const struct address_space *tasks_kernel(const struct tasks *tasks)
 {
-	return &tasks->kernel;
+	return &tasks->kernel.all;
 }

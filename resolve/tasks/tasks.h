@@ -11,6 +11,7 @@
 #include <sys/queue.h>
 
 #include "resolve/tasks/history.h"
+#include "resolve/tasks/inherited_maps.h"
 
 /** For whoever accounts for CPU time. Tasks start with none. */
 struct time_account {
@@ -78,6 +79,9 @@ struct thread *tasks_thread(struct tasks *tasks, int32_t pid, int32_t tid);
 /** The same, for a thread that a sample or an event row is about: it then has a comm id. */
 struct thread *tasks_sampled_thread(struct tasks *tasks, int32_t pid, int32_t tid,
 				    unsigned cpumode);
+
+/** What a sampled process inherited, if the history has no rows for that. Otherwise NULL. */
+const struct inheritance *tasks_unlisted_maps(const struct tasks *tasks, uint32_t process_id);
 
 /** The host kernel's binary at an address that a sample gave in kernel mode, or NULL. */
 struct binary *tasks_kernel_binary(struct tasks *tasks, uint64_t address);

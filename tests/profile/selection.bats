@@ -25,6 +25,15 @@ assert_same_by_every_route() {
 	assert_same_by_every_route in.data --comm :1
 }
 
+@test "a forked process keeps its parent's mappings, even past the limit on their rows" {
+	needs python3
+	"$ROOT/tests/format/make-large-trace" forks >in.data
+	xconv in.data --pid 2,2199 -o part.xtr
+	same "$(xrep sql --format csv 'SELECT pid, dso FROM samples_view' part.xtr | xargs)" "pid,dso 2,lib 2199,lib"
+	run -1 xconv in.data --pid "$(seq -s , 1100 2199)" -o many.xtr
+	holds "$output" "inherited too many mappings"
+}
+
 @test "a name that is not valid text" {
 	known_trace >in.xtr
 	assert_same_by_every_route in.xtr --comm '*xff'

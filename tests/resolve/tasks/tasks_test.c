@@ -94,7 +94,7 @@ TEST(many_forks_of_a_process_with_many_maps_each_change_their_own_copy)
 		assert_string_equal(path_at(&m, pid, pid, pid), "/child");
 		assert_string_equal(path_at(&m, pid, pid, pid - 1), "/parent");
 	}
-	assert_in_range(m.history.maps.count, 1 << 20, (1 << 20) + 2 * MANY);
+	assert_in_range(m.history.maps.count, 1 << 20, (1 << 20) + 3 * MANY);
 }
 
 TEST(each_of_many_gaps_forgets_what_came_before_it_but_the_kernels_files)
