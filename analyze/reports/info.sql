@@ -1,12 +1,16 @@
 -- A statement for each part of the report, in the order of `enum part` in info.c.
+-- Without its nameless row, which a selection or a cut trace lacks, CPU time would be too little.
+WITH accounts AS (
+  SELECT trace_id, sum(used) AS used, max(sum(used - sampled), 0) AS unsampled
+  FROM program_times GROUP BY 1 HAVING max(name IS NULL))
 SELECT path, command, recorder, started_at, recording_end - recording_start AS duration_ns,
   hostname, arch, kernel, cpu_count,
   (SELECT count(*) FROM processes WHERE trace_id = traces.id) AS processes,
   (SELECT count(*) FROM threads JOIN processes ON processes.id = process_id
     WHERE trace_id = traces.id) AS threads,
   (SELECT coalesce(sum(samples), 0) FROM events WHERE trace_id = traces.id) AS samples,
-  (SELECT sum(used) FROM program_times WHERE trace_id = traces.id) AS cpu_time_ns,
-  (SELECT max(sum(used - sampled), 0) FROM program_times WHERE trace_id = traces.id) AS unsampled_ns,
+  (SELECT used FROM accounts WHERE trace_id = traces.id) AS cpu_time_ns,
+  (SELECT unsampled FROM accounts WHERE trace_id = traces.id) AS unsampled_ns,
   (SELECT iif(max(user_only), 'user space only', NULL) FROM events
     WHERE trace_id = traces.id AND kind = 'sampled' AND (samples OR frequency)) AS scope,
   (SELECT coalesce(sum(count), 0) FROM losses WHERE trace_id = traces.id) AS lost,

@@ -34,6 +34,16 @@ accounted() {
 	holds "$(<t.svg)" unsampled
 }
 
+@test "info gives the CPU time of a whole recording, and no part of it as that of a selection" {
+	needs jq
+	xrec -e cpu-clock -o t.xtr -- bash -c 'for i in {1..50}; do /bin/true; done'
+	cpu_time() {
+		xrep info --format json t.xtr "$@" | jq '.traces[0].cpu_time_ns'
+	}
+	same "$(cpu_time)" "$(value 'SELECT sum(used) FROM cpu_times' t.xtr)"
+	same "$(cpu_time --time +0,+100) $(cpu_time --comm true)" "null null"
+}
+
 @test "a build" {
 	accounted "for i in {1..6}; do gcc -O2 -c $ROOT/tests/workloads/short_tasks.c -o \$i.o & done; wait"
 }
