@@ -3,6 +3,7 @@
  * xrep diff: what changed between two sets of recordings, and whether that is more than noise.
  */
 #include <math.h>
+#include <sys/stat.h>
 
 #include "analyze/reports/changes.h"
 #include "analyze/reports/diff_page.h"
@@ -180,6 +181,20 @@ static void show(struct analysis *analysis, const struct comparison *comparison)
 		output_result(&analysis->output, &rows, 0);
 }
 
+/** A file that counted as two runs would hide how they vary, and narrow every interval. */
+static struct error *check_distinct(char *const *paths, size_t count)
+{
+	AUTO_HASH_MAP seen = { 0 };
+	for (size_t i = 0; i < count; i++) {
+		struct stat status;
+		if (!stat(paths[i], &status) &&
+		    (*hash_map_slot(&seen, status.st_ino, status.st_dev))++)
+			return error_new(ERR_USAGE, "%s is given twice on one side, but is one run",
+					 paths[i]);
+	}
+	return NULL;
+}
+
 static struct error *check_usage(const struct diff_options *own, const cli_words *inputs)
 {
 	size_t before = own->run_counts[BEFORE], after = own->run_counts[AFTER];
@@ -193,7 +208,8 @@ static struct error *check_usage(const struct diff_options *own, const cli_words
 				 inputs->items[before + after]);
 	if (own->page && !text_ends_with(own->page, ".html"))
 		return error_new(ERR_USAGE, "-o writes a web page, so its name must end in .html");
-	return NULL;
+	return check_distinct(inputs->items, before)
+		       ?: check_distinct(inputs->items + before, after);
 }
 
 static struct error *run(struct analysis *analysis, const char *sql)

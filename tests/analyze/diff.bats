@@ -107,7 +107,9 @@ waiting() {
 @test "runs that agree by luck do not make a change of one sample" {
 	trace old.xtr '100 main'
 	trace new.xtr '100 main' '1 main|rare'
-	same "$(pick symbol,noise diff --before old.xtr old.xtr --after new.xtr new.xtr)" "null 1, rare 1, main 1"
+	cp old.xtr old2.xtr
+	cp new.xtr new2.xtr
+	same "$(pick symbol,noise diff --before old*.xtr --after new*.xtr)" "null 1, rare 1, main 1"
 }
 
 @test "each run's functions are its own, whatever their order" {

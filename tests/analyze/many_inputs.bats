@@ -64,3 +64,11 @@ recorded() {
 	xrep diff whole.db slight.db --fail-over 5
 	xrep diff whole.db lossy.db
 }
+
+@test "a file that two patterns match is not two runs" {
+	trace a.xtr '5 main'
+	trace b.xtr '6 main'
+	run -2 xrep diff --before a.xtr --after b.xtr ./b.xtr
+	holds "$output" "./b.xtr is given twice"
+	xrep diff --before a.xtr b.xtr --after a.xtr b.xtr
+}
