@@ -6,6 +6,7 @@
 enum {
 	NOTABLE_PERCENT = 2,
 	LEAST_UNSAMPLED_NS = 10 * NS_PER_MS, // starting and ending any program takes a few
+	LEAST_UNTIMED = 10,		     // processes, each of which may miss a millisecond
 	LEAST_TRUNCATED = 10,
 	PROGRAMS_NAMED = 3,
 	INPUTS_NAMED = 2,
@@ -185,6 +186,27 @@ static void gather_facts(const struct profile *profile, struct trace_facts *fact
 	}
 }
 
+/** Short processes are timed only all together, in a row without a name, which a filter drops. */
+static uint64_t count_untimed(const struct trace_facts *facts)
+{
+	uint64_t count = 0;
+	for (size_t i = 0; i < facts->program_count; i++) {
+		if (!facts->programs[i].name && facts->programs[i].used_ns)
+			return 0;
+		count += facts->programs[i].short_processes;
+	}
+	return count;
+}
+
+static char *describe_untimed(const struct trace_row *trace, uint64_t count)
+{
+	struct buffer text = { 0 };
+	buffer_printf(&text, "%s: the CPU time of ", trace->path);
+	text_add_count(&text, count);
+	buffer_add_text(&text, " short processes is unknown, and much of it may be unsampled");
+	return buffer_take_text(&text);
+}
+
 static void add_finding(finding_list *findings, enum finding_kind kind, double severity, char *text)
 {
 	vector_push(findings, (struct finding){ kind, severity, text });
@@ -218,6 +240,9 @@ static void gather_for_trace(finding_list *findings, const struct trace_row *tra
 		add_finding(findings, FINDING_UNSAMPLED, unsampled_of(&all) / all.used_ns,
 			    mem_printf("%s: %s", trace->path, unsampled));
 	}
+	uint64_t untimed = count_untimed(facts);
+	if (untimed >= LEAST_UNTIMED)
+		add_finding(findings, FINDING_UNTIMED, untimed, describe_untimed(trace, untimed));
 	double truncated = facts->stacks ? 100.0 * facts->truncated / facts->stacks : 0;
 	if (facts->truncated >= LEAST_TRUNCATED && truncated > NOTABLE_PERCENT)
 		add_finding(

@@ -96,3 +96,13 @@ accounted() {
 	setpriv --reuid=65534 --regid=65534 --clear-groups "$BUILD/bin/xrec" --off-cpu -o - -- sleep 0.05 >t.xtr
 	same "$(xrep info --event off-cpu --format json t.xtr | jq '.quality[0].absent_stacks_percent')" 100
 }
+
+@test "a filter that picks short processes does not pass them off as fully sampled" {
+	xrec -e cpu-clock -o t.xtr -- bash -c 'for i in {1..60}; do /bin/true; done'
+	local short
+	short=$(value "SELECT short_processes FROM program_times WHERE name = 'true'" t.xtr)
+	between 30 "$short" 60
+	run -0 xrep info --comm true t.xtr
+	holds "$output" "the CPU time of $short short processes is unknown"
+	[[ $output != *"CPU time  0 ns"* && $(xrep top t.xtr 2>&1) != *"is unknown"* ]]
+}
