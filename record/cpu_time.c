@@ -65,6 +65,7 @@ struct error *cpu_time_init(struct cpu_time *time, const struct plan *plan, stru
 	*time = (struct cpu_time){ plan, find_sampler(plan) };
 	if (!time->sampler)
 		return NULL;
+	time->stolen_before_ns = proc_stolen_ns();
 	const struct targets *targets = &plan->targets;
 	bool inherits = time->sampler->attr.flags & ATTR_INHERIT;
 	time->follows_children = inherits && !plan->options->tids.count;
@@ -112,10 +113,15 @@ static bool read_clock(const struct timed_task *task, uint64_t *ns)
 
 void cpu_time_read(struct cpu_time *time, const struct record_builder *builder)
 {
+	// A pid is listed twice if it was reused, or its FORK came twice: see duplicate_records.h.
+	AUTO_HASH_MAP latest = { 0 };
+	for (size_t i = 0; i < time->tasks.count; i++)
+		hash_map_set(&latest, time->tasks.items[i].pid, time->tasks.items[i].tid, i);
 	size_t living = 0;
 	vector_for_each(task, &time->tasks) {
 		uint64_t now_ns;
-		if (!read_clock(task, &now_ns) || now_ns < task->last_ns)
+		if (task != &time->tasks.items[hash_map_get(&latest, task->pid, task->tid)] ||
+		    !read_clock(task, &now_ns) || now_ns < task->last_ns)
 			continue;
 		if (time->is_running && now_ns > task->last_ns) {
 			task->used_ns += now_ns - task->last_ns;
@@ -169,7 +175,10 @@ void cpu_time_finish(struct cpu_time *time, const struct counters *counters,
 	}
 	uint64_t count = count_of_samplers(time, counters);
 	if (attr_is_clock(&time->sampler->attr)) {
-		last.used_ns = user_ns ? last.used_ns : MAX(last.used_ns, count);
+		// A rusage lacks the children that nobody waited for. The count has them, but also
+		// stolen time, so it overrules a rusage only by more than that.
+		uint64_t stolen_ns = user_ns ? proc_stolen_ns() - time->stolen_before_ns : 0;
+		last.used_ns = MAX(last.used_ns, count - MIN(count, stolen_ns));
 	} else {
 		uint64_t counted_ns = time->sampler->attr.flags & ATTR_EXCLUDE_KERNEL && user_ns
 					      ? user_ns

@@ -7,7 +7,7 @@
  *
  * Each process's CPU clock, which includes the threads that have ended, is read a few times a
  * second. Processes that come and go between two readings show only in the total: the command's
- * rusage, or else the samplers' own counts. None of this costs the recorded tasks anything.
+ * rusage, or the samplers' own counts. None of this costs the recorded tasks anything.
  */
 #pragma once
 
@@ -28,7 +28,8 @@ struct cpu_time {
 		uint64_t used_ns; // while the samplers were on
 		uint64_t last_ns; // its clock as last read
 	}) tasks;
-	uint64_t used_ns; // of all, including those that are gone
+	uint64_t used_ns;	   // of all, including those that are gone
+	uint64_t stolen_before_ns; // the machine's, at the start
 	bool is_running, was_paused;
 };
 

@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 
 static void list_numbers(const char *path, id_list *ids)
@@ -172,4 +173,12 @@ bool proc_build_maps(const struct record_builder *b, int32_t pid, int32_t tid, b
 			record_build_mmap(b, &mmap, PERF_RECORD_MISC_USER);
 	}
 	return any;
+}
+
+uint64_t proc_stolen_ns(void)
+{
+	AUTO_FREE char *text = file_read_text("/proc/stat");
+	uintmax_t ticks = 0;
+	sscanf(text ?: "", "cpu %*s %*s %*s %*s %*s %*s %*s %ju", &ticks);
+	return ticks * (NS_PER_S / sysconf(_SC_CLK_TCK));
 }

@@ -50,3 +50,6 @@ void proc_build_namespaces(const struct record_builder *b, int32_t pid, int32_t 
 
 /** An MMAP2 for each executable mapping, or for all. Returns false if the thread shows none. */
 bool proc_build_maps(const struct record_builder *b, int32_t pid, int32_t tid, bool with_data);
+
+/** The time that a hypervisor has taken from all CPUs since the boot, rounded down to ticks. */
+uint64_t proc_stolen_ns(void);

@@ -58,6 +58,12 @@ accounted() {
 	holds "$(<said)" " in short_tasks"
 }
 
+@test "short processes that nobody waits for" {
+	xrec -e cpu-clock -o t.xtr -- ./short_tasks unwaited 2>said
+	between 2.5e8 "$(value 'SELECT sum(used) FROM program_times' t.xtr)" 3e9
+	holds "$(<said)" "short processes: "
+}
+
 @test "a process that was attached to" {
 	bash -c 'sleep 0.3; exec ./short_tasks request' &
 	xrec -e cpu-clock -p $! -o t.xtr

@@ -1,13 +1,17 @@
 /*
- * Usage: short_tasks pool|request|spawn
+ * Usage: short_tasks pool|request|spawn|unwaited
  * The same small job many times: on a pool of threads, or on a thread for each. `spawn` starts
- * empty threads, and works as long between them as after them.
+ * empty threads, and works as long between them as after them. `unwaited` has a process for
+ * each job, which the kernel reaps and so leaves out of any rusage.
  */
 #define _GNU_SOURCE
 #include <pthread.h>
 #include <sched.h>
+#include <signal.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <time.h>
+#include <unistd.h>
 
 #ifndef JOBS
 #define JOBS 2000
@@ -71,12 +75,26 @@ static void spawn(void)
 	after_threads();
 }
 
+static void fork_unwaited(void)
+{
+	signal(SIGCHLD, SIG_IGN);
+	for (int i = 0; i < JOBS / 4; i++) {
+		if (!fork()) {
+			work(4L * JOB_NS);
+			_exit(0);
+		}
+		wait(NULL);
+	}
+}
+
 int main(int argc, char **argv)
 {
 	if (argc != 2)
 		return 2;
 	if (!strcmp(argv[1], "spawn"))
 		spawn();
+	else if (!strcmp(argv[1], "unwaited"))
+		fork_unwaited();
 	else if (!strcmp(argv[1], "pool"))
 		run_threads(POOL, JOBS / POOL);
 	else
