@@ -23,6 +23,13 @@ whole AS (
 SELECT label AS name, min(id), leader_id, unit, type, sum(samples) AS samples, sum(period) AS period
 FROM events GROUP BY label ORDER BY 2
 
+-- {accounts}
+-- For a WITH clause: the true CPU time of each whole recording. The kernel's figures are of whole
+-- processes and quarters of a second, so no filter cuts them exactly. A selection has no nameless row.
+accounts AS (
+  SELECT trace_id, sum(used) AS used, max(sum(used - sampled), 0) AS unsampled
+  FROM program_times GROUP BY 1 HAVING max(name IS NULL))
+
 -- {wanted}
 -- For a WITH clause, with the settings of function_operand_fill(): the functions that match.
 -- A match is a symbol's id, or for a binary's unnamed code minus the binary's id.

@@ -1,8 +1,5 @@
 -- A statement for each part of the report, in the order of `enum part` in info.c.
--- Without its nameless row, which a selection or a cut trace lacks, CPU time would be too little.
-WITH accounts AS (
-  SELECT trace_id, sum(used) AS used, max(sum(used - sampled), 0) AS unsampled
-  FROM program_times GROUP BY 1 HAVING max(name IS NULL))
+WITH {accounts}
 SELECT path, command, recorder, started_at, recording_end - recording_start AS duration_ns,
   hostname, arch, kernel, cpu_count,
   (SELECT count(*) FROM processes WHERE trace_id = traces.id) AS processes,

@@ -30,11 +30,13 @@ counts AS (
   FROM stack_totals AS t
   JOIN events ON events.id = event_id JOIN comms ON comms.id = comm_id
   WHERE label IN first_event GROUP BY 1),
+{accounts},
 -- The kernel's count is of a whole process, so it adds to a thread's time only if that is alone.
 unsampled AS (
   SELECT thread_id, max(sum(used - sampled), 0) AS ns
-  FROM cpu_times JOIN threads ON threads.id = thread_id
-  WHERE process_id IN (SELECT process_id FROM threads GROUP BY 1 HAVING count(*) = 1) GROUP BY 1)
+  FROM cpu_times JOIN threads ON threads.id = thread_id JOIN events ON events.id = event_id
+  WHERE events.trace_id IN (SELECT trace_id FROM accounts)
+    AND process_id IN (SELECT process_id FROM threads GROUP BY 1 HAVING count(*) = 1) GROUP BY 1)
 SELECT threads.pid, threads.tid,
   depth + (row_number() OVER family > 1) AS depth,
   threads.start_time - beginning AS start_ns,

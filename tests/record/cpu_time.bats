@@ -86,6 +86,15 @@ accounted() {
 	done
 }
 
+@test "in a selection, which cannot cut the kernel's figures, a thread has the time of its samples" {
+	needs jq
+	xrec -e cpu-clock:u -o t.xtr -- dd if=/dev/zero of=/dev/null bs=16k count=400000
+	local only=(--time "+0,+100" t.xtr)
+	(($(value 'SELECT sum(used - sampled) FROM cpu_times' "${only[@]}") > 0))
+	same "$(xrep threads --format json "${only[@]}" | jq 'map(.cpu_time_ns // 0) | add')" \
+		"$(value 'SELECT coalesce(sum(period), 0) FROM samples' "${only[@]}")"
+}
+
 @test "info has the whole duration, and counts samples as xrec does" {
 	needs jq
 	xrec --off-cpu -e '{cpu-clock,page-faults}:S' -o t.xtr -- sh -c './short_tasks pool; sleep 0.3' 2>said
