@@ -28,10 +28,10 @@ LEFT JOIN frames ON frames.id = node.frame_id
 LEFT JOIN symbols ON symbols.id = frames.symbol_id
 LEFT JOIN dsos ON dsos.id = frames.dso_id;
 
--- Each function's totals over all threads and inputs.
-CREATE VIEW functions_view (event, symbol, dso, self_samples, self_period, total_samples, total_period) AS
+-- Each function's totals over all threads and inputs. The label is that of `symbols`, and tells functions of one name apart.
+CREATE VIEW functions_view (event, symbol, dso, self_samples, self_period, total_samples, total_period, label) AS
 SELECT events.label, symbols.name, dsos.name,
-	sum(self_samples), sum(self_period), sum(total_samples), sum(total_period)
+	sum(self_samples), sum(self_period), sum(total_samples), sum(total_period), symbols.label
 FROM symbol_totals
 JOIN events ON events.id = symbol_totals.event_id
 LEFT JOIN symbols ON symbols.id = symbol_totals.symbol_id

@@ -34,6 +34,8 @@ setup() {
 		same "$(pick symbol,self_samples top $input | grep -oE '(helper|geo::area)[^,]*' | xargs)" \
 			"helper@a.c 30 helper@b.c 20 geo::area(int) 15 geo::area(long) 10"
 	done
+	same "$(pick label,self_samples sql "SELECT * FROM functions_view WHERE symbol = 'helper' ORDER BY label")" \
+		"helper@a.c 30, helper@b.c 20"
 	holds "$(pick symbol,total_samples tree)" "from_b 20, helper@b.c 20"
 	holds "$(pick symbol,samples callees main)" "geo::area(int) 15, geo::area(long) 10"
 }
