@@ -1,5 +1,7 @@
 #include "record/batch.h"
 
+#include "resolve/unwind/unwinder.h"
+
 void batch_clear(struct batch *batch)
 {
 	batch->bytes.size = batch->runs.count = 0;
@@ -12,11 +14,12 @@ void batch_destroy(struct batch *batch)
 	free(batch);
 }
 
+/** The few bytes that go with a frame-pointer chain are not worth trimming. */
 static bool find_stack(const struct record *record, struct sample_fields *fields)
 {
 	return record->type == RECORD_SAMPLE && record->event &&
 	       event_samples(record->event, PERF_SAMPLE_STACK_USER) &&
-	       sample_decode(record, fields);
+	       !event_follows_frame_pointers(record->event) && sample_decode(record, fields);
 }
 
 /** Rewrites the field as the kernel would have, had it been asked for a smaller copy. */
