@@ -1,8 +1,12 @@
 WITH bins AS MATERIALIZED (
-  SELECT name AS key, duration, error, count(*) AS n,
-    -- An exit holds nobody up, since its caller never goes on.
-    total(end_time - start_time) FILTER (WHERE name NOT IN ('exit', 'exit_group')) AS elapsed
-  FROM syscalls GROUP BY 2, 1, 3), -- SQLite sorts fastest when the first key is an integer
+  -- SQLite sorts fastest when the first key is an integer, and the rows are narrow.
+  SELECT name AS key, duration, error, count(*) AS n, 1.0 * duration * count(*) AS elapsed
+  FROM syscalls WHERE duration NOT NULL GROUP BY 2, 1, 3
+  UNION ALL
+  -- An exit holds nobody up, since its caller never goes on.
+  SELECT name, NULL, error, count(*),
+    total(end_time - start_time) FILTER (WHERE name NOT IN ('exit', 'exit_group'))
+  FROM syscalls WHERE duration IS NULL GROUP BY 1, 3),
 {latency},
 failures AS (
   SELECT key, sum(n) AS errors, group_concat(error || ' ' || n, ', ') AS error_names
