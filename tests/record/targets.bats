@@ -112,7 +112,9 @@ make_cgroup() {
 	needs_root
 	group=xtr-test-$$
 	root=$({ findmnt -lnt cgroup -O perf_event -o TARGET; findmnt -lnt cgroup2 -o TARGET; } | head -1)
-	[[ $root ]] && mkdir "$root/$group" || skip "needs a cgroup file system to write to"
+	if [[ ! $root ]] || ! mkdir "$root/$group"; then
+		skip "needs a cgroup file system to write to"
+	fi
 }
 
 @test "-G records a cgroup, and --all-cgroups names it" {
