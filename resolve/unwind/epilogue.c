@@ -1,5 +1,7 @@
 #include "resolve/unwind/epilogue.h"
 
+#include <dwarf.h>
+
 #include "base/hash_map.h"
 #include "base/vector.h"
 #include "resolve/unwind/x86_instruction.h"
@@ -10,23 +12,47 @@ enum {
 	WORD = 8,
 	CALL_ALIGNMENT = 16,
 	DIRECT_CALL_SIZE = 5,
+	REGISTERS = X86_NO_REGISTER,
 };
 
-static const struct {
-	enum x86_register name;
-	uint8_t slot;
-} preserved[] = { { X86_RBX, 3 },  { X86_RBP, 6 },  { X86_R12, 12 },
-		  { X86_R13, 13 }, { X86_R14, 14 }, { X86_R15, 15 } };
+static const enum x86_register preserved[] = {
+	X86_RBX, X86_RBP, X86_R12, X86_R13, X86_R14, X86_R15
+};
+static const uint8_t slot_of[REGISTERS] = { 0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15 };
 
-/** One way through the code. Places on the stack count from the stack pointer at its start. */
+/** An offset from what a register, or a word of the frame, held at the start of the path. */
+struct value {
+	enum {
+		UNKNOWN,
+		FROM_REGISTER,
+		FROM_FRAME,
+	} kind;
+	int64_t origin; // the register, or the word's distance from the stack pointer
+	int64_t offset;
+};
+
+static const struct value first_sp = { FROM_REGISTER, X86_RSP },
+			  first_fp = { FROM_REGISTER, X86_RBP };
+
+static bool same_origin(struct value a, struct value b)
+{
+	return a.kind && a.kind == b.kind && a.origin == b.origin;
+}
+
+static struct value plus(struct value value, int64_t offset)
+{
+	value.offset += value.kind ? offset : 0;
+	return value;
+}
+
+/** One way through the code. */
 struct path {
 	uint64_t file_offset;
-	int64_t sp;
-	int64_t highest_sp; // what lies below it has been pushed on this path
-	int64_t sp_at_call, fp;
-	bool has_called, has_set_fp;
-	uint8_t popped; // a bit for each of `preserved`
-	int64_t places[ARRAY_SIZE(preserved)];
+	struct value values[REGISTERS + 1]; // the last is never known
+	struct value highest_sp;	    // what lies below it has been pushed on this path
+	struct value sp_at_call;
+	uint64_t stored; // the words of the frame that it has written: see bit_of_word
+	struct value places[ARRAY_SIZE(preserved)]; // from which each was restored
 };
 
 /** What an instruction does to a path. */
@@ -37,16 +63,17 @@ struct effect {
 		RETURN,
 		CALL, // to `operand`, or 0 if that is unknown
 		PUSH,
-		POP, // the register `operand`
+		POP, // into `target`
 		LEAVE,
 		JUMP, // to `operand`
 		BRANCH,
-		SET_FP,
-		SP_FROM_SP, // plus `operand`
-		SP_FROM_FP,
+		MOVE,  // `source` plus `operand` into `target`
+		LOAD,  // the word at that address
+		STORE, // something at that address
 	} kind;
-	uint32_t size;
+	enum x86_register target, source;
 	int64_t operand;
+	uint32_t size;
 };
 
 struct path_search {
@@ -84,25 +111,16 @@ void epilogue_finder_destroy(struct epilogue_finder *finder)
 	free(finder);
 }
 
-static struct effect sp_from(enum x86_register base, int64_t offset)
-{
-	if (base != X86_RSP && base != X86_RBP)
-		return (struct effect){ ENDS_PATH };
-	return (struct effect){ base == X86_RSP ? SP_FROM_SP : SP_FROM_FP, .operand = offset };
-}
-
 /** For an instruction whose result cannot be followed. */
 static struct effect overwrite(enum x86_register target)
 {
-	return (struct effect){ target == X86_RSP ? ENDS_PATH : DOES_NOTHING };
+	return (struct effect){ MOVE, target, X86_NO_REGISTER };
 }
 
 static struct effect move(const struct x86_instruction *in, enum x86_register target,
 			  enum x86_register source, int64_t offset)
 {
-	if (in->is_wide && target == X86_RBP && source == X86_RSP && !offset)
-		return (struct effect){ SET_FP };
-	return in->is_wide && target == X86_RSP ? sp_from(source, offset) : overwrite(target);
+	return in->is_wide ? (struct effect){ MOVE, target, source, offset } : overwrite(target);
 }
 
 static struct effect arithmetic_with_immediate(const struct x86_instruction *in)
@@ -134,10 +152,10 @@ static struct effect effect_of_one_byte(const struct x86_instruction *in, uint64
 	case 0x9c:
 		return (struct effect){ PUSH };
 	case 0x58 ... 0x5f:
-		return (struct effect){ POP, .operand = in->in_opcode };
+		return (struct effect){ POP, in->in_opcode };
 	case 0x8f:
 	case 0x9d:
-		return (struct effect){ POP, .operand = in->rm };
+		return (struct effect){ POP, in->rm };
 	case 0x70 ... 0x7f:
 	case 0xe0 ... 0xe3:
 		return (struct effect){ BRANCH, .operand = target };
@@ -145,15 +163,19 @@ static struct effect effect_of_one_byte(const struct x86_instruction *in, uint64
 	case 0x83:
 		return arithmetic_with_immediate(in);
 	case 0x89:
+		if (in->base != X86_NO_REGISTER)
+			return (struct effect){ STORE, .source = in->base, in->displacement };
 		return move(in, in->rm, in->reg, 0);
 	case 0x8b:
+		if (in->base != X86_NO_REGISTER && in->is_wide)
+			return (struct effect){ LOAD, in->reg, in->base, in->displacement };
 		return move(in, in->reg, in->rm, 0);
 	case 0x8d: // lea
 		return move(in, in->reg, in->base, in->displacement);
 	case 0x87: // xchg
 		return overwrite(in->reg == X86_RSP ? in->reg : in->rm);
-	case 0x94: // xchg
-	case 0xbc: // mov
+	case 0x94:	    // xchg
+	case 0xb8 ... 0xbf: // mov
 		return overwrite(in->in_opcode);
 	case 0xc1: // shifts
 	case 0xd1:
@@ -196,7 +218,7 @@ static struct effect effect_after_0f(const struct x86_instruction *in, uint64_t 
 		return (struct effect){ PUSH };
 	case 0xa1:
 	case 0xa9:
-		return (struct effect){ POP, .operand = X86_NO_REGISTER };
+		return (struct effect){ POP, X86_NO_REGISTER };
 	default:
 		return (struct effect){ DOES_NOTHING };
 	}
@@ -222,43 +244,86 @@ enum outcome {
 	GOES_ON,
 	DEAD_END,
 	RETURNS,
-	HOPELESS, // the frame has no fixed size, or a frame pointer from before the path began
+	HOPELESS, // the frame has no fixed size
 };
 
-static enum outcome move_sp(struct path *path, int64_t sp)
+static struct path path_from(uint64_t file_offset)
 {
-	path->sp = sp;
-	path->highest_sp = MAX(path->highest_sp, sp);
-	return GOES_ON;
+	struct path path = { file_offset, .highest_sp = first_sp };
+	for (int name = 0; name < REGISTERS; name++)
+		path.values[name] = (struct value){ FROM_REGISTER, name };
+	return path;
 }
 
-static enum outcome pop(struct path *path, enum x86_register name)
+static struct value sp_of(const struct path *path)
+{
+	return path->values[X86_RSP];
+}
+
+static void set(struct path *path, enum x86_register name, struct value value)
+{
+	if (name != X86_NO_REGISTER)
+		path->values[name] = value;
+	if (name == X86_RSP && value.kind &&
+	    (!same_origin(value, path->highest_sp) || value.offset > path->highest_sp.offset))
+		path->highest_sp = value;
+}
+
+static bool has_pushed(const struct path *path)
+{
+	return sp_of(path).offset != path->highest_sp.offset;
+}
+
+static void note_restored(struct path *path, enum x86_register name, struct value place)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(preserved); i++)
-		if (preserved[i].name == name && path->sp == path->highest_sp) {
-			path->popped |= 1 << i;
-			path->places[i] = path->sp;
-		}
-	return name == X86_RSP ? DEAD_END : move_sp(path, path->sp + WORD);
+		if (preserved[i] == name)
+			path->places[i] = place;
 }
 
-static enum outcome set_sp_from_fp(struct path *path, int64_t offset)
+static void pop(struct path *path, enum x86_register name)
 {
-	return path->has_set_fp ? move_sp(path, path->fp + offset) : HOPELESS;
+	if (!has_pushed(path))
+		note_restored(path, name, sp_of(path));
+	set(path, X86_RSP, plus(sp_of(path), WORD));
+	set(path, name, (struct value){ UNKNOWN });
+}
+
+/** Words that are far apart share a bit, which at worst loses a rule. */
+static uint64_t bit_of_word(struct value address)
+{
+	return same_origin(address, first_sp) ? BIT((uint64_t)address.offset / WORD % 64) : 0;
+}
+
+static void load(struct path *path, enum x86_register name, struct value address)
+{
+	// Through a copy of the old stack pointer, registers are often restored without a pop.
+	if (!same_origin(address, first_sp))
+		note_restored(path, name, address);
+	bool is_in_sample = bit_of_word(address) & ~path->stored;
+	set(path, name, (struct value){ is_in_sample ? FROM_FRAME : UNKNOWN, address.offset });
+}
+
+static void forget_scratch_registers(struct path *path)
+{
+	for (int name = 0; name < X86_R12; name++)
+		if (name != X86_RBX && name != X86_RSP && name != X86_RBP)
+			set(path, name, (struct value){ UNKNOWN });
 }
 
 /**
  * A call that never returns may be followed by another function, which is the likeliest way to go
  * wrong. It shows, since the stack is aligned at each call and a word off at each return.
  */
-static bool is_aligned(const struct path *path, int64_t sp)
+static bool is_aligned(const struct path *path, struct value sp)
 {
-	return !path->has_called || (sp - path->sp_at_call) % CALL_ALIGNMENT == 0;
+	return !same_origin(sp, path->sp_at_call) ||
+	       (sp.offset - path->sp_at_call.offset) % CALL_ALIGNMENT == 0;
 }
 
 static uint32_t mark_of(const struct path *path)
 {
-	return path->sp | 1;
+	return sp_of(path).offset | 1;
 }
 
 /** Two ways to an instruction that disagree about the stack mean a loop that pushes or pops. */
@@ -276,53 +341,73 @@ static bool find_return(struct path_search *search, struct span file, struct pat
  */
 static bool returns_unaided(struct path_search *search, struct span file, uint64_t entry)
 {
-	struct path path = { .file_offset = entry };
-	return entry && find_return(search, file, &path) && !path.sp;
+	struct path path = path_from(entry);
+	return entry && find_return(search, file, &path) && same_origin(sp_of(&path), first_sp) &&
+	       !sp_of(&path).offset;
+}
+
+static enum outcome call(struct path_search *search, struct span file, struct path *path,
+			 uint64_t callee)
+{
+	if (!search->callees)
+		return DEAD_END;
+	forget_scratch_registers(path);
+	if (returns_unaided(search->callees, file, callee))
+		return GOES_ON;
+	if (!is_aligned(path, sp_of(path)))
+		return DEAD_END;
+	if (!path->sp_at_call.kind)
+		path->sp_at_call = sp_of(path);
+	return GOES_ON;
+}
+
+static bool can_return(const struct path *path)
+{
+	return sp_of(path).kind && !has_pushed(path) && is_aligned(path, plus(sp_of(path), WORD));
 }
 
 static enum outcome execute(struct path_search *search, struct span file, struct path *path,
 			    struct effect effect)
 {
 	path->file_offset += effect.size;
+	struct value operand = plus(path->values[effect.source], effect.operand);
 	switch (effect.kind) {
 	case DOES_NOTHING:
-		return GOES_ON;
+		break;
+	case ENDS_PATH:
+		return DEAD_END;
 	case RETURN:
-		return path->sp == path->highest_sp && is_aligned(path, path->sp + WORD) ? RETURNS
-											 : DEAD_END;
+		return can_return(path) ? RETURNS : DEAD_END;
 	case CALL:
-		if (!search->callees)
-			return DEAD_END;
-		if (returns_unaided(search->callees, file, effect.operand))
-			return GOES_ON;
-		if (!is_aligned(path, path->sp))
-			return DEAD_END;
-		path->has_called = true;
-		path->sp_at_call = path->sp;
-		return GOES_ON;
+		return call(search, file, path, effect.operand);
 	case PUSH:
-		return move_sp(path, path->sp - WORD);
+		set(path, X86_RSP, plus(sp_of(path), -WORD));
+		path->stored |= bit_of_word(sp_of(path));
+		break;
 	case POP:
-		return pop(path, effect.operand);
+		pop(path, effect.target);
+		break;
 	case LEAVE:
-		return set_sp_from_fp(path, 0) ?: pop(path, X86_RBP);
+		set(path, X86_RSP, path->values[X86_RBP]);
+		pop(path, X86_RBP);
+		break;
 	case JUMP:
 		path->file_offset = effect.operand;
-		return GOES_ON;
+		break;
 	case BRANCH:
 		vector_push(&search->branches, *path)->file_offset = effect.operand;
 		return disagrees(search, path, effect.operand) ? HOPELESS : GOES_ON;
-	case SET_FP:
-		path->has_set_fp = true;
-		path->fp = path->sp;
-		return GOES_ON;
-	case SP_FROM_SP:
-		return move_sp(path, path->sp + effect.operand);
-	case SP_FROM_FP:
-		return set_sp_from_fp(path, effect.operand);
-	default:
-		return DEAD_END;
+	case MOVE:
+		set(path, effect.target, operand);
+		break;
+	case LOAD:
+		load(path, effect.target, operand);
+		break;
+	case STORE:
+		path->stored |= bit_of_word(operand);
+		break;
 	}
+	return GOES_ON;
 }
 
 static enum outcome follow(struct path_search *search, struct span file, struct path *path)
@@ -359,25 +444,43 @@ static uint64_t callee_before(struct span file, uint64_t file_offset)
 	return effect.kind == CALL && effect.size == DIRECT_CALL_SIZE ? effect.operand : 0;
 }
 
-void epilogue_draft_rule(struct epilogue_finder *finder, struct span file, uint64_t file_offset,
-			 bool is_return, struct rule *draft)
+static struct register_location location_of(struct value value, struct arena *arena)
 {
-	struct path path = {
-		.file_offset = file_offset,
-		.has_called = is_return && !returns_unaided(&finder->callee, file,
-							    callee_before(file, file_offset)),
-	};
+	if (value.kind == FROM_REGISTER)
+		return (struct register_location){ .base = slot_of[value.origin],
+						   .offset = value.offset };
+	const Dwarf_Op ops[] = { { DW_OP_breg0 + slot_of[X86_RSP], value.origin },
+				 { DW_OP_deref },
+				 { DW_OP_plus_uconst, value.offset } };
+	struct dwarf_expression *expression = arena_alloc(arena, sizeof(*expression) + sizeof(ops));
+	expression->count = ARRAY_SIZE(ops);
+	memcpy(expression->ops, ops, sizeof(ops));
+	return (struct register_location){ .base = BASE_EXPRESSION, .expression = expression };
+}
+
+void epilogue_draft_rule(struct epilogue_finder *finder, struct span file, uint64_t file_offset,
+			 bool is_return, struct arena *arena, struct rule *draft)
+{
+	struct path path = path_from(file_offset);
+	if (is_return) {
+		forget_scratch_registers(&path);
+		if (!returns_unaided(&finder->callee, file, callee_before(file, file_offset)))
+			path.sp_at_call = first_sp;
+	}
 	if (!find_return(&finder->function, file, &path))
 		return;
 
-	int64_t cfa = path.sp + WORD;
-	draft->cfa = (struct register_location){ .base = x86_64_architecture.sp, .offset = cfa };
+	struct value cfa = plus(sp_of(&path), WORD);
+	if (same_origin(cfa, first_fp) && cfa.offset == 2 * WORD)
+		return; // a frame record, which needs no rule
+	draft->cfa = location_of(cfa, arena);
 	draft->saved[0] = (struct register_location){ x86_64_architecture.pc, BASE_CFA, true,
 						      .offset = -WORD };
 	draft->count = 1;
 	for (size_t i = 0; i < ARRAY_SIZE(preserved); i++)
-		if (path.popped >> i & 1)
+		if (same_origin(path.places[i], cfa))
 			draft->saved[draft->count++] =
-				(struct register_location){ preserved[i].slot, BASE_CFA, true,
-							    .offset = path.places[i] - cfa };
+				(struct register_location){ slot_of[preserved[i]], BASE_CFA, true,
+							    .offset = path.places[i].offset -
+								      cfa.offset };
 }

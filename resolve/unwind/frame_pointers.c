@@ -229,8 +229,12 @@ static enum chain_end step_from_interrupted(struct walk *walk)
 static enum chain_end step_by_inference(struct walk *walk, const struct rule *rule)
 {
 	struct registers caller = walk->registers;
+	unsigned sp = walk->arch->sp;
+	// A stack pointer that comes from elsewhere may be that of another coroutine.
 	if (rule_apply(rule, walk->arch, &walk->stack, &caller))
-		return CHAIN_COPY_ENDED;
+		return rule->cfa.base == sp ? CHAIN_COPY_ENDED : CHAIN_NO_RULE;
+	if (caller.values[sp] <= walk->registers.values[sp])
+		return CHAIN_NO_RULE;
 	if (!walk_may_return_to(walk, caller.values[walk->arch->pc]) &&
 	    !is_synthetic_root(walk, caller.values[walk->arch->pc]))
 		return CHAIN_NO_RULE;

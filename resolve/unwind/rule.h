@@ -63,7 +63,7 @@ static inline bool rule_may_keep_record(const struct rule *rule, const struct ar
 	if (rule->kind != RULE_NONE || !rule->count)
 		return rule->keeps_record || rule->kind == RULE_NONE;
 	const struct register_location *fp = rule_location(rule, arch->fp);
-	return fp && fp->offset == -2 * arch->word_size;
+	return fp && rule->cfa.base == arch->sp && fp->offset == -2 * arch->word_size;
 }
 
 /** Works out `keeps_record` and `is_plain`, once the locations are in place. */

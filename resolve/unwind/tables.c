@@ -224,12 +224,12 @@ static void draft_rule(struct unwind_tables *tables, const struct architecture *
 }
 
 static void infer_rule(struct unwind_tables *tables, uint64_t file_offset, bool is_return,
-		       struct rule *draft)
+		       struct arena *arena, struct rule *draft)
 {
 	if (!tables->epilogues)
 		tables->epilogues = epilogue_finder_create();
 	epilogue_draft_rule(tables->epilogues, binary_image(tables->binary)->bytes, file_offset,
-			    is_return, draft);
+			    is_return, arena, draft);
 }
 
 const struct rule *unwind_tables_rule(struct unwind_tables *tables, const struct architecture *arch,
@@ -244,7 +244,7 @@ const struct rule *unwind_tables_rule(struct unwind_tables *tables, const struct
 		draft_rule(tables, arch, file_offset, is_return, arena, rule);
 	if (rule->kind == RULE_NONE && !rule->is_go && !rule->is_synthetic &&
 	    arch == &x86_64_architecture && tables->header.e_machine == EM_X86_64)
-		infer_rule(tables, file_offset, is_return, rule);
+		infer_rule(tables, file_offset, is_return, arena, rule);
 	rule_finish(rule, arch);
 	size_t size = sizeof(*rule) + rule->count * sizeof(*rule->saved);
 	return memcpy(arena_alloc(arena, size), rule, size);

@@ -57,10 +57,12 @@ TEST(inferred_frame_sizes_are_those_of_the_compiler)
 		    !cfi_draft_rule(cfi, elf_vaddr, &x86_64_architecture, &arena, &truth.rule) ||
 		    truth.rule.cfa.base != x86_64_architecture.sp)
 			continue;
-		epilogue_draft_rule(finder, image->bytes, code[i].address, is_return, &ours.rule);
+		epilogue_draft_rule(finder, image->bytes, code[i].address, is_return, &arena,
+				    &ours.rule);
 		described++;
 		inferred += ours.rule.count != 0;
-		different += ours.rule.count && ours.rule.cfa.offset != truth.rule.cfa.offset;
+		different += ours.rule.count && (ours.rule.cfa.base != truth.rule.cfa.base ||
+						 ours.rule.cfa.offset != truth.rule.cfa.offset);
 	}
 	print_message("%zu addresses, %zu inferred, %zu differently\n", described, inferred,
 		      different);
@@ -78,7 +80,9 @@ static int64_t frame_size_at(struct span code, uint64_t offset, bool is_return)
 {
 	struct epilogue_finder *finder = epilogue_finder_create();
 	union rule_draft draft = { 0 };
-	epilogue_draft_rule(finder, code, offset, is_return, &draft.rule);
+	struct arena arena = { 0 };
+	epilogue_draft_rule(finder, code, offset, is_return, &arena, &draft.rule);
+	arena_deinit(&arena);
 	epilogue_finder_destroy(finder);
 	return draft.rule.count ? draft.rule.cfa.offset : 0;
 }

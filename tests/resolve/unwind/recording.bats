@@ -37,6 +37,16 @@ share() {
 	between 95 "$(share '^[^;]+;_start;.*;main;outer[; ]')" 100
 }
 
+@test "assembly without CFI that aligns its stack has its callers" {
+	needs_recording
+	[[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
+	workload aligned_stacks.c -fno-omit-frame-pointer
+	xrec -o t.xtr -- ./aligned_stacks 2>/dev/null
+	for routine in in_register in_rbp in_frame in_frame_without_pops; do
+		between 18 "$(share "^[^;]+;_start;.*;main;drive;${routine}[; ]")" 32
+	done
+}
+
 @test "samples in exec and exit are not taken for broken stacks" {
 	needs_root
 	xrec -F 10000 -o t.xtr -- bash -c 'for i in {1..100}; do /bin/true; done' 2>/dev/null
