@@ -94,7 +94,8 @@ bool can_return_to(struct walk *walk, uint64_t pc, uint64_t address)
 	if (!is_in_file(walk, pc) || walk_rule(walk, pc, true)->kind == RULE_TABLE)
 		return true;
 	const struct rule *callee = walk_rule(walk, callee_of(walk, address), false);
-	return callee->kind != RULE_TABLE || callee->is_stub;
+	// Go has a table only for sampled frames, so there the two may be one function.
+	return callee->kind != RULE_TABLE || callee->is_stub || callee->is_go;
 }
 
 /** A caller's registers, as far as a step without a table can tell. */

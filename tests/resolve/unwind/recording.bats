@@ -102,6 +102,15 @@ share() {
 	same "$(share 'main.wide;main.wide')" 0
 }
 
+@test "Go that is called back from C has the callers on both stacks" {
+	needs_recording
+	needs go
+	[[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
+	CGO_ENABLED=1 go build "$ROOT/tests/workloads/callback.go"
+	xrec -o t.xtr -- ./callback 2>/dev/null
+	between 80 "$(share '^callback;runtime.goexit.*;main.main;.*;c_outer;backInGo;.*;main.spin')" 100
+}
+
 @test "a frame-pointer stack has every level of a recursion whose last has no frame" {
 	needs_recording
 	[[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
