@@ -24,7 +24,8 @@
  * In order, a step tries:
  *
  * 1. Whether the code is where a thread or a goroutine starts, which ends the walk.
- * 2. A rule that was inferred from the function's epilogue.
+ * 2. A rule that was inferred from the function's epilogue. In generated code, only if that shows
+ *    the function to have no record.
  * 3. In the sampled frame only: a linker's stub, then (2), then (1).
  * 4. The record, unless the call before its return address shows it to be an outer function's.
  * 5. The first few words of the stack. That is a guess, and is undone unless a root is reached.
@@ -243,6 +244,33 @@ static enum chain_end step_by_inference(struct walk *walk, const struct rule *ru
 	return STEPPED;
 }
 
+static bool follows_call(const struct walk *walk, uint64_t address)
+{
+	struct code_window code;
+	return walk_read_code(walk, address, &code) && walk->arch->call_before(&code).kind;
+}
+
+/** .NET sets no frame pointer in small functions. The record is then that of a caller. */
+static bool step_from_generated_frameless(struct walk *walk)
+{
+	const struct architecture *arch = walk->arch;
+	union rule_draft draft;
+	if (arch != &x86_64_architecture ||
+	    !rule_cache_draft_frameless(walk->rules, walk->space, walk_pc(walk), !walk->interrupted,
+					&draft.rule))
+		return false;
+	struct walk next = *walk;
+	if (step_by_inference(&next, &draft.rule) != STEPPED || !follows_call(walk, walk_pc(&next)))
+		return false;
+	// A frame that holds the record is not one of such a function.
+	uint64_t sp = walk->registers.values[arch->sp];
+	if (registers_have(&walk->registers, arch->fp) &&
+	    walk->registers.values[arch->fp] - sp < (uint64_t)draft.rule.cfa.offset)
+		return false;
+	*walk = next;
+	return true;
+}
+
 /** The function that a thread's first code calls never returns, and so has no epilogue to read. */
 static enum chain_end step_to_outermost(struct walk *walk)
 {
@@ -277,6 +305,8 @@ enum chain_end step_without_table(struct walk *walk, const struct rule *rule)
 	enum chain_end end = rule->count ? step_by_inference(walk, rule) : CHAIN_NO_RULE;
 	if (end != CHAIN_NO_RULE)
 		return end;
+	if (!rule->is_go && step_from_generated_frameless(walk))
+		return STEPPED;
 
 	struct caller caller = { 0 };
 	if (walk->interrupted && rule->kind == RULE_STUB)

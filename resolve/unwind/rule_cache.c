@@ -1,5 +1,13 @@
 #include "resolve/unwind/rule_cache.h"
 
+#include "resolve/binaries/binary_file.h"
+#include "resolve/unwind/epilogue.h"
+
+enum {
+	GENERATED_CODE_READ = 256, // bytes, in which a return is sought
+	MAX_FRAMED = 1 << 17,
+};
+
 void rule_cache_deinit(struct rule_cache *cache)
 {
 	vector_for_each(tables, &cache->tables)
@@ -7,6 +15,8 @@ void rule_cache_deinit(struct rule_cache *cache)
 	vector_deinit(&cache->tables);
 	vector_deinit(&cache->rules);
 	hash_map_deinit(&cache->ids);
+	hash_map_deinit(&cache->framed);
+	epilogue_finder_destroy(cache->epilogues);
 	arena_deinit(&cache->arena);
 }
 
@@ -35,4 +45,32 @@ const struct rule *rule_cache_find_mapped(struct rule_cache *cache,
 		*id = cache->rules.count;
 	}
 	return cache->rules.items[*id - 1];
+}
+
+bool rule_cache_draft_frameless(struct rule_cache *cache, const struct address_space *space,
+				uint64_t address, bool is_return, struct rule *draft)
+{
+	const struct architecture *arch = &x86_64_architecture;
+	if (!space->jit)
+		return false;
+	uint64_t context = space->jit->id << 2 | rule_variant(arch, is_return);
+	if (hash_map_get(&cache->framed, address, context))
+		return false;
+	const struct mapping *mapping = address_space_find(space, address);
+	if (!mapping || mapping->binary->kind != BINARY_JIT)
+		return false;
+
+	uint8_t bytes[GENERATED_CODE_READ];
+	struct span code = { bytes, MIN(sizeof(bytes), mapping->end - address) };
+	memset(draft, 0, sizeof(*draft));
+	if (!cache->epilogues)
+		cache->epilogues = epilogue_finder_create();
+	if (binary_read_jit_code(space->jit, address, bytes, code.size))
+		epilogue_draft_rule(cache->epilogues, code, 0, is_return, &cache->arena, draft);
+	if (draft->count && draft->cfa.base == arch->sp && !rule_location(draft, arch->fp))
+		return true;
+	if (cache->framed.count == MAX_FRAMED)
+		hash_map_clear(&cache->framed);
+	hash_map_set(&cache->framed, address, context, true);
+	return false;
 }

@@ -25,6 +25,9 @@ struct rule_cache {
 	VECTOR(const struct rule *) rules;     // by id - 1
 	VECTOR(struct unwind_tables *) tables; // by the id of their binary
 	struct arena arena;
+
+	struct epilogue_finder *epilogues; // for generated code, made on first use
+	struct hash_map framed;		   // addresses in such code that gave no rule
 };
 
 void rule_cache_deinit(struct rule_cache *cache);
@@ -33,6 +36,13 @@ const struct rule *rule_cache_find_mapped(struct rule_cache *cache,
 					  const struct address_space *space,
 					  const struct architecture *arch, uint64_t address,
 					  bool is_return);
+
+/**
+ * Drafts the rule of generated x86-64 code that leaves the frame pointer alone, or returns false.
+ * Such code can be replaced at any time, so only a failure is remembered.
+ */
+bool rule_cache_draft_frameless(struct rule_cache *cache, const struct address_space *space,
+				uint64_t address, bool is_return, struct rule *draft);
 
 /** Two bits that tell apart the rules of one address. */
 static inline unsigned rule_variant(const struct architecture *arch, bool is_return)

@@ -37,6 +37,16 @@ share() {
 	between 95 "$(share '^[^;]+;_start;.*;main;outer[; ]')" 100
 }
 
+@test "a generated function without a frame keeps its caller" {
+	needs_recording
+	[[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
+	workload generated_frameless.c
+	rm "$(xrec -o t.xtr -- ./generated_frameless 2>/dev/null)"
+	between 20 "$(share ';_start;.*;main;outer;middle ')" 80
+	between 20 "$(share ';_start;.*;main;outer;middle;inner ')" 80
+	between 0 "$(share ';main;middle')" 1
+}
+
 @test "assembly without CFI that aligns its stack has its callers" {
 	needs_recording
 	[[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
