@@ -29,9 +29,10 @@ enum {
 	FLAG_SP_WRITE = 2,
 };
 
-/* The most by which padding makes a section longer than its code. */
 enum {
-	MAX_PADDING = 64
+	WORDS_AT = 8,	  // in the header
+	MAX_PADDING = 64, // by which a section is longer than its code
+	MAX_CANDIDATES = 64,
 };
 
 static struct cursor from_offset(struct cursor c, uint64_t offset)
@@ -40,55 +41,119 @@ static struct cursor from_offset(struct cursor c, uint64_t offset)
 	return c;
 }
 
-/* A table may leave the address out. It is the section's if there is no other code there. */
-static uint64_t code_address(Elf *elf, const uint64_t *header, struct cursor functions)
+/* The addend of a relative relocation, or 0. Some linkers do not also write it in its place. */
+static uint64_t relocated_word(Elf *elf, uint64_t elf_vaddr)
 {
-	struct elf_section text;
-	if (header[CODE_ADDRESS] || !elf_section_find(elf, ".text", &text))
-		return header[CODE_ADDRESS];
-	cursor_span(&functions, header[FUNCTION_COUNT], 8);
-	return text.header.sh_size - cursor_u32(&functions) <= MAX_PADDING ? text.header.sh_addr
-									   : 0;
+	for (struct elf_section section = { 0 }; elf_section_next(elf, &section);) {
+		if (section.header.sh_type != SHT_RELA)
+			continue;
+		Elf_Data *data = elf_getdata(section.handle, NULL);
+		GElf_Rela relocation;
+		for (int i = 0; gelf_getrela(data, i, &relocation); i++)
+			if (relocation.r_offset == elf_vaddr && !GELF_R_SYM(relocation.r_info))
+				return relocation.r_addend;
+	}
+	return 0;
 }
 
-bool go_table_init(struct go_table *go, Elf *elf)
+/* A table may leave the address out. It is the section's if there is no other code there. */
+static uint64_t address_of_text(Elf *elf, uint32_t code_size)
 {
-	struct elf_section section;
-	if (!elf_section_find(elf, ".gopclntab", &section) &&
-	    !elf_section_find(elf, ".data.rel.ro.gopclntab", &section))
-		return false;
-	struct span bytes = elf_section_bytes(&section);
+	struct elf_section text;
+	bool is_all_go = elf_section_find(elf, ".text", &text) &&
+			 text.header.sh_size - code_size <= MAX_PADDING;
+	return is_all_go ? text.header.sh_addr : 0;
+}
+
+/* Its parts come in order, and the first description is of the first function. */
+static bool is_consistent(const uint64_t *header, struct cursor functions)
+{
+	for (size_t i = NAMES; i < FUNCTIONS; i++)
+		if (header[i] > header[i + 1])
+			return false;
+	struct cursor entry = functions;
+	uint32_t start = cursor_u32(&entry);
+	struct cursor description = from_offset(functions, cursor_u32(&entry));
+	return cursor_u32(&description) == start && !description.overrun &&
+	       header[FUNCTION_COUNT] && header[FUNCTION_COUNT] < functions.left / 8;
+}
+
+/* Returns whether a table starts at that offset in the section. */
+static bool read_header(struct go_table *go, Elf *elf, const struct elf_section *section,
+			size_t offset)
+{
+	struct span bytes = elf_section_bytes(section);
+	bool big_endian = offset < bytes.size && bytes.data[offset] == 0xff;
 	const struct cursor table =
-		cursor_of(bytes.data, bytes.size, bytes.size && bytes.data[0] == 0xff);
+		from_offset(cursor_of(bytes.data, bytes.size, big_endian), offset);
 
 	struct cursor c = table;
 	uint32_t magic = cursor_u32(&c);
-	cursor_bytes(&c, 2); // padding
-	uint8_t instruction_unit = cursor_u8(&c);
-	bool is_wide = cursor_u8(&c) == 8;
+	uint16_t padding = cursor_u16(&c);
+	uint8_t instruction_unit = cursor_u8(&c), word_size = cursor_u8(&c);
 	uint64_t header[WORD_COUNT];
 	for (size_t i = 0; i < WORD_COUNT; i++)
-		header[i] = cursor_word(&c, is_wide);
-	if (c.overrun || (magic != MAGIC_GO_1_18 && magic != MAGIC_GO_1_20))
+		header[i] = cursor_word(&c, word_size == 8);
+	const struct cursor functions = from_offset(table, header[FUNCTIONS]);
+	if (c.overrun || (magic != MAGIC_GO_1_18 && magic != MAGIC_GO_1_20) || padding ||
+	    (word_size != 4 && word_size != 8) || !is_consistent(header, functions))
 		return false;
 
-	const struct cursor functions = from_offset(table, header[FUNCTIONS]);
+	struct cursor end = from_offset(functions, 8 * header[FUNCTION_COUNT]);
+	uint64_t words_vaddr = section->header.sh_addr + offset + WORDS_AT;
+	uint64_t base = header[CODE_ADDRESS];
+	base = base ?: relocated_word(elf, words_vaddr + (uint64_t)CODE_ADDRESS * word_size);
+	base = base ?: address_of_text(elf, cursor_u32(&end));
+	if (!base)
+		return false;
 	struct cursor names = from_offset(table, header[NAMES]);
 	while (names.left && names.at[names.left - 1])
 		names.left--;
-	uint64_t base = code_address(elf, header, functions);
-	if (!base)
-		return false;
 	*go = (struct go_table){
 		.functions = functions,
 		.names = names,
 		.values = from_offset(table, header[VALUES]),
-		.function_count = MIN(header[FUNCTION_COUNT], functions.left / 8),
+		.function_count = header[FUNCTION_COUNT],
 		.code_address = base,
 		.instruction_unit = instruction_unit,
 		.flags_offset = magic == MAGIC_GO_1_18 ? FLAGS_AT_GO_1_18 : FLAGS_AT_GO_1_20,
 	};
 	return true;
+}
+
+/*
+ * The system's linker merges the table of position-independent code into .data.rel.ro. No other
+ * section is searched, as an embedded file may be another Go program. Each candidate that has no
+ * code address costs a pass over the relocations, so only a few are tried.
+ */
+static bool find_merged_table(struct go_table *go, Elf *elf)
+{
+	struct elf_section section;
+	if (!elf_section_find(elf, ".go.buildinfo", &section) ||
+	    !elf_section_find(elf, ".data.rel.ro", &section))
+		return false;
+	struct span bytes = elf_section_bytes(&section);
+	bool big_endian = elf_getident(elf, NULL)[EI_DATA] == ELFDATA2MSB;
+	unsigned tries = 0;
+	for (size_t at = 0; at + WORDS_AT <= bytes.size && tries < MAX_CANDIDATES; at += 4) {
+		uint32_t magic = load_u32(bytes.data + at, big_endian);
+		if ((magic != MAGIC_GO_1_18 && magic != MAGIC_GO_1_20) ||
+		    load_u16(bytes.data + at + 4, big_endian) || !bytes.data[at + 7])
+			continue;
+		if (read_header(go, elf, &section, at))
+			return true;
+		tries++;
+	}
+	return false;
+}
+
+bool go_table_init(struct go_table *go, Elf *elf)
+{
+	struct elf_section section;
+	if (elf_section_find(elf, ".gopclntab", &section) ||
+	    elf_section_find(elf, ".data.rel.ro.gopclntab", &section))
+		return read_header(go, elf, &section, 0);
+	return find_merged_table(go, elf);
 }
 
 /* Each entry is a function's start and where its description is. An end follows the last. */

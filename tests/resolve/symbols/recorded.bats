@@ -62,3 +62,21 @@ jit_names() {
 	same "$(sqlite3 named.db "SELECT DISTINCT symbol FROM samples_view
 		WHERE symbol = 'heavy' AND line > 0")" heavy
 }
+
+@test "stripped Go is named when the system's linker has merged its table into other data" {
+	needs_recording
+	needs go
+	cp "$ROOT/tests/workloads/nested.go" .
+	printf 'package main\nimport "C"\n' >cgo.go
+	CC=gcc CGO_ENABLED=1 go build -buildmode=pie -ldflags='-s -w' -o merged nested.go cgo.go
+	# As lld leaves it: the code's address, 24 bytes into the table, is only in a relocation.
+	perl -0777 -pe 's/([\xf0\xf1]\xff{3}\0\0[\x01\x04]\x08.{16}).{8}/$1 . "\0" x 8/se or die' merged >relocated
+	chmod +x relocated
+	local program
+	for program in merged relocated; do
+		xrec -o $program.xtr -- ./$program
+		holds "$(xconv $program.xtr --to folded -o -)" \
+			";runtime.main;main.main;main.outer;main.wide;main.middle;main.leaf "
+		rm $program
+	done
+}
