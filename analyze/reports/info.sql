@@ -40,22 +40,29 @@ SELECT * FROM (
       AS named_samples_percent
   FROM {real_frames});
 
+WITH {runtime_advice}
 SELECT round(100.0 * sum(samples) / (SELECT sum(samples) FROM stack_ends), 4) AS stacks_percent,
   sum(samples) AS samples, reason AS cause, coalesce(dsos.path, '[unknown]') AS binary,
   CASE reason
-    WHEN 'end of stack copy' THEN 'copy more, as with xrec --call-graph dwarf,65528, or build with -fno-omit-frame-pointer'
-    WHEN 'stack page not present' THEN 'the kernel cannot copy a new, untouched or swapped-out page: build with -fno-omit-frame-pointer, or sample minor-faults in place of page-faults'
+    WHEN 'end of stack copy' THEN 'copy more, as with xrec --call-graph dwarf,65528'
+      || coalesce(', or ' || iif(advised_id, for_stacks, 'build with -fno-omit-frame-pointer'), '')
+    WHEN 'stack page not present' THEN 'the kernel cannot copy a new, untouched or swapped-out page: '
+      || coalesce(iif(advised_id, for_stacks, 'build with -fno-omit-frame-pointer') || ', or ', '')
+      || 'sample minor-faults in place of page-faults'
     WHEN 'shortened under load' THEN 'sample less often, with xrec -F'
     WHEN 'unmapped address' THEN 'the stack was damaged, or a mapping record was lost: try a larger xrec -m'
     WHEN 'binary not found' THEN 'read the trace where the binary is, or point --symfs at a copy of its root'
-    WHEN 'no unwind rule' THEN 'build with -fasynchronous-unwind-tables or -fno-omit-frame-pointer'
+    WHEN 'no unwind rule' THEN iif(advised_id,
+      coalesce(for_stacks, 'the runtime must keep frame pointers in the code that it generates'),
+      'build with -fasynchronous-unwind-tables or -fno-omit-frame-pointer')
     WHEN 'unusable unwind rule' THEN 'assembly code needs correct .cfi directives'
     WHEN 'depth limit' THEN 'raise FRAMES in --call-graph fp,FRAMES or the sysctl kernel.perf_event_max_stack, or use --call-graph dwarf'
     WHEN 'unsupported architecture' THEN 'record with --call-graph fp'
   END AS remedy
-FROM stack_ends LEFT JOIN dsos ON dsos.id = dso_id
+FROM stack_ends LEFT JOIN dsos ON dsos.id = dso_id LEFT JOIN advice ON advised_id = dso_id
 WHERE truncated GROUP BY reason, dso_id ORDER BY 2 DESC, 3, 4;
 
+WITH {runtime_advice}
 SELECT round(100.0 * sum(total_samples) / (SELECT sum(total_samples) FROM {real_frames}), 4)
     AS frames_percent,
   sum(total_samples) AS frames,
@@ -66,7 +73,8 @@ SELECT round(100.0 * sum(total_samples) / (SELECT sum(total_samples) FROM {real_
   coalesce(dsos.path, '[unknown]') AS binary,
   CASE WHEN dso_id IS NULL THEN 'frame pointers led astray, or a mapping record was lost: record with --call-graph dwarf'
     WHEN dsos.path = '[jit]'
-      THEN 'have the runtime write a perf map: node --perf-basic-prof, java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit'
+      THEN coalesce((SELECT for_names FROM advice WHERE advised_id = dso_id),
+        'have the runtime write a perf map or a jitdump')
     WHEN names IN ('functions', 'lines') THEN 'assembly code needs .type and .size; frame pointers may also lead astray'
     WHEN dsos.path LIKE '[kernel%' THEN 'read the trace as root on the recorded kernel, or give its vmlinux with --debug-dir'
     WHEN names = 'stripped' THEN 'install its debug package, or give --debug-dir DIR or --debuginfod'
@@ -84,3 +92,29 @@ FROM dsos WHERE debug_error NOT NULL ORDER BY 3 DESC, 1;
 -- {real_frames}
 -- A node of the call tree is a frame of each sample under it. [truncated] is no frame.
 call_tree WHERE symbol_id IS NULL OR dso_id IS NOT NULL
+
+-- {runtime_advice}
+-- A runtime is known by a file that it maps. Its advice is for that file and for generated code.
+runtimes(file_pattern, for_names, for_stacks) AS (VALUES
+  ('beam*.smp', 'run erl +JPperf true', 'run erl +JPperf true'),
+  ('libjvm.so', 'run java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit',
+    'run java -XX:+PreserveFramePointer'),
+  ('libcoreclr.so', 'set DOTNET_PerfMapEnabled=1', NULL),
+  ('node', 'run node --perf-basic-prof', NULL),
+  ('libnode.so*', 'run node --perf-basic-prof', NULL),
+  ('php*', 'run php -d opcache.jit_debug=0x10', NULL),
+  ('libphp*', 'run php -d opcache.jit_debug=0x10', NULL),
+  ('*luajit*', 'build LuaJIT with -DLUAJIT_USE_PERFTOOLS', NULL),
+  ('python3*', 'run python3 -X perf', 'use a Python that was built with frame pointers'),
+  ('libpython3*', 'run python3 -X perf', 'use a Python that was built with frame pointers')),
+runtime_files AS MATERIALIZED (
+  SELECT id, for_names, for_stacks FROM dsos JOIN runtimes ON name GLOB file_pattern),
+advice(advised_id, for_names, for_stacks) AS MATERIALIZED (
+  SELECT id, for_names, for_stacks FROM runtime_files
+  UNION ALL
+  SELECT jit.id, replace(group_concat(DISTINCT for_names), ',', ', or '),
+    replace(group_concat(DISTINCT for_stacks), ',', ', or ')
+  FROM dsos AS jit LEFT JOIN runtime_files ON runtime_files.id IN (
+    SELECT dso_id FROM maps WHERE process_id IN (
+      SELECT process_id FROM maps WHERE dso_id IN (SELECT id FROM dsos WHERE path = '[jit]')))
+  WHERE jit.path = '[jit]' GROUP BY jit.id)

@@ -80,3 +80,26 @@ jit_names() {
 		rm $program
 	done
 }
+
+@test "the advice on generated code is for the runtime that made it" {
+	needs_recording
+	[[ $(uname -m) == @(x86_64|aarch64) ]] || skip "needs code that runs when it is copied"
+	workload jit_twice.c
+	local program names stacks
+	while IFS='|' read -r program names stacks; do
+		cp jit_twice "$program"
+		rm "$(xrec -o "$program.xtr" -- "./$program" map)"
+		xconv "$program.xtr" -o "$program.db"
+		sqlite3 "$program.db" "UPDATE stack_ends SET truncated = 1, reason = 'no unwind rule',
+			dso_id = (SELECT id FROM dsos WHERE kind = 'jit')"
+		xrep info "$program.db" >info.txt
+		holds "$(<info.txt)" "$names"
+		holds "$(<info.txt)" "$stacks"
+		same "$(grep -c -e -fno-omit -e 'run node' info.txt)" 0
+	done <<-EOF
+		beam.smp|erl +JPperf true|erl +JPperf true
+		libjvm.so|-XX:+DumpPerfMapAtExit|-XX:+PreserveFramePointer
+		php8.2|opcache.jit_debug=0x10|the runtime must keep frame pointers
+		other|write a perf map or a jitdump|the runtime must keep frame pointers
+	EOF
+}
