@@ -4,6 +4,7 @@
 
 #include "kernel/losses.h"
 #include "resolve/archive/hit_names.h"
+#include "resolve/archive/moved_text.h"
 #include "resolve/archive/node_bound.h"
 #include "resolve/archive/sample_counter.h"
 #include "resolve/tasks/chain_steps.h"
@@ -266,7 +267,7 @@ static bool store_cpu_time(struct archive *a, const struct record *record)
 	return record->type == RECORD_READ;
 }
 
-void archive_add(struct archive *a, const struct record *record)
+static void add_record(struct archive *a, const struct record *record)
 {
 	if (unlikely(archive_error(a)) ||
 	    (record->type != RECORD_SAMPLE && store_cpu_time(a, record)))
@@ -288,6 +289,29 @@ void archive_add(struct archive *a, const struct record *record)
 	}
 	if (d.is_whole_sample ? store_sample(a, &d) : store(a, &d))
 		write_pending(a);
+}
+
+static void add_mapping(struct archive *a, const struct record *record)
+{
+	const struct event_list *events = &a->config.info->events;
+	CLEANUP(buffer_deinit) struct buffer moved = { 0 };
+	struct record_builder builder = { &moved, events, record->time };
+	moved_text_build_records(&builder, a->tasks, record);
+	add_record(a, record);
+	struct record text;
+	for (size_t at = 0; at < moved.size; at += text.size) {
+		const uint8_t *bytes = moved.data + at;
+		record_parse(events, bytes, load_u16(bytes + 6, events->big_endian), &text);
+		add_record(a, &text);
+	}
+}
+
+void archive_add(struct archive *a, const struct record *record)
+{
+	if (unlikely(record->type == RECORD_MMAP2))
+		add_mapping(a, record);
+	else
+		add_record(a, record);
 }
 
 void archive_flush(struct archive *a)

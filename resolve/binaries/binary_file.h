@@ -33,6 +33,17 @@ void binary_note_build_id(struct binary *binary, const struct build_id *build_id
 bool binary_offset_to_vaddr(struct binary *binary, uint64_t file_offset, uint64_t *elf_vaddr);
 bool binary_vaddr_to_offset(struct binary *binary, uint64_t elf_vaddr, uint64_t *file_offset);
 
+/**
+ * Whether the binary is the program that a process runs, and that memory now has the file's bytes.
+ * It works only while recording a process of ours. A library does not count: by now it may have
+ * been opened again where other code was.
+ */
+bool binary_is_program_text(struct binary *binary, uint64_t file_offset, int32_t pid,
+			    uint64_t address, uint64_t size);
+
+/** Whether a mapping is of memory, with or without a descriptor, rather than of a stored file. */
+bool mmap_is_memory(const struct mmap_record *mmap);
+
 /** A way to ask the running kernel about a binary of its own, or NULL. Only a recorder has one. */
 struct symbol_query *binary_create_symbol_query(const struct binary *binary);
 

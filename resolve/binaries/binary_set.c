@@ -266,6 +266,11 @@ static bool is_plain_memory(const struct mmap_record *mmap)
 	       (text_starts_with(path, "/memfd:") && !(mmap->flags & MAP_PRIVATE));
 }
 
+bool mmap_is_memory(const struct mmap_record *mmap)
+{
+	return is_plain_memory(mmap) || text_starts_with(mmap->file.path, "/memfd:");
+}
+
 static bool has_64_bit_kernel(const struct trace_info *info)
 {
 	return info->arch && (strstr(info->arch, "64") || !strcmp(info->arch, "s390x"));

@@ -1,7 +1,6 @@
 /* The files in which a process names the code that it makes, and that code itself. */
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/uio.h>
 
 #include "base/file.h"
 #include "resolve/binaries/perf_map_file.h"
@@ -109,12 +108,9 @@ bool binary_read_jit_code(struct binary *binary, uint64_t address, void *bytes, 
 	struct binary_set *set = binary->files->set;
 	int32_t pid = binary->file.inode;
 	struct jit_process process;
-	// Another user's process could make the read wait for ever on a page fault.
-	if (!set->recording || !jit_process_find(binary, &process) ||
-	    process.status.user != geteuid())
+	if (!set->recording || !jit_process_find(binary, &process))
 		return false;
-	struct iovec ours = { bytes, size }, theirs = { (void *)(uintptr_t)address, size };
-	bool is_read = process_vm_readv(pid, &ours, 1, &theirs, 1, 0) == (ssize_t)size;
+	bool is_read = process_read_memory(pid, &process.status, address, bytes, size);
 
 	// A process's last samples are unwound after its end, and are mostly where earlier ones
 	// were.

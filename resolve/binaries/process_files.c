@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 
 #include "base/clock.h"
 #include "base/file.h"
@@ -154,6 +155,14 @@ bool process_read_status(int32_t pid, struct process_status *status)
 					   .user = user,
 					   .started_ns = booted_ns + task.started_ns };
 	return true;
+}
+
+bool process_read_memory(int32_t pid, const struct process_status *status, uint64_t address,
+			 void *bytes, size_t size)
+{
+	struct iovec ours = { bytes, size }, theirs = { (void *)(uintptr_t)address, size };
+	return status->user == geteuid() &&
+	       process_vm_readv(pid, &ours, 1, &theirs, 1, 0) == (ssize_t)size;
 }
 
 char *path_before_deletion(const char *path)

@@ -38,5 +38,9 @@ struct process_status {
 /** Returns false if the process is gone. */
 bool process_read_status(int32_t pid, struct process_status *status);
 
+/** Refuses another user's process, which could make the read wait for ever on a page fault. */
+bool process_read_memory(int32_t pid, const struct process_status *status, uint64_t address,
+			 void *bytes, size_t size);
+
 /** The path without the mark that the kernel puts on a deleted file's. The caller frees it. */
 char *path_before_deletion(const char *path);

@@ -103,3 +103,17 @@ jit_names() {
 		other|write a perf map or a jitdump|the runtime must keep frame pointers
 	EOF
 }
+
+@test "text that is replaced keeps its names and callers only if its bytes are the same" {
+	needs_recording
+	workload moved_text.c
+	local kind
+	for kind in anonymous memfd other; do
+		xrec -o $kind.xtr -- ./moved_text $kind
+		xconv $kind.xtr --to folded -o $kind.txt
+	done
+	holds "$(<anonymous.txt)" ";main;outer;leaf "
+	holds "$(<memfd.txt)" ";main;outer;leaf "
+	holds "$(<other.txt)" "[jit]"
+	same "$(grep -c -e outer -e leaf other.txt)" 0
+}
