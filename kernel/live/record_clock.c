@@ -20,15 +20,32 @@ static int64_t parse_offset(const char *text, const char *name)
 	return seconds * (int64_t)NS_PER_S + strtoll(rest, NULL, 10);
 }
 
+static ino_t namespace_of(const char *folder, const char *kind)
+{
+	AUTO_FREE char *path = mem_printf("%s/ns/%s", folder, kind);
+	struct stat status;
+	return stat(path, &status) ? 0 : status.st_ino;
+}
+
+/** The offsets of the process that has that folder in /proc, or NULL. The caller frees them. */
+static char *read_offsets_text(const char *folder, int32_t parent)
+{
+	// The file is about its children's namespace, which after unshare() is not its own.
+	return namespace_of(folder, "time") == namespace_of(folder, "time_for_children")
+		       ? file_read_text("%s/timens_offsets", folder)
+		       : file_read_text("/proc/%d/timens_offsets", parent);
+}
+
+int64_t record_clock_monotonic_offset_ns(int32_t pid, int32_t parent)
+{
+	AUTO_FREE char *folder = mem_printf("/proc/%d", pid);
+	AUTO_FREE char *text = read_offsets_text(folder, parent);
+	return parse_offset(text ?: "", "monotonic");
+}
+
 static void read_offsets(void)
 {
-	// The file is about our children's namespace, which after unshare() is not ours.
-	struct stat own, childrens;
-	if (stat("/proc/self/ns/time", &own) || stat("/proc/self/ns/time_for_children", &childrens))
-		return;
-	AUTO_FREE char *text = own.st_ino == childrens.st_ino
-				       ? file_read_text("/proc/self/timens_offsets")
-				       : file_read_text("/proc/%d/timens_offsets", getppid());
+	AUTO_FREE char *text = read_offsets_text("/proc/self", getppid());
 	monotonic_offset_ns = parse_offset(text ?: "", "monotonic");
 	boot_offset_ns = parse_offset(text ?: "", "boottime");
 }

@@ -80,6 +80,9 @@ bool binary_perf_map_was_reused(const struct binary *binary);
 /** A BINARY_JIT's pid as its process sees it. */
 int32_t binary_inner_pid(const struct binary *binary);
 
+/** By how much a BINARY_JIT's process's clock is ahead of the trace's. Only a recorder knows. */
+int64_t binary_clock_offset_ns(const struct binary *binary);
+
 /**
  * For a recorder: shows the set each side-band record the moment that it leaves the ring, so that
  * it can pin files before they, their process or its container are gone. Only one

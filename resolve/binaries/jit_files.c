@@ -41,6 +41,12 @@ int32_t binary_inner_pid(const struct binary *binary)
 						  : (int32_t)binary->file.inode;
 }
 
+int64_t binary_clock_offset_ns(const struct binary *binary)
+{
+	struct jit_process process;
+	return jit_process_find(binary, &process) ? process.status.clock_offset_ns : 0;
+}
+
 static int open_dump(const struct binary_set *set, const struct binary *dump, const char **refusal)
 {
 	if (dump->files->pinned_dump >= 0)

@@ -10,6 +10,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "kernel/live/proc.h"
+#include "kernel/live/record_clock.h"
 
 enum {
 	MAX_LINKS = 40, // as in the kernel
@@ -154,6 +155,7 @@ bool process_read_status(int32_t pid, struct process_status *status)
 	*status = (struct process_status){ .inner_pid = inner_pid == NO_ID ? pid : inner_pid,
 					   .user = user,
 					   .started_ns = booted_ns + task.started_ns };
+	status->clock_offset_ns = record_clock_monotonic_offset_ns(pid, proc_parent_of(pid));
 	return true;
 }
 

@@ -30,9 +30,10 @@ int process_open_mapped(const struct mmap_record *mmap);
 int process_open_executable(int32_t pid);
 
 struct process_status {
-	int32_t inner_pid;   // as the process sees it
-	uid_t user;	     // who owns the files that it makes
-	uint64_t started_ns; // since the epoch, never late and at most a clock tick early
+	int32_t inner_pid;	 // as the process sees it
+	uid_t user;		 // who owns the files that it makes
+	uint64_t started_ns;	 // since the epoch, never late and at most a clock tick early
+	int64_t clock_offset_ns; // of its time namespace's CLOCK_MONOTONIC
 };
 
 /** Returns false if the process is gone. */

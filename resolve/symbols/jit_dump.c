@@ -194,8 +194,7 @@ void jit_dump_read(struct jit_dump *dump, struct span file, struct jit_table *ta
 		if (body.overrun)
 			return;
 		dump->offset += size;
-		if (!dump->use_times)
-			time = NO_TIME;
+		time = dump->use_times ? time - dump->clock_offset_ns : NO_TIME;
 		if (kind == JIT_CODE_LOAD)
 			read_load(dump, body, time, table);
 		else if (kind == JIT_CODE_MOVE)

@@ -9,8 +9,9 @@
 #include "resolve/symbols/jit_table.h"
 
 struct jit_dump {
-	bool use_times; // the trace is on CLOCK_MONOTONIC; set it before reading
-	uint32_t heir;	// if not 0: the dump is an ancestor's, and only this pid's code is wanted
+	bool use_times;		 // the trace is on CLOCK_MONOTONIC; set it before reading
+	int64_t clock_offset_ns; // by which the writer's clock is ahead of the trace's; likewise
+	uint32_t heir; // if not 0: the dump is an ancestor's, and only this pid's code is wanted
 	bool has_lines;
 	const char *error; // why some of it was dropped, or NULL
 	size_t offset;

@@ -46,6 +46,8 @@ void jit_symbols_refresh(struct jit_symbols *jit, struct binary *binary,
 {
 	if (jit->quality == NAMES_NOT_SOUGHT) {
 		jit->dump.use_times = jit->inherited_dump.use_times = is_on_monotonic_clock(info);
+		jit->dump.clock_offset_ns = binary_clock_offset_ns(binary);
+		jit->inherited_dump.clock_offset_ns = jit->dump.clock_offset_ns;
 		jit->inherited_dump.heir = binary_inner_pid(binary);
 	}
 	jit->knew_of_dump = binary_has_jit_dump(binary);

@@ -117,3 +117,16 @@ jit_names() {
 	holds "$(<other.txt)" "[jit]"
 	same "$(grep -c -e outer -e leaf other.txt)" 0
 }
+
+@test "a jitdump's times are right in a time namespace" {
+	needs_recording
+	[[ $(uname -m) == @(x86_64|aarch64) ]] || skip "needs code that runs when it is copied"
+	unshare --map-root-user --time true || skip "needs time namespaces"
+	workload jit_twice.c
+	local seconds
+	for seconds in 86400 -5; do
+		rm -f trace.xtr trace.db
+		rm "$(xrec -- unshare --map-root-user --time --fork --monotonic=$seconds ./jit_twice dump)"
+		same "$(jit_names)" "early late lasting"
+	done
+}
