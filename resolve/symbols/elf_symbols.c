@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "resolve/symbols/elf_section.h"
 #include "resolve/symbols/go_table.h"
+#include "resolve/symbols/ifunc.h"
 #include "resolve/symbols/plt.h"
 
 enum {
@@ -23,6 +24,9 @@ struct elf_symbols {
 	struct range_map stub_sections;
 	struct symbol_table stubs; // read when the first is hit
 	bool stubs_read;
+
+	struct symbol_table implementations; // of IFUNCs, read when an address first has no symbol
+	bool implementations_read;
 };
 
 /* One symbol table section and what goes with it. */
@@ -124,6 +128,16 @@ static void add_table(struct elf_symbols *symbols, struct table_reader *reader,
 	}
 }
 
+/* gold, lld and mold can fold identical functions, and each signs its output. GNU ld cannot. */
+static bool marks_folding_linker(const struct elf_section *section)
+{
+	if (strcmp(section->name, ".comment") != 0)
+		return !strcmp(section->name, ".note.gnu.gold-version");
+	struct span text = elf_section_bytes(section);
+	return text.size && (memmem(text.data, text.size, "LLD ", strlen("LLD ")) ||
+			     memmem(text.data, text.size, "mold ", strlen("mold ")));
+}
+
 static void add_file(struct elf_symbols *symbols, Elf *elf)
 {
 	GElf_Ehdr header;
@@ -145,6 +159,7 @@ static void add_file(struct elf_symbols *symbols, Elf *elf)
 		else if (about->sh_type == SHT_GNU_versym)
 			versions = elf_getdata(section.handle, NULL);
 		symbols->table.verbatim |= !strcmp(section.name, ".go.buildinfo");
+		symbols->table.may_be_folded |= marks_folding_linker(&section);
 	}
 	if (full.handle)
 		add_table(symbols, &reader, &full, versions);
@@ -205,6 +220,7 @@ void elf_symbols_destroy(struct elf_symbols *symbols)
 		return;
 	symbol_table_deinit(&symbols->table);
 	symbol_table_deinit(&symbols->stubs);
+	symbol_table_deinit(&symbols->implementations);
 	range_map_deinit(&symbols->stub_sections);
 	elf_end(symbols->main);
 	elf_end(symbols->debug);
@@ -225,11 +241,26 @@ const char *elf_symbols_error(const struct elf_symbols *symbols)
 	return symbols->error;
 }
 
+static const struct function *find_function(struct elf_symbols *symbols, uint64_t elf_vaddr,
+					    uint64_t callers_address)
+{
+	const struct function *function =
+		symbol_table_find(&symbols->table, elf_vaddr, callers_address);
+	if (function)
+		return function;
+	if (!symbols->implementations_read) {
+		symbols->implementations_read = true;
+		ifunc_read_implementations(symbols->main, &symbols->table,
+					   &symbols->implementations);
+	}
+	return symbol_table_find(&symbols->implementations, elf_vaddr, callers_address);
+}
+
 const struct function *elf_symbols_find(struct elf_symbols *symbols, uint64_t elf_vaddr,
 					uint64_t callers_address)
 {
 	if (!range_map_find(&symbols->stub_sections, elf_vaddr))
-		return symbol_table_find(&symbols->table, elf_vaddr, callers_address);
+		return find_function(symbols, elf_vaddr, callers_address);
 	if (!symbols->stubs_read) {
 		symbols->stubs_read = true;
 		plt_read_stubs(symbols->main, &symbols->table, &symbols->stubs);

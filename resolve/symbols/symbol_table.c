@@ -1,7 +1,12 @@
 #include "resolve/symbols/symbol_table.h"
 
+#include "base/buffer.h"
 #include "base/text.h"
 #include "resolve/symbols/demangle.h"
+
+enum {
+	MAX_LISTED_NAMES = 4
+};
 
 /* The symbols that start at one address. */
 struct aliases {
@@ -112,6 +117,58 @@ static void name_function(struct symbol_table *table, const struct symbol *symbo
 	demangle_if_mangled(&table->arena, function);
 }
 
+static bool is_reserved_form(const char *form, const char *name)
+{
+	return form[0] == '_' && strstr(form, name + strspn(name, "_"));
+}
+
+/*
+ * Nothing in a symbol table tells a folded function from an alias, so this goes by custom: in C an
+ * alias is weak, or a reserved form of the name, as `__libc_read` is of `read`.
+ */
+static bool is_customary_alias(const struct symbol *symbol, const struct function *function,
+			       const char *shown)
+{
+	if (symbol->is_label || symbol->is_indirect || rank_of(symbol) == SYMBOL_OBSOLETE)
+		return true;
+	return !function->linkage_name &&
+	       (symbol->rank == SYMBOL_WEAK || is_reserved_form(function->name, shown) ||
+		is_reserved_form(shown, function->name));
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* Renames a function `a | b` if its code is that of others too. */
+static void list_folded(struct symbol_table *table, const struct aliases *aliases,
+			struct function *function)
+{
+	VECTOR(const char *) names = { 0 };
+	vector_push(&names, function->name);
+	for (const struct range *extent = aliases->first; extent < aliases->after; extent++) {
+		struct function other;
+		name_function(table, symbol_of(table, extent), &other);
+		if (!is_customary_alias(symbol_of(table, extent), &other, function->name))
+			vector_push(&names, other.name);
+	}
+	qsort(names.items, names.count, sizeof(*names.items), compare_names);
+	AUTO_BUFFER list = { 0 };
+	size_t count = 0;
+	for (size_t i = 0; i < names.count; i++)
+		if ((!i || strcmp(names.items[i - 1], names.items[i]) != 0) &&
+		    count++ < MAX_LISTED_NAMES)
+			buffer_printf(&list, "%s%s", i ? " | " : "", names.items[i]);
+	if (count > MAX_LISTED_NAMES)
+		buffer_printf(&list, " | %zu more", count - MAX_LISTED_NAMES);
+	if (count > 1) {
+		function->name = name_copy(&table->arena, buffer_text(&list), list.size);
+		function->linkage_name = NULL;
+	}
+	vector_deinit(&names);
+}
+
 const struct function *symbol_table_find(struct symbol_table *table, uint64_t address,
 					 uint64_t callers_address)
 {
@@ -125,7 +182,11 @@ const struct function *symbol_table_find(struct symbol_table *table, uint64_t ad
 		struct function *function = ARENA_NEW(&table->arena, struct function,
 						      .start = callers_address - (address - start),
 						      .size = aliases.end - start);
-		name_function(table, best_alias(table, &aliases, false), function);
+		const struct symbol *best = best_alias(table, &aliases, false);
+		name_function(table, best, function);
+		function->is_clone |= best->is_variant;
+		if (table->may_be_folded && aliases.after - aliases.first > 1)
+			list_folded(table, &aliases, function);
 		vector_push(&table->hits, function);
 		*hit_id = table->hits.count;
 	}

@@ -28,10 +28,12 @@ struct symbol {
 	bool is_indirect; // the code here only selects the function of this name (an IFUNC)
 	bool is_untyped;  // STT_NOTYPE: it is among code, but may name data
 	bool is_stub;	  // it only jumps to the function of this name
+	bool is_variant;  // one of several implementations of the function of this name
 };
 
 struct symbol_table {
-	bool verbatim; // for a language in which `main.cold` is an ordinary name
+	bool verbatim;	    // for a language in which `main.cold` is an ordinary name
+	bool may_be_folded; // different functions may share their code, which is then named for all
 	VECTOR(struct symbol) symbols;
 	struct range_map extents;   // of each symbol
 	struct range_map functions; // the id is that of the first alias in `extents`, from 1
