@@ -5,6 +5,8 @@
 #include <setjmp.h>
 
 #include "base/text.h"
+#include "resolve/symbols/d_names.h"
+#include "resolve/symbols/ocaml_names.h"
 
 /*
  * libiberty demangles C++ on the stack. Its own limit of 1,024 bytes is less than real templates
@@ -67,7 +69,8 @@ static bool declares_countless_lifetimes(const char *mangled)
 
 static bool looks_mangled(const char *name)
 {
-	return text_starts_with(name, "_Z") || text_starts_with(name, "_R");
+	return text_starts_with(name, "_Z") || text_starts_with(name, "_R") || d_is_mangled(name) ||
+	       ocaml_is_mangled(name);
 }
 
 const char *demangle(struct arena *arena, const char *mangled)
@@ -76,7 +79,13 @@ const char *demangle(struct arena *arena, const char *mangled)
 		return NULL;
 	struct demangling out = { 0 };
 	const char *name = NULL;
-	if (run_demanglers(mangled, &out) && out.text.size)
+	if (d_is_mangled(mangled))
+		d_demangle(mangled, &out.text);
+	else if (ocaml_is_mangled(mangled))
+		ocaml_demangle(mangled, &out.text);
+	else if (!run_demanglers(mangled, &out))
+		out.text.size = 0;
+	if (out.text.size)
 		name = name_copy(arena, buffer_text(&out.text), out.text.size);
 	buffer_deinit(&out.text);
 	return name;

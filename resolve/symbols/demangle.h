@@ -11,7 +11,7 @@
 /** A copy of at most `size` bytes of a name or a path. */
 const char *name_copy(struct arena *arena, const char *text, size_t size);
 
-/** A C++ or Rust name without parameters, return type or hash. NULL for any other text. */
+/** A C++, Rust, D or OCaml name without parameters, return type or hash. Otherwise NULL. */
 const char *demangle(struct arena *arena, const char *mangled);
 
 /** A C++ name with its parameters and qualifiers, such as `List::at(int) const`, or NULL. */
