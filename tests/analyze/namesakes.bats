@@ -47,6 +47,24 @@ setup() {
 	same "$(xrep annotate 'geo::area(int)' --format json | jq '[.instructions[].samples] | add')" 15
 }
 
+# regions_of COMPILER: the faults of the two functions that have most.
+regions_of() {
+	cd "$BATS_TEST_TMPDIR" || return
+	"$1" -O1 -g -fopenmp -o regions "$ROOT/tests/workloads/parallel_regions.cc"
+	xrec -e page-faults:u -c 1 -g -o regions.xtr -- ./regions
+	pick symbol,self_samples top regions.xtr | cut -d , -f 1,2
+}
+
+@test "each OpenMP region of g++ has its own name" {
+	same "$(regions_of g++)" "step(int) [clone ._omp_fn.1] 600, step(int) [clone ._omp_fn.0] 200"
+}
+
+@test "each OpenMP region of clang has its own name" {
+	needs clang++
+	clang++ -fopenmp -x c++ - -o "$BATS_TEST_TMPDIR/empty" <<<'int main() {}' || skip "needs libomp-dev"
+	[[ $(regions_of clang++) == *omp_outlined*" 600, "*omp_outlined*" 200" ]]
+}
+
 @test "branches tells them apart at either end" {
 	cp trace.db "$BATS_TEST_TMPDIR/branches.db"
 	cd "$BATS_TEST_TMPDIR"
