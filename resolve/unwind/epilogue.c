@@ -7,7 +7,7 @@
 #include "resolve/unwind/x86_instruction.h"
 
 enum {
-	MAX_INSTRUCTIONS = 1000, // for one address, on all paths together
+	MAX_INSTRUCTIONS = 8000, // for one address, on all paths: BLAS kernels are that long
 	MAX_CALLEE_INSTRUCTIONS = 100,
 	WORD = 8,
 	CALL_ALIGNMENT = 16,
@@ -283,8 +283,7 @@ static void note_restored(struct path *path, enum x86_register name, struct valu
 
 static void pop(struct path *path, enum x86_register name)
 {
-	if (!has_pushed(path))
-		note_restored(path, name, sp_of(path));
+	note_restored(path, name, has_pushed(path) ? (struct value){ UNKNOWN } : sp_of(path));
 	set(path, X86_RSP, plus(sp_of(path), WORD));
 	set(path, name, (struct value){ UNKNOWN });
 }
@@ -297,9 +296,9 @@ static uint64_t bit_of_word(struct value address)
 
 static void load(struct path *path, enum x86_register name, struct value address)
 {
-	// Through a copy of the old stack pointer, registers are often restored without a pop.
-	if (!same_origin(address, first_sp))
-		note_restored(path, name, address);
+	// Registers are often restored without a pop.
+	note_restored(path, name,
+		      bit_of_word(address) & path->stored ? (struct value){ UNKNOWN } : address);
 	bool is_in_sample = bit_of_word(address) & ~path->stored;
 	set(path, name, (struct value){ is_in_sample ? FROM_FRAME : UNKNOWN, address.offset });
 }

@@ -227,14 +227,15 @@ static enum chain_end step_from_interrupted(struct walk *walk)
 	return end ?: leave_by_record(walk, recorded);
 }
 
-/** Code can do what the inference does not foresee, so the result must look like a return. */
-static enum chain_end step_by_inference(struct walk *walk, const struct rule *rule)
+enum chain_end step_by_inference(struct walk *walk, const struct rule *rule)
 {
 	struct registers caller = walk->registers;
 	unsigned sp = walk->arch->sp;
-	// A stack pointer that comes from elsewhere may be that of another coroutine.
-	if (rule_apply(rule, walk->arch, &walk->stack, &caller))
-		return rule->cfa.base == sp ? CHAIN_COPY_ENDED : CHAIN_NO_RULE;
+	enum evaluation status = rule_apply(rule, walk->arch, &walk->stack, &caller);
+	// A stack pointer that comes from elsewhere may be another coroutine's. A record is not.
+	bool may_switch = status && rule->cfa.base != sp && rule_saves_fp_on_top(rule, walk->arch);
+	if (status)
+		return status == OUTSIDE_COPY && !may_switch ? CHAIN_COPY_ENDED : CHAIN_NO_RULE;
 	if (caller.values[sp] <= walk->registers.values[sp])
 		return CHAIN_NO_RULE;
 	if (!walk_may_return_to(walk, caller.values[walk->arch->pc]) &&

@@ -16,3 +16,6 @@ bool can_return_to(struct walk *walk, uint64_t pc, uint64_t address);
 
 /** Whether a return address that no call precedes is where a coroutine or a goroutine starts. */
 bool is_synthetic_root(struct walk *walk, uint64_t address);
+
+/** Code can do what an inferred rule does not foresee, so the result must look like a return. */
+enum chain_end step_by_inference(struct walk *walk, const struct rule *rule);

@@ -57,13 +57,19 @@ union rule_draft {
 /** The rule's location for the register, or NULL. */
 const struct register_location *rule_location(const struct rule *rule, unsigned slot);
 
+/** Whether the caller's frame pointer is saved just below the return address. */
+static inline bool rule_saves_fp_on_top(const struct rule *rule, const struct architecture *arch)
+{
+	const struct register_location *fp = rule_location(rule, arch->fp);
+	return fp && fp->offset == -2 * arch->word_size;
+}
+
 /** Code without a table is given the benefit of the doubt, unless its epilogue shows otherwise. */
 static inline bool rule_may_keep_record(const struct rule *rule, const struct architecture *arch)
 {
 	if (rule->kind != RULE_NONE || !rule->count)
 		return rule->keeps_record || rule->kind == RULE_NONE;
-	const struct register_location *fp = rule_location(rule, arch->fp);
-	return fp && rule->cfa.base == arch->sp && fp->offset == -2 * arch->word_size;
+	return rule->cfa.base == arch->sp && rule_saves_fp_on_top(rule, arch);
 }
 
 /** Works out `keeps_record` and `is_plain`, once the locations are in place. */

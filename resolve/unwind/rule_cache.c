@@ -15,6 +15,7 @@ void rule_cache_deinit(struct rule_cache *cache)
 	vector_deinit(&cache->tables);
 	vector_deinit(&cache->rules);
 	hash_map_deinit(&cache->ids);
+	hash_map_deinit(&cache->inferred_ids);
 	hash_map_deinit(&cache->framed);
 	epilogue_finder_destroy(cache->epilogues);
 	arena_deinit(&cache->arena);
@@ -47,6 +48,37 @@ const struct rule *rule_cache_find_mapped(struct rule_cache *cache,
 	return cache->rules.items[*id - 1];
 }
 
+static void draft_from_epilogue(struct rule_cache *cache, struct span code, uint64_t offset,
+				bool is_return, struct rule *draft)
+{
+	if (!cache->epilogues)
+		cache->epilogues = epilogue_finder_create();
+	*draft = (struct rule){ RULE_NONE };
+	epilogue_draft_rule(cache->epilogues, code, offset, is_return, &cache->arena, draft);
+}
+
+const struct rule *rule_cache_infer(struct rule_cache *cache, const struct address_space *space,
+				    uint64_t address)
+{
+	const struct mapping *mapping = address_space_find(space, address);
+	const struct elf_image *image = mapping ? binary_image(mapping->binary) : NULL;
+	if (!image)
+		return NULL;
+	uint64_t offset = mapping_translate(mapping, address);
+	uint32_t *id = hash_map_slot(&cache->inferred_ids, offset, mapping->binary->id);
+	if (!*id) {
+		union rule_draft draft;
+		draft_from_epilogue(cache,
+				    elf_image_is_intact(image) ? image->bytes : (struct span){ 0 },
+				    offset, false, &draft.rule);
+		size_t size = sizeof(draft.rule) + draft.rule.count * sizeof(*draft.rule.saved);
+		vector_push(&cache->rules, arena_copy(&cache->arena, &draft, size));
+		*id = cache->rules.count;
+	}
+	const struct rule *rule = cache->rules.items[*id - 1];
+	return rule->count ? rule : NULL;
+}
+
 bool rule_cache_draft_frameless(struct rule_cache *cache, const struct address_space *space,
 				uint64_t address, bool is_return, struct rule *draft)
 {
@@ -62,11 +94,9 @@ bool rule_cache_draft_frameless(struct rule_cache *cache, const struct address_s
 
 	uint8_t bytes[GENERATED_CODE_READ];
 	struct span code = { bytes, MIN(sizeof(bytes), mapping->end - address) };
-	memset(draft, 0, sizeof(*draft));
-	if (!cache->epilogues)
-		cache->epilogues = epilogue_finder_create();
-	if (binary_read_jit_code(space->jit, address, bytes, code.size))
-		epilogue_draft_rule(cache->epilogues, code, 0, is_return, &cache->arena, draft);
+	if (!binary_read_jit_code(space->jit, address, bytes, code.size))
+		code.size = 0;
+	draft_from_epilogue(cache, code, 0, is_return, draft);
 	if (draft->count && draft->cfa.base == arch->sp && !rule_location(draft, arch->fp))
 		return true;
 	if (cache->framed.count == MAX_FRAMED)

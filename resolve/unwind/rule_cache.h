@@ -26,7 +26,8 @@ struct rule_cache {
 	VECTOR(struct unwind_tables *) tables; // by the id of their binary
 	struct arena arena;
 
-	struct epilogue_finder *epilogues; // for generated code, made on first use
+	struct epilogue_finder *epilogues; // made on first use
+	struct hash_map inferred_ids;	   // as `ids`, for code whose table is wrong
 	struct hash_map framed;		   // addresses in such code that gave no rule
 };
 
@@ -36,6 +37,10 @@ const struct rule *rule_cache_find_mapped(struct rule_cache *cache,
 					  const struct address_space *space,
 					  const struct architecture *arch, uint64_t address,
 					  bool is_return);
+
+/** What the epilogue says of a sampled x86-64 address, whatever its table does. Or NULL. */
+const struct rule *rule_cache_infer(struct rule_cache *cache, const struct address_space *space,
+				    uint64_t address);
 
 /**
  * Drafts the rule of generated x86-64 code that leaves the frame pointer alone, or returns false.

@@ -7,7 +7,8 @@
 #include "resolve/unwind/table_step.h"
 
 enum {
-	STACK_PREFETCH = 768 // bytes
+	STACK_PREFETCH = 768,	    // bytes
+	WORDS_OF_SAMPLED_FRAME = 2, // a marker and the address
 };
 
 struct unwinder {
@@ -115,11 +116,14 @@ static inline void prefetch_stack(const struct walk *walk, size_t *fetched)
 		PREFETCH(walk->stack.bytes.data + *fetched);
 }
 
-/** Adds frames for as long as the copy gives them. Where that ends, `walk` is the last frame. */
-static enum chain_end walk_copy(struct unwinder *unwinder, struct walk *walk)
+/**
+ * Adds frames for as long as the copy gives them, leaving the first by `rule`. Where that ends,
+ * `walk` is the last frame.
+ */
+static enum chain_end walk_copy(struct unwinder *unwinder, struct walk *walk,
+				const struct rule *rule)
 {
 	size_t count_before_guess = 0, fetched = 0;
-	const struct rule *rule = walk_rule(walk, walk_pc(walk), false);
 	enum chain_end end = add_frame(unwinder, walk_pc(walk), true) ? STEPPED : CHAIN_TOO_DEEP;
 	while (end == STEPPED) {
 		const struct rule *callee = rule;
@@ -239,8 +243,9 @@ static void add_kernel_part(struct unwinder *unwinder, struct cursor *chain)
 	}
 }
 
-static enum chain_end add_user_part(struct unwinder *unwinder, struct walk *walk, bool in_kernel,
-				    bool in_exec, struct cursor kernel_chain)
+static enum chain_end add_user_part(struct unwinder *unwinder, struct walk *walk,
+				    const struct rule *rule, bool in_kernel, bool in_exec,
+				    struct cursor kernel_chain)
 {
 	const struct architecture *arch = walk->arch;
 	// A caller has just written to its stack, so only exec and exit can have taken that away.
@@ -250,7 +255,7 @@ static enum chain_end add_user_part(struct unwinder *unwinder, struct walk *walk
 	size_t kernel_count = unwinder->count;
 	bool has_fp = registers_have(&walk->registers, arch->fp);
 	uint64_t first_fp = has_fp ? walk->registers.values[arch->fp] : 0;
-	enum chain_end end = walk_copy(unwinder, walk);
+	enum chain_end end = walk_copy(unwinder, walk, rule);
 	if ((end == CHAIN_COPY_ENDED || end == CHAIN_NO_RULE) && has_fp)
 		return join_kernel_chain(unwinder, walk, first_fp, kernel_chain, end);
 	if (in_kernel && in_exec && (end == CHAIN_UNMAPPED || end == CHAIN_BAD_RULE)) {
@@ -294,6 +299,18 @@ static bool is_copy_partial(const struct record *record, const struct sample_ext
 	       extras->stack.size + other_fields < LARGEST_SURE_COPY;
 }
 
+/**
+ * The CFI of hand-written code often ignores its pushes, and so leads to no caller. Returns the
+ * rule that the epilogue gives for the sampled frame if that does lead to one, or else NULL.
+ */
+static const struct rule *replace_wrong_table(struct walk walk, const struct rule *wrong)
+{
+	if (wrong->kind != RULE_TABLE || wrong->is_go || walk.arch != &x86_64_architecture)
+		return NULL;
+	const struct rule *rule = rule_cache_infer(walk.rules, walk.space, walk_pc(&walk));
+	return rule && step_by_inference(&walk, rule) == STEPPED ? rule : NULL;
+}
+
 void unwinder_unwind(struct unwinder *unwinder, const struct address_space *space, bool in_exec,
 		     const struct sample_fields *fields, struct record *record)
 {
@@ -327,7 +344,17 @@ void unwinder_unwind(struct unwinder *unwinder, const struct address_space *spac
 		add_word(unwinder, fields->ip);
 	}
 	bool shortened = record->chain_end == CHAIN_SHORTENED;
-	enum chain_end end = add_user_part(unwinder, &walk, in_kernel, in_exec, chain);
+	size_t kernel_count = unwinder->count;
+	const struct rule *rule = walk_rule(&walk, walk_pc(&walk), false);
+	enum chain_end end = add_user_part(unwinder, &walk, rule, in_kernel, in_exec, chain);
+	if (unlikely(end == CHAIN_UNMAPPED || end == CHAIN_BAD_RULE) &&
+	    unwinder->count == kernel_count + WORDS_OF_SAMPLED_FRAME) {
+		walk_init(&walk, unwinder, space, record->event, extras);
+		if ((rule = replace_wrong_table(walk, rule))) {
+			unwinder->count = kernel_count;
+			end = add_user_part(unwinder, &walk, rule, in_kernel, in_exec, chain);
+		}
+	}
 	if (end == CHAIN_COPY_ENDED && shortened)
 		end = CHAIN_SHORTENED;
 	else if (end == CHAIN_COPY_ENDED && is_copy_partial(record, extras))

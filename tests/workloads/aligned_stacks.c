@@ -1,5 +1,4 @@
-/* x86-64: assembly without CFI that aligns its stack, and keeps the old stack pointer in four ways.
- */
+/* x86-64: assembly that aligns its stack without CFI, in four ways, and some with wrong CFI. */
 #include "burn.h"
 
 #define ROUTINE(name, enter, leave)                                   \
@@ -21,6 +20,11 @@ ROUTINE(in_frame_without_pops,
 	"xor %eax, %eax; xor %ebp, %ebp",
 	"mov 16(%rsp), %rsi; mov -8(%rsi), %rbp; lea (%rsi), %rsp");
 
+// Its CFI says that the return address is on top of the stack.
+ROUTINE(wrong_cfi,
+	".cfi_startproc; sub $24, %rsp; mov %rbp, 8(%rsp); xor %ebp, %ebp; movq $1, (%rsp)",
+	"mov 8(%rsp), %rbp; add $24, %rsp; ret; .cfi_endproc");
+
 FRAME static void drive(void (*routine)(int))
 {
 	for (long end = thread_cpu_us() + 100000; thread_cpu_us() < end;)
@@ -33,5 +37,6 @@ FRAME int main(void)
 	drive(in_rbp);
 	drive(in_frame);
 	drive(in_frame_without_pops);
+	drive(wrong_cfi);
 	return 0;
 }

@@ -47,13 +47,13 @@ share() {
 	between 0 "$(share ';main;middle')" 1
 }
 
-@test "assembly without CFI that aligns its stack has its callers" {
+@test "assembly that aligns its stack without CFI, or whose CFI ignores its frame, has its callers" {
 	needs_recording
 	[[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
 	workload aligned_stacks.c -fno-omit-frame-pointer
 	xrec -o t.xtr -- ./aligned_stacks 2>/dev/null
-	for routine in in_register in_rbp in_frame in_frame_without_pops; do
-		between 18 "$(share "^[^;]+;_start;.*;main;drive;${routine}[; ]")" 32
+	for routine in in_register in_rbp in_frame in_frame_without_pops wrong_cfi; do
+		between 14 "$(share "^[^;]+;_start;.*;main;drive;${routine}[; ]")" 26
 	done
 }
 
