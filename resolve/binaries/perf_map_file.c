@@ -37,7 +37,7 @@ static int open_by_name(const struct jit_process *process)
 static uint64_t hash_of_start(int fd, uint64_t size)
 {
 	CLEANUP(mapped_file_deinit) struct mapped_file file = { 0 };
-	CLEANUP(error_destroy_at) struct error *err = mapped_file_init(&file, fd);
+	error_destroy(mapped_file_init(&file, fd));
 	return size && size <= file.bytes.size ? hash_key_of(file.bytes.data, size).wide : 0;
 }
 

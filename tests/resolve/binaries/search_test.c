@@ -180,6 +180,7 @@ TEST(a_reader_opens_more_perf_maps_than_it_may_have_descriptors)
 {
 	struct fixture *f = *state;
 	AUTO_CLOSE int map = open(f->map_path, O_WRONLY | O_CREAT | O_EXCL, 0600);
+	assert_true(map >= 0);
 	struct rlimit usual;
 	getrlimit(RLIMIT_NOFILE, &usual);
 	assert_int_equal(setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 32, usual.rlim_max }), 0);
