@@ -33,11 +33,14 @@ accounts AS (
 -- {wanted}
 -- For a WITH clause, with the settings of function_operand_fill(): the functions that match.
 -- A match is a symbol's id, or for a binary's unnamed code minus the binary's id.
-exact AS (SELECT id FROM symbols WHERE {function} IN (name, linkage_name, label)),
+-- Code that functions share is named `a | b`, and matches as each of them does.
+exact AS (SELECT id FROM symbols WHERE {function} IN (name, linkage_name, label)
+  OR instr(' | ' || name || ' | ', ' | ' || {function} || ' | ')),
+scoped AS (SELECT id, label, '::' || replace(name, ' | ', ' | ::') || ' | ' AS names FROM symbols),
 wanted AS (
   SELECT id FROM exact
-  UNION SELECT id FROM symbols WHERE NOT EXISTS (SELECT * FROM exact)
-    AND ('::' || name GLOB '*::' || {pattern} OR '::' || name GLOB '*::' || {pattern} || '<*>'
+  UNION SELECT id FROM scoped WHERE NOT EXISTS (SELECT * FROM exact)
+    AND (names GLOB '*::' || {pattern} || ' | *' OR names GLOB '*::' || {pattern} || '<*> | *'
       OR '::' || label GLOB '*::' || {pattern})
   UNION SELECT -id FROM dsos WHERE {function} = '[' || trim(name, '[]') || ']'
   UNION SELECT 0 WHERE {function} = '[unknown]')
