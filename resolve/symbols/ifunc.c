@@ -66,6 +66,7 @@ static void add_described_results(const struct ifunc_reader *reader,
 		return;
 	const unsigned char *ident = reader->header.e_ident;
 	AUTO_HASH_MAP usable_cies = { 0 };
+	AUTO_HASH_MAP described = { 0 }; // a damaged file may repeat an FDE for each result
 	Dwarf_CFI_Entry entry;
 	for (Dwarf_Off at = 0, next; !dwarf_next_cfi(ident, data, true, at, &next, &entry);
 	     at = next) {
@@ -82,7 +83,11 @@ static void add_described_results(const struct ifunc_reader *reader,
 		uint32_t size = cursor_u32(&fde);
 		if (!size || !hash_map_get(&usable_cies, entry.fde.CIE_pointer, 0))
 			continue;
-		for (uint32_t id = hash_map_get(&reader->result_ids, start, 0); id;) {
+		uint32_t id = hash_map_get(&reader->result_ids, start, 0);
+		if (!id || hash_map_get(&described, start, 0))
+			continue;
+		hash_map_set(&described, start, 0, true);
+		while (id) {
 			const struct result *result = &reader->results.items[id - 1];
 			symbol_table_add(table, start, range_end(start, size),
 					 (struct symbol){ result->name, .is_variant = true });
