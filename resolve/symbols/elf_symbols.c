@@ -35,7 +35,9 @@ struct table_reader {
 	unsigned machine;
 	Elf_Data *entries, *versions;
 	struct span names;
-	VECTOR(struct range) code; // by section index; empty for a section of anything else
+	VECTOR(struct range) code;     // by section index; empty for a section of anything else
+	struct range_map code_indexes; // by address
+	bool is_dynamic;
 };
 
 /* ARM, AArch64 and RISC-V mark changes of instruction set with `$a`, `$x.1` and the like. */
@@ -54,16 +56,27 @@ static enum symbol_rank rank_of(const struct table_reader *reader, const GElf_Sy
 	return GELF_ST_BIND(entry->st_info) == STB_WEAK ? SYMBOL_WEAK : SYMBOL_GLOBAL;
 }
 
+/* objcopy renumbers the sections when it removes one, and leaves the dynamic symbols as they are.
+ */
+static size_t section_index_of(const struct table_reader *reader, const GElf_Sym *entry)
+{
+	if (entry->st_shndx == SHN_UNDEF || entry->st_shndx >= SHN_LORESERVE)
+		return SHN_UNDEF;
+	return reader->is_dynamic ? range_map_find(&reader->code_indexes, entry->st_value)
+				  : entry->st_shndx;
+}
+
 /* Reads an entry, and returns false unless it names code. */
 static bool read_symbol(const struct table_reader *reader, const GElf_Sym *entry, int index,
 			struct range *extent, struct symbol *symbol)
 {
 	unsigned type = GELF_ST_TYPE(entry->st_info);
+	size_t section_index = section_index_of(reader, entry);
 	if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) ||
-	    entry->st_shndx >= MIN(reader->code.count, SHN_LORESERVE) || !entry->st_name ||
+	    section_index >= reader->code.count || !entry->st_name ||
 	    entry->st_name >= reader->names.size)
 		return false;
-	const struct range *section = &reader->code.items[entry->st_shndx];
+	const struct range *section = &reader->code.items[section_index];
 	uint64_t start = elf_code_address(reader->machine, entry->st_value);
 	const char *name = (const char *)reader->names.data + entry->st_name;
 	if (start < section->start || start >= section->end || is_assembler_mark(name, entry))
@@ -106,6 +119,7 @@ static void add_table(struct elf_symbols *symbols, struct table_reader *reader,
 	bool is_full = section->header.sh_type == SHT_SYMTAB;
 	struct elf_section names = { .handle = elf_getscn(reader->elf, section->header.sh_link) };
 	reader->entries = elf_getdata(section->handle, NULL);
+	reader->is_dynamic = !is_full;
 	reader->versions = is_full ? NULL : versions;
 	reader->names = elf_section_bytes(&names);
 	if (!reader->entries || !reader->names.size || reader->names.data[reader->names.size - 1]) {
@@ -161,11 +175,17 @@ static void add_file(struct elf_symbols *symbols, Elf *elf)
 		symbols->table.verbatim |= !strcmp(section.name, ".go.buildinfo");
 		symbols->table.may_be_folded |= marks_folding_linker(&section);
 	}
+	for (size_t i = 1; i < reader.code.count; i++)
+		if (reader.code.items[i].end)
+			range_map_add(&reader.code_indexes, reader.code.items[i].start,
+				      reader.code.items[i].end, i);
+	range_map_finish(&reader.code_indexes);
 	if (full.handle)
 		add_table(symbols, &reader, &full, versions);
 	if (dynamic.handle)
 		add_table(symbols, &reader, &dynamic, versions);
 	vector_deinit(&reader.code);
+	range_map_deinit(&reader.code_indexes);
 }
 
 /* MiniDebugInfo is an xz-compressed ELF file with the symbols that the dynamic table lacks. */

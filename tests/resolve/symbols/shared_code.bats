@@ -47,6 +47,55 @@ implementations_are_named() {
 	done
 }
 
+@test "exports and IFUNCs keep their names when objcopy has renumbered the sections" {
+	library gcc -O2 -Wl,--build-id
+	objcopy --strip-all --remove-section .note.gnu.build-id lib.so stripped.so
+	same "$(stripped_name apples)" apples
+	same "$(stripped_name narrow)" "scale (clone)"
+}
+
+@test "an FDE that is repeated for each of many IFUNCs takes little memory" {
+	needs python3
+	[[ $(uname -m) == x86_64 ]] || skip "is x86-64 assembly"
+	cat >repeats.s <<-'EOF'
+		.macro selector
+		.globl f\@
+		.type f\@, @gnu_indirect_function
+		f\@: lea chosen(%rip), %rax; ret
+		.size f\@, . - f\@
+		.endm
+		.rept 3000; selector; .endr
+		chosen: ret
+		.section .eh_frame, "a", @progbits
+		cie: .long 16, 0; .byte 1; .asciz "zR"; .byte 1, 0x78, 16, 1, 0x1b, 0, 0, 0
+		.rept 3000; .long 16; .long . - cie; .long chosen - .; .long 1, 0; .endr
+	EOF
+	gcc -shared -nostdlib -Wl,--no-eh-frame-hdr -o lib.so repeats.s
+	strip -o stripped.so lib.so
+	address_of lib.so chosen | python3 -c 'import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+assert resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss < 100000' \
+		"$BUILD/tests/resolve/symbols/name_addresses" stripped.so >named
+	holds "$(cat named)" "| 2996 more"
+}
+
+@test "a report finds shared code by any of its names" {
+	needs ld.lld
+	cat >shared.cc <<-EOF
+		volatile int sum;
+		template <int> [[gnu::noinline]] void fill() { for (int i = 0; i < 50000000; i++) sum = i; }
+		extern "C" [[gnu::noinline]] void pour() { for (int i = 0; i < 50000000; i++) sum = i; }
+		namespace tank { [[gnu::noinline]] void load() { for (int i = 0; i < 50000000; i++) sum = i; } }
+		int main() { fill<1>(), pour(), tank::load(); }
+	EOF
+	g++ -O1 -ffunction-sections -fuse-ld=lld -Wl,--icf=all -o shared shared.cc
+	xrec -g -o shared.xtr -- ./shared
+	for function in pour fill 'fill<1>' load tank::load 'fill<1> | pour | tank::load'; do
+		holds "$(xrep callers "$function" shared.xtr)" "fill<1> | pour | tank::load"
+	done
+	run -2 xrep callers our shared.xtr
+}
+
 @test "the C library's string functions are named without its debug file, as that file has them" {
 	needs python3
 	libc=$(realpath "$(gcc -print-file-name=libc.so.6)")
