@@ -2,14 +2,22 @@
 
 #include <ctype.h>
 
-/* Not so in `operator<`, in `a < b`, or in Rust's `<Type as Trait>::method`. */
+static bool follows(const char *name, const char *at, const char *text)
+{
+	size_t length = strlen(text);
+	return (size_t)(at - name) >= length && !memcmp(at - length, text, length);
+}
+
+/*
+ * Not so in `operator<`, in `a < b`, or in Rust's `<Type as Trait>::method`, which may come later
+ * in a list of folded functions.
+ */
 static bool opens_arguments(const char *name, const char *at)
 {
-	size_t length = strlen("operator");
 	if (*at != '<' || at == name || at[1] == ' ' ||
 	    !(isalnum((unsigned char)at[-1]) || strchr("_) ", at[-1])))
 		return false;
-	return at < name + length || memcmp(at - length, "operator", length) != 0;
+	return !follows(name, at, "operator") && !follows(name, at, " | ");
 }
 
 /* NULL if there is none. */

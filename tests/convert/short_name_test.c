@@ -20,6 +20,9 @@ TEST(other_brackets_stay)
 	check("box<T>::operator<< <int>", 0, "box<…>::operator<< <…>");
 	check("box<T>::operator->", 0, "box<…>::operator->");
 	check("<Vec<T> as Drop>::drop", 0, "<Vec<…> as Drop>::drop");
+	check("<u64 as Debug>::fmt | <Id<T> as Debug>::fmt", 0,
+	      "<u64 as Debug>::fmt | <Id<…> as Debug>::fmt");
+	check("operator| <int>", 0, "operator| <…>");
 	check("a < f<T> < b", 0, "a < f<…> < b");
 	check("cut<short", 0, "cut<short");
 	check("", 0, "");
