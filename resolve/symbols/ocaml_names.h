@@ -5,8 +5,7 @@
  *	camlStdlib__List__map_482	Stdlib.List.map		up to 5.0
  *	camlStdlib__List.map_482	Stdlib.List.map		from 5.1
  *	camlShapes.$2b$7c_12		Shapes.+|
- *	camlShapes.fun_31		Shapes.fun_31		an anonymous function has only its
- *number
+ *	camlShapes.fun_31		Shapes.fun_31		anonymous
  */
 #pragma once
 
