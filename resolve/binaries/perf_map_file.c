@@ -109,8 +109,9 @@ void perf_map_keep(struct binary_set *set, struct jit_process *process)
 	// Its successor may have been quicker than we were.
 	struct statx after = status_of(fd);
 	uint64_t written_ns = file_time_ns(after.stx_mtime);
-	if (after.stx_size != file.bytes.size || written_ns > process->ended_ns ||
-	    find_holder(process) == HELD_BY_SUCCESSOR || !binary_set_may_keep_descriptor(set))
+	uint64_t doubt_ns = find_holder(process) == HELD_BY_SUCCESSOR ? FILE_CLOCK_LAG_NS : 0;
+	if (after.stx_size != file.bytes.size || written_ns + doubt_ns > process->ended_ns ||
+	    !binary_set_may_keep_descriptor(set))
 		return;
 	set->kept_map_bytes += file.bytes.size;
 	process->last_state = state_of(copy, &after);

@@ -124,7 +124,9 @@ static void run_with_child(const char *kind, int shares_list)
 static void run_alone(const char *kind, const char *name)
 {
 	usleep(100000);
-	run(name, start(kind));
+	char *code = start(kind);
+	usleep(50000);
+	run(name, code);
 }
 
 static void run_with_pid(pid_t pid, const char *kind, const char *name)

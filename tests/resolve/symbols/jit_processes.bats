@@ -71,6 +71,16 @@ saved_child() {
 	done
 }
 
+@test "also when xrec gets no turn until the second has the pid" {
+	needs_root
+	local isolate=(unshare --mount --pid --fork --mount-proc taskset -c 0)
+	"${isolate[@]}" chrt -f 1 true || skip "needs real-time scheduling in a namespace"
+	echo /tmp/perf-999.map >lists
+	"${isolate[@]}" xrec -o t.xtr -- chrt -f 1 ./jit_twice map reuse >made
+	[[ -s made ]] || skip "needs clone3"
+	same "$(names t.xtr)" "first second"
+}
+
 @test "in a perf.data, a later program's perf map names nothing of an earlier one" {
 	needs_perf
 	perf record -q -N -k mono -e cpu-clock -o t.data -- ./jit_twice map exec >lists
