@@ -5,7 +5,7 @@
 #include "base/cursor.h"
 #include "base/hash_map.h"
 #include "base/vector.h"
-#include "resolve/unwind/x86_instruction.h"
+#include "resolve/binaries/x86_instruction.h"
 
 enum {
 	RESULT_REGISTER = 0, // rax and x0

@@ -4,7 +4,7 @@
 
 #include "base/hash_map.h"
 #include "base/vector.h"
-#include "resolve/unwind/x86_instruction.h"
+#include "resolve/binaries/x86_instruction.h"
 
 enum {
 	MAX_INSTRUCTIONS = 8000, // for one address, on all paths: BLAS kernels are that long

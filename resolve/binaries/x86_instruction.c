@@ -1,4 +1,4 @@
-#include "resolve/unwind/x86_instruction.h"
+#include "resolve/binaries/x86_instruction.h"
 
 #include "base/cursor.h"
 

@@ -4,7 +4,7 @@
  *
  *	prefixes  REX or VEX  map and opcode  ModRM  SIB  displacement  immediate
  *
- * The unwinder needs no more than that, and needs it in every program on every machine. A
+ * Following epilogues and IFUNC resolvers needs no more, in every program on every machine. A
  * disassembler would be either optional, or a third of the time that it takes to record `true`.
  */
 #pragma once
