@@ -51,7 +51,7 @@ setup() {
 regions_of() {
 	cd "$BATS_TEST_TMPDIR" || return
 	"$1" -O1 -g -fopenmp -o regions "$ROOT/tests/workloads/parallel_regions.cc"
-	xrec -e page-faults:u -c 1 -g -o regions.xtr -- ./regions
+	xrec -e page-faults:u -c 1 -o regions.xtr -- ./regions
 	pick symbol,self_samples top regions.xtr | cut -d , -f 1,2
 }
 
