@@ -82,6 +82,12 @@ static uint64_t callee_of(const struct walk *walk, uint64_t address)
 	return call.kind == CALL_DIRECT ? address + call.distance : 0;
 }
 
+bool calls_code_at(const struct walk *walk, uint64_t return_address, uint64_t pc)
+{
+	uint64_t callee = callee_of(walk, return_address);
+	return callee && pc - callee < MAX_LEAF_SIZE && return_address - callee > pc - callee;
+}
+
 bool can_return_to(struct walk *walk, uint64_t pc, uint64_t address)
 {
 	const struct rule *rule = walk_rule(walk, address, true);
@@ -198,10 +204,7 @@ static bool has_just_pushed_fp(struct walk *walk, struct caller *caller)
 static bool is_frameless(const struct walk *walk, uint64_t return_address)
 {
 	uint64_t pc = walk_pc(walk);
-	if (frame_state_at(walk, pc) == FRAME_NONE)
-		return true;
-	uint64_t callee = callee_of(walk, return_address);
-	return callee && pc - callee < MAX_LEAF_SIZE && return_address - callee > pc - callee;
+	return frame_state_at(walk, pc) == FRAME_NONE || calls_code_at(walk, return_address, pc);
 }
 
 /** Interrupted code may be in its prologue or its epilogue, or may never build a frame. */

@@ -19,3 +19,6 @@ bool is_synthetic_root(struct walk *walk, uint64_t address);
 
 /** Code can do what an inferred rule does not foresee, so the result must look like a return. */
 enum chain_end step_by_inference(struct walk *walk, const struct rule *rule);
+
+/** Whether the call before a return address went straight to a small function that holds `pc`. */
+bool calls_code_at(const struct walk *walk, uint64_t return_address, uint64_t pc);

@@ -180,6 +180,12 @@ static enum chain_end join_kernel_chain(struct unwinder *unwinder, struct walk *
 	const struct rule *rule = walk_rule(walk, pc, !walk->interrupted);
 	while (rule_may_keep_record(rule, arch)) {
 		uint64_t caller = cursor_u64(&chain) & walk->address_mask;
+		// Newer Go's crosscall2 makes a second record, which has no return address.
+		if (rule->is_go && walk_rule(walk, caller, true)->kind == RULE_UNMAPPED) {
+			caller = cursor_u64(&chain) & walk->address_mask;
+			if (!calls_code_at(walk, caller, pc))
+				break;
+		}
 		if (!can_return_to(walk, pc, caller))
 			break;
 		pc = caller;
