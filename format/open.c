@@ -1,5 +1,6 @@
 #include "format/open.h"
 
+#include "base/clock.h"
 #include "format/deferred_chains.h"
 #include "format/lbr_stacks.h"
 #include "format/perf_data/reader.h"
@@ -53,8 +54,7 @@ struct error *trace_from_input(struct input *input, struct trace **result)
 	*input = (struct input){ 0 };
 	const struct stat *status = &trace->input.status;
 	if (S_ISREG(status->st_mode))
-		trace->info.written_ns =
-			status->st_mtim.tv_sec * NS_PER_S + status->st_mtim.tv_nsec;
+		trace->info.written_ns = timespec_ns(status->st_mtim);
 	TRY(error_prefix(open_source(trace), "%s", trace->input.name));
 	name_store_sort(&trace->names);
 	parse_tracepoints(trace);

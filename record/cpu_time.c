@@ -107,7 +107,7 @@ static bool read_clock(const struct timed_task *task, uint64_t *ns)
 	struct timespec now;
 	if (clock_getcpuclockid(task->pid, &clock) || clock_gettime(clock, &now))
 		return false;
-	*ns = now.tv_sec * NS_PER_S + now.tv_nsec;
+	*ns = timespec_ns(now);
 	return true;
 }
 

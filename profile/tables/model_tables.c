@@ -386,11 +386,6 @@ bool model_has_table(enum table_id table)
 	return tables[table].fields;
 }
 
-size_t model_row_count(const struct profile *profile, enum table_id table)
-{
-	return vector_of(profile, table).count;
-}
-
 static struct value get_words(const struct field *field, const struct column *column,
 			      uint32_t number, struct buffer *scratch)
 {

@@ -36,9 +36,6 @@ enum {
 
 bool model_has_table(enum table_id table);
 
-/** One more than the last id. */
-size_t model_row_count(const struct profile *profile, enum table_id table);
-
 /** Gives all the table's rows that are not left out to a handle. */
 void model_write_rows(const struct profile *profile, enum table_id table, struct row_table *handle);
 

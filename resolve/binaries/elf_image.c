@@ -176,9 +176,9 @@ void elf_image_destroy(struct elf_image *image)
 	free(loaded);
 }
 
-static uint64_t time_ns(struct timespec time)
+static bool has_same_size_and_mtime(const struct stat *a, const struct stat *b)
 {
-	return time.tv_sec * NS_PER_S + time.tv_nsec;
+	return a->st_size == b->st_size && timespec_ns(a->st_mtim) == timespec_ns(b->st_mtim);
 }
 
 /** `cp -p` sets the time of writing back. Deleting the file changes its ctime too, but no byte. */
@@ -188,9 +188,9 @@ static bool was_written(const struct loaded_image *loaded)
 	struct stat now;
 	if (loaded->watched_fd < 0 || loaded->has_lease || fstat(loaded->watched_fd, &now))
 		return false;
-	return now.st_size != then->st_size || time_ns(now.st_mtim) != time_ns(then->st_mtim) ||
+	return !has_same_size_and_mtime(&now, then) ||
 	       (!loaded->image.build_id.size && now.st_nlink == then->st_nlink &&
-		time_ns(now.st_ctim) != time_ns(then->st_ctim));
+		timespec_ns(now.st_ctim) != timespec_ns(then->st_ctim));
 }
 
 void elf_image_watch(struct elf_image *image, int fd, bool has_lease)
@@ -213,15 +213,14 @@ bool elf_image_detach(struct elf_image *image)
 	// The kernel takes a lease away from a holder that is stopped for long.
 	struct stat now;
 	loaded->is_detached = !err && !fstat(loaded->watched_fd, &now) &&
-			      now.st_size == loaded->status.st_size &&
-			      time_ns(now.st_mtim) == time_ns(loaded->status.st_mtim);
+			      has_same_size_and_mtime(&now, &loaded->status);
 	return loaded->is_detached;
 }
 
 bool elf_image_was_file_at(const struct elf_image *image, uint64_t wall_ns)
 {
 	const struct loaded_image *loaded = loaded_of(image);
-	uint64_t written_ns = time_ns(loaded->status.st_mtim);
+	uint64_t written_ns = timespec_ns(loaded->status.st_mtim);
 	if (wall_ns && wall_ns < written_ns && written_ns <= clock_now_ns(CLOCK_REALTIME))
 		return false;
 	if (loaded->lease_ended_ns)
