@@ -56,20 +56,27 @@ void mapped_file_guard(void)
 
 struct error *mapped_file_init(struct mapped_file *file, int fd)
 {
+	return mapped_file_init_part(file, fd, 0, UINT64_MAX);
+}
+
+struct error *mapped_file_init_part(struct mapped_file *file, int fd, uint64_t offset,
+				    uint64_t size)
+{
 	*file = (struct mapped_file){ 0 };
 	struct stat status;
 	if (fstat(fd, &status))
 		return error_errno("cannot read");
-	if (!status.st_size)
+	size = MIN(size, status.st_size - MIN(offset, (uint64_t)status.st_size));
+	if (!size)
 		return NULL;
-	void *data = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+	void *data = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, offset);
 	if (data == MAP_FAILED)
 		return error_errno("cannot map");
-	file->bytes = (struct span){ data, status.st_size };
+	file->bytes = (struct span){ data, size };
 	file->region = region_acquire();
 	file->region->cut = false;
 	file->region->start = (uintptr_t)data;
-	file->region->size = status.st_size;
+	file->region->size = size;
 	return NULL;
 }
 

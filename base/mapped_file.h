@@ -18,6 +18,10 @@ struct mapped_file {
 /** Maps a regular file whole. The descriptor stays the caller's. */
 MUST_CHECK struct error *mapped_file_init(struct mapped_file *file, int fd);
 
+/** The same for as much of a part as the file has. The offset is a multiple of the page size. */
+MUST_CHECK struct error *mapped_file_init_part(struct mapped_file *file, int fd, uint64_t offset,
+					       uint64_t size);
+
 /** Reads a pipe to its end into a scratch file, after `head`, which was read from it already. */
 MUST_CHECK struct error *mapped_file_init_spooling(struct mapped_file *file, struct span head,
 						   int fd);

@@ -4,6 +4,7 @@
 
 #include "kernel/losses.h"
 #include "resolve/archive/hit_names.h"
+#include "resolve/archive/member_mappings.h"
 #include "resolve/archive/moved_text.h"
 #include "resolve/archive/node_bound.h"
 #include "resolve/archive/sample_counter.h"
@@ -298,6 +299,7 @@ static void add_mapping(struct archive *a, const struct record *record)
 	struct record_builder builder = { &moved, events, record->time };
 	moved_text_build_records(&builder, a->tasks, record);
 	add_record(a, record);
+	member_mapping_build_record(&builder, a->tasks, record);
 	struct record text;
 	for (size_t at = 0; at < moved.size; at += text.size) {
 		const uint8_t *bytes = moved.data + at;

@@ -79,6 +79,13 @@ struct binary *binary_set_add(struct binary_set *set, const struct binary *patte
 /** Notes a time at which the binary was mapped. A file that is newer is not that binary. */
 void binary_note_mapping(struct binary *binary, uint64_t time);
 
+/**
+ * If a mapping of `container` is of the code of an ELF file inside it, as in an Android app, gives
+ * that file's binary and the mapping's offset in it. Else NULL. Only one thread may call it.
+ */
+struct binary *binary_mapped_member(struct binary *container, const struct mmap_record *mmap,
+				    uint64_t *file_offset);
+
 /** The binary of a mapping record. Anonymous code gives NULL: its binary is its process's. */
 struct binary *binary_set_add_mapped(struct binary_set *set, const struct mmap_record *mmap,
 				     unsigned cpumode);

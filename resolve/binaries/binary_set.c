@@ -119,6 +119,9 @@ void binary_set_destroy(struct binary_set *set)
 		return;
 	leases_destroy(set->leases);
 	buffer_deinit(&set->rewritten);
+	vector_for_each(image, &set->spare_images)
+		elf_image_destroy(*image);
+	vector_deinit(&set->spare_images);
 	vector_for_each(binary, &set->binaries)
 		files_deinit((*binary)->files);
 	vector_deinit(&set->binaries);
@@ -130,6 +133,8 @@ void binary_set_destroy(struct binary_set *set)
 	vector_deinit(&set->jit_processes);
 	hash_map_deinit(&set->jit_process_ids);
 	hash_map_deinit(&set->ids);
+	hash_map_deinit(&set->member_ids);
+	vector_deinit(&set->members);
 	hash_map_deinit(&set->parents);
 	hash_map_deinit(&set->older_parents);
 	hash_map_deinit(&set->listed_ids);

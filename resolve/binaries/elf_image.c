@@ -134,7 +134,13 @@ static bool has_sane_header(struct span file)
 	       !load_u64(file.data + offsetof(Elf64_Ehdr, e_shoff), false);
 }
 
-struct error *elf_image_create(int fd, const char *path, struct elf_image **result)
+struct error *elf_image_create(int fd, const char *path, struct elf_image **image)
+{
+	return elf_image_create_part(fd, path, 0, UINT64_MAX, image);
+}
+
+struct error *elf_image_create_part(int fd, const char *path, uint64_t offset, uint64_t size,
+				    struct elf_image **result)
 {
 	struct loaded_image *loaded = NEW(struct loaded_image);
 	pthread_mutex_init(&loaded->lock, NULL);
@@ -143,8 +149,13 @@ struct error *elf_image_create(int fd, const char *path, struct elf_image **resu
 	loaded->watched_fd = -1;
 	if (fstat(fd, &loaded->status))
 		return error_errno("cannot read");
-	TRY(mapped_file_init(&loaded->file, fd));
-	image->bytes = loaded->file.bytes;
+	// Our pages may be larger than those of the machine that mapped the part.
+	uint64_t lead = offset % getpagesize();
+	TRY(mapped_file_init_part(&loaded->file, fd, offset - lead, lead + MIN(size, INT64_MAX)));
+	struct cursor mapped = cursor_of(loaded->file.bytes.data, loaded->file.bytes.size, false);
+	cursor_bytes(&mapped, lead);
+	image->bytes = cursor_span(&mapped, mapped.left, 1);
+	image->container_offset = offset;
 	if (!has_sane_header(image->bytes))
 		return error_new(ERR_CORRUPT, "it is not an ELF program or library");
 	elf_version(EV_CURRENT);

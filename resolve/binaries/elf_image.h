@@ -21,6 +21,7 @@ struct elf_image {
 	struct span bytes;
 	const char *path; // at which it was found, as the recorded process would have named it
 	struct build_id build_id;
+	uint64_t container_offset; // of its bytes, if they are only a part of their file
 
 	bool has_code;	   // a separate debug file has only the headers of its binary's code
 	bool is_cut_short; // its section headers lie past its end
@@ -35,6 +36,8 @@ struct elf_image {
 /** ERR_CORRUPT unless the file is ELF. The image needs no descriptor, and this stays the caller's.
  */
 MUST_CHECK struct error *elf_image_create(int fd, const char *path, struct elf_image **image);
+MUST_CHECK struct error *elf_image_create_part(int fd, const char *path, uint64_t offset,
+					       uint64_t size, struct elf_image **image);
 void elf_image_destroy(struct elf_image *image);
 DEFINE_CLEANUP(struct elf_image, elf_image_destroy)
 

@@ -58,24 +58,43 @@ static struct elf_image *keep(struct binary_set *set, const struct search *searc
 	return search->found;
 }
 
-static void pin_binary(struct binary_set *set, struct binary *binary,
-		       const struct mmap_record *mmap)
+/** `root` is the process's if that is not ours, and else -1. */
+static void search_mapped_file(struct search *code, const struct mmap_record *mmap, int root)
+{
+	const char *path = code->binary->file.path;
+	search_descriptor(code, process_open_mapped(mmap));
+	if (!code->found)
+		search_descriptor(code, process_open_executable(mmap->pid));
+	if (!code->found && root >= 0)
+		search_descriptor(code, root_open_regular(root, path, LINKS_REFUSED));
+	if (!code->found)
+		search_descriptor(code, root_open_regular(AT_FDCWD, path, LINKS_REFUSED));
+}
+
+/** Pins the mapped file or, given a query, that member of it. */
+static void pin_binary(struct binary_set *set, struct binary *mapped,
+		       const struct mmap_record *mmap, const struct member_query *query)
 {
 	int32_t pid = mmap->pid;
 	AUTO_CLOSE int root = open_inherited_root(set, &pid);
 	bool in_container = root >= 0 && !root_is_ours(root);
-	const char *path = binary->file.path;
 
 	int fd;
-	struct search code = { SEARCH_CODE, binary, binary->file.build_id, .found_fd = &fd };
-	search_descriptor(&code, process_open_mapped(mmap));
-	if (!code.found)
-		search_descriptor(&code, process_open_executable(mmap->pid));
-	if (!code.found && in_container)
-		search_descriptor(&code, root_open_regular(root, path, LINKS_REFUSED));
-	if (!code.found)
-		search_descriptor(&code, root_open_regular(AT_FDCWD, path, LINKS_REFUSED));
+	struct search code = { SEARCH_CODE, mapped, mapped->file.build_id, .member = query,
+			       .found_fd = &fd };
+	search_mapped_file(&code, mmap, in_container ? root : -1);
+	struct binary *binary = query ? member_add(mapped, mmap->file_offset, code.found) : mapped;
+	if (!binary)
+		return;
 	struct elf_image *image = keep(set, &code);
+	if (query)
+		mapped->files->pinned_member = image;
+	if (binary->files->pinned) {
+		// The same member was mapped before. This image only shows when its container
+		// changes.
+		vector_push(&set->spare_images, image);
+		return;
+	}
 	binary->files->pinned = image;
 	if (in_container)
 		binary->files->container_pid = pid;
@@ -108,7 +127,7 @@ static struct binary *choose_version(struct binary_set *set, struct binary *firs
 				     struct record *record, struct mmap_record mmap)
 {
 	struct binary *version = first->files->last_version ?: first;
-	const struct elf_image *image = version->files->pinned;
+	const struct elf_image *image = version->files->pinned ?: version->files->pinned_member;
 	if (image ? !elf_image_was_file_at(image, binary_set_wall_ns(set, record->time))
 		  : version->files->was_overwritten) {
 		mmap.file.generation = version->file.generation + NEXT_VERSION;
@@ -139,15 +158,20 @@ static void pin_mapping(struct binary_set *set, struct record *record,
 		binary = choose_version(set, binary, record, *mmap);
 	binary_note_mapping(binary, record->time);
 	struct binary_files *files = binary->files;
-	if (files->pinned || files->pinned_dump >= 0 || set->pinned_count >= MAX_PINNED ||
-	    files->pin_attempts >= MAX_ATTEMPTS)
+	if (files->pinned || files->pinned_dump >= 0 || set->pinned_count >= MAX_PINNED)
 		return;
-	files->pin_attempts++;
-	const char *name = basename(binary->file.path);
-	if (text_starts_with(name, "jit-") && text_ends_with(name, ".dump"))
-		pin_dump(set, binary, mmap);
-	else
-		pin_binary(set, binary, mmap);
+	if (!files->pinned_member && files->pin_attempts < MAX_ATTEMPTS) {
+		files->pin_attempts++;
+		const char *name = basename(binary->file.path);
+		if (text_starts_with(name, "jit-") && text_ends_with(name, ".dump"))
+			pin_dump(set, binary, mmap);
+		else
+			pin_binary(set, binary, mmap, NULL);
+	}
+	if (member_is_worth_seeking(binary, mmap->file_offset))
+		pin_binary(
+			set, binary, mmap,
+			&(struct member_query){ .start = mmap->file_offset, .size = mmap->size });
 }
 
 void binary_set_pin(struct binary_set *set, struct record *record)

@@ -84,7 +84,10 @@ static void consider(struct search *search, int opened, const char *path, enum e
 	if (fd < 0 || search->found || search->binary->files->was_overwritten)
 		return;
 	CLEANUP(elf_image_destroy_at) struct elf_image *image = NULL;
-	CLEANUP(error_destroy_at) struct error *err = elf_image_create(fd, path, &image);
+	CLEANUP(error_destroy_at)
+	struct error *err =
+		search->member ? container_file_open_member(fd, path, search->member, &image)
+			       : elf_image_create(fd, path, &image);
 	if (err) {
 		note_fault(search, NAMES_UNREADABLE);
 		note_rejection(search, path, err->message);
@@ -233,10 +236,25 @@ static void visit_vmlinux(struct search *search, struct tree tree, const char *r
 		try_path(search, tree, BUILD_ID_ONLY, formats[i], release);
 }
 
+/** A folder's name may end as a container's does, so each way to split the path is tried. */
+static void try_containers(struct search *search, struct tree tree, enum evidence evidence,
+			   const char *path)
+{
+	for (const char *end = path; (end = strstr(end, MEMBER_SEPARATOR)); end++) {
+		struct member_query query = { .name = end + strlen(MEMBER_SEPARATOR) };
+		search->member = &query;
+		try_path(search, tree, evidence, "%.*s", (int)(end - path), path);
+		search->member = NULL;
+	}
+}
+
 static void visit_binary(struct search *search, struct tree tree, const char *path)
 {
+	enum evidence evidence = *tree.prefix ? VOUCHED_FOR : AT_RECORDED_PATH;
 	if (*path == '/')
-		try_path(search, tree, *tree.prefix ? VOUCHED_FOR : AT_RECORDED_PATH, "%s", path);
+		try_path(search, tree, evidence, "%s", path);
+	if (*path == '/' && !search->member)
+		try_containers(search, tree, evidence, path);
 	try_by_id(search, tree, "/usr/lib", "");
 }
 

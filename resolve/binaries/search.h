@@ -8,7 +8,7 @@
 
 #include "format/names.h"
 #include "resolve/binaries/binary.h"
-#include "resolve/binaries/elf_image.h"
+#include "resolve/binaries/container_file.h"
 
 enum search_goal {
 	SEARCH_CODE,
@@ -21,6 +21,8 @@ struct search {
 	const struct binary *binary;
 	struct build_id build_id;     // that the file must have, unless it is empty
 	const struct elf_image *code; // SEARCH_DEBUG: the binary's image, or NULL
+	const struct member_query
+		*member; // if set, each file is a container, and this is sought in it
 
 	struct elf_image *found; // the caller's
 	enum name_quality fault; // why nothing was found: the most telling cause that was met

@@ -36,11 +36,16 @@ struct binary_files {
 	struct binary *_Atomic dump; // the file that its process mapped as its jitdump
 	_Atomic uint64_t ended_ns;   // since the epoch: its perf map is no newer. Or 0.
 
-	// Only binary_set_pin() writes these, and it takes no lock that a slow search may have.
+	atomic_uint member_misses; // mappings in which a member was sought in vain
+
+	// While recording only binary_set_pin() writes these, and it takes no lock that a slow
+	// search may have.
 	struct elf_image *_Atomic pinned, *_Atomic pinned_debug;
 	atomic_int pinned_dump;	  // a descriptor, if the file is a jitdump; else -1
 	atomic_int container_pid; // a process that found the file in a root other than ours, or 0
 	unsigned pin_attempts;
+	const struct elf_image
+		*pinned_member;	     // of a container file: any one, which it does not own
 	struct binary *last_version; // of a file without a build id that was overwritten, or NULL
 
 	pthread_mutex_t lock; // for the rest
@@ -80,6 +85,12 @@ struct jit_process {
 	int last_map;		     // a copy from then, or -1
 };
 
+/** A binary inside a container file. */
+struct mapped_member {
+	struct binary *binary;
+	uint64_t offset; // of its first byte
+};
+
 struct binary_set {
 	const struct trace_info *info;
 	const struct binary_search *search;
@@ -93,14 +104,17 @@ struct binary_set {
 	struct hash_map parents, older_parents; // by pid, for recent forks
 	unsigned pinned_count;
 	size_t kept_map_bytes;
-	struct leases *leases;	 // once anything is pinned
-	struct buffer rewritten; // a record
+	struct leases *leases;			 // once anything is pinned
+	struct buffer rewritten;		 // a record
+	VECTOR(struct elf_image *) spare_images; // of members that were pinned already
 
 	pthread_mutex_t lock; // for the rest
 	struct hash_map ids;
 	VECTOR(struct binary *) binaries; // by id - 1
 	struct hash_map jit_process_ids;  // by pid
 	VECTOR(struct jit_process) jit_processes;
+	struct hash_map member_ids; // by a mapping's offset and its container's id
+	VECTOR(struct mapped_member) members;
 	struct arena arena;
 };
 
@@ -112,6 +126,13 @@ bool jit_process_may_be(const struct binary *binary, const struct process_status
 
 /** Copies out what the recorder knows of a BINARY_JIT's process, if anything. */
 bool jit_process_find(const struct binary *binary, struct jit_process *process);
+
+/** Whether a mapping at that offset may be of a member that is not known yet. */
+bool member_is_worth_seeking(const struct binary *container, uint64_t file_offset);
+
+/** Notes what a search for it found. Returns the member's binary, or NULL if the image is NULL. */
+struct binary *member_add(struct binary *container, uint64_t file_offset,
+			  const struct elf_image *image);
 
 /** Takes one from the number of descriptors that may be kept open, if any is left. */
 static inline bool binary_set_may_keep_descriptor(struct binary_set *set)

@@ -413,6 +413,8 @@ static void apply_mmap(struct tasks *tasks, const struct mmap_record *mmap, unsi
 		process = thread->process;
 		mapping.binary = mapping.binary ?: jit_of(tasks, process);
 		binary_note_mapping(mapping.binary, time);
+		mapping.binary = binary_mapped_member(mapping.binary, mmap, &mapping.file_offset)
+					 ?: mapping.binary;
 		if (!fnmatch("*/jit-[0-9]*.dump*", mmap->file.path, 0))
 			binary_note_jit_dump(jit_of(tasks, process), &mmap->file);
 		if (mapping.binary->kind == BINARY_VDSO)
