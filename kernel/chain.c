@@ -17,6 +17,7 @@ const char *chain_end_name(enum chain_end end)
 		[CHAIN_TOO_DEEP] = "depth limit",
 		[CHAIN_UNKNOWN_ARCH] = "unsupported architecture",
 		[CHAIN_PAGE_ABSENT] = "stack page not present",
+		[CHAIN_JOINED] = "joined to root",
 	};
 	return end < CHAIN_END_COUNT ? names[end] : "unknown";
 }

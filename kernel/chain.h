@@ -30,12 +30,14 @@ enum chain_end {
 	CHAIN_TOO_DEEP,	    // the kernel's depth limit, or ours
 	CHAIN_UNKNOWN_ARCH, // no unwinder for the architecture
 	CHAIN_PAGE_ABSENT,  // the copy stops early, at a page that was not in memory
+
+	CHAIN_JOINED, // whole, with an outer part that was read from the thread at another time
 	CHAIN_END_COUNT,
 };
 
 static inline bool chain_is_truncated(enum chain_end end)
 {
-	return end >= CHAIN_FIRST_TRUNCATED;
+	return end >= CHAIN_FIRST_TRUNCATED && end != CHAIN_JOINED;
 }
 
 /** A few words for people and for SQL, such as "no unwind rule". */

@@ -64,6 +64,7 @@ static void *work(void *argument)
 		worker->backlog -= batch->bytes.size;
 		merge_add(&merge, batch);
 		archive_until(worker, &merge, complete_until);
+		archive_advance(worker->archive, complete_until);
 
 		uint64_t now_ns = clock_now_ns(CLOCK_MONOTONIC);
 		// After the last batch come the closing of events and the lookup of lines. Either
@@ -85,6 +86,7 @@ struct worker *worker_start(const struct archive_config *config, const struct pl
 {
 	struct worker *worker = NEW(struct worker);
 	worker->config = *config;
+	worker->config.live_clock = &plan->options->clock;
 	worker->plan = plan;
 	worker->duplicates = duplicates;
 	queue_init(&worker->submitted, 0);

@@ -41,6 +41,8 @@ static bool define_context(struct sample_decoder *d)
 	uint64_t flags = cursor_varint(c), lane = cursor_varint(c);
 	if (index >= d->events->all.count || chain_end > UINT8_MAX || lane > d->lane_times.count)
 		return false;
+	if (chain_end == CHAIN_ROOT && flags & CONTEXT_JOINED)
+		chain_end = CHAIN_JOINED;
 	struct decoded_context context = {
 		.event = d->events->all.items[index],
 		.layout = head_layout_of(d->events->all.items[index]),

@@ -50,8 +50,9 @@ static struct context_memory *put_context(struct sample_encoder *e, const struct
 		*id = e->contexts.count;
 		struct buffer *out = &e->columns.planes[SAMPLE_DEFINITIONS];
 		buffer_add_varint(out, record->event->index);
-		buffer_add_varint(out, record->chain_end);
-		buffer_add_varint(out, flags);
+		bool joined = record->chain_end == CHAIN_JOINED;
+		buffer_add_varint(out, joined ? CHAIN_ROOT : record->chain_end);
+		buffer_add_varint(out, flags | (joined ? CONTEXT_JOINED : 0));
 		buffer_add_varint(out, lane);
 		buffer_add(out, head, layout->size);
 		e->dictionary_size += ENTRY_COST + layout->size;

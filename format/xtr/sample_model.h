@@ -38,6 +38,7 @@ enum tail_code {
 enum context_flag {
 	CONTEXT_CHAIN_BESIDE = 1, // the stack's chain is record.chain, and the record's own is tail
 	CONTEXT_HAS_TAIL = 2,
+	CONTEXT_JOINED = 4, // CHAIN_ROOT stands for CHAIN_JOINED, which older readers take for cut
 };
 
 enum {

@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "kernel/losses.h"
+#include "resolve/archive/held_records.h"
 #include "resolve/archive/hit_names.h"
 #include "resolve/archive/member_mappings.h"
 #include "resolve/archive/moved_text.h"
@@ -15,6 +16,7 @@ enum {
 	RECENT_BITS = 14,
 	RECENT_STACK_BITS = 16,
 	BRANCH_SIZE = 24,
+	MOST_HELD_BYTES = 64 << 20, // beyond which joins are judged early
 };
 
 #define USER_STATE (PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
@@ -25,6 +27,8 @@ struct archive {
 	struct tasks *tasks;
 	const struct address_space *kernel;
 	struct unwinder *unwinder;
+	struct stack_joiner *joiner; // or NULL
+	struct held_records held;
 	struct symbolizer *symbolizer;
 	struct xtr_writer *writer;
 	struct hit_names *names;
@@ -98,6 +102,8 @@ struct archive *archive_create(const struct archive_config *config)
 	a->tasks = tasks_create(config->binaries, NULL, 0);
 	a->kernel = tasks_kernel(a->tasks);
 	a->unwinder = unwinder_create(config->info);
+	if (config->live_clock)
+		a->joiner = stack_joiner_create(a->unwinder, *config->live_clock);
 	a->symbolizer =
 		symbolizer_create(config->info, config->stored, config->search, DETAIL_LINES);
 
@@ -117,6 +123,8 @@ void archive_destroy(struct archive *a)
 	hit_names_destroy(a->names);
 	xtr_writer_destroy(a->writer);
 	symbolizer_destroy(a->symbolizer);
+	held_records_deinit(&a->held);
+	stack_joiner_destroy(a->joiner);
 	unwinder_destroy(a->unwinder);
 	tasks_destroy(a->tasks);
 	hash_map_deinit(&a->in_exec);
@@ -198,24 +206,61 @@ static void rewrite(struct archive *a, struct decoded_record *d)
 	decoded_record_fill(d);
 }
 
-/** Returns true when it is time to flush. */
-static bool store(struct archive *a, struct decoded_record *d)
+static void write_pending(struct archive *a)
+{
+	hit_names_write_functions(a->names);
+	xtr_writer_cover_nodes(a->writer, a->nodes.count);
+	xtr_writer_flush(a->writer);
+}
+
+/** Writes held records, up to the first join that is not due by `time`. */
+static void release_held(struct archive *a, uint64_t time)
+{
+	for (const struct held_record *next; (next = a->held.first);) {
+		if (next->is_proposed && next->record.time + JOIN_DELAY_NS > time &&
+		    a->held.size <= MOST_HELD_BYTES)
+			return;
+		AUTO_FREE struct held_record *first = held_records_take(&a->held);
+		AUTO_FREE struct held_record *cut =
+			first->is_proposed ? held_records_take(&a->held) : NULL;
+		struct decoded_record d;
+		d.record = first->record;
+		if (cut && stack_joiner_believes(a->joiner, &first->proposal))
+			a->totals.truncated -= !chain_is_truncated(d.record.chain_end);
+		else if (cut)
+			d.record = cut->record;
+		decoded_record_fill(&d);
+		if (xtr_writer_add(a->writer, &d))
+			write_pending(a);
+	}
+}
+
+/** `proposal` is for the joined form of the sample that comes next, or NULL. */
+static bool store_or_hold(struct archive *a, struct decoded_record *d,
+			  const struct join_proposal *proposal)
 {
 	if (d->record.event)
 		d->record.event = a->stored_events.all.items[d->record.event->index];
-	return xtr_writer_add(a->writer, d);
+	if (likely(!a->held.first && !proposal))
+		return xtr_writer_add(a->writer, d);
+	held_records_add(&a->held, &d->record, proposal);
+	if (!proposal && a->held.size > MOST_HELD_BYTES)
+		release_held(a, a->time);
+	return false;
 }
 
-/** The same for a sample that could be decoded, which is unwound and named too. */
-static bool store_sample(struct archive *a, struct decoded_record *d)
+/** Returns true when it is time to flush. */
+static bool store(struct archive *a, struct decoded_record *d)
+{
+	return store_or_hold(a, d, NULL);
+}
+
+/** The same for a sample that has its chain, which is named too. */
+static inline bool store_unwound(struct archive *a, struct decoded_record *d,
+				 const struct thread *thread, const struct join_proposal *proposal)
 {
 	struct record *record = &d->record;
 	const struct event *event = record->event;
-	struct thread *thread = tasks_sampled_thread(a->tasks, d->fields.pid, d->fields.tid,
-						     record_cpumode(record));
-	if (a->config.ledger)
-		cpu_ledger_add_sample(a->config.ledger, event, thread, d->fields.period);
-	sample_unwind(a->unwinder, thread, d);
 	struct sample_place place = sample_place_of(record, &d->fields, thread);
 	if (event_samples(event, PERF_SAMPLE_BRANCH_STACK))
 		note_branches(a, place.process, d->fields.extras.branches, record->big_endian);
@@ -233,11 +278,12 @@ static bool store_sample(struct archive *a, struct decoded_record *d)
 		rewrite(a, d);
 	}
 	enum chain_end end = chain_end_of(record, place.chain);
-	a->totals.truncated += chain_is_truncated(end);
+	a->totals.truncated += !proposal && chain_is_truncated(end);
 	a->totals.shortened += record->chain_end == CHAIN_SHORTENED;
-	bool is_full = store(a, d);
+	bool is_full = store_or_hold(a, d, proposal);
 
-	node_bound_add_sample(&a->nodes);
+	if (!proposal)
+		node_bound_add_sample(&a->nodes);
 	if (unlikely(*recent != hash)) {
 		*recent = hash;
 		chain_steps_read(&a->steps, &place);
@@ -248,11 +294,33 @@ static bool store_sample(struct archive *a, struct decoded_record *d)
 	return is_full;
 }
 
-static void write_pending(struct archive *a)
+static void propose_join(struct archive *a, struct decoded_record *d, const struct thread *thread)
 {
-	hit_names_write_functions(a->names);
-	xtr_writer_cover_nodes(a->writer, a->nodes.count);
-	xtr_writer_flush(a->writer);
+	struct join_proposal proposal;
+	struct span chain = stack_joiner_propose(a->joiner, thread, d, &proposal);
+	if (!chain.size)
+		return;
+	struct decoded_record joined = *d;
+	joined.record.chain = chain;
+	joined.record.chain_end = CHAIN_JOINED;
+	decoded_record_set_key(&joined);
+	store_unwound(a, &joined, thread, &proposal);
+}
+
+/** As store(), for a sample that could be decoded. */
+static bool store_sample(struct archive *a, struct decoded_record *d)
+{
+	const struct record *record = &d->record;
+	struct thread *thread = tasks_sampled_thread(a->tasks, d->fields.pid, d->fields.tid,
+						     record_cpumode(record));
+	if (a->config.ledger)
+		cpu_ledger_add_sample(a->config.ledger, record->event, thread, d->fields.period);
+	sample_unwind(a->unwinder, thread, d);
+	if (unlikely(record->chain_end == CHAIN_COPY_ENDED ||
+		     record->chain_end == CHAIN_PAGE_ABSENT) &&
+	    a->joiner && thread)
+		propose_join(a, d, thread);
+	return store_unwound(a, d, thread, NULL);
 }
 
 /** Returns whether what the ledger makes of the record stands in for it. */
@@ -316,6 +384,14 @@ void archive_add(struct archive *a, const struct record *record)
 		add_record(a, record);
 }
 
+void archive_advance(struct archive *a, uint64_t time)
+{
+	if (!a->joiner)
+		return;
+	release_held(a, time);
+	stack_joiner_advance(a->joiner, time);
+}
+
 void archive_flush(struct archive *a)
 {
 	if (archive_error(a))
@@ -333,6 +409,7 @@ const struct error *archive_error(const struct archive *a)
 
 struct error *archive_finish(struct archive *a, const char *damage, struct archive_totals *totals)
 {
+	archive_advance(a, UINT64_MAX);
 	// The samples are safe in the file before the wait for lines begins.
 	write_pending(a);
 	a->totals.cancelled = !archive_error(a) && !hit_names_finish(a->names, a->config.progress,

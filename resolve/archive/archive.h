@@ -21,6 +21,7 @@ struct archive_config {
 	const struct name_store *stored; // names that are already known, or NULL
 	struct binary_set *binaries;
 	struct cpu_ledger *ledger; // a recorder's, or NULL
+	const int *live_clock;	   // the records', if their threads live and can be read; or NULL
 	const struct binary_search *search;
 	bool keep_stacks;      // else registers and stack copies are replaced by their chain
 	progress_fn *progress; // for archive_finish(), or NULL
@@ -54,7 +55,13 @@ DEFINE_CLEANUP(struct archive, archive_destroy)
  */
 void archive_add(struct archive *archive, const struct record *record);
 
-/** Makes all that was added readable, with function names and whatever lines are ready. */
+/**
+ * Says that all records before `time` have been added, or all of them if it is UINT64_MAX. With a
+ * live clock it must be called often: a cut stack holds records back for JOIN_DELAY_NS.
+ */
+void archive_advance(struct archive *archive, uint64_t time);
+
+/** Makes all that is not held back readable, with function names and whatever lines are ready. */
 void archive_flush(struct archive *archive);
 
 /** The failure so far, or NULL. */

@@ -159,12 +159,19 @@ bool process_read_status(int32_t pid, struct process_status *status)
 	return true;
 }
 
+size_t process_read_available(int32_t pid, const struct process_status *status, uint64_t address,
+			      void *bytes, size_t size)
+{
+	struct iovec ours = { bytes, size }, theirs = { (void *)(uintptr_t)address, size };
+	ssize_t copied =
+		status->user == geteuid() ? process_vm_readv(pid, &ours, 1, &theirs, 1, 0) : 0;
+	return MAX(copied, 0);
+}
+
 bool process_read_memory(int32_t pid, const struct process_status *status, uint64_t address,
 			 void *bytes, size_t size)
 {
-	struct iovec ours = { bytes, size }, theirs = { (void *)(uintptr_t)address, size };
-	return status->user == geteuid() &&
-	       process_vm_readv(pid, &ours, 1, &theirs, 1, 0) == (ssize_t)size;
+	return process_read_available(pid, status, address, bytes, size) == size;
 }
 
 char *path_before_deletion(const char *path)

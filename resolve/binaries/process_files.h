@@ -43,5 +43,9 @@ bool process_read_status(int32_t pid, struct process_status *status);
 bool process_read_memory(int32_t pid, const struct process_status *status, uint64_t address,
 			 void *bytes, size_t size);
 
+/** The same, up to the first page that cannot be read. Returns the number of bytes. */
+size_t process_read_available(int32_t pid, const struct process_status *status, uint64_t address,
+			      void *bytes, size_t size);
+
 /** The path without the mark that the kernel puts on a deleted file's. The caller frees it. */
 char *path_before_deletion(const char *path);

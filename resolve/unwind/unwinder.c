@@ -271,10 +271,9 @@ static enum chain_end add_user_part(struct unwinder *unwinder, struct walk *walk
 	return end;
 }
 
-/** Leaves the walk without an architecture if the sample has no registers that we know. */
-static void walk_init(struct walk *walk, struct unwinder *unwinder,
-		      const struct address_space *space, const struct event *event,
-		      const struct sample_extras *extras)
+void unwinder_start_walk(struct unwinder *unwinder, struct walk *walk,
+			 const struct address_space *space, const struct event *event,
+			 const struct sample_extras *extras)
 {
 	uint64_t abi = extras->user_registers.abi;
 	const struct architecture *arch =
@@ -292,6 +291,16 @@ static struct span chain_made(const struct unwinder *unwinder)
 {
 	return (struct span){ (const uint8_t *)unwinder->words,
 			      unwinder->count * sizeof(*unwinder->words) };
+}
+
+enum chain_end unwinder_walk(struct unwinder *unwinder, struct walk *walk, struct span *callers)
+{
+	unwinder->count = 0;
+	enum chain_end end =
+		walk_copy(unwinder, walk, walk_rule(walk, walk_pc(walk), !walk->interrupted));
+	*callers = (struct span){ (const uint8_t *)(unwinder->words + WORDS_OF_SAMPLED_FRAME),
+				  (unwinder->count - WORDS_OF_SAMPLED_FRAME) * sizeof(uint64_t) };
+	return end;
 }
 
 /**
@@ -325,7 +334,7 @@ void unwinder_unwind(struct unwinder *unwinder, const struct address_space *spac
 	unsigned cpumode = record_cpumode(record);
 	bool in_kernel = cpumode == PERF_RECORD_MISC_KERNEL;
 	struct walk walk;
-	walk_init(&walk, unwinder, space, record->event, extras);
+	unwinder_start_walk(unwinder, &walk, space, record->event, extras);
 	// A chain that stands in for the sample's own is the kernel's only if nobody unwound it.
 	if (!record->chain.size || record->chain_end != CHAIN_AS_RECORDED)
 		record->chain = fields->chain;
@@ -355,7 +364,7 @@ void unwinder_unwind(struct unwinder *unwinder, const struct address_space *spac
 	enum chain_end end = add_user_part(unwinder, &walk, rule, in_kernel, in_exec, chain);
 	if (unlikely(end == CHAIN_UNMAPPED || end == CHAIN_BAD_RULE) &&
 	    unwinder->count == kernel_count + WORDS_OF_SAMPLED_FRAME) {
-		walk_init(&walk, unwinder, space, record->event, extras);
+		unwinder_start_walk(unwinder, &walk, space, record->event, extras);
 		if ((rule = replace_wrong_table(walk, rule))) {
 			unwinder->count = kernel_count;
 			end = add_user_part(unwinder, &walk, rule, in_kernel, in_exec, chain);
@@ -374,7 +383,7 @@ struct span unwinder_mend_leaf(struct unwinder *unwinder, const struct address_s
 {
 	const struct span none = { 0 };
 	struct walk walk;
-	walk_init(&walk, unwinder, space, record->event, &fields->extras);
+	unwinder_start_walk(unwinder, &walk, space, record->event, &fields->extras);
 	if (!walk.arch || walk.arch->fp == NO_SLOT || fields->chain.size >= sizeof(unwinder->words))
 		return none;
 

@@ -44,6 +44,19 @@ static inline bool event_follows_frame_pointers(const struct event *event)
 void unwinder_unwind(struct unwinder *unwinder, const struct address_space *space, bool in_exec,
 		     const struct sample_fields *fields, struct record *record);
 
+struct walk;
+
+/** Leaves the walk without an architecture if the sample has no registers that we know. */
+void unwinder_start_walk(struct unwinder *unwinder, struct walk *walk,
+			 const struct address_space *space, const struct event *event,
+			 const struct sample_extras *extras);
+
+/**
+ * Takes a walk on as far as its stack goes. `callers` are the chain's words after the frame that it
+ * was at, until the unwinder is next used.
+ */
+enum chain_end unwinder_walk(struct unwinder *unwinder, struct walk *walk, struct span *callers);
+
 /** The sample_regs_user that unwinding needs on this machine, or 0 if it has no unwinder. */
 uint64_t unwinder_host_registers(void);
 

@@ -148,6 +148,8 @@ class SampleSegment:
 
     def define_context(self, plane):
         event, end, flags, lane = (plane.varint() for _ in range(4))
+        if end == 1 and flags & 4:
+            end = 12
         sampled = self.sample_types[event]
         offsets = {field: 8 + 8 * i for i, field in enumerate(f for f in HEAD if sampled & f)}
         head = plane.take(8 + 8 * len(offsets))

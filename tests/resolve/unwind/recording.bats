@@ -9,6 +9,13 @@ share() {
 		PATTERN=$1 awk '{ all += $NF } $0 ~ ENVIRON["PATTERN"] { n += $NF } END { print 100 * n / all }'
 }
 
+# The reason why most of t.xtr's stacks end, and whether they are truncated.
+commonest_end() {
+	rm -f t.db
+	xconv t.xtr -o t.db
+	sqlite3 t.db 'SELECT reason, truncated FROM stack_ends ORDER BY samples DESC LIMIT 1'
+}
+
 @test "the kernel's chain continues a stack beyond the copy, where frame pointers prove it" {
 	needs_recording
 	local descents
@@ -18,15 +25,40 @@ share() {
 	between 80 "$(share ";main;${descents}work")" 100
 }
 
-@test "without frame pointers such a stack is marked, with its reason" {
+@test "without frame pointers such a stack is joined to what is read from the thread" {
 	needs_recording
 	[[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
-	workload brief_work.c -DDEPTH=60 -fomit-frame-pointer
-	xrec -o t.xtr -- ./brief_work 60 2>/dev/null
-	between 80 "$(share '^brief_work;\[truncated\];(descend;)+work')" 100
-	same "$(share ';main;.*work')" 0
-	xconv t.xtr -o t.db
-	same "$(sqlite3 t.db 'SELECT reason FROM stack_ends ORDER BY samples DESC LIMIT 1')" "end of stack copy"
+	local keep
+	workload brief_work.c -DDEPTH=100 -fomit-frame-pointer
+	for keep in "" --keep-stacks; do
+		run -0 xrec $keep -o t.xtr -- ./brief_work 800
+		[[ $output != *truncated* ]]
+		between 80 "$(share "^brief_work;_start;.*;main;$(printf 'descend;%.0s' {0..100})work")" 100
+		same "$(commonest_end)" "joined to root|0"
+	done
+}
+
+@test "a stack stays cut, with its reason, under callers that take turns" {
+	needs_recording
+	[[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
+	local turns
+	workload deep_twins.c -fomit-frame-pointer
+	for turns in "100 100" "20000 20000" "20000 2000"; do
+		# shellcheck disable=SC2086
+		xrec -o t.xtr -- ./deep_twins $turns 500 2>/dev/null
+		between 80 "$(share '^deep_twins;\[truncated\];(descend;)+work')" 100
+		between 0 "$(share ';left;.*for_right|;right;.*for_left')" 0.5
+		same "$(commonest_end)" "end of stack copy|1"
+	done
+}
+
+@test "a caller that was gone before the first read is not taken for its successor" {
+	needs_recording
+	[[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
+	workload deep_twins.c -fomit-frame-pointer
+	xrec -o t.xtr -- ./deep_twins 10000 800000 1 2>/dev/null
+	between 0.5 "$(share 'for_left')" 5
+	same "$(share ';right;.*for_left')" 0
 }
 
 @test "generated code keeps its callers in prologues and epilogues" {
