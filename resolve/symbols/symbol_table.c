@@ -124,7 +124,7 @@ static bool is_reserved_form(const char *form, const char *name)
 
 /*
  * Nothing in a symbol table tells a folded function from an alias, so this goes by custom: in C an
- * alias is weak, or a reserved form of the name, as `__libc_read` is of `read`.
+ * alias is a reserved form of the name, as `__libc_read` is of `read`. A weak name may be either.
  */
 static bool is_customary_alias(const struct symbol *symbol, const struct function *function,
 			       const char *shown)
@@ -132,8 +132,7 @@ static bool is_customary_alias(const struct symbol *symbol, const struct functio
 	if (symbol->is_label || symbol->is_indirect || rank_of(symbol) == SYMBOL_OBSOLETE)
 		return true;
 	return !function->linkage_name &&
-	       (symbol->rank == SYMBOL_WEAK || is_reserved_form(function->name, shown) ||
-		is_reserved_form(shown, function->name));
+	       (is_reserved_form(function->name, shown) || is_reserved_form(shown, function->name));
 }
 
 static int compare_names(const void *a, const void *b)

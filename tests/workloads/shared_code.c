@@ -55,4 +55,13 @@ int __lib_fetch(int x)
 	return x * 17;
 }
 int fetch(int) __attribute__((alias("__lib_fetch")));
-int obtain(int) __attribute__((weak, alias("__lib_fetch")));
+int _fetch(int) __attribute__((weak, alias("__lib_fetch")));
+
+int plums(int x)
+{
+	return x * 19;
+}
+__attribute__((weak)) int quinces(int x)
+{
+	return x * 19;
+}

@@ -43,7 +43,9 @@ implementations_are_named() {
 		command -v ld.$linker || continue
 		library gcc -O1 -fuse-ld=$linker -Wl,--icf=all,-Bsymbolic
 		same "$(function_at lib.so pears)" "apples | pears"
-		same "$(function_at lib.so obtain)" fetch
+		same "$(function_at lib.so _fetch)" fetch
+		# gold leaves a weak function unfolded.
+		[[ $linker != lld ]] || same "$(function_at lib.so quinces)" "plums | quinces"
 	done
 }
 
