@@ -175,6 +175,17 @@ bool proc_build_maps(const struct record_builder *b, int32_t pid, int32_t tid, b
 	return any;
 }
 
+bool proc_test_mapping(int32_t pid, uint64_t address, bool (*test)(const struct mmap_record *mmap))
+{
+	AUTO_FREE char *maps = file_read_text("/proc/%d/maps", pid);
+	for (char *rest = maps, *line; (line = strsep(&rest, "\n"));) {
+		struct mmap_record mmap = { .pid = pid, .tid = pid };
+		if (parse_mapping(line, &mmap) && address - mmap.start < mmap.size)
+			return test(&mmap);
+	}
+	return false;
+}
+
 uint64_t proc_stolen_ns(void)
 {
 	AUTO_FREE char *text = file_read_text("/proc/stat");

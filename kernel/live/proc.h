@@ -51,5 +51,8 @@ void proc_build_namespaces(const struct record_builder *b, int32_t pid, int32_t 
 /** An MMAP2 for each executable mapping, or for all. Returns false if the thread shows none. */
 bool proc_build_maps(const struct record_builder *b, int32_t pid, int32_t tid, bool with_data);
 
+/** Whether `test` holds for the mapping that is now at the address. False if there is none. */
+bool proc_test_mapping(int32_t pid, uint64_t address, bool (*test)(const struct mmap_record *mmap));
+
 /** The time that a hypervisor has taken from all CPUs since the boot, rounded down to ticks. */
 uint64_t proc_stolen_ns(void);

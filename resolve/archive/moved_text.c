@@ -25,8 +25,8 @@ void moved_text_build_records(const struct record_builder *b, struct tasks *task
 		part.end = MIN(old->end, end);
 		part.file_offset += part.start - old->start;
 		if (part.executable && part.binary->kind == BINARY_FILE &&
-		    binary_is_program_text(part.binary, part.file_offset, mmap.pid, part.start,
-					   part.end - part.start))
+		    binary_has_copy_at(part.binary, part.file_offset, mmap.pid, part.start,
+				       part.end - part.start))
 			mapping_build_record(b, mmap.pid, &part);
 	}
 }

@@ -34,12 +34,11 @@ bool binary_offset_to_vaddr(struct binary *binary, uint64_t file_offset, uint64_
 bool binary_vaddr_to_offset(struct binary *binary, uint64_t elf_vaddr, uint64_t *file_offset);
 
 /**
- * Whether the binary is the program that a process runs, and that memory now has the file's bytes.
- * It works only while recording a process of ours. A library does not count: by now it may have
- * been opened again where other code was.
+ * Whether a process's memory now holds a copy of the file's bytes, and is not a mapping of a file.
+ * It works only while recording a process of ours.
  */
-bool binary_is_program_text(struct binary *binary, uint64_t file_offset, int32_t pid,
-			    uint64_t address, uint64_t size);
+bool binary_has_copy_at(struct binary *binary, uint64_t file_offset, int32_t pid, uint64_t address,
+			uint64_t size);
 
 /** Whether a mapping is of memory, with or without a descriptor, rather than of a stored file. */
 bool mmap_is_memory(const struct mmap_record *mmap);

@@ -5,8 +5,12 @@
  *   anonymous  a copy in anonymous memory, as loaders of huge pages make
  *   memfd      a copy in a memfd
  *   other      anonymous memory that differs in its last byte
+ *   restored   the same, but the file is mapped there again before the recorder can look
  */
 #define _GNU_SOURCE
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -29,11 +33,23 @@ MOVED static void outer(void)
 		leaf();
 }
 
+static int restore(void)
+{
+	Dl_info file;
+	dladdr(text, &file);
+	return mmap(text, text_end - text, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_FIXED,
+		    open(file.dli_fname, O_RDONLY), text - (char *)file.dli_fbase) != text ||
+	       kill(getppid(), SIGCONT);
+}
+
 int main(int argc, char **argv)
 {
 	size_t size = text_end - text;
 	char *copy = memcpy(malloc(size), text, size);
-	copy[size - 1] ^= !strcmp(argv[1], "other");
+	int restores = !strcmp(argv[1], "restored");
+	if (restores)
+		kill(getppid(), SIGSTOP);
+	copy[size - 1] ^= restores || !strcmp(argv[1], "other");
 	int fd = strcmp(argv[1], "memfd") ? -1 : memfd_create("text", 0);
 	if (fd >= 0 && ftruncate(fd, size))
 		return 1;
@@ -45,6 +61,8 @@ int main(int argc, char **argv)
 	if (mprotect(text, size, PROT_READ | PROT_EXEC))
 		return 1;
 	outer();
+	if (restores && restore())
+		return 1;
 	sleep(1); // for the recorder to look
 	return 0;
 }

@@ -118,6 +118,18 @@ jit_names() {
 	same "$(grep -c -e outer -e leaf other.txt)" 0
 }
 
+@test "a library's text may be replaced too, and code that only took its place is not named for it" {
+	needs_recording
+	gcc -O2 -g -shared -fPIC -o libmoved.so "$ROOT/tests/workloads/moved_text.c"
+	gcc -o moved_text -L. -lmoved -Wl,-rpath,"$PWD"
+	xrec -o moved.xtr -- ./moved_text anonymous
+	holds "$(xconv moved.xtr --to folded -o -)" ";main;outer;leaf "
+	xrec -o restored.xtr -- ./moved_text restored
+	xconv restored.xtr --to folded -o restored.txt
+	holds "$(<restored.txt)" "[jit]"
+	same "$(grep -c -e outer -e leaf restored.txt)" 0
+}
+
 @test "a jitdump's times are right in a time namespace" {
 	needs_recording
 	[[ $(uname -m) == @(x86_64|aarch64) ]] || skip "needs code that runs when it is copied"
