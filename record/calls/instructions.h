@@ -41,8 +41,10 @@ struct instruction {
 	uint64_t data;	 // an address that it reads or takes, relative to itself; else 0
 	uint8_t size;
 	enum flow flow;
-	bool probeable; // the kernel can run it out of place. If not, it leaves the stack pointer
-			// alone
+	bool probeable;	  // the kernel can run it out of place. If not, it leaves the stack pointer
+			  // alone
+	bool is_emulated; // so a probe on it takes one trap, and not a second for a single step
+	bool is_trivial;  // it takes a cycle or so, and touches no memory, stack or frame pointer
 	bool has_known_pop;
 	uint32_t pop; // by how much it raises the stack pointer
 };

@@ -140,9 +140,27 @@ static bool stands_for_return(const struct step *step)
 	       step[1].is.flow == FLOW_RETURN && !step[1].is.probeable && !step[1].is_target;
 }
 
-static struct error *add_sites(const struct body *body, probe_sites *sites)
+/**
+ * A single step costs twice what the rest of a hit does. So the entry's probe passes over trivial
+ * instructions to one that the kernel emulates, if every call gets there and nothing else does.
+ */
+static const struct step *cheapest_entry(const struct program *program, const struct body *body)
 {
-	const struct step *entry = body->steps.items;
+	const struct step *first = body->steps.items;
+	for (const struct step *step = first; step->is.is_trivial && goes_on(step);) {
+		step++;
+		if (step->is_target || role_of(body, step) ||
+		    program_may_enter_at(program, body->parts[0], step->is.elf_vaddr))
+			break;
+		if (step->is.is_emulated && step->is.probeable)
+			return step;
+	}
+	return first;
+}
+
+static struct error *add_sites(const struct body *body, const struct step *entry,
+			       probe_sites *sites)
+{
 	while (!entry->is.probeable && entry->is.flow <= FLOW_PADDING && goes_on(entry) &&
 	       !entry[1].is_target)
 		entry++;
@@ -165,7 +183,8 @@ static struct error *add_sites(const struct body *body, probe_sites *sites)
 }
 
 struct error *probe_sites_find(struct decoder *decoder, const struct program *program,
-			       const struct code_symbol *function, probe_sites *sites)
+			       const struct code_symbol *function, enum entry_site entry,
+			       probe_sites *sites)
 {
 	if (function->is_indirect)
 		return error_hint(
@@ -176,5 +195,7 @@ struct error *probe_sites_find(struct decoder *decoder, const struct program *pr
 		TRY(decode_part(decoder, program, body.parts[i], &body));
 	TRY(check_addresses(&body));
 	TRY(check_reach(program, &body));
-	return add_sites(&body, sites);
+	return add_sites(
+		&body, entry == ENTRY_CHEAPEST ? cheapest_entry(program, &body) : body.steps.items,
+		sites);
 }

@@ -19,6 +19,12 @@ struct probe_site {
 
 typedef VECTOR(struct probe_site) probe_sites;
 
+enum entry_site {
+	ENTRY_WITH_ARGUMENTS, // before any register has changed
+	ENTRY_CHEAPEST,
+};
+
 /** Appends the function's sites, its entry first, or says why it cannot be probed. */
 MUST_CHECK struct error *probe_sites_find(struct decoder *decoder, const struct program *program,
-					  const struct code_symbol *function, probe_sites *sites);
+					  const struct code_symbol *function, enum entry_site entry,
+					  probe_sites *sites);

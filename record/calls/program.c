@@ -8,6 +8,7 @@
 #include "base/nearest.h"
 #include "kernel/live/listing.h"
 #include "record/calls/instructions.h"
+#include "record/calls/side_entries.h"
 #include "resolve/symbols/demangle.h"
 #include "resolve/symbols/elf_symbols.h"
 
@@ -87,6 +88,17 @@ static int compare_symbols(const void *left, const void *right)
 					    : strcmp(a->name, b->name);
 }
 
+static void find_entries(struct program *program)
+{
+	side_entries_find_far(program->image, &program->entries);
+	vector_for_each(symbol, &program->symbols) {
+		struct code_symbol first_byte = { .elf_vaddr = symbol->elf_vaddr, .size = 1 };
+		uint64_t file_offset;
+		if (program_code(program, &first_byte, &file_offset).size)
+			id_set_add(&program->entries, file_offset);
+	}
+}
+
 static struct error *read_program(struct program *program)
 {
 	TRY(elf_image_create(program->fd, program->path, &program->image));
@@ -103,6 +115,7 @@ static struct error *read_program(struct program *program)
 	program->has_landing_pads = elf_section_named(elf, ".gcc_except_table");
 	add_symbols(program);
 	vector_sort(&program->symbols, compare_symbols);
+	find_entries(program);
 	return NULL;
 }
 
@@ -123,6 +136,7 @@ void program_destroy(struct program *program)
 	file_close_at(&program->fd);
 	elf_image_destroy(program->image);
 	vector_deinit(&program->symbols);
+	vector_deinit(&program->entries);
 	arena_deinit(&program->arena);
 	free(program);
 }
@@ -186,6 +200,16 @@ const struct code_symbol *program_cold_part(const struct program *program, uint6
 	const struct code_symbol *symbol = below ? &program->symbols.items[below - 1] : NULL;
 	return symbol && elf_vaddr - symbol->elf_vaddr < symbol->size && is_cold(symbol) ? symbol
 											 : NULL;
+}
+
+bool program_may_enter_at(const struct program *program, const struct code_symbol *function,
+			  uint64_t elf_vaddr)
+{
+	uint64_t file_offset = 0;
+	struct span code = program_code(program, function, &file_offset);
+	file_offset += elf_vaddr - function->elf_vaddr;
+	return id_set_has(&program->entries, file_offset) ||
+	       side_entry_is_near(program->image, code, file_offset);
 }
 
 struct span program_code(const struct program *program, const struct code_symbol *symbol,

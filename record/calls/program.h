@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/id_set.h"
 #include "resolve/binaries/binary_file.h"
 
 struct code_symbol {
@@ -21,6 +22,7 @@ struct program {
 	bool has_landing_pads;		    // it has code that only exceptions reach
 	VECTOR(struct code_symbol) symbols; // by address, from its debug file too
 	const char *symbols_error;	    // why some could not be read, or NULL
+	id_set entries; // file offsets of symbols, and of what far branches may lead to
 	struct arena arena;
 };
 
@@ -41,6 +43,10 @@ const struct code_symbol *program_symbol(const struct program *program, const ch
 
 /** The part that the compiler moved out of some function and that holds the address, or NULL. */
 const struct code_symbol *program_cold_part(const struct program *program, uint64_t elf_vaddr);
+
+/** Whether other code may lead to that place in the function. It knows only x86-64's branches. */
+bool program_may_enter_at(const struct program *program, const struct code_symbol *function,
+			  uint64_t elf_vaddr);
 
 /** The symbol's bytes and where they are in the file. Empty unless they are all executable. */
 struct span program_code(const struct program *program, const struct code_symbol *symbol,

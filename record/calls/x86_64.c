@@ -53,6 +53,55 @@ static bool is_probeable(const cs_insn *insn)
 	return !memchr(refused, *byte, sizeof(refused));
 }
 
+/** The kernel emulates relative branches and calls, and the push of a register. */
+static bool is_emulated(const cs_insn *insn)
+{
+	const cs_x86 *x86 = &insn->detail->x86;
+	if (insn->id == X86_INS_PUSH)
+		return x86->operands[0].type == X86_OP_REG;
+	return in_group(insn, CS_GRP_BRANCH_RELATIVE);
+}
+
+static bool is_trivial(const cs_insn *insn)
+{
+	static const x86_reg frame_registers[] = { X86_REG_RSP, X86_REG_ESP, X86_REG_SP,
+						   X86_REG_SPL, X86_REG_RBP, X86_REG_EBP,
+						   X86_REG_BP,	X86_REG_BPL };
+	switch (insn->id) {
+	case X86_INS_ENDBR64:
+		return true;
+	case X86_INS_MOV:
+	case X86_INS_MOVABS:
+	case X86_INS_MOVSX:
+	case X86_INS_MOVSXD:
+	case X86_INS_MOVZX:
+	case X86_INS_LEA:
+	case X86_INS_ADD:
+	case X86_INS_SUB:
+	case X86_INS_AND:
+	case X86_INS_OR:
+	case X86_INS_XOR:
+	case X86_INS_SHL:
+	case X86_INS_SHR:
+	case X86_INS_SAR:
+	case X86_INS_CMP:
+	case X86_INS_TEST:
+		break;
+	default:
+		return false;
+	}
+	const cs_x86 *x86 = &insn->detail->x86;
+	for (const cs_x86_op *operand = x86->operands; operand < x86->operands + x86->op_count;
+	     operand++) {
+		if (operand->type == X86_OP_MEM && insn->id != X86_INS_LEA)
+			return false;
+		for (size_t i = 0; i < ARRAY_SIZE(frame_registers); i++)
+			if (operand->type == X86_OP_REG && operand->reg == frame_registers[i])
+				return false;
+	}
+	return true;
+}
+
 bool x86_64_decode(struct decoder *decoder, struct span *code, uint64_t elf_vaddr,
 		   struct instruction *instruction)
 {
@@ -62,7 +111,9 @@ bool x86_64_decode(struct decoder *decoder, struct span *code, uint64_t elf_vadd
 	*instruction = (struct instruction){ .elf_vaddr = elf_vaddr,
 					     .size = insn->size,
 					     .flow = flow_of(decoder, insn),
-					     .probeable = is_probeable(insn) };
+					     .probeable = is_probeable(insn),
+					     .is_emulated = is_emulated(insn),
+					     .is_trivial = is_trivial(insn) };
 	const cs_x86 *x86 = &insn->detail->x86;
 	bool transfers = instruction->flow >= FLOW_CALL && instruction->flow <= FLOW_JUMP;
 	for (const cs_x86_op *operand = x86->operands; operand < x86->operands + x86->op_count;

@@ -86,7 +86,8 @@ static struct error *probe_functions(struct prober *prober, const char *name)
 			continue;
 		AUTO_FREE probe_sites sites = { 0 };
 		struct error *err =
-			error_prefix(probe_sites_find(prober->decoder, program, *function, &sites),
+			error_prefix(probe_sites_find(prober->decoder, program, *function,
+						      ENTRY_CHEAPEST, &sites),
 				     "cannot probe %s", (*function)->name);
 		if (err && !lenient)
 			return err;
@@ -128,7 +129,8 @@ static struct error *probe_escapes(struct prober *prober)
 		const struct code_symbol *function = program_symbol(program, escapes[i].pattern);
 		AUTO_FREE probe_sites sites = { 0 };
 		if (function)
-			error_destroy(probe_sites_find(prober->decoder, program, function, &sites));
+			error_destroy(probe_sites_find(prober->decoder, program, function,
+						       ENTRY_WITH_ARGUMENTS, &sites));
 		if (!sites.count)
 			continue;
 		sites.count = 1;

@@ -87,6 +87,16 @@ parents() {
 		"loops_to_entry,,0 starts_locked,,0 indirect,,1 empty,3,0 empty,,0 empty,,0"
 }
 
+@test "the entry's probe moves to an instruction that is emulated, unless other code leads there" {
+	run -42 xrec --calls './awkward:entered_*' -- ./awkward
+	same "$(ask 'SELECT name FROM calls JOIN symbols ON symbols.id = symbol_id
+		WHERE return_time NOT NULL')" "entered_at_start entered_from_near entered_from_far"
+	# Each function starts at the same offset in its page as in the file.
+	local start
+	start=$(nm awkward | awk '$3 == "entered_at_start" { print $1 }')
+	same "$(ask "SELECT ip % 4096 FROM samples ORDER BY time LIMIT 1")" $(((0x$start + 3) % 4096))
+}
+
 @test "what cannot be decoded with certainty is refused, and the command is not run" {
 	refused() {
 		run -125 xrec --calls "$1" -- touch ran

@@ -53,6 +53,18 @@ FUNCTION(indirect)
 	jmp *%rax
 END(indirect)
 
+/* Each starts with an instruction that a probe might pass over. Others jump into the last two. */
+#define STARTS_TRIVIALLY(name) FUNCTION(name) mov %rdi, %rax; 1: push %rbx; pop %rbx; ret; END(name)
+	.skip 128, 0xcc
+STARTS_TRIVIALLY(entered_at_start)
+	.skip 128, 0xcc
+STARTS_TRIVIALLY(entered_from_near)
+enters_near:
+	jmp 1b
+	.skip 128, 0xcc
+STARTS_TRIVIALLY(entered_from_far)
+	.skip 128, 0xcc
+
 FUNCTION(main)
 	push $41
 	mov $5, %edi
@@ -61,6 +73,11 @@ FUNCTION(main)
 	call starts_locked
 	call indirect
 	call deeper
+	call 1b
+	call enters_near
+	call entered_at_start
+	call entered_from_near
+	call entered_from_far
 	pop %rax
 	ret
 END(main)
