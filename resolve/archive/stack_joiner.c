@@ -94,6 +94,8 @@ static void sight(struct stack_joiner *j, int32_t tid, const struct read_list *r
 		uint64_t outer = hash_key_of(found.outer.data, found.outer.size).wide;
 		proposal->sighted_time = read->time;
 		add_sighting(j, proposal->frames, outer, read->time);
+		if (j->cut.large_frame)
+			add_sighting(j, proposal->large_frame, outer, read->time);
 		if (found.is_same_call)
 			add_sighting(j, proposal->call, outer, read->time);
 
@@ -106,6 +108,28 @@ static void sight(struct stack_joiner *j, int32_t tid, const struct read_list *r
 		if (!cut_stack_join(&j->cut, found.outer, &j->chain))
 			j->chain.size = 0;
 		return;
+	}
+}
+
+/** Takes what the reads next to the sample both have beyond its large frame. It is no sighting. */
+static void leave_large_frame(struct stack_joiner *j, const struct nearby_reads *reads,
+			      struct join_proposal *proposal)
+{
+	const struct read_list *sides[] = { &reads->before, &reads->after };
+	for (size_t i = 0; i < ARRAY_SIZE(sides); i++) {
+		const struct stack_read *read = sides[i]->items;
+		struct continuation found;
+		if (!sides[i]->count ||
+		    !cut_stack_continue_blindly(&j->cut, j->unwinder, read->start, read->bytes,
+						&found))
+			continue;
+		uint64_t outer = hash_key_of(found.outer.data, found.outer.size).wide;
+		if ((j->chain.size && outer != proposal->outer) ||
+		    !cut_stack_join(&j->cut, found.outer, &j->chain)) {
+			j->chain.size = 0;
+			return;
+		}
+		proposal->outer = outer;
 	}
 }
 
@@ -126,14 +150,15 @@ struct span stack_joiner_propose(struct stack_joiner *j, const struct thread *th
 			  &reads);
 
 	// Another thread or program may use the same addresses.
+	struct hash_key stack = hash_key_with((struct hash_key){ process->program_time },
+					      (uint64_t)thread->id << 32 | (uint32_t)thread->tid);
 	struct hash_key frames =
-		hash_key_with(hash_key_with(cut->overlap.frames,
-					    (uint64_t)thread->id << 32 | (uint32_t)thread->tid),
-			      process->program_time);
+		hash_key_with(stack, cut->has_overlap ? cut->overlap.frames.wide : 0);
 	*proposal = (struct join_proposal){
 		.time = sample->record.time,
 		.frames = frames,
 		.call = hash_key_with(frames, cut->overlap.saved_registers),
+		.large_frame = hash_key_with(stack, cut->large_frame),
 	};
 	const struct stack_read *next = reads.after.items;
 	proposal->stands_still = !reads.before.count && reads.after.count &&
@@ -141,6 +166,9 @@ struct span stack_joiner_propose(struct stack_joiner *j, const struct thread *th
 	j->chain.size = 0;
 	sight(j, thread->tid, &reads.before, proposal);
 	sight(j, thread->tid, &reads.after, proposal);
+	if (!proposal->sighted_time && cut->large_frame)
+		leave_large_frame(j, &reads, proposal);
+	note_sample(j, proposal->large_frame, proposal->time);
 	note_sample(j, proposal->frames, proposal->time);
 	note_sample(j, proposal->call, proposal->time);
 	return buffer_span(&j->chain);
@@ -157,21 +185,26 @@ static const struct sightings *agreeing(const struct stack_joiner *j, struct has
 	return seen;
 }
 
-bool stack_joiner_believes(const struct stack_joiner *j, const struct join_proposal *proposal)
+static bool is_steady(const struct sightings *seen, const struct join_proposal *proposal)
 {
 	uint64_t time = proposal->time;
+	if (!seen || seen->count < MANY_SIGHTINGS)
+		return false;
+	if (seen->first_time < time)
+		return seen->last_time >= time;
+	return proposal->stands_still &&
+	       seen->last_time - seen->first_time > seen->first_time - time;
+}
+
+bool stack_joiner_believes(const struct stack_joiner *j, const struct join_proposal *proposal)
+{
 	const struct sightings *call = agreeing(j, proposal->call, proposal);
 	// One read after the sample may be of a call that has returned, under another's frames.
-	if (proposal->is_same_call && call && (call->first_time < time || call->count > 1))
+	if (proposal->is_same_call && call &&
+	    (call->first_time < proposal->time || call->count > 1))
 		return true;
-
-	const struct sightings *frames = agreeing(j, proposal->frames, proposal);
-	if (!frames || frames->count < MANY_SIGHTINGS)
-		return false;
-	if (frames->first_time < time)
-		return frames->last_time >= time;
-	return proposal->stands_still &&
-	       frames->last_time - frames->first_time > frames->first_time - time;
+	return is_steady(agreeing(j, proposal->frames, proposal), proposal) ||
+	       is_steady(agreeing(j, proposal->large_frame, proposal), proposal);
 }
 
 void stack_joiner_advance(struct stack_joiner *j, uint64_t time)

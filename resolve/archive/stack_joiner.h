@@ -8,12 +8,14 @@
  * sighting that differs ends the joins at that overlap. It spares earlier samples only if none
  * follows it: the thread had then left, and the read was of frames that had returned.
  *
- * A join is believed on either ground:
+ * A join is believed on any of these grounds:
  *
  * - The same call was sighted just before the sample, or just after it and again later.
  * - The same frames were sighted many times, before the sample and after it. For a sample from
  *   before the first read, that read must show all its callers, and the sightings must go on
  *   for longer than it had to wait for them.
+ * - The same holds for the large frame in which the copy ends, whatever it was calling, and the
+ *   sample's own reads lead from that frame to the same root.
  */
 #pragma once
 
@@ -27,11 +29,11 @@ enum {
 
 struct join_proposal {
 	uint64_t time;
-	uint64_t sighted_time;	      // of the sample's later sighting
-	struct hash_key frames, call; // what was sighted
-	uint64_t outer;		      // a hash of the outer part
-	bool is_same_call;	      // in a read next to the sample
-	bool stands_still;	      // no read came before it, but the first shows all its callers
+	uint64_t sighted_time;			   // of the sample's later sighting
+	struct hash_key frames, call, large_frame; // what was sighted
+	uint64_t outer;				   // a hash of the outer part
+	bool is_same_call;			   // in a read next to the sample
+	bool stands_still; // no read came before it, but the first shows all its callers
 };
 
 /** `clock` is the records'. The unwinder must outlive the joiner. */

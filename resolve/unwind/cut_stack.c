@@ -2,6 +2,7 @@
 
 enum {
 	OVERLAP_FRACTION = 32, // of the bytes of the frames in the copy
+	LARGE_FRAME = 4096,
 };
 
 static uint64_t sp_of(const struct walk *walk)
@@ -53,6 +54,37 @@ static size_t size_before_callers(struct span chain)
 	return chain.size - rest.left + sizeof(uint64_t);
 }
 
+/** Without one, `inner` is still a frame of the copy. */
+static bool find_overlap(struct cut_stack *cut, struct unwinder *unwinder)
+{
+	const struct stack_copy *copy = &cut->first.stack;
+	size_t frames_size = MIN(sp_of(&cut->last) - copy->start, copy->bytes.size);
+	for (size_t size = frames_size / OVERLAP_FRACTION + 1;; size *= 2) {
+		cut->inner = cut->first;
+		cut->inner.stack.bytes.size = frames_size - MIN(size, frames_size);
+		struct span callers;
+		if (unwinder_walk(unwinder, &cut->inner, &callers) != CHAIN_COPY_ENDED) {
+			cut->inner = cut->last;
+			return false;
+		}
+		struct walk end;
+		if (cross_overlap(cut, unwinder, *copy, &end, &cut->overlap))
+			return sp_of(&end) == sp_of(&cut->last) &&
+			       walk_pc(&end) == walk_pc(&cut->last);
+		if (size >= frames_size)
+			return false;
+	}
+}
+
+static uint64_t hash_large_frame(struct walk *walk)
+{
+	const struct rule *rule = walk_rule(walk, walk_pc(walk), !walk->interrupted);
+	if (rule->kind != RULE_TABLE || !registers_have(&walk->registers, rule->cfa.base))
+		return 0;
+	uint64_t cfa = walk->registers.values[rule->cfa.base] + rule->cfa.offset;
+	return cfa >= sp_of(walk) + LARGE_FRAME ? hash_mix(cfa, sp_of(walk)) | 1 : 0;
+}
+
 bool cut_stack_find(struct cut_stack *cut, struct unwinder *unwinder,
 		    const struct address_space *space, const struct sample_fields *fields,
 		    struct record *record)
@@ -61,51 +93,53 @@ bool cut_stack_find(struct cut_stack *cut, struct unwinder *unwinder,
 	buffer_add_span(&cut->known, record->chain);
 	record->chain = buffer_span(&cut->known);
 
-	struct walk first;
-	unwinder_start_walk(unwinder, &first, space, record->event, &fields->extras);
-	cut->first = first;
-	struct walk last = first;
+	unwinder_start_walk(unwinder, &cut->first, space, record->event, &fields->extras);
+	cut->last = cut->first;
 	struct span callers;
-	if (unwinder_walk(unwinder, &last, &callers) != CHAIN_COPY_ENDED || !callers.size)
+	if (unwinder_walk(unwinder, &cut->last, &callers) != CHAIN_COPY_ENDED)
 		return false;
 	cut->copied_size = size_before_callers(record->chain) + callers.size;
-	cut->copy_end = first.stack.start + first.stack.bytes.size;
-	size_t frames_size = sp_of(&last) - first.stack.start;
-	if (cut->copied_size > cut->known.size || frames_size > first.stack.bytes.size)
+	if (cut->copied_size > cut->known.size)
 		return false;
+	cut->copy_end = cut->first.stack.start + cut->first.stack.bytes.size;
+	cut->large_frame = hash_large_frame(&cut->last);
+	cut->has_overlap = find_overlap(cut, unwinder);
+	return cut->has_overlap || cut->large_frame;
+}
 
-	for (size_t size = frames_size / OVERLAP_FRACTION + 1;; size *= 2) {
-		cut->inner = first;
-		cut->inner.stack.bytes.size = frames_size - MIN(size, frames_size);
-		if (unwinder_walk(unwinder, &cut->inner, &callers) != CHAIN_COPY_ENDED)
-			return false;
-		struct walk end;
-		if (cross_overlap(cut, unwinder, first.stack, &end, &cut->overlap))
-			return sp_of(&end) == sp_of(&last) && walk_pc(&end) == walk_pc(&last);
-		if (size >= frames_size)
-			return false;
-	}
+static bool walk_to_root(struct unwinder *unwinder, struct walk *walk, struct stack_copy memory,
+			 struct continuation *continuation)
+{
+	walk->stack = memory;
+	enum chain_end end = unwinder_walk(unwinder, walk, &continuation->outer);
+	continuation->root_sp = sp_of(walk);
+	continuation->is_same_call = false;
+	// A null return address also counts as a root, but overwritten frames are full of zeros.
+	return end == CHAIN_ROOT && walk_pc(walk);
 }
 
 bool cut_stack_continue(const struct cut_stack *cut, struct unwinder *unwinder, uint64_t start,
 			struct span memory, struct continuation *continuation)
 {
-	struct stack_copy stack = { start, memory, cut->inner.stack.word_size };
+	struct stack_copy stack = { start, memory, cut->first.stack.word_size };
 	struct walk walk;
 	struct overlap overlap;
-	if (!cross_overlap(cut, unwinder, stack, &walk, &overlap) ||
-	    overlap.frames.wide != cut->overlap.frames.wide)
+	if (!cut->has_overlap || !cross_overlap(cut, unwinder, stack, &walk, &overlap) ||
+	    overlap.frames.wide != cut->overlap.frames.wide ||
+	    !walk_to_root(unwinder, &walk, stack, continuation))
 		return false;
-	walk.stack = stack;
-	if (unwinder_walk(unwinder, &walk, &continuation->outer) != CHAIN_ROOT)
-		return false;
-	// A null return address also counts as a root, but overwritten frames are full of zeros.
-	if (!walk_pc(&walk))
-		return false;
-	continuation->root_sp = sp_of(&walk);
 	continuation->is_same_call =
 		overlap.saved_registers && overlap.saved_registers == cut->overlap.saved_registers;
 	return true;
+}
+
+bool cut_stack_continue_blindly(const struct cut_stack *cut, struct unwinder *unwinder,
+				uint64_t start, struct span memory,
+				struct continuation *continuation)
+{
+	struct walk walk = cut->last;
+	struct stack_copy stack = { start, memory, walk.stack.word_size };
+	return start <= sp_of(&walk) && walk_to_root(unwinder, &walk, stack, continuation);
 }
 
 bool cut_stack_is_all_shown(const struct cut_stack *cut, struct unwinder *unwinder, uint64_t start,

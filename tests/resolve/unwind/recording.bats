@@ -38,6 +38,15 @@ commonest_end() {
 	done
 }
 
+@test "so is a sample in a frame that is larger than the copy" {
+	needs_recording
+	[[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
+	workload large_frame.c -fomit-frame-pointer
+	xrec -o t.xtr -- ./large_frame 2>/dev/null
+	between 20 "$(share ';_start;.*;main;large ')" 70
+	between 20 "$(share ';_start;.*;main;large;helper ')" 70
+}
+
 @test "a stack stays cut, with its reason, under callers that take turns" {
 	needs_recording
 	[[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
@@ -56,7 +65,7 @@ commonest_end() {
 	needs_recording
 	[[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
 	workload deep_twins.c -fomit-frame-pointer
-	xrec -o t.xtr -- ./deep_twins 10000 800000 1 2>/dev/null
+	xrec -o t.xtr -- ./deep_twins 10000 800000 400 2>/dev/null
 	between 0.5 "$(share 'for_left')" 5
 	same "$(share ';right;.*for_left')" 0
 }
