@@ -8,16 +8,16 @@ ALL_CPPFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -I$(BUILD)/g
 # The same objects go into the shared library, which exports only what xtr.h declares.
 ALL_CFLAGS := -pthread -fPIC -fno-plt -fvisibility=hidden $(WARNINGS) $(CFLAGS)
 # Each program keeps only the libraries that it uses.
-LIBS := -Wl,--as-needed -lsqlite3 -ljson-c -lseccomp -ldl -ldw -lelf -liberty \
+LIBS := -Wl,--as-needed -lsqlite3 -ljson-c -lseccomp -ldl -lbpf -ldw -lelf -liberty \
 	-lzstd -llzma -ldeflate -lz -lxxhash -lmd -lm
 JOBS := $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 # A folder includes only those before it, and so does each of the subfolders after its colon.
 LAYERING := base schemas kernel format:xtr,perf_data resolve:binaries,tasks,symbols,unwind,archive \
-	profile:model,derive,select,tables record:calls,modes convert:page,outputs analyze:show,reports lib
+	profile:model,derive,select,tables record:bpf,calls,modes convert:page,outputs analyze:show,reports lib
 LAYERS := $(foreach layer,$(LAYERING),$(firstword $(subst :, ,$(layer))))
 MAINS := $(wildcard record/xrec.c convert/xconv.c analyze/xrep.c)
-SOURCES := $(filter-out $(MAINS),$(sort $(shell find $(wildcard $(LAYERS)) -name '*.c')))
+SOURCES := $(filter-out $(MAINS) %.bpf.c,$(sort $(shell find $(wildcard $(LAYERS)) -name '*.c')))
 PROGRAMS := $(addprefix $(BUILD)/bin/,$(basename $(notdir $(MAINS))))
 ARCHIVE := $(BUILD)/internal.a
 SCHEMA := schemas/profile.sql \

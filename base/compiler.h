@@ -64,11 +64,14 @@
 		taken_;                                   \
 	})
 
-/** Builds a file, named from the project's root, into the program as the C string `name`. */
-#define EMBED(name, path)                                                           \
-	__asm__(".pushsection .rodata\n" #name ":\n.incbin \"" path "\"\n.byte 0\n" \
-		".popsection");                                                     \
-	extern const char name[] __attribute__((visibility("hidden")))
+/**
+ * Builds a file, named from the project's root, into the program as the C string `name`. Its last
+ * zero is at `name_end`.
+ */
+#define EMBED(name, path)                                                                   \
+	__asm__(".pushsection .rodata\n.balign 8\n" #name ":\n.incbin \"" path "\"\n" #name \
+		"_end:\n.byte 0\n.popsection");                                             \
+	extern __attribute__((visibility("hidden"))) const char name[], name##_end[]
 
 #define CACHE_LINE 64
 #define HOST_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)

@@ -18,6 +18,9 @@
  */
 #define PROPERTY_WAKEUPS "off-cpu.wakeups"
 
+/** Its value is "bpf" or "perf", as for `xrec --sampler`. */
+#define PROPERTY_SAMPLER "sampler"
+
 /** Its value is how many calls the CPU holds for `--call-graph lbr`. */
 #define PROPERTY_LBR_DEPTH "lbr.depth"
 

@@ -53,3 +53,10 @@ static inline bool attr_is_clock(const struct attr *attr)
 	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
 						    attr->config == PERF_COUNT_SW_TASK_CLOCK);
 }
+
+/** Whether it is a clock or counts cycles. */
+static inline bool attr_measures_cpu_time(const struct attr *attr)
+{
+	return attr_is_clock(attr) || (attr->type == PERF_TYPE_HARDWARE &&
+				       (uint32_t)attr->config == PERF_COUNT_HW_CPU_CYCLES);
+}

@@ -22,25 +22,28 @@ static bool find_stack(const struct record *record, struct sample_fields *fields
 	       !event_follows_frame_pointers(record->event) && sample_decode(record, fields);
 }
 
-/** Rewrites the field as the kernel would have, had it been asked for a smaller copy. */
-static void add_with_stack(struct batch *batch, const struct record *record,
-			   const struct sample_extras *extras)
+/** Rewrites the field as the kernel would have, had it been asked for just that copy. */
+static void replace_stack(struct batch *batch, const struct record *record,
+			  const struct sample_extras *extras, struct span stack)
 {
 	struct buffer *out = &batch->bytes;
-	size_t start = out->size;
-	size_t valid = MIN(extras->stack.size, batch->stack_limit ?: SIZE_MAX);
+	size_t valid = MIN(stack.size, batch->stack_limit ?: SIZE_MAX), padded = ALIGN_UP(valid, 8);
 	const uint8_t *size_field = extras->stack.data - sizeof(uint64_t);
 	const uint8_t *after = extras->user_state.data + extras->user_state.size;
+	size_t size = record->size - (after - extras->stack.data) + (valid ? padded + 8 : 0);
+	if (size > UINT16_MAX)
+		buffer_add(out, &(struct long_size){ size }, sizeof(struct long_size));
 
+	size_t start = out->size;
 	buffer_add(out, record->bytes, size_field - record->bytes);
-	buffer_add_u64(out, ALIGN_UP(valid, 8), HOST_BIG_ENDIAN);
+	buffer_add_u64(out, padded, HOST_BIG_ENDIAN);
 	if (valid) {
-		buffer_add(out, extras->stack.data, valid);
-		buffer_add_repeated(out, 0, -valid % 8);
+		buffer_add(out, stack.data, valid);
+		buffer_add_repeated(out, 0, padded - valid);
 		buffer_add_u64(out, valid, HOST_BIG_ENDIAN);
 	}
 	buffer_add(out, after, record->bytes + record->size - after);
-	store_u16(out->data + start + 6, out->size - start, HOST_BIG_ENDIAN);
+	store_u16(out->data + start + 6, MIN(size, UINT16_MAX), HOST_BIG_ENDIAN);
 }
 
 /** Puts the bytes from `start` on in a run. */
@@ -59,10 +62,22 @@ void batch_add(struct batch *batch, const struct record *record, bool synthesize
 	size_t start = batch->bytes.size;
 	struct sample_fields fields;
 	if (find_stack(record, &fields))
-		add_with_stack(batch, record, &fields.extras);
+		replace_stack(batch, record, &fields.extras, fields.extras.stack);
 	else
 		buffer_add(&batch->bytes, record->bytes, record->size);
 	extend_runs(batch, start, record->time, synthesized);
+}
+
+void batch_add_with_stack(struct batch *batch, const struct record *record, struct span stack)
+{
+	size_t start = batch->bytes.size;
+	struct sample_fields fields;
+	if (!sample_decode(record, &fields))
+		return;
+	// A kernel thread has no registers, and no stack was sent for it.
+	replace_stack(batch, record, &fields.extras,
+		      fields.extras.user_registers.abi ? stack : (struct span){ 0 });
+	extend_runs(batch, start, record->time, false);
 }
 
 void batch_add_gap(struct batch *batch, uint64_t time)

@@ -14,6 +14,12 @@ struct batch_run {
 	bool synthesized;  // made by xrec, and not by the kernel
 };
 
+/** Stands ahead of a sample that is too long for its own header, and looks like a header of size 0.
+ */
+struct long_size {
+	uint32_t size, zero;
+};
+
 /** A zeroed batch is empty. */
 struct batch {
 	struct buffer bytes;
@@ -30,6 +36,9 @@ void batch_destroy(struct batch *batch);
 /** Adds a record. Of a stack copy it takes only the valid part, up to the limit. */
 void batch_add(struct batch *batch, const struct record *record, bool synthesized);
 
+/** The same for a sample whose stack copy came apart from it, and may have any size. */
+void batch_add_with_stack(struct batch *batch, const struct record *record, struct span stack);
+
 /** Adds a RECORD_GAP. */
 void batch_add_gap(struct batch *batch, uint64_t time);
 
@@ -43,7 +52,12 @@ static inline void batch_read(const struct batch *batch, const struct event_list
 	// Prefetches, since the later records are in the cache of the core that filled the batch.
 	PREFETCH(bytes + 12 * CACHE_LINE);
 	PREFETCH(bytes + 13 * CACHE_LINE);
-	record_parse(events, bytes, load_u16(bytes + 6, HOST_BIG_ENDIAN), record);
+	uint32_t size = load_u16(bytes + 6, HOST_BIG_ENDIAN);
+	if (unlikely(!size)) {
+		size = load_u32(bytes, HOST_BIG_ENDIAN);
+		bytes += sizeof(struct long_size);
+	}
+	record_parse(events, bytes, size, record);
 	if (unlikely(batch->stack_limit || record->type == RECORD_GAP))
 		batch_read_special(batch, record);
 }

@@ -39,7 +39,7 @@ static int find_leader_fd(const struct opener *o, const struct planned_event *ev
 	return -1;
 }
 
-static struct error *connect_counter(struct counter *counter, const struct planned_event *event)
+struct error *counter_connect(struct counter *counter, const struct planned_event *event)
 {
 	const struct event_spec *spec = &event->spec;
 	const char *filter = counter->in_reserve ? spec->reserve_filter : spec->filter;
@@ -79,8 +79,16 @@ static struct error *open_event(struct opener *o, struct planned_event *event,
 					   .target = target - o->plan->targets.all.items,
 					   .cpu = *cpu,
 					   .ring = rings_find(o->rings, event, *cpu),
-					   .in_reserve = in_reserve };
-		TRY(connect_counter(vector_push(&o->counters->all, counter), event));
+					   .in_reserve = in_reserve,
+					   .is_on_cpu = place.pid == -1 };
+		TRY(counter_connect(vector_push(&o->counters->all, counter), event));
+		if (event->bpf_jobs && !bpf_programs_attach(o->plan->bpf, event->bpf_jobs, fd))
+			return error_hint(error_errno("%s refuses a BPF program", event->spec.name),
+					  "use --sampler perf");
+		// No task has it twice.
+		if (counter.is_on_cpu)
+			duplicate_records_add_id(&o->counters->duplicates,
+						 vector_last(&o->counters->all)->id, UINT32_MAX);
 	}
 	return NULL;
 }
@@ -199,7 +207,8 @@ struct error *counters_open(struct counters *counters, struct plan *plan, const 
 	const struct targets *targets = &plan->targets;
 	TRY(open_targets(&opener));
 	vector_for_each(counter, &counters->all)
-		if (targets->all.items[counter->target].measured)
+		if (targets->scope == SCOPE_CPUS ||
+		    (targets->all.items[counter->target].measured && !counter->is_on_cpu))
 			return NULL;
 	return error_new(ERR_SYSTEM, "what was to be recorded has already ended");
 }
@@ -249,6 +258,7 @@ void counters_switch(struct counters *counters, const struct plan *plan, enum co
 	vector_for_each(counter, &counters->all) {
 		const struct planned_event *event = &plan->events.items[counter->event];
 		if (plan_is_member(plan, event) || counter->in_reserve ||
+		    counter->is_stack_output ||
 		    (choice != COUNTERS_ALL && event->role == ROLE_SIDE_BAND) ||
 		    (choice == COUNTERS_NOT_WAITING && event->attr.flags & ATTR_ENABLE_ON_EXEC))
 			continue;

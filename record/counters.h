@@ -16,6 +16,8 @@ struct counter {
 	uint64_t id;
 	struct record_ring *ring; // or NULL
 	bool in_reserve;	  // it has the spec's `reserve_filter`, and has not been called for
+	bool is_on_cpu;		  // and not on a task or a cgroup
+	bool is_stack_output;	  // it carries BPF's copies for the event, and is always on
 };
 
 /** A zeroed one is empty. */
@@ -31,6 +33,10 @@ struct counters {
  */
 MUST_CHECK struct error *counters_open(struct counters *counters, struct plan *plan,
 				       const ring_list *rings);
+
+/** Gives a counter that was just opened its id, its ring and its filter. */
+MUST_CHECK struct error *counter_connect(struct counter *counter,
+					 const struct planned_event *event);
 
 /** Closes the descriptors. `duplicates` stays valid, for the records that are still queued. */
 void counters_close(struct counters *counters);

@@ -13,9 +13,7 @@ static bool measures_cpu_time(const struct planned_event *event)
 {
 	const struct attr *attr = &event->attr;
 	return event->role == ROLE_SAMPLED && attr->period && !event->spec.cpu_wide &&
-	       !(attr->flags & ATTR_EXCLUDE_USER) &&
-	       (attr_is_clock(attr) || (attr->type == PERF_TYPE_HARDWARE &&
-					(uint32_t)attr->config == PERF_COUNT_HW_CPU_CYCLES));
+	       !(attr->flags & ATTR_EXCLUDE_USER) && attr_measures_cpu_time(attr);
 }
 
 /** On a hybrid CPU each kind of core has its own. */
@@ -67,7 +65,8 @@ struct error *cpu_time_init(struct cpu_time *time, const struct plan *plan, stru
 		return NULL;
 	time->stolen_before_ns = proc_stolen_ns();
 	const struct targets *targets = &plan->targets;
-	bool inherits = time->sampler->attr.flags & ATTR_INHERIT;
+	bool inherits =
+		time->sampler->attr.flags & ATTR_INHERIT || time->sampler->bpf_jobs & JOB_FILTER;
 	time->follows_children = inherits && !plan->options->tids.count;
 	int32_t command = targets->all.items[0].pid;
 	if (targets->scope == SCOPE_COMMAND)
@@ -148,14 +147,17 @@ static uint64_t ns_of(struct timeval time)
 	return time.tv_sec * NS_PER_S + time.tv_usec * NS_PER_US;
 }
 
-/** 0 if it is of no use: a thread that started while we attached may have been counted twice. */
+/**
+ * 0 if it is of no use. A thread that started while we attached may have been counted twice, and an
+ * event on a CPU counts for every task there.
+ */
 static uint64_t count_of_samplers(const struct cpu_time *time, const struct counters *counters)
 {
 	uint64_t count = 0;
 	struct counter_reading reading;
 	vector_for_each(counter, &counters->all)
 		if (is_sampler(time, &time->plan->events.items[counter->event]) &&
-		    counter_read(counter, time->plan, &reading))
+		    !counter->is_on_cpu && counter_read(counter, time->plan, &reading))
 			count += reading.own.value;
 	return counters->duplicates.late.count ? 0 : count;
 }

@@ -69,6 +69,29 @@ static void cover_sample(struct drain *drain, const struct record *record)
 		proc_snapshot_add_process(&drain->snapshot, &drain->builder, fields.pid);
 }
 
+static unsigned jobs_of(const struct drain *drain, const struct record *record)
+{
+	return record->event ? drain->plan->events.items[record->event->index].bpf_jobs : 0;
+}
+
+static void add_bpf_record(struct drain *drain, const struct record_ring *ring,
+			   struct record *record)
+{
+	unsigned jobs = jobs_of(drain, record);
+	if (record->type == RECORD_SAMPLE && jobs & JOB_COPY) {
+		batch_add_with_stack(drain->batch, record, buffer_span(&ring->pieces.stack));
+		return;
+	}
+	// These pass no filter, and are stamped with whichever task was running.
+	if (jobs & JOB_FILTER &&
+	    (record->type == RECORD_THROTTLE || record->type == RECORD_UNTHROTTLE)) {
+		record->bytes = memmove(drain->scratch, record->bytes, record->size);
+		memset(drain->scratch + record->size - record->event->trailer_size, 0xff,
+		       2 * sizeof(int32_t));
+	}
+	batch_add(drain->batch, record, false);
+}
+
 /** Returns the time of the last record, or NO_TIME. */
 static uint64_t read_ring(struct drain *drain, struct record_ring *ring)
 {
@@ -77,6 +100,10 @@ static uint64_t read_ring(struct drain *drain, struct record_ring *ring)
 	struct record record = { 0 };
 	ring_begin(&ring->ring);
 	for (struct span bytes; ring_next(&ring->ring, drain->scratch, &bytes);) {
+		if (stack_pieces_own(&ring->pieces, bytes)) {
+			stack_pieces_add(&ring->pieces, bytes);
+			continue;
+		}
 		record_parse(drain->events, bytes.data, bytes.size, &record);
 		uint64_t count = 1;
 		if (unlikely(record.type == RECORD_LOST) && record_decode_lost(&record, &count))
@@ -96,7 +123,10 @@ static uint64_t read_ring(struct drain *drain, struct record_ring *ring)
 			take_side_band(drain, &record);
 		else if (unlikely(drain->snapshot.after_gap))
 			cover_sample(drain, &record);
-		batch_add(drain->batch, &record, false);
+		if (jobs_of(drain, &record))
+			add_bpf_record(drain, ring, &record);
+		else
+			batch_add(drain->batch, &record, false);
 	}
 	if (dropped)
 		add_loss(drain, ring, 0, dropped);

@@ -1,6 +1,7 @@
 #include "record/modes.h"
 
 #include "record/modes/questions.h"
+#include "record/sampler.h"
 #include "record/unused_options.h"
 
 static const struct mode *const table[] = {
@@ -50,6 +51,7 @@ struct error *modes_plan(struct modes *modes, struct record_options *options, st
 		if (instance->mode->plan)
 			TRY(instance->mode->plan(instance->state, plan));
 	TRY(plan_finish(plan));
+	TRY(sampler_choose(plan));
 	unused_options_note(plan);
 	return NULL;
 }

@@ -80,6 +80,14 @@ static struct error *parse_clock(const char *text, void *field)
 	return NULL;
 }
 
+static const char *const samplers[] = {
+	[SAMPLER_AUTO] = "auto",
+	[SAMPLER_BPF] = "bpf",
+	[SAMPLER_PERF] = "perf",
+};
+
+CLI_DEFINE_CHOICE_PARSER(parse_sampler, samplers)
+
 static struct error *parse_ids(const char *text, void *field)
 {
 	id_list *ids = field;
@@ -199,6 +207,8 @@ const struct cli_option sampling_options[] = {
 	  "record each sample's cgroup" },
 	{ "clockid", 'k', "CLOCK", parse_clock, FIELD(clock),
 	  "monotonic (default), raw, realtime, boottime or tai" },
+	{ "sampler", 0, "WAY", parse_sampler, FIELD(sampler),
+	  "bpf, perf, or auto (default): BPF where it is allowed" },
 	{ 0 },
 };
 
@@ -212,9 +222,13 @@ const struct cli_option output_options[] = {
 	{ 0 },
 };
 
-void record_options_init(struct record_options *options)
+struct error *record_options_init(struct record_options *options)
 {
 	*options = (struct record_options){ .clock = CLOCK_MONOTONIC, .output = "trace.xtr" };
+	const char *sampler = getenv("XREC_SAMPLER");
+	return sampler && *sampler
+		       ? error_prefix(parse_sampler(sampler, &options->sampler), "XREC_SAMPLER")
+		       : NULL;
 }
 
 void record_options_deinit(struct record_options *options)

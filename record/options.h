@@ -25,6 +25,12 @@ struct call_graph {
 /** Reads such as "fp" or "dwarf,16384". */
 MUST_CHECK struct error *call_graph_parse(const char *text, struct call_graph *graph);
 
+enum sampler_choice {
+	SAMPLER_AUTO,
+	SAMPLER_BPF,
+	SAMPLER_PERF,
+};
+
 /** A delay that only a signal ends. */
 #define START_PAUSED UINT64_MAX
 
@@ -43,6 +49,7 @@ struct record_options {
 	bool data_addresses, branches, weights;
 	bool switch_events, namespaces, all_cgroups;
 	int clock;
+	size_t sampler; // a sampler_choice
 
 	const char *output;
 	uint64_t ring_size; // in bytes, a power of two; 0 leaves it to us
@@ -52,7 +59,8 @@ struct record_options {
 
 extern const struct cli_option target_options[], sampling_options[], output_options[];
 
-void record_options_init(struct record_options *options);
+/** Sets the defaults, and then what the environment says. */
+MUST_CHECK struct error *record_options_init(struct record_options *options);
 void record_options_deinit(struct record_options *options);
 
 /** Whether an option was given that only the samples of an event such as `cycles` can satisfy. */

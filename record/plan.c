@@ -21,6 +21,7 @@ void plan_deinit(struct plan *plan)
 		vector_deinit(&event->cpus);
 	vector_deinit(&plan->events);
 	targets_deinit(&plan->targets);
+	bpf_programs_destroy(plan->bpf);
 }
 
 static uint64_t allowed_frequency(struct plan *plan, uint64_t wanted)
@@ -53,9 +54,11 @@ static void set_rate(struct plan *plan, struct attr *attr, const struct event_sp
 		attr->sample_type |= PERF_SAMPLE_PERIOD;
 }
 
-static struct error *set_call_graph(struct attr *attr, const struct event_spec *spec,
+static struct error *set_call_graph(struct planned_event *event,
 				    const struct record_options *options)
 {
+	struct attr *attr = &event->attr;
+	const struct event_spec *spec = &event->spec;
 	struct call_graph graph = options->call_graph;
 	if (spec->call_graph)
 		TRY(error_prefix(call_graph_parse(spec->call_graph, &graph), "%s", spec->name));
@@ -77,10 +80,12 @@ static struct error *set_call_graph(struct attr *attr, const struct event_spec *
 			return error_hint(error_new(ERR_UNSUPPORTED,
 						    "there is no unwinder for this architecture"),
 					  "use --call-graph fp");
-		uint32_t size = spec->stack_size ?: graph.stack_size ?: DEFAULT_STACK_COPY;
+		uint32_t size = spec->stack_size ?: graph.stack_size;
+		// A copy that is kept must fit in a record.
+		event->wants_whole_stacks = !size && !options->keep_stacks;
 		attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 		attr->sample_regs_user = unwinder_host_registers();
-		attr->sample_stack_user = ALIGN_UP(size, 8);
+		attr->sample_stack_user = ALIGN_UP(size ?: DEFAULT_STACK_COPY, 8);
 	} else if (graph.method == CALL_GRAPH_FP) {
 		unwinder_ask_for_leaf_callers(attr);
 	} else if (graph.method == CALL_GRAPH_LBR) {
@@ -95,9 +100,10 @@ static struct error *set_call_graph(struct attr *attr, const struct event_spec *
 	return NULL;
 }
 
-static struct error *set_sampling(struct plan *plan, struct attr *attr,
-				  const struct event_spec *spec)
+static struct error *set_sampling(struct plan *plan, struct planned_event *event)
 {
+	struct attr *attr = &event->attr;
+	const struct event_spec *spec = &event->spec;
 	const struct record_options *options = plan->options;
 	set_rate(plan, attr, spec);
 	if (attr->type == PERF_TYPE_TRACEPOINT)
@@ -118,7 +124,7 @@ static struct error *set_sampling(struct plan *plan, struct attr *attr,
 		attr->sample_type |= PERF_SAMPLE_READ;
 		attr->read_format |= spec->leader >= 0 ? PERF_FORMAT_GROUP : 0;
 	}
-	return set_call_graph(attr, spec, options);
+	return set_call_graph(event, options);
 }
 
 /** A member that its leader's samples count. Readers decode those samples with its attr too. */
@@ -197,7 +203,7 @@ struct error *plan_add_specs(struct plan *plan, size_t first, enum event_role ro
 		if (plan_is_member(plan, event) && plan->events.items[spec.leader].spec.sample_read)
 			follow_leader(&event->attr, &plan->events.items[spec.leader].attr);
 		else
-			TRY(set_sampling(plan, &event->attr, &spec));
+			TRY(set_sampling(plan, event));
 	}
 	return NULL;
 }
@@ -270,7 +276,15 @@ bool plan_place(const struct plan *plan, const struct planned_event *event,
 		const struct target *target, struct attr *attr, struct event_place *place)
 {
 	*attr = event->attr;
-	if (event->spec.cpu_wide) {
+	if (event->bpf_jobs & JOB_COPY)
+		attr->sample_stack_user =
+			sizeof(uint64_t); // the least that keeps the field's layout
+	// An idle CPU has no ticks, so the kernel would take any rate there to be too high.
+	if (event->bpf_jobs & JOB_FILTER && attr_is_clock(attr))
+		attr->flags |= ATTR_EXCLUDE_IDLE;
+	if (event->role == ROLE_SIDE_BAND && plan->bpf)
+		attr->config2 = plan->mark;
+	if (event->spec.cpu_wide || event->bpf_jobs & JOB_FILTER) {
 		*place = (struct event_place){ .pid = -1 };
 		return target == plan->targets.all.items;
 	}

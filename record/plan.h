@@ -2,7 +2,7 @@
  * @file
  * What to open: the options turned into attrs, each with its targets, CPUs and group leader.
  *
- * Making a plan opens nothing that lasts. Opening may still adapt an attr to what the kernel
+ * Making a plan opens no event that lasts. Opening may still adapt an attr to what the kernel
  * allows. The plan's events become the trace's, in the same order, and all end their records with
  * the same sample_id fields.
  */
@@ -10,6 +10,7 @@
 
 #include "kernel/live/perf_event.h"
 #include "kernel/record.h"
+#include "record/bpf/programs.h"
 #include "record/targets.h"
 
 /* Every sample has these, and so every trailer has the same fields. */
@@ -27,8 +28,10 @@ struct planned_event {
 	struct event_spec spec; // whose `leader` indexes the plan's events
 	enum event_role role;
 	struct attr attr;
-	cpu_list cpus;	 // the one CPU -1 for a count that follows its task anywhere
-	bool is_witness; // a side-band event on the cgroups: see cgroup_members.h
+	cpu_list cpus;		 // the one CPU -1 for a count that follows its task anywhere
+	bool is_witness;	 // a side-band event on the cgroups: see cgroup_members.h
+	bool wants_whole_stacks; // it copies stacks, and the size is ours to choose
+	unsigned bpf_jobs;	 // see sampler.h
 };
 
 struct plan {
@@ -39,6 +42,8 @@ struct plan {
 	bool has_spans; // readers will pair its records, and must know where some may be missing
 	bool wants_switches; // SWITCH records
 	bool noted_rate_limit;
+	struct bpf_programs *bpf; // or NULL
+	uint64_t mark;		  // by which BPF knows our side-band event
 };
 
 /**

@@ -14,6 +14,7 @@ enum {
 	SMALLEST_SAMPLE_RING = 512 * KB, // which kernel.perf_event_mlock_kb grants for each CPU
 	LARGEST_SAMPLE_RING = 32 * MB,
 	UNKNOWN_RATE_RING = 16 * MB, // for events that come as fast as the program makes them
+	WHOLE_STACK_RING = 8 * MB,   // at any rate
 	ALL_SAMPLE_RINGS = 128 * MB,
 
 	// On a busy machine our thread may wait tens of milliseconds for its turn.
@@ -40,6 +41,8 @@ static uint64_t bytes_needed(const struct plan *plan, int cpu)
 		uint64_t sample = SAMPLE_WITHOUT_STACK + attr->sample_stack_user;
 		uint64_t samples = MAX(attr->period / RING_FILLS_A_SECOND, SAMPLES_IN_A_BURST);
 		needed += attr->flags & ATTR_FREQ ? samples * sample : UNKNOWN_RATE_RING;
+		if (event->bpf_jobs & JOB_COPY)
+			needed = MAX(needed, WHOLE_STACK_RING);
 	}
 	return needed;
 }
@@ -178,8 +181,10 @@ struct error *rings_init(ring_list *rings, struct plan *plan, enum ring_limit *l
 
 void rings_deinit(ring_list *rings)
 {
-	vector_for_each(ring, rings)
+	vector_for_each(ring, rings) {
 		ring_deinit(&ring->ring);
+		stack_pieces_deinit(&ring->pieces);
+	}
 	vector_deinit(rings);
 }
 

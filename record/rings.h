@@ -6,13 +6,19 @@
 #pragma once
 
 #include "kernel/live/ring.h"
+#include "record/bpf/stack_pieces.h"
 #include "record/plan.h"
+
+enum {
+	WHOLE_STACKS_IN_A_RING = 4 // of the deepest that BPF copies
+};
 
 struct record_ring {
 	struct ring ring;
 	bool is_side_band;
 	bool was_full;		   // at some time, or so nearly that a record may not have fitted
 	uint64_t announced_losses; // the sum of the LOST records that it has given
+	struct stack_pieces pieces;
 };
 
 typedef VECTOR(struct record_ring) ring_list;

@@ -13,6 +13,7 @@
 #include "record/drain.h"
 #include "record/host.h"
 #include "record/priority.h"
+#include "record/sampler.h"
 #include "record/signals.h"
 #include "record/summary.h"
 #include "record/watch.h"
@@ -86,6 +87,7 @@ static struct error *describe(struct session *s, char *const *arguments)
 {
 	host_describe(&s->info, arguments, s->options->clock);
 	describe_lbr(s);
+	trace_info_add_property(&s->info, PROPERTY_SAMPLER, s->plan.bpf ? "bpf" : "perf");
 	AUTO_BUFFER formats = { 0 };
 	TRY(event_specs_tracing_data(&s->options->events, &formats));
 	if (formats.size)
@@ -117,6 +119,7 @@ static struct error *prepare(struct session *s, char *const *arguments)
 	raise_to_hard_limit(RLIMIT_MEMLOCK);
 	TRY(rings_init(&s->rings, &s->plan, &s->ring_limit));
 	TRY(counters_open(&s->counters, &s->plan, &s->rings));
+	TRY(sampler_connect(&s->plan, &s->rings, &s->counters));
 	TRY(describe(s, arguments));
 
 	s->drain = (struct drain){ &s->plan, &s->info.events, &s->rings,

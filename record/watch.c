@@ -32,7 +32,7 @@ void watch_init(struct watch *watch, int signal_fd, const ring_list *rings,
 	// A counter with a ring hangs up when its thread, and all that inherited it, have ended.
 	uint32_t last = UINT32_MAX;
 	vector_for_each(counter, &counters->all)
-		if (plan->targets.scope == SCOPE_TASKS && counter->ring &&
+		if (plan->targets.scope == SCOPE_TASKS && counter->ring && !counter->is_on_cpu &&
 		    counter->target != last && plan->targets.all.items[counter->target].measured) {
 			last = counter->target;
 			vector_push(&watch->living, counter->fd);

@@ -79,14 +79,14 @@ int main(int argc, char **argv)
 	cli_start(EXIT_OWN_FAILURE);
 	fill_standard_descriptors();
 	CLEANUP(record_options_deinit) struct record_options options;
-	record_options_init(&options);
+	struct error *err = record_options_init(&options);
 	options.search.copy_compat_vdso = compat_vdso_copy;
 	options.search.create_symbol_query = symbol_query_create;
 	CLEANUP(modes_deinit) struct modes modes;
 	modes_init(&modes);
 
 	struct inquiry inquiry = { 0 };
-	struct error *err = parse(argc, argv, &options, &modes, &inquiry);
+	err = err ?: parse(argc, argv, &options, &modes, &inquiry);
 	if (!err && inquiry.list)
 		err = list_events_print(&options.command);
 	else if (!err && inquiry.dry_run)

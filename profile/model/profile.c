@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "format/perf_off_cpu.h"
+#include "format/questions.h"
 
 #define FOR_EACH_TABLE(apply)                                                              \
 	apply(traces) apply(events) apply(dsos) apply(symbols) apply(frames) apply(stacks) \
@@ -122,6 +123,7 @@ uint32_t profile_add_trace(struct profile *profile, const struct trace *trace)
 		.kernel = profile_text(profile, info->kernel),
 		.command = command_text(profile, info),
 		.recorder = profile_text(profile, info->recorder),
+		.sampler = profile_text(profile, trace_info_property(info, PROPERTY_SAMPLER)),
 		.cpu_count = info->cpu_count,
 		.started_at_ns = info->wall_ns,
 		.wall_offset_ns =

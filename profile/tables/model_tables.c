@@ -160,6 +160,7 @@ static const struct field traces[] = {
 	[COLUMN_TRACES_BLIND_TIME] = COUNT(blind_ns),
 	[COLUMN_TRACES_RECORDING_START] = PLAIN(start_time),
 	[COLUMN_TRACES_RECORDING_END] = PLAIN(end_time),
+	[COLUMN_TRACES_SAMPLER] = PLAIN(sampler),
 };
 #undef ROW_TYPE
 

@@ -1,0 +1,53 @@
+#include "record/bpf/support.h"
+
+#include <linux/version.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "kernel/live/perf_event.h"
+
+/** Debian's `release` always has 0 in third place, and its `version` has the true number. */
+static unsigned version_of(const struct utsname *system)
+{
+	const char *debian = strstr(system->version, "Debian ");
+	char *at = (char *)(debian ? debian + strlen("Debian ") : system->release);
+	unsigned long parts[3] = { 0 };
+	for (size_t i = 0; i < ARRAY_SIZE(parts) && (!i || *at++ == '.'); i++)
+		parts[i] = strtoul(at, &at, 10);
+	return KERNEL_VERSION(parts[0], parts[1], MIN(parts[2], 255));
+}
+
+bool kernel_may_hang_in_user_read(const struct utsname *system)
+{
+	unsigned version = version_of(system);
+	return (version >= KERNEL_VERSION(5, 19, 0) && version < KERNEL_VERSION(6, 1, 64)) ||
+	       (version >= KERNEL_VERSION(6, 2, 0) && version < KERNEL_VERSION(6, 4, 0));
+}
+
+static bool may_watch_cpus(void)
+{
+	struct attr trial = perf_event_dummy();
+	trial.flags = ATTR_DISABLED;
+	AUTO_CLOSE int fd = perf_event_open(
+		&trial, (struct event_place){ .pid = -1, .cpu = sched_getcpu() }, -1);
+	return fd >= 0;
+}
+
+struct error *bpf_check_support(void)
+{
+	struct utsname system = { 0 };
+	uname(&system);
+	if (sizeof(long) != sizeof(uint64_t))
+		return error_new(ERR_UNSUPPORTED, "BPF needs a 64-bit xrec");
+	if (!may_watch_cpus())
+		return error_new(ERR_SYSTEM, "BPF needs root, or CAP_BPF and CAP_PERFMON");
+	if (access("/sys/kernel/btf/vmlinux", R_OK))
+		return error_new(ERR_UNSUPPORTED, "BPF needs a kernel with CONFIG_DEBUG_INFO_BTF");
+	if (kernel_may_hang_in_user_read(&system))
+		return error_new(ERR_UNSUPPORTED, "BPF that reads user memory can hang Linux %s",
+				 system.release);
+	return NULL;
+}

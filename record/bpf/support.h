@@ -1,0 +1,18 @@
+/**
+ * @file
+ * Whether this user, on this kernel, can have our BPF programs, and safely.
+ */
+#pragma once
+
+#include <sys/utsname.h>
+
+#include "base/error.h"
+
+/** The error names what is lacking. */
+MUST_CHECK struct error *bpf_check_support(void);
+
+/**
+ * From Linux 5.19 to 6.3, reading user memory at an interrupt takes a lock that the interrupted
+ * code may hold, and the machine stops. Later releases of 6.1 are mended.
+ */
+bool kernel_may_hang_in_user_read(const struct utsname *system);

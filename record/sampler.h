@@ -1,0 +1,20 @@
+/**
+ * @file
+ * Gives a plan's events to BPF, where that is allowed and does better.
+ *
+ * - A clock that follows tasks is stopped and started at each of their context switches, and begins
+ *   a whole period anew in each task. So it is opened on the CPUs, and BPF drops others' samples.
+ * - The kernel copies a fixed size of a stack, under 64 KB. BPF copies what is there.
+ *
+ * The kernel still writes each sample, with whatever fields were asked for.
+ */
+#pragma once
+
+#include "record/counters.h"
+
+/** Call it on a finished plan. It fails only if BPF was demanded and cannot be had. */
+MUST_CHECK struct error *sampler_choose(struct plan *plan);
+
+/** Call it once the events are open, and before any is enabled. */
+MUST_CHECK struct error *sampler_connect(const struct plan *plan, const ring_list *rings,
+					 struct counters *counters);
