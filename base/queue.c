@@ -91,6 +91,31 @@ pthread_t thread_start(const char *name, void *(*run)(void *), void *argument)
 	return thread;
 }
 
+struct indexed_call {
+	void (*call)(void *context, size_t index);
+	void *context;
+	size_t index;
+	pthread_t thread;
+};
+
+static void *make_call(void *argument)
+{
+	const struct indexed_call *c = argument;
+	c->call(c->context, c->index);
+	return NULL;
+}
+
+void threads_call_each(size_t count, void (*call)(void *context, size_t index), void *context)
+{
+	AUTO_FREE struct indexed_call *calls = NEW_ARRAY(struct indexed_call, count);
+	for (size_t i = 0; i < count; i++) {
+		calls[i] = (struct indexed_call){ call, context, i };
+		calls[i].thread = thread_start("xtr-wait", make_call, &calls[i]);
+	}
+	for (size_t i = 0; i < count; i++)
+		pthread_join(calls[i].thread, NULL);
+}
+
 unsigned thread_cpu_count(void)
 {
 	cpu_set_t cpus;

@@ -40,5 +40,8 @@ void queue_close(struct queue *queue);
  */
 pthread_t thread_start(const char *name, void *(*run)(void *), void *argument);
 
+/** Makes calls that only wait, for each index below `count`, all at once. */
+void threads_call_each(size_t count, void (*call)(void *context, size_t index), void *context);
+
 /** The number of CPUs that this process may run on. */
 unsigned thread_cpu_count(void);

@@ -29,6 +29,18 @@ size_t record_build_start(const struct record_builder *b, uint32_t type, uint16_
 	return start;
 }
 
+size_t record_build_sample(const struct record_builder *b, const struct event *event, uint16_t misc,
+			   uint64_t ip, int32_t pid, int32_t tid)
+{
+	size_t start = record_build_start(b, RECORD_SAMPLE, misc);
+	add_u64(b, event->ids.items[0]);
+	add_u64(b, ip);
+	add_pair(b, pid, tid);
+	add_u64(b, b->time);
+	add_pair(b, b->cpu, 0);
+	return start;
+}
+
 static void add_trailer(const struct record_builder *b, int32_t pid, int32_t tid)
 {
 	const struct event *event = b->events->all.items[0];
@@ -110,8 +122,21 @@ void record_build_lost(const struct record_builder *b, uint64_t id, uint64_t cou
 	record_build_finish(b, start, NO_ID, NO_ID);
 }
 
+void record_build_lost_since(const struct record_builder *b, uint64_t count, uint64_t since)
+{
+	size_t start = record_build_start(b, RECORD_LOST, 0);
+	add_u64(b, 0);
+	add_u64(b, count);
+	add_u64(b, since);
+	record_build_finish(b, start, NO_ID, NO_ID);
+}
+
+void record_build_switch(const struct record_builder *b, uint16_t misc, int32_t pid, int32_t tid)
+{
+	record_build_finish(b, record_build_start(b, RECORD_SWITCH, misc), pid, tid);
+}
+
 void record_build_pause(const struct record_builder *b)
 {
-	size_t start = record_build_start(b, RECORD_SWITCH, PERF_RECORD_MISC_SWITCH_OUT);
-	record_build_finish(b, start, NO_ID, NO_ID);
+	record_build_switch(b, PERF_RECORD_MISC_SWITCH_OUT, NO_ID, NO_ID);
 }

@@ -68,7 +68,8 @@ void batch_add(struct batch *batch, const struct record *record, bool synthesize
 	extend_runs(batch, start, record->time, synthesized);
 }
 
-void batch_add_with_stack(struct batch *batch, const struct record *record, struct span stack)
+void batch_add_with_stack(struct batch *batch, const struct record *record, struct span stack,
+			  bool synthesized)
 {
 	size_t start = batch->bytes.size;
 	struct sample_fields fields;
@@ -77,7 +78,7 @@ void batch_add_with_stack(struct batch *batch, const struct record *record, stru
 	// A kernel thread has no registers, and no stack was sent for it.
 	replace_stack(batch, record, &fields.extras,
 		      fields.extras.user_registers.abi ? stack : (struct span){ 0 });
-	extend_runs(batch, start, record->time, false);
+	extend_runs(batch, start, record->time, synthesized);
 }
 
 void batch_add_gap(struct batch *batch, uint64_t time)

@@ -37,7 +37,8 @@ void batch_destroy(struct batch *batch);
 void batch_add(struct batch *batch, const struct record *record, bool synthesized);
 
 /** The same for a sample whose stack copy came apart from it, and may have any size. */
-void batch_add_with_stack(struct batch *batch, const struct record *record, struct span stack);
+void batch_add_with_stack(struct batch *batch, const struct record *record, struct span stack,
+			  bool synthesized);
 
 /** Adds a RECORD_GAP. */
 void batch_add_gap(struct batch *batch, uint64_t time);

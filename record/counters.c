@@ -82,7 +82,7 @@ static struct error *open_event(struct opener *o, struct planned_event *event,
 					   .in_reserve = in_reserve,
 					   .is_on_cpu = place.pid == -1 };
 		TRY(counter_connect(vector_push(&o->counters->all, counter), event));
-		if (event->bpf_jobs && !bpf_programs_attach(o->plan->bpf, event->bpf_jobs, fd))
+		if (event->bpf_job && !bpf_programs_attach(o->plan->bpf, event->bpf_job, fd))
 			return error_hint(error_errno("%s refuses a BPF program", event->spec.name),
 					  "use --sampler perf");
 		// No task has it twice.
@@ -96,7 +96,7 @@ static struct error *open_event(struct opener *o, struct planned_event *event,
 static struct error *open_events(struct opener *o, const struct target *target, bool counted)
 {
 	vector_for_each(event, &o->plan->events) {
-		if ((event->role == ROLE_COUNTED) != counted)
+		if ((event->role == ROLE_COUNTED) != counted || job_is_hook(event->bpf_job))
 			continue;
 		TRY(open_event(o, event, target, false));
 		if (event->spec.reserve_filter)
@@ -255,10 +255,11 @@ void counters_switch(struct counters *counters, const struct plan *plan, enum co
 		     bool on)
 {
 	counters->are_on = on;
+	if (plan->bpf)
+		bpf_programs_switch_hooks(plan->bpf, on);
 	vector_for_each(counter, &counters->all) {
 		const struct planned_event *event = &plan->events.items[counter->event];
-		if (plan_is_member(plan, event) || counter->in_reserve ||
-		    counter->is_stack_output ||
+		if (plan_is_member(plan, event) || counter->in_reserve || counter->is_bpf_output ||
 		    (choice != COUNTERS_ALL && event->role == ROLE_SIDE_BAND) ||
 		    (choice == COUNTERS_NOT_WAITING && event->attr.flags & ATTR_ENABLE_ON_EXEC))
 			continue;

@@ -17,7 +17,7 @@ struct counter {
 	struct record_ring *ring; // or NULL
 	bool in_reserve;	  // it has the spec's `reserve_filter`, and has not been called for
 	bool is_on_cpu;		  // and not on a task or a cgroup
-	bool is_stack_output;	  // it carries BPF's copies for the event, and is always on
+	bool is_bpf_output;	  // it carries what BPF sends for the event, and is always on
 };
 
 /** A zeroed one is empty. */

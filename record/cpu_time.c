@@ -37,18 +37,17 @@ static const struct planned_event *find_sampler(const struct plan *plan)
 	return NULL;
 }
 
-/** The event is never opened, so it has an id that the kernel will not give. */
 static struct error *describe(struct cpu_time *time, struct trace_info *info)
 {
 	struct attr attr = perf_event_dummy();
-	attr.sample_type = PLAN_COMMON_FIELDS;
+	attr.sample_type = SAMPLE_BASIC_FIELDS;
 	attr.read_format = CPU_TIME_READ_FORMAT;
 	attr.clockid = time->sampler->attr.clockid;
 	attr.flags |= ATTR_SAMPLE_ID_ALL | ATTR_USE_CLOCKID;
 	struct event *event;
 	TRY(event_list_add_attr(&info->events, &attr, &event));
 	event->name = EVENT;
-	event_list_add_id(&info->events, event, INT64_MAX);
+	event_list_add_id(&info->events, event, PLAN_UNOPENED_ID);
 	time->event = event;
 	trace_info_add_property(info, PROPERTY_CPU_TIME, EVENT);
 	vector_for_each(planned, &time->plan->events)
@@ -66,7 +65,7 @@ struct error *cpu_time_init(struct cpu_time *time, const struct plan *plan, stru
 	time->stolen_before_ns = proc_stolen_ns();
 	const struct targets *targets = &plan->targets;
 	bool inherits =
-		time->sampler->attr.flags & ATTR_INHERIT || time->sampler->bpf_jobs & JOB_FILTER;
+		time->sampler->attr.flags & ATTR_INHERIT || job_filters(time->sampler->bpf_job);
 	time->follows_children = inherits && !plan->options->tids.count;
 	int32_t command = targets->all.items[0].pid;
 	if (targets->scope == SCOPE_COMMAND)
@@ -162,6 +161,18 @@ static uint64_t count_of_samplers(const struct cpu_time *time, const struct coun
 	return counters->duplicates.late.count ? 0 : count;
 }
 
+/** For how long the tasks have run with our side-band event, which is on even during a pause. */
+static uint64_t time_with_side_band(const struct cpu_time *time, const struct counters *counters)
+{
+	uint64_t ns = 0;
+	struct counter_reading reading;
+	vector_for_each(counter, &counters->all)
+		if (time->plan->events.items[counter->event].role == ROLE_SIDE_BAND &&
+		    !counter->is_on_cpu && counter_read(counter, time->plan, &reading))
+			ns += reading.running_ns;
+	return counters->duplicates.late.count || time->was_paused ? 0 : ns;
+}
+
 void cpu_time_finish(struct cpu_time *time, const struct counters *counters,
 		     struct command *command, const struct record_builder *builder)
 {
@@ -177,6 +188,7 @@ void cpu_time_finish(struct cpu_time *time, const struct counters *counters,
 	}
 	uint64_t count = count_of_samplers(time, counters);
 	if (attr_is_clock(&time->sampler->attr)) {
+		count = count ?: time_with_side_band(time, counters);
 		// A rusage lacks the children that nobody waited for. The count has them, but also
 		// stolen time, so it overrules a rusage only by more than that.
 		uint64_t stolen_ns = user_ns ? proc_stolen_ns() - time->stolen_before_ns : 0;

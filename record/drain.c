@@ -3,6 +3,7 @@
 #include <limits.h>
 
 #include "kernel/live/record_clock.h"
+#include "record/bpf/stack_pieces.h"
 #include "resolve/binaries/binary_file.h"
 
 enum {
@@ -69,22 +70,23 @@ static void cover_sample(struct drain *drain, const struct record *record)
 		proc_snapshot_add_process(&drain->snapshot, &drain->builder, fields.pid);
 }
 
-static unsigned jobs_of(const struct drain *drain, const struct record *record)
+static bool is_bpf_output(const struct record_ring *ring, struct span bytes)
 {
-	return record->event ? drain->plan->events.items[record->event->index].bpf_jobs : 0;
+	return ring->bpf_output_id && load_u32(bytes.data, HOST_BIG_ENDIAN) == RECORD_SAMPLE &&
+	       load_u64(bytes.data + RECORD_HEADER_SIZE, HOST_BIG_ENDIAN) == ring->bpf_output_id;
 }
 
-static void add_bpf_record(struct drain *drain, const struct record_ring *ring,
-			   struct record *record)
+static void add_record(struct drain *drain, const struct record_ring *ring, struct record *record)
 {
-	unsigned jobs = jobs_of(drain, record);
-	if (record->type == RECORD_SAMPLE && jobs & JOB_COPY) {
-		batch_add_with_stack(drain->batch, record, buffer_span(&ring->pieces.stack));
+	enum bpf_job job = drain->plan->bpf && record->event
+				   ? drain->plan->events.items[record->event->index].bpf_job
+				   : JOB_NONE;
+	if (record->type == RECORD_SAMPLE && job_copies(job)) {
+		batch_add_with_stack(drain->batch, record, buffer_span(&ring->stack), false);
 		return;
 	}
-	// These pass no filter, and are stamped with whichever task was running.
-	if (jobs & JOB_FILTER &&
-	    (record->type == RECORD_THROTTLE || record->type == RECORD_UNTHROTTLE)) {
+	// Such as THROTTLE passes no filter, and is stamped with whichever task was running.
+	if (record->type != RECORD_SAMPLE && job_filters(job)) {
 		record->bytes = memmove(drain->scratch, record->bytes, record->size);
 		memset(drain->scratch + record->size - record->event->trailer_size, 0xff,
 		       2 * sizeof(int32_t));
@@ -100,8 +102,8 @@ static uint64_t read_ring(struct drain *drain, struct record_ring *ring)
 	struct record record = { 0 };
 	ring_begin(&ring->ring);
 	for (struct span bytes; ring_next(&ring->ring, drain->scratch, &bytes);) {
-		if (stack_pieces_own(&ring->pieces, bytes)) {
-			stack_pieces_add(&ring->pieces, bytes);
+		if (is_bpf_output(ring, bytes)) {
+			stack_add_piece(&ring->stack, stack_piece_in(bytes.data));
 			continue;
 		}
 		record_parse(drain->events, bytes.data, bytes.size, &record);
@@ -123,10 +125,7 @@ static uint64_t read_ring(struct drain *drain, struct record_ring *ring)
 			take_side_band(drain, &record);
 		else if (unlikely(drain->snapshot.after_gap))
 			cover_sample(drain, &record);
-		if (jobs_of(drain, &record))
-			add_bpf_record(drain, ring, &record);
-		else
-			batch_add(drain->batch, &record, false);
+		add_record(drain, ring, &record);
 	}
 	if (dropped)
 		add_loss(drain, ring, 0, dropped);
@@ -153,11 +152,13 @@ static void drain_ring(struct drain *drain, struct record_ring *ring)
 		add_loss(drain, ring, 0, 0); // whatever it has lost, it loses no more
 }
 
-void drain_side_band(struct drain *drain)
+bool drain_side_band(struct drain *drain)
 {
+	size_t before = drain->batch->bytes.size;
 	vector_for_each(ring, drain->rings)
 		if (ring->is_side_band)
 			drain_ring(drain, ring);
+	return drain->batch->bytes.size > before;
 }
 
 static void pass_on(struct drain *drain, uint64_t complete_until)
@@ -195,6 +196,10 @@ static void take_all(struct drain *drain)
 	vector_for_each(ring, drain->rings)
 		if (!ring->is_side_band)
 			drain_ring(drain, ring);
+	if (drain->hooks)
+		hooks_drain(drain->hooks,
+			    (struct hooks_output){ drain->dropping ? NULL : drain->batch,
+						   &drain->snapshot, &drain->builder });
 }
 
 void drain_all(struct drain *drain)
@@ -207,8 +212,11 @@ void drain_all(struct drain *drain)
 
 void drain_finish(struct drain *drain, const struct counters *counters)
 {
+	uint64_t skipped = drain->plan->bpf ? bpf_programs_stop(drain->plan->bpf) : 0;
 	drain->dropping = drain->overwhelmed = false;
 	take_all(drain);
+	if (skipped)
+		add_loss(drain, drain->rings->items, 0, skipped);
 	vector_for_each(counter, &counters->all) {
 		struct counter_reading reading;
 		if (!counter->ring || !counter_read(counter, drain->plan, &reading))

@@ -9,7 +9,7 @@
 #pragma once
 
 #include "record/cpu_time.h"
-#include "record/proc_snapshot.h"
+#include "record/hooks.h"
 #include "record/spawners.h"
 #include "record/worker.h"
 
@@ -19,6 +19,7 @@ struct drain {
 	ring_list *rings;
 	struct binary_set *binaries;
 	struct cpu_time *cpu_time;
+	struct hooks *hooks;   // or NULL
 	struct worker *worker; // needed from the first drain_all() on
 
 	/** What is built with it joins the trace at the next drain_all(). */
@@ -36,12 +37,15 @@ struct drain {
 	uint64_t gap_time;   // when side-band records began to go missing, or NO_TIME
 };
 
-/** The first five fields must be set. Describes what is already running. */
+/** The first six fields must be set. Describes what is already running. */
 void drain_start(struct drain *drain);
 void drain_deinit(struct drain *drain);
 
-/** Takes the side-band records, whose files cannot wait, and keeps them for drain_all(). */
-void drain_side_band(struct drain *drain);
+/**
+ * Takes the side-band records, whose files cannot wait, and keeps them for drain_all(). Returns
+ * whether there were any.
+ */
+bool drain_side_band(struct drain *drain);
 
 /** Whether samples will stay nameless until the next drain_all(). */
 static inline bool drain_should_catch_up(const struct drain *drain)

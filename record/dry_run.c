@@ -104,8 +104,15 @@ static void add_event(struct buffer *out, const struct plan *plan,
 		if (first)
 			add_attr(out, &attr);
 		first = false;
-		add_place(out, plan, event, place);
+		if (!job_is_hook(event->bpf_job))
+			add_place(out, plan, event, place);
 	}
+	if (event->bpf_job) {
+		add_label(out, "bpf");
+		buffer_printf(out, "%s\n", bpf_job_name(event->bpf_job));
+	}
+	if (job_is_hook(event->bpf_job))
+		return;
 	if (event->spec.filter) {
 		add_label(out, "filter");
 		buffer_printf(out, "%s\n", event->spec.filter);

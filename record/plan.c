@@ -174,7 +174,7 @@ static struct planned_event *add_event(struct plan *plan, struct event_spec spec
 		&plan->events,
 		(struct planned_event){ .spec = spec, .role = role, .attr = spec.attr });
 	struct attr *attr = &event->attr;
-	attr->sample_type = PLAN_COMMON_FIELDS;
+	attr->sample_type = SAMPLE_BASIC_FIELDS;
 	attr->read_format = PERF_FORMAT_ID;
 	attr->read_format |= role == ROLE_COUNTED ? PERF_FORMAT_TOTAL_TIME_ENABLED |
 							    PERF_FORMAT_TOTAL_TIME_RUNNING
@@ -276,15 +276,15 @@ bool plan_place(const struct plan *plan, const struct planned_event *event,
 		const struct target *target, struct attr *attr, struct event_place *place)
 {
 	*attr = event->attr;
-	if (event->bpf_jobs & JOB_COPY)
+	if (job_copies(event->bpf_job))
 		attr->sample_stack_user =
 			sizeof(uint64_t); // the least that keeps the field's layout
 	// An idle CPU has no ticks, so the kernel would take any rate there to be too high.
-	if (event->bpf_jobs & JOB_FILTER && attr_is_clock(attr))
+	if (job_filters(event->bpf_job) && attr_is_clock(attr))
 		attr->flags |= ATTR_EXCLUDE_IDLE;
-	if (event->role == ROLE_SIDE_BAND && plan->bpf)
+	if (event->role == ROLE_SIDE_BAND)
 		attr->config2 = plan->mark;
-	if (event->spec.cpu_wide || event->bpf_jobs & JOB_FILTER) {
+	if (event->spec.cpu_wide || job_filters(event->bpf_job)) {
 		*place = (struct event_place){ .pid = -1 };
 		return target == plan->targets.all.items;
 	}

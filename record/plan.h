@@ -3,20 +3,18 @@
  * What to open: the options turned into attrs, each with its targets, CPUs and group leader.
  *
  * Making a plan opens no event that lasts. Opening may still adapt an attr to what the kernel
- * allows. The plan's events become the trace's, in the same order, and all end their records with
- * the same sample_id fields.
+ * allows. The plan's events become the trace's, in the same order, and all have
+ * SAMPLE_BASIC_FIELDS, and so the same trailer.
  */
 #pragma once
 
 #include "kernel/live/perf_event.h"
-#include "kernel/record.h"
+#include "kernel/record_builder.h"
 #include "record/bpf/programs.h"
 #include "record/targets.h"
 
-/* Every sample has these, and so every trailer has the same fields. */
-#define PLAN_COMMON_FIELDS                                                              \
-	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \
-	 PERF_SAMPLE_CPU)
+/* For events that are never opened: the kernel will give none of the ids just below this. */
+#define PLAN_UNOPENED_ID ((uint64_t)INT64_MAX)
 
 enum event_role {
 	ROLE_SAMPLED,	// writes to the sample rings
@@ -31,7 +29,8 @@ struct planned_event {
 	cpu_list cpus;		 // the one CPU -1 for a count that follows its task anywhere
 	bool is_witness;	 // a side-band event on the cgroups: see cgroup_members.h
 	bool wants_whole_stacks; // it copies stacks, and the size is ours to choose
-	unsigned bpf_jobs;	 // see sampler.h
+	enum bpf_job hook;	 // that could stand in for it
+	enum bpf_job bpf_job;	 // that it has: see sampler.h
 };
 
 struct plan {
@@ -42,6 +41,7 @@ struct plan {
 	bool has_spans; // readers will pair its records, and must know where some may be missing
 	bool wants_switches; // SWITCH records
 	bool noted_rate_limit;
+	bool wakes_at_exec;	  // by BPF, and so not at each side-band record
 	struct bpf_programs *bpf; // or NULL
 	uint64_t mark;		  // by which BPF knows our side-band event
 };

@@ -35,13 +35,13 @@ static uint64_t bytes_needed(const struct plan *plan, int cpu)
 	uint64_t needed = 0;
 	vector_for_each(event, &plan->events) {
 		const struct attr *attr = &event->attr;
-		if (event->role != ROLE_SAMPLED || !attr->period ||
+		if (event->role != ROLE_SAMPLED || !attr->period || job_is_hook(event->bpf_job) ||
 		    !cpu_list_has(&event->cpus, cpu))
 			continue;
 		uint64_t sample = SAMPLE_WITHOUT_STACK + attr->sample_stack_user;
 		uint64_t samples = MAX(attr->period / RING_FILLS_A_SECOND, SAMPLES_IN_A_BURST);
 		needed += attr->flags & ATTR_FREQ ? samples * sample : UNKNOWN_RATE_RING;
-		if (event->bpf_jobs & JOB_COPY)
+		if (job_copies(event->bpf_job))
 			needed = MAX(needed, WHOLE_STACK_RING);
 	}
 	return needed;
@@ -69,6 +69,13 @@ static struct ring_sizes wanted_sizes(const struct plan *plan)
 	return (struct ring_sizes){ plan->options->ring_size ?: samples, side_band };
 }
 
+size_t rings_size_for_messages(const struct plan *plan)
+{
+	return plan->options->ring_size
+		       ?: grow_within(SMALLEST_SAMPLE_RING, UNKNOWN_RATE_RING,
+				      plan->targets.chosen.count, ALL_SAMPLE_RINGS);
+}
+
 /** The next sizes to try. Returns false if there are no smaller ones. */
 static bool shrink(struct ring_sizes *sizes)
 {
@@ -84,13 +91,16 @@ static bool shrink(struct ring_sizes *sizes)
 	return true;
 }
 
-static struct error *add_ring(ring_list *rings, int cpu, size_t size, bool is_side_band, int clock)
+static struct error *add_ring(ring_list *rings, int cpu, size_t size, bool is_side_band,
+			      const struct plan *plan)
 {
 	// A side-band record wakes us at once, since its file must be pinned while it exists. A
 	// small sample ring wakes us early, which leaves more of it for the wait for our turn.
-	size_t wake_bytes = is_side_band ? 1 : size / (size <= 2 * SMALLEST_SAMPLE_RING ? 8 : 4);
+	size_t wake_bytes = is_side_band && !plan->wakes_at_exec
+				    ? 1
+				    : size / (size <= 2 * SMALLEST_SAMPLE_RING ? 8 : 4);
 	struct record_ring ring = { .is_side_band = is_side_band };
-	TRY(ring_init(&ring.ring, cpu, size, wake_bytes, clock));
+	TRY(ring_init(&ring.ring, cpu, size, wake_bytes, plan->options->clock));
 	vector_push(rings, ring);
 	return NULL;
 }
@@ -99,14 +109,13 @@ static struct error *add_ring(ring_list *rings, int cpu, size_t size, bool is_si
 static struct error *add_rings(ring_list *rings, const struct plan *plan, struct ring_sizes sizes,
 			       size_t doubled)
 {
-	int clock = plan->options->clock;
 	size_t made = 0;
 	rings_deinit(rings);
 	vector_for_each(cpu, &plan->targets.online) {
 		if (cpu_list_has(&plan->targets.chosen, *cpu))
 			TRY(add_ring(rings, *cpu, sizes.samples << (made++ < doubled), false,
-				     clock));
-		TRY(add_ring(rings, *cpu, sizes.side_band, true, clock));
+				     plan));
+		TRY(add_ring(rings, *cpu, sizes.side_band, true, plan));
 	}
 	return NULL;
 }
@@ -117,8 +126,7 @@ static size_t count_spare(const struct plan *plan, size_t size, size_t most)
 	CLEANUP(rings_deinit) ring_list spare = { 0 };
 	struct error *err = NULL;
 	while (!err && spare.count < most)
-		err = add_ring(&spare, plan->targets.chosen.items[0], size, false,
-			       plan->options->clock);
+		err = add_ring(&spare, plan->targets.chosen.items[0], size, false, plan);
 	error_destroy(err);
 	return spare.count;
 }
@@ -183,7 +191,7 @@ void rings_deinit(ring_list *rings)
 {
 	vector_for_each(ring, rings) {
 		ring_deinit(&ring->ring);
-		stack_pieces_deinit(&ring->pieces);
+		buffer_deinit(&ring->stack);
 	}
 	vector_deinit(rings);
 }

@@ -6,7 +6,6 @@
 #pragma once
 
 #include "kernel/live/ring.h"
-#include "record/bpf/stack_pieces.h"
 #include "record/plan.h"
 
 enum {
@@ -18,7 +17,8 @@ struct record_ring {
 	bool is_side_band;
 	bool was_full;		   // at some time, or so nearly that a record may not have fitted
 	uint64_t announced_losses; // the sum of the LOST records that it has given
-	struct stack_pieces pieces;
+	uint64_t bpf_output_id;	   // of the event through which BPF writes to it, or 0
+	struct buffer stack;	   // the latest that BPF has sent
 };
 
 typedef VECTOR(struct record_ring) ring_list;
@@ -39,6 +39,9 @@ const char *ring_limit_remedy(enum ring_limit limit);
  */
 MUST_CHECK struct error *rings_init(ring_list *rings, struct plan *plan, enum ring_limit *limit);
 void rings_deinit(ring_list *rings);
+
+/** Of the BPF ring buffer that each CPU has for hooks. */
+size_t rings_size_for_messages(const struct plan *plan);
 
 /** The ring that the event writes to on one of its CPUs, or NULL if it is only counted. */
 struct record_ring *rings_find(const ring_list *rings, const struct planned_event *event, int cpu);

@@ -1,10 +1,34 @@
 #include "record/sampler.h"
 
+#include <bpf/bpf.h>
 #include <sys/random.h>
+#include <time.h>
 
-#include "resolve/unwind/unwinder.h"
+#include "record/bpf/message_records.h"
+#include "record/bpf/stack_pieces.h"
+#include "record/bpf/support.h"
 
-/** A program on a tracepoint or a probe would run for everybody's events there. */
+enum {
+	WAKEUPS_FOR_A_RING = 8 // of messages
+};
+
+/** With -t, the side-band event is also on threads that are not to be recorded. */
+static bool side_band_marks_targets(const struct plan *plan)
+{
+	return plan->targets.scope != SCOPE_CPUS && !plan->options->tids.count;
+}
+
+/** A hook knows only the machine's own pids and its monotonic clock. */
+static bool may_hook(const struct plan *plan, const struct planned_event *event)
+{
+	bool is_switch = event->hook == JOB_SWITCH;
+	return event->hook && side_band_marks_targets(plan) && proc_ids_are_global() &&
+	       plan->options->clock == CLOCK_MONOTONIC && is_switch == event->wants_whole_stacks &&
+	       event->attr.sample_type ==
+		       (is_switch ? WAIT_SAMPLE_FIELDS : HOOKED_TRACEPOINT_FIELDS);
+}
+
+/** A program on the event of a tracepoint or a probe would run for everybody's events there. */
 static bool takes_own_program(const struct planned_event *event)
 {
 	uint32_t type = event->attr.type;
@@ -13,56 +37,77 @@ static bool takes_own_program(const struct planned_event *event)
 		type == PERF_TYPE_HW_CACHE || type == PERF_TYPE_RAW || event->spec.origin);
 }
 
-/** Counts in samples, or of a group, must be the tasks' own. -t has no side-band of its own. */
+/** Counts in samples, or of a group, must be the tasks' own. */
 static bool may_leave_tasks(const struct plan *plan, const struct planned_event *event)
 {
 	return attr_measures_cpu_time(&event->attr) && event->attr.flags & ATTR_INHERIT &&
 	       !(event->attr.sample_type & PERF_SAMPLE_READ) && event->spec.leader < 0 &&
-	       !plan->options->tids.count;
+	       side_band_marks_targets(plan);
 }
 
-static unsigned jobs_for(const struct plan *plan, const struct planned_event *event)
+static enum bpf_job job_for(const struct plan *plan, const struct planned_event *event,
+			    bool with_hooks)
 {
+	if (with_hooks && may_hook(plan, event))
+		return event->hook;
 	if (!takes_own_program(event))
-		return 0;
-	return (may_leave_tasks(plan, event) ? JOB_FILTER : 0) |
-	       (event->wants_whole_stacks ? JOB_COPY : 0);
+		return JOB_NONE;
+	if (may_leave_tasks(plan, event))
+		return event->wants_whole_stacks ? JOB_FILTER_AND_COPY : JOB_FILTER;
+	return event->wants_whole_stacks ? JOB_COPY : JOB_NONE;
 }
 
-struct error *sampler_choose(struct plan *plan)
+static struct error *try_bpf(struct plan *plan, bool with_hooks)
 {
-	size_t choice = plan->options->sampler;
-	program_set wanted = 0;
+	uint32_t jobs = 0;
 	vector_for_each(event, &plan->events)
-		wanted |= BIT(jobs_for(plan, event));
-	wanted &= ~BIT(0);
-	if (choice == SAMPLER_PERF || !wanted)
+		jobs |= BIT(job_for(plan, event, with_hooks));
+	jobs &= ~BIT(JOB_NONE);
+	if (!jobs)
 		return NULL;
-	struct error *err = getrandom(&plan->mark, sizeof(plan->mark), GRND_INSECURE) < 0
-				    ? error_errno("the kernel is too old")
-				    : bpf_programs_load(wanted, &plan->bpf);
-	if (err && choice == SAMPLER_BPF)
-		return error_prefix(err, "--sampler bpf");
-	error_destroy(err);
+	// A library may be deleted before we next look, and then has to be had from its mapping.
+	bool wakes_at_exec = with_hooks && may_open_mapped_files();
+	TRY(bpf_programs_load(jobs | (wakes_at_exec ? BIT(JOB_EXEC) : 0), &plan->bpf));
+	plan->wakes_at_exec = wakes_at_exec;
 	vector_for_each(event, &plan->events) {
-		event->bpf_jobs = plan->bpf ? jobs_for(plan, event) : 0;
-		if (event->bpf_jobs & JOB_FILTER)
+		event->bpf_job = job_for(plan, event, with_hooks);
+		if (event->role ==
+		    ROLE_SIDE_BAND) // for cpu_time.h, as clocks on CPUs cannot tell it
+			event->attr.read_format |= PERF_FORMAT_TOTAL_TIME_RUNNING;
+		if (job_filters(event->bpf_job))
 			event->attr.flags &= ~(ATTR_INHERIT | ATTR_ENABLE_ON_EXEC);
 	}
 	return NULL;
 }
 
-/** Its losses are those of samples, so it counts as one more counter of the event `served`. */
-static struct error *open_stack_output(const struct plan *plan, struct record_ring *ring,
-				       const struct planned_event *served,
-				       struct counters *counters)
+struct error *sampler_choose(struct plan *plan)
+{
+	if (plan->options->sampler == SAMPLER_PERF)
+		return NULL;
+	struct error *err = try_bpf(plan, true);
+	// A kernel may allow programs on perf events, and none on tracepoints.
+	if (err && err->number && plan->options->sampler == SAMPLER_AUTO)
+		error_destroy(try_bpf(plan, false));
+	if (plan->bpf && plan->targets.scope != SCOPE_CPUS &&
+	    getrandom(&plan->mark, sizeof(plan->mark), GRND_INSECURE) < 0)
+		return error_errno("cannot get a random number");
+	if (plan->options->sampler == SAMPLER_BPF)
+		return error_prefix(err, "--sampler bpf");
+	error_destroy(err);
+	return NULL;
+}
+
+/** What it loses, the event `served` loses, so it is one more of that event's counters. */
+static struct error *open_output(const struct plan *plan, struct record_ring *ring,
+				 const struct planned_event *served, struct counters *counters)
 {
 	struct attr attr = { .type = PERF_TYPE_SOFTWARE,
 			     .config = PERF_COUNT_SW_BPF_OUTPUT,
 			     .period = 1,
-			     .sample_type = STACK_PIECE_FIELDS,
+			     .sample_type = BPF_OUTPUT_FIELDS,
 			     .read_format = served->attr.read_format,
 			     .flags = ATTR_SAMPLE_ID_ALL | ATTR_USE_CLOCKID,
+			     .wakeup = ring->is_side_band,
 			     .clockid = plan->options->clock };
 	struct event_place place = { .pid = -1, .cpu = ring->ring.cpu };
 	int fd = perf_event_open(&attr, place, -1);
@@ -74,31 +119,44 @@ static struct error *open_stack_output(const struct plan *plan, struct record_ri
 							      .cpu = place.cpu,
 							      .ring = ring,
 							      .is_on_cpu = true,
-							      .is_stack_output = true });
+							      .is_bpf_output = true });
 	TRY(counter_connect(counter, served));
-	ring->pieces.output_id = counter->id;
-	return bpf_programs_set_stack_output(plan->bpf, place.cpu, fd)
-		       ? NULL
-		       : error_errno("cannot give BPF the ring of CPU %d", place.cpu);
+	ring->bpf_output_id = counter->id;
+	int map =
+		bpf_programs_map(plan->bpf, ring->is_side_band ? "exec_outputs" : "stack_outputs");
+	return bpf_map_update_elem(map, &place.cpu, &fd, BPF_ANY)
+		       ? error_errno("cannot give BPF the ring of CPU %d", place.cpu)
+		       : NULL;
 }
 
-struct error *sampler_connect(const struct plan *plan, const ring_list *rings,
-			      struct counters *counters)
+struct error *sampler_start(const struct plan *plan, const ring_list *rings,
+			    struct counters *counters)
 {
 	if (!plan->bpf)
 		return NULL;
-	struct bpf_settings settings = { plan->mark, LARGEST_WHOLE_STACK };
-	const struct planned_event *served = NULL;
-	vector_for_each(event, &plan->events)
-		if (event->bpf_jobs & JOB_COPY)
-			served = event;
-	vector_for_each(ring, rings) {
-		if (!served || ring->is_side_band)
-			continue;
-		TRY(open_stack_output(plan, ring, served, counters));
-		settings.default_copy = served->attr.sample_stack_user;
-		settings.stack_limit =
-			MIN(settings.stack_limit, ring->ring.size / WHOLE_STACKS_IN_A_RING);
+	struct bpf_settings settings = { plan->mark, LARGEST_WHOLE_STACK,
+					 .wake_bytes = rings_size_for_messages(plan) /
+						       WAKEUPS_FOR_A_RING };
+	const struct planned_event *copied = NULL, *side_band = NULL;
+	vector_for_each(event, &plan->events) {
+		if (job_copies(event->bpf_job))
+			copied = event;
+		if (event->role == ROLE_SIDE_BAND && plan->wakes_at_exec)
+			side_band = event;
+		if (event->wants_whole_stacks)
+			settings.default_copy = event->attr.sample_stack_user;
+		if (event->bpf_job == JOB_SWITCH)
+			settings.stack_limit =
+				MIN(settings.stack_limit,
+				    rings_size_for_messages(plan) / WHOLE_STACKS_IN_A_RING);
 	}
-	return bpf_programs_configure(plan->bpf, &settings);
+	vector_for_each(ring, rings) {
+		const struct planned_event *served = ring->is_side_band ? side_band : copied;
+		if (served)
+			TRY(open_output(plan, ring, served, counters));
+		if (served && served == copied)
+			settings.stack_limit =
+				MIN(settings.stack_limit, ring->ring.size / WHOLE_STACKS_IN_A_RING);
+	}
+	return bpf_programs_start(plan->bpf, &settings);
 }

@@ -5,8 +5,11 @@
  * - A clock that follows tasks is stopped and started at each of their context switches, and begins
  *   a whole period anew in each task. So it is opened on the CPUs, and BPF drops others' samples.
  * - The kernel copies a fixed size of a stack, under 64 KB. BPF copies what is there.
+ * - For waits and system calls, a hook costs a fraction of what an event does: see hooks.h.
+ * - To wake us at a side-band record costs the task an interrupt. BPF wakes us at each exec
+ * instead.
  *
- * The kernel still writes each sample, with whatever fields were asked for.
+ * The side-band event still follows the tasks, and it is how BPF knows them.
  */
 #pragma once
 
@@ -16,5 +19,5 @@
 MUST_CHECK struct error *sampler_choose(struct plan *plan);
 
 /** Call it once the events are open, and before any is enabled. */
-MUST_CHECK struct error *sampler_connect(const struct plan *plan, const ring_list *rings,
-					 struct counters *counters);
+MUST_CHECK struct error *sampler_start(const struct plan *plan, const ring_list *rings,
+				       struct counters *counters);

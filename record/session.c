@@ -43,6 +43,7 @@ struct session {
 	struct cpu_time cpu_time;
 	struct cpu_ledger ledger;
 	struct trace_info info;
+	struct hooks *hooks;
 	struct drain drain;
 	struct watch watch;
 
@@ -119,13 +120,15 @@ static struct error *prepare(struct session *s, char *const *arguments)
 	raise_to_hard_limit(RLIMIT_MEMLOCK);
 	TRY(rings_init(&s->rings, &s->plan, &s->ring_limit));
 	TRY(counters_open(&s->counters, &s->plan, &s->rings));
-	TRY(sampler_connect(&s->plan, &s->rings, &s->counters));
 	TRY(describe(s, arguments));
+	TRY(hooks_create(&s->plan, &s->info, &s->hooks));
+	TRY(sampler_start(&s->plan, &s->rings, &s->counters));
 
-	s->drain = (struct drain){ &s->plan, &s->info.events, &s->rings,
-				   binary_set_create(&s->info, &options->search), &s->cpu_time };
+	s->drain = (struct drain){ &s->plan,	 &s->info.events,
+				   &s->rings,	 binary_set_create(&s->info, &options->search),
+				   &s->cpu_time, s->hooks };
 	drain_start(&s->drain);
-	watch_init(&s->watch, s->signals.fd, &s->rings, &s->counters, &s->plan);
+	watch_init(&s->watch, s->signals.fd, hooks_fd(s->hooks), &s->rings, &s->counters, &s->plan);
 	struct recording recording = recording_now(s);
 	return modes_opened(s->modes, &recording);
 }
@@ -269,7 +272,7 @@ static void record_until_stopped(struct session *s)
 			clocks_ns = now_ns + DRAIN_EVERY_MS * NS_PER_MS;
 		}
 		if (wakeup.side_band)
-			drain_side_band(&s->drain);
+			watch_took_side_band(&s->watch, now_ns, drain_side_band(&s->drain));
 		if (wakeup.samples || now_ns >= drain_ns || drain_should_catch_up(&s->drain)) {
 			drain_all(&s->drain);
 			drain_ns = now_ns + DRAIN_EVERY_MS * NS_PER_MS;
@@ -294,6 +297,7 @@ static struct error *stop(struct session *s, struct archive_totals *totals)
 	// Closing a tracepoint waits for the kernel, and the worker can use that time.
 	counters_close(&s->counters);
 	rings_deinit(&s->rings);
+	hooks_destroy(TAKE(s->hooks));
 	s->finishing = true;
 	struct error *err = worker_finish(TAKE(s->drain.worker), totals);
 	return error_first(err, destination_finish(&s->destination));
@@ -315,6 +319,7 @@ static void wait_for_command(struct session *s)
 static void session_deinit(struct session *s)
 {
 	rings_deinit(&s->rings);
+	hooks_destroy(s->hooks);
 	cpu_time_deinit(&s->cpu_time);
 	cpu_ledger_deinit(&s->ledger);
 	watch_deinit(&s->watch);

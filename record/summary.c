@@ -61,6 +61,14 @@ static void explain_new_cpus(const struct plan *plan)
 			 buffer_text(&list));
 }
 
+static uint64_t cpu_clock_period_ns(const struct plan *plan)
+{
+	vector_for_each(event, &plan->events)
+		if (event->attr.flags & ATTR_FREQ)
+			return plan->bpf ? NS_PER_S / event->attr.period : 0;
+	return 0;
+}
+
 void summary_print(const struct archive_totals *totals, const struct shortfall *shortfall,
 		   const struct destination *destination, const char *report)
 {
@@ -83,7 +91,8 @@ void summary_print(const struct archive_totals *totals, const struct shortfall *
 	AUTO_FREE char *unsampled = unsampled_describe(
 		ledger->programs.items, ledger->programs.count,
 		(struct unsampled_causes){ !plan_samples_kernel(shortfall->plan),
-					   totals->lost || shortfall->throttles, ledger->exits });
+					   totals->lost || shortfall->throttles, ledger->exits,
+					   cpu_clock_period_ns(shortfall->plan) });
 	if (unsampled)
 		buffer_printf(&line, "; %s", unsampled);
 	if (destination->is_file) {

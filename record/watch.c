@@ -4,6 +4,8 @@
 
 /* Side-band records come in bursts, a dozen for each exec. One wake-up takes a whole burst. */
 #define SIDE_BAND_REST_NS (4 * NS_PER_MS)
+/* Where only an exec wakes us, this is how long a dlopen() may go unseen. */
+#define SIDE_BAND_POLL_NS (20 * NS_PER_MS)
 
 /* The order of the descriptors. Side-band rings come last, so that they can be left out. */
 enum {
@@ -19,12 +21,13 @@ static void add_rings(struct watch *watch, const ring_list *rings, bool side_ban
 			vector_push(&watch->fds, (struct pollfd){ ring->ring.fd, POLLIN });
 }
 
-void watch_init(struct watch *watch, int signal_fd, const ring_list *rings,
+void watch_init(struct watch *watch, int signal_fd, int hooks_fd, const ring_list *rings,
 		const struct counters *counters, const struct plan *plan)
 {
-	*watch = (struct watch){ 0 };
+	*watch = (struct watch){ .side_band_due_ns = plan->wakes_at_exec ? 0 : UINT64_MAX };
 	vector_push(&watch->fds, (struct pollfd){ signal_fd, POLLIN });
 	vector_push(&watch->fds, (struct pollfd){ .fd = -1 });
+	vector_push(&watch->fds, (struct pollfd){ hooks_fd, POLLIN });
 	add_rings(watch, rings, false);
 	watch->first_side_band = watch->fds.count;
 	add_rings(watch, rings, true);
@@ -45,10 +48,20 @@ void watch_deinit(struct watch *watch)
 	vector_deinit(&watch->living);
 }
 
+void watch_took_side_band(struct watch *watch, uint64_t now_ns, bool found_any)
+{
+	if (found_any)
+		watch->side_band_rests_until_ns = now_ns + SIDE_BAND_REST_NS;
+	if (watch->side_band_due_ns != UINT64_MAX)
+		watch->side_band_due_ns =
+			now_ns + (found_any ? SIDE_BAND_REST_NS : SIDE_BAND_POLL_NS);
+}
+
 struct wakeup watch_wait(struct watch *watch, uint64_t now_ns, uint64_t deadline_ns)
 {
 	struct pollfd *fds = watch->fds.items;
 	size_t count = watch->fds.count;
+	deadline_ns = MIN(deadline_ns, watch->side_band_due_ns);
 	if (now_ns < watch->side_band_rests_until_ns) {
 		count = watch->first_side_band;
 		deadline_ns = MIN(deadline_ns, watch->side_band_rests_until_ns);
@@ -60,8 +73,10 @@ struct wakeup watch_wait(struct watch *watch, uint64_t now_ns, uint64_t deadline
 
 	uint64_t wait_ns = deadline_ns > now_ns ? deadline_ns - now_ns : 0;
 	struct timespec timeout = { wait_ns / NS_PER_S, wait_ns % NS_PER_S };
-	struct wakeup wakeup = { 0 };
-	if (ppoll(fds, count, &timeout, NULL) <= 0)
+	int ready = ppoll(fds, count, &timeout, NULL);
+	struct wakeup wakeup = { .side_band =
+					 clock_now_ns(CLOCK_MONOTONIC) >= watch->side_band_due_ns };
+	if (ready <= 0)
 		return wakeup;
 
 	wakeup.signalled = fds[SIGNALS].revents;
@@ -72,7 +87,5 @@ struct wakeup watch_wait(struct watch *watch, uint64_t now_ns, uint64_t deadline
 	for (size_t i = FIRST_RING; i < count; i++)
 		*(i < watch->first_side_band ? &wakeup.samples : &wakeup.side_band) |=
 			!!fds[i].revents;
-	if (wakeup.side_band)
-		watch->side_band_rests_until_ns = clock_now_ns(CLOCK_MONOTONIC) + SIDE_BAND_REST_NS;
 	return wakeup;
 }

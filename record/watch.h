@@ -12,7 +12,8 @@ struct watch {
 	VECTOR(struct pollfd) fds;
 	size_t first_side_band;
 	uint64_t side_band_rests_until_ns;
-	VECTOR(int) living; // a counter of each attached thread that may not have ended
+	uint64_t side_band_due_ns; // when to look at rings that do not wake us, or UINT64_MAX
+	VECTOR(int) living;	   // a counter of each attached thread that may not have ended
 	bool tasks_ended;
 };
 
@@ -20,9 +21,12 @@ struct wakeup {
 	bool signalled, samples, side_band;
 };
 
-void watch_init(struct watch *watch, int signal_fd, const ring_list *rings,
+void watch_init(struct watch *watch, int signal_fd, int hooks_fd, const ring_list *rings,
 		const struct counters *counters, const struct plan *plan);
 void watch_deinit(struct watch *watch);
+
+/** Call it after each look at the side-band rings that a wakeup asked for. */
+void watch_took_side_band(struct watch *watch, uint64_t now_ns, bool found_any);
 
 /** May return early with nothing to tell. Times are on CLOCK_MONOTONIC. */
 struct wakeup watch_wait(struct watch *watch, uint64_t now_ns, uint64_t deadline_ns);

@@ -233,7 +233,7 @@ CREATE TABLE call_tree (
 CREATE TABLE stack_ends (
 	id INTEGER PRIMARY KEY,
 	trace_id INTEGER NOT NULL REFERENCES traces, -- The input.
-	reason TEXT NOT NULL, -- `root`, `no user stack`, `as recorded` (the kernel's own chain, or none), or why unwinding stopped.
+	reason TEXT NOT NULL, -- `root`, `joined to root` (beyond its copy, by reads that all agreed), `no user stack`, `as recorded` (the kernel's own chain, or none), or why unwinding stopped.
 	truncated INTEGER NOT NULL, -- 1 if such a stack starts with `[truncated]`, else 0.
 	dso_id INTEGER REFERENCES dsos, -- The binary of a truncated stack's outermost known frame.
 	samples INTEGER NOT NULL -- How many.

@@ -43,6 +43,13 @@ static void take_lost(struct search *s, const struct record *record, loss_period
 {
 	struct cursor c = record_body(record);
 	uint64_t event_id = cursor_u64(&c), count = cursor_u64(&c);
+	uint64_t since =
+		cursor_u64(&c); // only xrec's hooks know it, and they have rings of their own
+	if (since) {
+		vector_push(periods,
+			    (struct loss_period){ MIN(since, record->time - 1), record->time });
+		return;
+	}
 	struct sample_id id = record_sample_id(record);
 	struct ring_times *ring = ring_of(s, id.cpu, id.tid);
 	if (!count) {

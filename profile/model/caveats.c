@@ -1,10 +1,13 @@
 #include "profile/model/caveats.h"
 
+#include <math.h>
+
 #include "base/string_pool.h"
 #include "base/text.h"
 
 enum {
 	NOTABLE_PERCENT = 2,
+	NOTABLE_DEVIATIONS = 3,
 	LEAST_UNSAMPLED_NS = 10 * NS_PER_MS, // starting and ending any program takes a few
 	LEAST_UNTIMED = 10,		     // processes, each of which may miss a millisecond
 	LEAST_TRUNCATED = 10,
@@ -90,8 +93,10 @@ static void add_remedies(struct buffer *out, struct unsampled_causes causes, dou
 	const char *remedies[] = {
 		causes.user_only ? "time in the kernel needs root" : NULL,
 		causes.dropped ? "samples that were dropped need a lower -F" : NULL,
-		has_short_tasks ? "tasks that run for less than a period need a higher -F, or -a"
-				: NULL,
+		!has_short_tasks ? NULL
+		: causes.cpu_clock_period_ns
+			? "the start of a command and the end of each task need -a"
+			: "tasks that run for less than a period need a higher -F, or -a",
 	};
 	size_t start = out->size;
 	for (size_t i = 0; i < ARRAY_SIZE(remedies); i++)
@@ -109,6 +114,9 @@ char *unsampled_describe(const struct program_time *programs, size_t count,
 	struct program_time all = sum_times(programs, count);
 	double used = all.used_ns, unsampled = unsampled_of(&all);
 	if (unsampled < LEAST_UNSAMPLED_NS || 100 * unsampled <= NOTABLE_PERCENT * used)
+		return NULL;
+	// A CPU's clock meets tasks that run in bursts by chance, as in a Poisson process.
+	if (unsampled <= NOTABLE_DEVIATIONS * sqrt(used * (double)causes.cpu_clock_period_ns))
 		return NULL;
 	struct buffer text = { 0 };
 	buffer_printf(&text, "%.0f%% of ", 100 * unsampled / used);
@@ -156,6 +164,7 @@ static char *describe_gaps(const struct trace_row *trace)
 /** What the other tables say of one trace. */
 struct trace_facts {
 	uint64_t lost, throttles, exits;
+	uint64_t frequency; // of its first event that has one
 	uint64_t stacks, truncated;
 	bool user_only;
 	const struct program_time *programs; // a trace's rows are together
@@ -175,10 +184,12 @@ static void gather_facts(const struct profile *profile, struct trace_facts *fact
 		facts[end->trace_id].truncated +=
 			chain_is_truncated(end->reason) ? end->samples : 0;
 	}
-	vector_for_each(event, &profile->events)
-		facts[event->trace_id].user_only |= event->user_only == 1 &&
-						    event->kind == EVENT_SAMPLED &&
-						    (event->samples || event->frequency);
+	vector_for_each(event, &profile->events) {
+		struct trace_facts *own = &facts[event->trace_id];
+		own->user_only |= event->user_only == 1 && event->kind == EVENT_SAMPLED &&
+				  (event->samples || event->frequency);
+		own->frequency = own->frequency ?: event->frequency;
+	}
 	vector_for_each(program, &profile->program_times) {
 		struct trace_facts *own = &facts[program->trace_id];
 		own->programs = own->programs ?: program;
@@ -231,10 +242,12 @@ static void gather_for_trace(finding_list *findings, const struct trace_row *tra
 		add_finding(findings, FINDING_USER_ONLY, 0,
 			    mem_printf("%s has samples of user space only, and none of the kernel",
 				       trace->path));
+	bool by_bpf = facts->frequency && !strcmp(trace->sampler ?: "", "bpf");
 	AUTO_FREE char *unsampled = unsampled_describe(
 		facts->programs, facts->program_count,
 		(struct unsampled_causes){ facts->user_only, facts->lost || facts->throttles,
-					   facts->exits });
+					   facts->exits,
+					   by_bpf ? NS_PER_S / facts->frequency : 0 });
 	if (unsampled) {
 		struct program_time all = sum_times(facts->programs, facts->program_count);
 		add_finding(findings, FINDING_UNSAMPLED, unsampled_of(&all) / all.used_ns,

@@ -53,6 +53,7 @@ struct unsampled_causes {
 	bool user_only;
 	bool dropped; // samples were lost or throttled
 	uint64_t exits;
+	uint64_t cpu_clock_period_ns; // if the clock was on the CPUs, and not on the tasks; else 0
 };
 
 /** A clause on such time in one trace, or NULL if there is little. The caller frees it. */

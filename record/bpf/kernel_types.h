@@ -11,7 +11,10 @@
 
 enum {
 	PF_KTHREAD = 0x00200000,
-	PSR_MODE32_BIT = 0x10,
+	TASK_RUNNING = 0,
+	PSR_MODE32_BIT = 0x10, // arm64
+	TS_COMPAT = 2,	       // x86: in a 32-bit system call
+	USER32_CS = 0x23,      // x86
 };
 
 struct list_head {
@@ -32,8 +35,9 @@ struct mm_struct {
 } RELOCATED;
 
 struct task_struct {
-	unsigned int flags;
-	int pid, tgid;
+	unsigned int __state, flags;
+	int pid, tgid, prio;
+	char comm[16];
 	struct mm_struct *mm;
 	int *clear_child_tid;
 	struct perf_event_context *perf_event_ctxp;
@@ -44,7 +48,21 @@ struct task_struct___two_contexts {
 	struct perf_event_context *perf_event_ctxp[2];
 } RELOCATED;
 
+/* Since Linux 5.16. */
+struct task_struct___cpu_in_info {
+	struct thread_info___cpu {
+		__u32 cpu;
+	} RELOCATED thread_info;
+} RELOCATED;
+
+struct task_struct___own_cpu {
+	unsigned int cpu;
+} RELOCATED;
+
 struct task_struct___x86 {
+	struct thread_info___x86 {
+		__u32 status;
+	} RELOCATED thread_info;
 	struct thread_struct___x86 {
 		unsigned long fsbase;
 	} RELOCATED thread;
@@ -62,9 +80,15 @@ struct pt_regs {
 	unsigned long sp;
 } RELOCATED;
 
+struct pt_regs___x86 {
+	unsigned long ax, bx, cx, dx, si, di, bp, sp, ip, cs, orig_ax;
+	unsigned long r8, r9, r10, r11, r12, r13, r14, r15;
+} RELOCATED;
+
 struct pt_regs___arm64 {
 	__u64 regs[31];
-	__u64 pstate;
+	__u64 pc, pstate;
+	__s32 syscallno;
 } RELOCATED;
 
 struct bpf_perf_event_data_kern {

@@ -10,34 +10,46 @@
 #pragma once
 
 enum {
-	MOST_EVENTS = 1024, // that are searched. Ours is first, unless others were opened after it
+	// Ours is the first, unless others were opened after it.
+	EVENTS_IN_A_SEARCH = 32,
+	MOST_SEARCHES = 32,
 	FOUND = 0,
 };
 
-/** Returns FOUND, or the next entry of the list. It is global, so that it is verified only once. */
-__noinline __u64 examine_event(__u64 entry)
+static __always_inline bool is_marked(__u64 entry)
 {
 	const struct perf_event *event =
 		(const void *)(entry - bpf_core_field_offset(struct perf_event, event_entry));
 	struct perf_event_attr attr;
 	bpf_core_read(&attr, PERF_ATTR_SIZE_VER1, &event->attr);
-	if (attr.config2 == settings.mark && !attr.enable_on_exec)
-		return FOUND;
-	return (__u64)BPF_CORE_READ((const struct list_head *)entry, next) ?: entry;
+	return attr.config2 == settings.mark && !attr.enable_on_exec;
+}
+
+/** Returns FOUND, or where to go on. It is global, so that it is verified only once. */
+__noinline __u64 search_events(__u64 entry, __u64 head)
+{
+	for (int i = 0; i < EVENTS_IN_A_SEARCH && entry != head; i++) {
+		if (is_marked(entry))
+			return FOUND;
+		entry = (__u64)BPF_CORE_READ((const struct list_head *)entry, next) ?: head;
+	}
+	return entry;
 }
 
 static __always_inline bool is_ours(const struct task_struct *task)
 {
 	const struct task_struct___two_contexts *old = (const void *)task;
-	const struct perf_event_context *context = bpf_core_field_exists(task->perf_event_ctxp)
-							   ? task->perf_event_ctxp
-							   : BPF_CORE_READ(old, perf_event_ctxp[1]);
-	if (!context)
+	bool has_one_context = bpf_core_field_exists(task->perf_event_ctxp);
+	if (has_one_context ? !task->perf_event_ctxp : !old->perf_event_ctxp[1])
 		return false;
+	// Read again as a number, since the verifier allows no arithmetic on a typed pointer.
+	const struct perf_event_context *context = has_one_context
+							   ? BPF_CORE_READ(task, perf_event_ctxp)
+							   : BPF_CORE_READ(old, perf_event_ctxp[1]);
 	__u64 head = (__u64)&context->event_list;
-	__u64 entry = (__u64)BPF_CORE_READ(context, event_list.next);
-	for (int i = 0; i < MOST_EVENTS && entry != head; i++)
-		if ((entry = examine_event(entry)) == FOUND)
+	__u64 entry = (__u64)BPF_CORE_READ(context, event_list.next) ?: head;
+	for (int i = 0; i < MOST_SEARCHES && entry != head; i++)
+		if ((entry = search_events(entry, head)) == FOUND)
 			return true;
 	return false;
 }

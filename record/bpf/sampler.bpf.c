@@ -1,9 +1,7 @@
-/*
- * The programs that run in the kernel. One on a perf event runs at each of its samples, in the
- * sampled task, and the kernel writes the sample only if it returns true.
- */
+/* All that runs in the kernel, as one object. Each part builds on those before it. */
 #include <linux/bpf.h>
 #include <stdbool.h>
+#include <stddef.h>
 
 #include <bpf/bpf_core_read.h>
 #include <bpf/bpf_helpers.h>
@@ -16,24 +14,9 @@ char licence[] SEC("license") = "Dual MIT/GPL";
 
 struct bpf_settings settings;
 
+// clang-format off
 #include "record/bpf/membership.bpf.h"
+#include "record/bpf/user_registers.bpf.h"
 #include "record/bpf/stack_copy.bpf.h"
-
-SEC("perf_event")
-int filter(void *context)
-{
-	return is_ours(bpf_get_current_task_btf());
-}
-
-SEC("perf_event")
-int copy(struct bpf_perf_event_data *context)
-{
-	return send_stack(context, bpf_get_current_task_btf());
-}
-
-SEC("perf_event")
-int filter_and_copy(struct bpf_perf_event_data *context)
-{
-	struct task_struct *task = bpf_get_current_task_btf();
-	return is_ours(task) && send_stack(context, task);
-}
+#include "record/bpf/samples.bpf.h"
+#include "record/bpf/hooks.bpf.h"

@@ -19,56 +19,29 @@ enum {
 
 struct stack_copier {
 	__u32 absent_pages_left;
-	__u32 total;
+	__u32 total, next; // offsets from `sp`
 	__u64 sp;
+	struct message head; // a hook sends the piece as a message
 	struct stack_piece piece;
 };
 
-/* The kernel runs one program of a perf event at a time on each CPU. */
+/* A sample can interrupt a hook, but neither can interrupt one of its own kind. */
+enum copier_owner {
+	OF_SAMPLES,
+	OF_HOOKS,
+	COPIER_OWNERS,
+};
+
 struct {
 	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
-	__uint(max_entries, 1);
+	__uint(max_entries, COPIER_OWNERS);
 	__type(key, __u32);
 	__type(value, struct stack_copier);
 } copiers SEC(".maps");
 
-struct {
-	__uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
-	__type(key, __u32);
-	__type(value, __u32);
-} stack_outputs SEC(".maps");
-
-static __always_inline struct stack_copier *copier_of_cpu(void)
+static __always_inline struct stack_copier *copier_of(enum copier_owner owner)
 {
-	return bpf_map_lookup_elem(&copiers, &(__u32){ 0 });
-}
-
-static __always_inline __u64 stack_pointer_in(const struct pt_regs *regs)
-{
-	const struct pt_regs___arm64 *arm = (const void *)regs;
-	if (bpf_core_field_exists(arm->pstate) && BPF_CORE_READ(arm, pstate) & PSR_MODE32_BIT)
-		return BPF_CORE_READ(arm, regs[13]);
-	return BPF_CORE_READ(regs, sp);
-}
-
-/** The one that the sample will hold. A precise event's may be older than the task's own. */
-static __always_inline __u64 user_stack_pointer(void *context, struct task_struct *task)
-{
-	const struct bpf_perf_event_data_kern *sample;
-	asm("%0 = %1" : "=r"(sample) : "r"(context)); // else the verifier sees a context's field
-	__u64 sp = stack_pointer_in(BPF_CORE_READ(sample, regs));
-	return (__s64)sp > 0 ? sp : stack_pointer_in((const void *)bpf_task_pt_regs(task));
-}
-
-static __always_inline __u64 thread_pointer(const struct task_struct *task)
-{
-	const struct task_struct___x86 *x86 = (const void *)task;
-	const struct task_struct___arm64 *arm = (const void *)task;
-	if (bpf_core_field_exists(x86->thread.fsbase))
-		return BPF_CORE_READ(x86, thread.fsbase);
-	return bpf_core_field_exists(arm->thread.uw.tp_value)
-		       ? BPF_CORE_READ(arm, thread.uw.tp_value)
-		       : 0;
+	return bpf_map_lookup_elem(&copiers, &(__u32){ owner });
 }
 
 /** Bytes from `sp` up to the nearest place that may be the stack's top. Huge if there is none. */
@@ -84,60 +57,62 @@ static __always_inline __u64 distance_to_top(const struct task_struct *task, __u
 	return to_tid < to_tls ? to_tid : to_tls;
 }
 
+/** Returns whether the stack's top is known. */
+static __always_inline bool copier_start(struct stack_copier *copier,
+					 const struct task_struct *task, __u64 sp)
+{
+	__u64 depth = distance_to_top(task, sp);
+	bool has_top = depth <= settings.stack_limit;
+	copier->sp = sp;
+	copier->next = 0;
+	copier->total = has_top ? depth : settings.default_copy;
+	copier->absent_pages_left = has_top ? MOST_ABSENT_PAGES : 0;
+	return has_top;
+}
+
+/** Fills the next piece, and returns how much of the struct to send, which may be nothing. */
+static __always_inline __u64 copier_fill(struct stack_copier *copier)
+{
+	struct stack_piece *piece = &copier->piece;
+	piece->offset = copier->next;
+	piece->size = 0;
+	for (int i = 0; i < PAGES_IN_A_PIECE; i++) {
+		__u64 filled = piece->size, from = copier->sp + copier->next;
+		__u64 left = copier->total - copier->next, size = STACK_PAGE - from % STACK_PAGE;
+		size = size < left ? size : left;
+		barrier_var(size);
+		if (!size || size > STACK_PAGE || filled > sizeof(piece->bytes) - STACK_PAGE)
+			break;
+		copier->next += size;
+		if (bpf_probe_read_user(piece->bytes + filled, size, (void *)from)) {
+			if (!copier->absent_pages_left--)
+				copier->total = 0;
+			break;
+		}
+		piece->size += size;
+	}
+	__u64 size = piece->size;
+	return size <= sizeof(piece->bytes) && (size || !piece->offset)
+		       ? offsetof(struct stack_piece, bytes) + size
+		       : 0;
+}
+
 enum copy_state {
 	COPY_LOST,
 	COPY_DONE,
 	COPY_GOES_ON,
 };
 
-/** Sends the next piece, and returns a copy_state. It is global, to be verified only once. */
-__noinline int send_piece(struct bpf_perf_event_data *context)
+static __always_inline enum copy_state copier_state(const struct stack_copier *copier)
 {
-	struct stack_copier *copier = copier_of_cpu();
-	if (!copier)
-		return COPY_LOST;
-	struct stack_piece *piece = &copier->piece;
-	__u64 skipped = 0;
-	piece->size = 0;
-	for (int i = 0; i < PAGES_IN_A_PIECE && !skipped; i++) {
-		__u64 filled = piece->size, at = piece->offset + filled;
-		__u64 left = copier->total - at, size = STACK_PAGE - (copier->sp + at) % STACK_PAGE;
-		size = size < left ? size : left;
-		barrier_var(size);
-		if (!size || size > STACK_PAGE || filled > sizeof(piece->bytes) - STACK_PAGE)
-			break;
-		if (bpf_probe_read_user(piece->bytes + filled, size, (void *)(copier->sp + at)))
-			skipped = size;
-		else
-			piece->size += size;
-	}
-	__u64 size = piece->size;
-	if (size > sizeof(piece->bytes) ||
-	    ((size || !piece->offset) &&
-	     bpf_perf_event_output(context, &stack_outputs, BPF_F_CURRENT_CPU, piece,
-				   __builtin_offsetof(struct stack_piece, bytes) + size)))
-		return COPY_LOST;
-	piece->offset += size + skipped;
-	if (skipped && !copier->absent_pages_left--)
-		return COPY_DONE;
-	return piece->offset < copier->total ? COPY_GOES_ON : COPY_DONE;
+	return copier->next < copier->total ? COPY_GOES_ON : COPY_DONE;
 }
 
-/** Returns false if the ring had no room, which the kernel counts as one record lost. */
-static __always_inline bool send_stack(struct bpf_perf_event_data *context,
-				       struct task_struct *task)
-{
-	struct stack_copier *copier = copier_of_cpu();
-	if (!copier || task->flags & PF_KTHREAD)
-		return true;
-	copier->sp = user_stack_pointer(context, task);
-	__u64 depth = distance_to_top(task, copier->sp);
-	bool has_top = depth <= settings.stack_limit;
-	copier->total = has_top ? depth : settings.default_copy;
-	copier->absent_pages_left = has_top ? MOST_ABSENT_PAGES : 0;
-	copier->piece.offset = 0;
-	int state = COPY_GOES_ON;
-	for (int i = 0; i < MOST_PIECES && state == COPY_GOES_ON; i++)
-		state = send_piece(context);
-	return state != COPY_LOST;
-}
+/** Repeats a call that sends one piece and returns a copy_state. False if a piece was lost. */
+#define SEND_PIECES(call)                                                          \
+	({                                                                         \
+		int state_ = COPY_GOES_ON;                                         \
+		for (int i_ = 0; i_ < MOST_PIECES && state_ == COPY_GOES_ON; i_++) \
+			state_ = (call);                                           \
+		state_ != COPY_LOST;                                               \
+	})

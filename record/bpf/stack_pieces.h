@@ -5,29 +5,26 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "kernel/record.h"
+#include "kernel/abi.h"
+#include "record/bpf/shared.h"
 
-/** Set `output_id`, and zero the rest. */
-struct stack_pieces {
-	uint64_t output_id;  // of the ring's bpf-output event, or 0
-	struct buffer stack; // the latest, with all ones for the pages that were absent
-};
-
-/** The fields of a piece's sample. A LOST record may bear the event's trailer, so it has the usual.
- */
-#define STACK_PIECE_FIELDS                                                               \
+/** Of a bpf-output event. A LOST record may bear its trailer, so that has the usual fields. */
+#define BPF_OUTPUT_FIELDS                                                                \
 	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | \
 	 PERF_SAMPLE_RAW)
 
-static inline bool stack_pieces_own(const struct stack_pieces *pieces, struct span record)
+/** The header and each field are a word, but for the raw data, which starts with its size. */
+static inline const struct stack_piece *stack_piece_in(const uint8_t *bpf_output)
 {
-	return pieces->output_id && load_u32(record.data, HOST_BIG_ENDIAN) == RECORD_SAMPLE &&
-	       load_u64(record.data + RECORD_HEADER_SIZE, HOST_BIG_ENDIAN) == pieces->output_id;
+	return (const void *)(bpf_output +
+			      __builtin_popcountll(BPF_OUTPUT_FIELDS) * sizeof(uint64_t) +
+			      sizeof(uint32_t));
 }
 
-void stack_pieces_add(struct stack_pieces *pieces, struct span record);
-
-static inline void stack_pieces_deinit(struct stack_pieces *pieces)
+/** `stack` holds the latest stack, with all ones for the pages that were absent. */
+static inline void stack_add_piece(struct buffer *stack, const struct stack_piece *piece)
 {
-	buffer_deinit(&pieces->stack);
+	stack->size = MIN(stack->size, piece->offset);
+	buffer_add_repeated(stack, 0xff, piece->offset - stack->size);
+	buffer_add(stack, piece->bytes, piece->size);
 }

@@ -1,9 +1,11 @@
 #include "record/bpf/support.h"
 
+#include <linux/capability.h>
 #include <linux/version.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -25,6 +27,14 @@ bool kernel_may_hang_in_user_read(const struct utsname *system)
 	unsigned version = version_of(system);
 	return (version >= KERNEL_VERSION(5, 19, 0) && version < KERNEL_VERSION(6, 1, 64)) ||
 	       (version >= KERNEL_VERSION(6, 2, 0) && version < KERNEL_VERSION(6, 4, 0));
+}
+
+bool may_open_mapped_files(void)
+{
+	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3];
+	return !syscall(SYS_capget, &header, sets) &&
+	       sets[0].effective & CAP_TO_MASK(CAP_SYS_ADMIN);
 }
 
 static bool may_watch_cpus(void)

@@ -11,6 +11,9 @@
 /** The error names what is lacking. */
 MUST_CHECK struct error *bpf_check_support(void);
 
+/** Whether /proc/PID/map_files is open to us. */
+bool may_open_mapped_files(void);
+
 /**
  * From Linux 5.19 to 6.3, reading user memory at an interrupt takes a lock that the interrupted
  * code may hold, and the machine stops. Later releases of 6.1 are mended.

@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "format/questions.h"
+#include "record/bpf/message_records.h"
 #include "record/modes.h"
 #include "record/modes/questions.h"
 #include "record/modes/sleepers.h"
@@ -50,8 +51,9 @@ static struct error *plan_stacks(struct plan *plan)
 		own->events.all.items[first].call_graph =
 			unwinder_host_registers() ? "dwarf" : "fp";
 	TRY(plan_add_specs(plan, first, ROLE_SAMPLED));
+	vector_last(&plan->events)->hook = JOB_SWITCH;
 	struct attr *attr = &vector_last(&plan->events)->attr;
-	attr->sample_type &= SLEEPER_FIELDS;
+	attr->sample_type &= WAIT_SAMPLE_FIELDS;
 	attr->branch_sample_type = 0;
 	// In the same ring and event as the samples, so that each is just ahead of its record.
 	attr->flags |= ATTR_CONTEXT_SWITCH;
@@ -105,9 +107,9 @@ static struct error *plan_wakeups(struct off_cpu *mode, struct plan *plan)
 		specs->all.items[first].reserve_filter = arena_strdup(&specs->arena, older);
 	}
 	TRY(plan_add_specs(plan, first, ROLE_SAMPLED));
+	vector_last(&plan->events)->hook = JOB_WAKEUP;
 	// The fields that options add would be the waker's.
-	vector_last(&plan->events)->attr.sample_type &=
-		PLAN_COMMON_FIELDS | PERF_SAMPLE_PERIOD | PERF_SAMPLE_RAW;
+	vector_last(&plan->events)->attr.sample_type &= HOOKED_TRACEPOINT_FIELDS;
 	return NULL;
 }
 

@@ -7,12 +7,6 @@
 #include "resolve/unwind/architecture.h"
 #include "resolve/unwind/unwinder.h"
 
-static void switch_build(const struct record_builder *b, int32_t pid, int32_t tid, bool out)
-{
-	size_t start = record_build_start(b, RECORD_SWITCH, out ? PERF_RECORD_MISC_SWITCH_OUT : 0);
-	record_build_finish(b, start, pid, tid);
-}
-
 /** The file ends in the two registers, unless the thread is running. */
 static bool read_registers(int32_t pid, int32_t tid, uint64_t *sp, uint64_t *pc)
 {
@@ -31,11 +25,6 @@ static bool read_registers(int32_t pid, int32_t tid, uint64_t *sp, uint64_t *pc)
 static void add_word(struct buffer *out, uint64_t word)
 {
 	buffer_add_u64(out, word, HOST_BIG_ENDIAN);
-}
-
-static void add_pair(struct buffer *out, uint32_t first, uint32_t second)
-{
-	buffer_add(out, (uint32_t[]){ first, second }, sizeof(uint64_t));
 }
 
 static void add_user_state(struct buffer *out, const struct event *event, int32_t tid, uint64_t sp,
@@ -74,12 +63,7 @@ static void build_sample(const struct record_builder *b, const struct event *eve
 	uint64_t sp, pc;
 	if (!event->ids.count || !read_registers(pid, tid, &sp, &pc))
 		return;
-	size_t start = record_build_start(b, RECORD_SAMPLE, PERF_RECORD_MISC_USER);
-	add_word(b->out, event->ids.items[0]);
-	add_word(b->out, pc);
-	add_pair(b->out, pid, tid);
-	add_word(b->out, b->time);
-	add_pair(b->out, b->cpu, 0);
+	size_t start = record_build_sample(b, event, PERF_RECORD_MISC_USER, pc, pid, tid);
 	if (event_samples(event, PERF_SAMPLE_CALLCHAIN))
 		buffer_add(b->out, (uint64_t[]){ 2, PERF_CONTEXT_USER, pc }, 3 * sizeof(uint64_t));
 	if (event_samples(event, PERF_SAMPLE_STACK_USER))
@@ -96,5 +80,5 @@ void sleeper_build(const struct record_builder *b, const struct event *event, in
 	bool asleep = task.state != 'R';
 	if (asleep)
 		build_sample(b, event, pid, tid);
-	switch_build(b, pid, tid, asleep);
+	record_build_switch(b, asleep ? PERF_RECORD_MISC_SWITCH_OUT : 0, pid, tid);
 }

@@ -30,7 +30,10 @@ static struct error *plan_events(UNUSED void *state, struct plan *plan)
 		TRY(event_specs_set_filter(specs, filter));
 	}
 	plan->has_spans = true;
-	return plan_add_specs(plan, first, ROLE_SAMPLED);
+	TRY(plan_add_specs(plan, first, ROLE_SAMPLED));
+	vector_last(&plan->events)[-1].hook = JOB_SYSCALL_ENTER;
+	vector_last(&plan->events)->hook = JOB_SYSCALL_EXIT;
+	return NULL;
 }
 
 static struct error *opened(UNUSED void *state, struct recording *recording)

@@ -8,7 +8,7 @@
 TEST(a_process_whose_fork_is_told_twice_counts_once)
 {
 	CLEANUP(event_list_deinit) struct event_list events = { .big_endian = HOST_BIG_ENDIAN };
-	struct attr attr = { .flags = ATTR_SAMPLE_ID_ALL, .sample_type = PLAN_COMMON_FIELDS };
+	struct attr attr = { .flags = ATTR_SAMPLE_ID_ALL, .sample_type = SAMPLE_BASIC_FIELDS };
 	struct event *event;
 	assert_ok(event_list_add_attr(&events, &attr, &event));
 	event_list_add_id(&events, event, 1);

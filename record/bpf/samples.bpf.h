@@ -1,0 +1,63 @@
+/**
+ * @file
+ * The programs for perf events. One runs at each of its event's samples, in the sampled task, and
+ * the kernel writes the sample only if it returns true.
+ */
+#pragma once
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
+	__type(key, __u32);
+	__type(value, __u32);
+} stack_outputs SEC(".maps");
+
+/** The one that the sample will hold. A precise event's may be older than the task's own. */
+static __always_inline __u64 sampled_stack_pointer(void *context, struct task_struct *task)
+{
+	const struct bpf_perf_event_data_kern *sample;
+	asm("%0 = %1" : "=r"(sample) : "r"(context)); // else the verifier sees a context's field
+	__u64 sp = stack_pointer_in(BPF_CORE_READ(sample, regs));
+	return (__s64)sp > 0 ? sp : stack_pointer_in((const void *)bpf_task_pt_regs(task));
+}
+
+/** The kernel counts a piece that finds no room as one record lost. */
+__noinline int output_piece(struct bpf_perf_event_data *context)
+{
+	struct stack_copier *copier = copier_of(OF_SAMPLES);
+	if (!copier)
+		return COPY_LOST;
+	__u64 size = copier_fill(copier);
+	if (size &&
+	    bpf_perf_event_output(context, &stack_outputs, BPF_F_CURRENT_CPU, &copier->piece, size))
+		return COPY_LOST;
+	return copier_state(copier);
+}
+
+static __always_inline bool output_stack(struct bpf_perf_event_data *context,
+					 struct task_struct *task)
+{
+	struct stack_copier *copier = copier_of(OF_SAMPLES);
+	if (!copier || task->flags & PF_KTHREAD)
+		return true;
+	copier_start(copier, task, sampled_stack_pointer(context, task));
+	return SEND_PIECES(output_piece(context));
+}
+
+SEC("perf_event")
+int filter(void *context)
+{
+	return is_ours(bpf_get_current_task_btf());
+}
+
+SEC("perf_event")
+int copy(struct bpf_perf_event_data *context)
+{
+	return output_stack(context, bpf_get_current_task_btf());
+}
+
+SEC("perf_event")
+int filter_and_copy(struct bpf_perf_event_data *context)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	return is_ours(task) && output_stack(context, task);
+}
