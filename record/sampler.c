@@ -67,7 +67,11 @@ static struct error *try_bpf(struct plan *plan, bool with_hooks)
 		return NULL;
 	// A library may be deleted before we next look, and then has to be had from its mapping.
 	bool wakes_at_exec = with_hooks && may_open_mapped_files();
-	TRY(bpf_programs_load(jobs | (wakes_at_exec ? BIT(JOB_EXEC) : 0), &plan->bpf));
+	if (wakes_at_exec)
+		jobs |= BIT(JOB_EXEC);
+	if (with_hooks && jobs & (BIT(JOB_FILTER) | BIT(JOB_FILTER_AND_COPY)))
+		jobs |= BIT(JOB_EXIT);
+	TRY(bpf_programs_load(jobs, &plan->bpf));
 	plan->wakes_at_exec = wakes_at_exec;
 	vector_for_each(event, &plan->events) {
 		event->bpf_job = job_for(plan, event, with_hooks);

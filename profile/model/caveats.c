@@ -93,10 +93,9 @@ static void add_remedies(struct buffer *out, struct unsampled_causes causes, dou
 	const char *remedies[] = {
 		causes.user_only ? "time in the kernel needs root" : NULL,
 		causes.dropped ? "samples that were dropped need a lower -F" : NULL,
-		!has_short_tasks ? NULL
-		: causes.cpu_clock_period_ns
-			? "the start of a command and the end of each task need -a"
-			: "tasks that run for less than a period need a higher -F, or -a",
+		has_short_tasks && !causes.cpu_clock_period_ns
+			? "tasks that run for less than a period need a higher -F, or -a"
+			: NULL,
 	};
 	size_t start = out->size;
 	for (size_t i = 0; i < ARRAY_SIZE(remedies); i++)

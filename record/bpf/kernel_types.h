@@ -10,6 +10,7 @@
 #define RELOCATED __attribute__((preserve_access_index))
 
 enum {
+	PF_EXITING = 0x00000004,
 	PF_KTHREAD = 0x00200000,
 	TASK_RUNNING = 0,
 	PSR_MODE32_BIT = 0x10, // arm64
@@ -38,6 +39,7 @@ struct task_struct {
 	unsigned int __state, flags;
 	int pid, tgid, prio;
 	char comm[16];
+	struct pid *thread_pid;
 	struct mm_struct *mm;
 	int *clear_child_tid;
 	struct perf_event_context *perf_event_ctxp;

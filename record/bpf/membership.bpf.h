@@ -5,7 +5,7 @@
  * The kernel already keeps that list: it hands our side-band event down to each new task, and takes
  * it away at exit, or at the exec of a set-user-ID program. So a task is ours while it has an event
  * that bears our mark, and that no longer waits for the command's exec. No pid is involved, and
- * no hook on fork or exit. Another program's task has, as a rule, no events at all.
+ * no hook on fork. Another program's task has, as a rule, no events at all.
  */
 #pragma once
 
@@ -52,4 +52,29 @@ static __always_inline bool is_ours(const struct task_struct *task)
 		if ((entry = search_events(entry, head)) == FOUND)
 			return true;
 	return false;
+}
+
+/* A process gives back its memory after its events, and for a short one that is much of its time.
+ */
+struct {
+	__uint(type, BPF_MAP_TYPE_TASK_STORAGE);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__type(key, int);
+	__type(value, int);
+} exiting_tasks SEC(".maps");
+
+SEC("tp_btf/sched_process_exit")
+int on_exit(void *arguments)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	if (is_ours(task))
+		bpf_task_storage_get(&exiting_tasks, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
+	return 0;
+}
+
+/** Once it has been reaped, its samples would have no ids. */
+static __always_inline bool is_or_was_ours(struct task_struct *task)
+{
+	return is_ours(task) || (task->flags & PF_EXITING && task->thread_pid &&
+				 bpf_task_storage_get(&exiting_tasks, task, NULL, 0));
 }

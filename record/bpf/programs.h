@@ -16,13 +16,14 @@ enum bpf_job {
 	JOB_COPY,   // sends the whole user stack ahead of it
 	JOB_FILTER_AND_COPY,
 
-	// Hooks on tracepoints. All but the last stand in for an event.
+	// Hooks on tracepoints. All but the last two stand in for an event.
 	JOB_FIRST_HOOK,
 	JOB_SWITCH = JOB_FIRST_HOOK,
 	JOB_WAKEUP,
 	JOB_SYSCALL_ENTER,
 	JOB_SYSCALL_EXIT,
 	JOB_EXEC, // wakes us through the side-band ring
+	JOB_EXIT, // keeps a task ours to its very end
 	JOB_COUNT,
 };
 

@@ -46,7 +46,7 @@ static __always_inline bool output_stack(struct bpf_perf_event_data *context,
 SEC("perf_event")
 int filter(void *context)
 {
-	return is_ours(bpf_get_current_task_btf());
+	return is_or_was_ours(bpf_get_current_task_btf());
 }
 
 SEC("perf_event")
@@ -59,5 +59,5 @@ SEC("perf_event")
 int filter_and_copy(struct bpf_perf_event_data *context)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
-	return is_ours(task) && output_stack(context, task);
+	return is_or_was_ours(task) && output_stack(context, task);
 }

@@ -107,6 +107,13 @@ static enum chain_end step(struct walk *walk, const struct rule *rule)
 	}
 }
 
+/** In a copy that BPF made, a page that was absent is all ones. */
+static bool returns_into_absent_page(const struct walk *walk)
+{
+	uint64_t ones = walk->arch->word_size == 4 ? UINT32_MAX : UINT64_MAX;
+	return walk_pc(walk) == (ones & walk->address_mask);
+}
+
 /** The copy is in no cache, and each frame is found only from the last. So reading runs ahead. */
 static inline void prefetch_stack(const struct walk *walk, size_t *fetched)
 {
@@ -134,7 +141,8 @@ static enum chain_end walk_copy(struct unwinder *unwinder, struct walk *walk,
 			if (unlikely(walk->guessed) && !count_before_guess)
 				count_before_guess = unwinder->count;
 			if (unlikely(rule->kind == RULE_UNMAPPED))
-				end = CHAIN_UNMAPPED;
+				end = returns_into_absent_page(walk) ? CHAIN_PAGE_ABSENT
+								     : CHAIN_UNMAPPED;
 			else if (unlikely(rule->is_synthetic) &&
 				 !is_synthetic_root(walk, walk_pc(walk)))
 				end = CHAIN_BAD_RULE;
@@ -264,7 +272,8 @@ static enum chain_end add_user_part(struct unwinder *unwinder, struct walk *walk
 	enum chain_end end = walk_copy(unwinder, walk, rule);
 	if ((end == CHAIN_COPY_ENDED || end == CHAIN_NO_RULE) && has_fp)
 		return join_kernel_chain(unwinder, walk, first_fp, kernel_chain, end);
-	if (in_kernel && in_exec && (end == CHAIN_UNMAPPED || end == CHAIN_BAD_RULE)) {
+	if (in_kernel && in_exec &&
+	    (end == CHAIN_UNMAPPED || end == CHAIN_BAD_RULE || end == CHAIN_PAGE_ABSENT)) {
 		unwinder->count = kernel_count; // those were the old program's registers
 		return CHAIN_NO_USER_STACK;
 	}

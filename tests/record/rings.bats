@@ -8,7 +8,7 @@ with_cpus() {
 	[[ -e many_cpus ]] || workload many_cpus.c -shared -fPIC -w -ldl
 	mkdir -p sys/devices/system/cpu
 	echo "0-$(($1 - 1))" >sys/devices/system/cpu/online
-	SYSFS_PATH=$PWD/sys LD_PRELOAD=$PWD/many_cpus ASAN_OPTIONS=verify_asan_link_order=0 LOCKABLE_KB=$2 "${@:3}"
+	XREC_SAMPLER=perf SYSFS_PATH=$PWD/sys LD_PRELOAD=$PWD/many_cpus ASAN_OPTIONS=verify_asan_link_order=0 LOCKABLE_KB=$2 "${@:3}"
 }
 
 # The faults of touch-deep are under 24 KB of stack.
