@@ -127,6 +127,7 @@ struct error *dry_run_print(struct record_options *options, struct modes *modes)
 {
 	CLEANUP(plan_deinit) struct plan plan = { 0 };
 	TRY(modes_plan(modes, options, &plan));
+	plan.mark = 0; // it is new in each run
 	AUTO_BUFFER out = { 0 };
 	vector_for_each(event, &plan.events)
 		add_event(&out, &plan, event);

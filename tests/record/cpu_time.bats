@@ -1,7 +1,9 @@
 #!/usr/bin/env bats
-# The CPU time that tasks use is sampled, or else accounted for.
+# The CPU time that tasks use is sampled, or else accounted for. BPF leaves little: see bpf.bats.
 
 load ../support/common
+
+export XREC_SAMPLER=perf
 
 setup_file() {
 	cd "$BATS_FILE_TMPDIR" && workload short_tasks.c

@@ -21,7 +21,7 @@ commonest_end() {
 	local descents
 	descents=$(printf 'descend;%.0s' {0..60})
 	workload brief_work.c -DDEPTH=60 -fno-omit-frame-pointer
-	xrec -o t.xtr -- ./brief_work 60 2>/dev/null
+	xrec --sampler perf -o t.xtr -- ./brief_work 60 2>/dev/null
 	between 80 "$(share ";main;${descents}work")" 100
 }
 
@@ -31,7 +31,7 @@ commonest_end() {
 	local keep
 	workload brief_work.c -DDEPTH=100 -fomit-frame-pointer
 	for keep in "" --keep-stacks; do
-		run -0 xrec $keep -o t.xtr -- ./brief_work 800
+		run -0 xrec --sampler perf $keep -o t.xtr -- ./brief_work 800
 		[[ $output != *truncated* ]]
 		between 80 "$(share "^brief_work;_start;.*;main;$(printf 'descend;%.0s' {0..100})work")" 100
 		same "$(commonest_end)" "joined to root|0"
@@ -42,7 +42,7 @@ commonest_end() {
 	needs_recording
 	[[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
 	workload large_frame.c -fomit-frame-pointer
-	xrec -o t.xtr -- ./large_frame 2>/dev/null
+	xrec --sampler perf -o t.xtr -- ./large_frame 2>/dev/null
 	between 20 "$(share ';_start;.*;main;large ')" 70
 	between 20 "$(share ';_start;.*;main;large;helper ')" 70
 }
@@ -54,7 +54,7 @@ commonest_end() {
 	workload deep_twins.c -fomit-frame-pointer
 	for turns in "100 100" "20000 20000" "20000 2000"; do
 		# shellcheck disable=SC2086
-		xrec -o t.xtr -- ./deep_twins $turns 500 2>/dev/null
+		xrec --sampler perf -o t.xtr -- ./deep_twins $turns 500 2>/dev/null
 		between 80 "$(share '^deep_twins;\[truncated\];(descend;)+work')" 100
 		between 0 "$(share ';left;.*for_right|;right;.*for_left')" 0.5
 		same "$(commonest_end)" "end of stack copy|1"
@@ -65,7 +65,7 @@ commonest_end() {
 	needs_recording
 	[[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
 	workload deep_twins.c -fomit-frame-pointer
-	xrec -o t.xtr -- ./deep_twins 10000 800000 400 2>/dev/null
+	xrec --sampler perf -o t.xtr -- ./deep_twins 10000 800000 400 2>/dev/null
 	between 0.5 "$(share 'for_left')" 5
 	same "$(share ';right;.*for_left')" 0
 }
@@ -128,12 +128,12 @@ commonest_end() {
 @test "a fault on a new stack page has its own reason, and the advice for it works" {
 	needs_recording
 	workload new_stack_pages.c -fomit-frame-pointer
-	xrec -e page-faults:u -c 1 --call-graph dwarf -o t.xtr -- ./new_stack_pages 2>/dev/null
+	xrec --sampler perf -e page-faults:u -c 1 --call-graph dwarf -o t.xtr -- ./new_stack_pages 2>/dev/null
 	xconv t.xtr -o t.db
 	between 2 "$(sqlite3 t.db "SELECT sum(samples) FROM stack_ends WHERE reason = 'stack page not present'")" 100
 	same "$(sqlite3 t.db "SELECT count(*) FROM stack_ends WHERE reason = 'end of stack copy'")" 0
 	holds "$(xrep info t.xtr)" minor-faults
-	xrec -e minor-faults:u -c 1 --call-graph dwarf -o t.xtr -- ./new_stack_pages 2>/dev/null
+	xrec --sampler perf -e minor-faults:u -c 1 --call-graph dwarf -o t.xtr -- ./new_stack_pages 2>/dev/null
 	between 1 "$(share ';main;(grow;)*grow ')" 100
 	same "$(share 'grow ')" "$(share ';main;(grow;)*grow ')"
 }
