@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "resolve/unwind/unwinder.h"
+
 enum {
 	KB = 1 << 10,
 	MB = 1 << 20,
@@ -23,6 +25,8 @@ enum {
 	SAMPLES_IN_A_BURST = 30,
 	// The kernel writes one while we read another. Only for this is a stack copy shrunk.
 	FEWEST_SAMPLES_IN_A_RING = 2,
+	// With room for so long of them, copies are made as large as the kernel allows.
+	ROOM_FOR_LARGE_COPIES_MS = 50,
 	SAMPLE_WITHOUT_STACK = 512, // bytes, roughly
 };
 
@@ -151,6 +155,25 @@ const char *ring_limit_remedy(enum ring_limit limit)
 	return remedies[limit];
 }
 
+/** Joins need some time to be believed, so a short program's deep stacks rely on the copy. */
+static void enlarge_stack_copies(struct plan *plan, size_t ring_size)
+{
+	uint64_t rate = 0;
+	vector_for_each(event, &plan->events) {
+		if (event->role != ROLE_SAMPLED || !event->attr.period || event->bpf_job)
+			continue;
+		if (!(event->attr.flags & ATTR_FREQ))
+			return;
+		rate += event->attr.period;
+	}
+	if (MAX(rate * ROOM_FOR_LARGE_COPIES_MS / 1000, SAMPLES_IN_A_BURST) * LARGEST_SURE_COPY >
+	    ring_size)
+		return;
+	vector_for_each(event, &plan->events)
+		if (event->wants_whole_stacks && !event->bpf_job && event->spec.leader < 0)
+			event->attr.sample_stack_user = LARGEST_SURE_COPY;
+}
+
 static void fit_stack_copies(struct plan *plan, size_t ring_size, enum ring_limit limit)
 {
 	size_t most = ring_size / FEWEST_SAMPLES_IN_A_RING - SAMPLE_WITHOUT_STACK;
@@ -183,6 +206,7 @@ struct error *rings_init(ring_list *rings, struct plan *plan, enum ring_limit *l
 			 sizes.samples / KB, ring_limit_remedy(*limit));
 	else if (sizes.samples < wanted.samples && *limit == RING_LIMIT_LOCKED_MEMORY)
 		TRY(use_spare_memory(rings, plan, sizes));
+	enlarge_stack_copies(plan, sizes.samples);
 	fit_stack_copies(plan, sizes.samples, *limit);
 	return NULL;
 }
