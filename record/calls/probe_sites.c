@@ -91,6 +91,11 @@ static bool goes_on(const struct step *step)
 	return step->is.flow <= FLOW_BRANCH && !step->ends_part;
 }
 
+static bool may_lead_anywhere(const struct step *step)
+{
+	return step->is.flow == FLOW_SWITCH || step->is.flow == FLOW_INDIRECT;
+}
+
 /** Only a jump through a table, or an exception, explains code that no direct path leads to. */
 static struct error *check_reach(const struct program *program, struct body *body)
 {
@@ -101,7 +106,7 @@ static struct error *check_reach(const struct program *program, struct body *bod
 		if (!step || step->reached)
 			continue;
 		step->reached = true;
-		if (step->is.flow == FLOW_SWITCH || step->is.flow == FLOW_INDIRECT ||
+		if (may_lead_anywhere(step) ||
 		    (step->is.flow == FLOW_CALL && program->has_landing_pads))
 			return NULL;
 		vector_push(&pending, step_at(body, step->is.target));
@@ -147,6 +152,9 @@ static bool stands_for_return(const struct step *step)
 static const struct step *cheapest_entry(const struct program *program, const struct body *body)
 {
 	const struct step *first = body->steps.items;
+	vector_for_each(step, &body->steps)
+		if (may_lead_anywhere(step))
+			return first;
 	for (const struct step *step = first; step->is.is_trivial && goes_on(step);) {
 		step++;
 		if (step->is_target || role_of(body, step) ||

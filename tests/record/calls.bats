@@ -97,6 +97,11 @@ parents() {
 	same "$(ask "SELECT ip % 4096 FROM samples ORDER BY time LIMIT 1")" $(((0x$start + 3) % 4096))
 }
 
+@test "a loop through a jump table is one call" {
+	run -42 xrec --calls ./awkward:loops_by_table -- ./awkward
+	same "$(calls_of loops_by_table 'count(*), count(return_time)')" 1,1
+}
+
 @test "what cannot be decoded with certainty is refused, and the command is not run" {
 	refused() {
 		run -125 xrec --calls "$1" -- touch ran

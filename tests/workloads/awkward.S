@@ -53,6 +53,18 @@ FUNCTION(indirect)
 	jmp *%rax
 END(indirect)
 
+/* Goes round %edi times, by a jump that does not show where it leads. */
+FUNCTION(loops_by_table)
+	mov %edi, %ecx
+1:	sub $1, %ecx
+	jz 2f
+	notrack jmp *3f(%rip)
+2:	ret
+END(loops_by_table)
+	.data
+3:	.quad 1b
+	.text
+
 /* Each starts with an instruction that a probe might pass over. Others jump into the last two. */
 #define STARTS_TRIVIALLY(name) FUNCTION(name) mov %rdi, %rax; 1: push %rbx; pop %rbx; ret; END(name)
 	.skip 128, 0xcc
@@ -78,6 +90,8 @@ FUNCTION(main)
 	call entered_at_start
 	call entered_from_near
 	call entered_from_far
+	mov $3, %edi
+	call loops_by_table
 	pop %rax
 	ret
 END(main)
