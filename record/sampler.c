@@ -9,7 +9,7 @@
 #include "record/bpf/support.h"
 
 enum {
-	WAKEUPS_FOR_A_RING = 8 // of messages
+	WAKEUPS_FOR_A_RING = 8 // while a ring of messages fills once
 };
 
 /** With -t, the side-band event is also on threads that are not to be recorded. */
@@ -37,12 +37,15 @@ static bool takes_own_program(const struct planned_event *event)
 		type == PERF_TYPE_HW_CACHE || type == PERF_TYPE_RAW || event->spec.origin);
 }
 
-/** Counts in samples, or of a group, must be the tasks' own. */
+/**
+ * Counts in samples, or of a group, must be the tasks' own. So must the CPU's record of branches,
+ * which the kernel keeps over a context switch only for an event that follows the task.
+ */
 static bool may_leave_tasks(const struct plan *plan, const struct planned_event *event)
 {
 	return attr_measures_cpu_time(&event->attr) && event->attr.flags & ATTR_INHERIT &&
-	       !(event->attr.sample_type & PERF_SAMPLE_READ) && event->spec.leader < 0 &&
-	       side_band_marks_targets(plan);
+	       !(event->attr.sample_type & (PERF_SAMPLE_READ | PERF_SAMPLE_BRANCH_STACK)) &&
+	       event->spec.leader < 0 && side_band_marks_targets(plan);
 }
 
 static enum bpf_job job_for(const struct plan *plan, const struct planned_event *event,
@@ -75,8 +78,8 @@ static struct error *try_bpf(struct plan *plan, bool with_hooks)
 	plan->wakes_at_exec = wakes_at_exec;
 	vector_for_each(event, &plan->events) {
 		event->bpf_job = job_for(plan, event, with_hooks);
-		if (event->role ==
-		    ROLE_SIDE_BAND) // for cpu_time.h, as clocks on CPUs cannot tell it
+		// A clock on a CPU cannot tell cpu_time.h for how long the tasks have run.
+		if (event->role == ROLE_SIDE_BAND)
 			event->attr.read_format |= PERF_FORMAT_TOTAL_TIME_RUNNING;
 		if (job_filters(event->bpf_job))
 			event->attr.flags &= ~(ATTR_INHERIT | ATTR_ENABLE_ON_EXEC);

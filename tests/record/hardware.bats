@@ -142,6 +142,7 @@ print(*struct.unpack_from("H", data, struct.unpack_from("Q", data, 24)[0] + 108)
 @test "--call-graph lbr asks for user calls, and stores how many the CPU holds" {
 	run -0 on intel xrec --dry-run --call-graph lbr -- true
 	holds "$output" "USER|CALL_STACK|NO_FLAGS|NO_CYCLES"
+	[[ $output != *"pid -1"* ]] # a CPU's event would lose the calls at each context switch
 	run -0 on intel xrec --dry-run --call-graph lbr -e cycles:k -- true
 	[[ $output == *CALLCHAIN* && $output != *BRANCH_STACK* ]]
 	for depth in 2 3; do
