@@ -53,9 +53,9 @@ struct error *bpf_programs_load(uint32_t jobs, struct bpf_programs **loaded)
 	bpf_map__set_max_entries(bpf_object__find_map_by_name(programs.object, "message_rings"),
 				 libbpf_num_possible_cpus());
 	if (bpf_object__load(programs.object)) {
-		struct error *err = error_errno("the kernel refuses our BPF programs");
+		struct error *err = bpf_explain_refusal();
 		bpf_object__close(programs.object);
-		return error_hint(err, "XREC_DEBUG_BPF=1 shows libbpf's messages");
+		return err;
 	}
 	*loaded = mem_copy(&programs, sizeof(programs));
 	return NULL;

@@ -76,6 +76,8 @@ static __always_inline __u64 copier_fill(struct stack_copier *copier)
 	struct stack_piece *piece = &copier->piece;
 	piece->offset = copier->next;
 	piece->size = 0;
+	// Compilers enter this loop in its middle, which the verifier of Linux 6.1 refuses.
+#pragma unroll
 	for (int i = 0; i < PAGES_IN_A_PIECE; i++) {
 		__u64 filled = piece->size, from = copier->sp + copier->next;
 		__u64 left = copier->total - copier->next, size = STACK_PAGE - from % STACK_PAGE;

@@ -11,15 +11,25 @@
 #include "base/file.h"
 #include "kernel/live/perf_event.h"
 
-/** Debian's `release` always has 0 in third place, and its `version` has the true number. */
-static unsigned version_of(const struct utsname *system)
+static unsigned parse_version(const char *text)
 {
-	const char *debian = strstr(system->version, "Debian ");
-	char *at = (char *)(debian ? debian + strlen("Debian ") : system->release);
+	char *at = (char *)text;
 	unsigned long parts[3] = { 0 };
 	for (size_t i = 0; i < ARRAY_SIZE(parts) && (!i || *at++ == '.'); i++)
 		parts[i] = strtoul(at, &at, 10);
 	return KERNEL_VERSION(parts[0], parts[1], MIN(parts[2], 255));
+}
+
+/**
+ * Debian's `release` may have 0 in third place, and then its `version` has the true number. Where
+ * that is not one of the same series, as after Raspberry Pi's epoch, the 0 errs on the safe side.
+ */
+static unsigned version_of(const struct utsname *system)
+{
+	const char *debian = strstr(system->version, "Debian ");
+	unsigned released = parse_version(system->release);
+	unsigned packaged = debian ? parse_version(debian + strlen("Debian ")) : 0;
+	return packaged >> 8 == released >> 8 ? packaged : released;
 }
 
 bool kernel_may_hang_in_user_read(const struct utsname *system)
@@ -60,4 +70,17 @@ struct error *bpf_check_support(void)
 		return error_new(ERR_UNSUPPORTED, "BPF that reads user memory can hang Linux %s",
 				 system.release);
 	return NULL;
+}
+
+struct error *bpf_explain_refusal(void)
+{
+	struct error *err = error_errno("the kernel refuses our BPF programs");
+	struct utsname system = { 0 };
+	uname(&system);
+	// This is not asked beforehand, as a distribution may have added what its version lacks.
+	if (version_of(&system) >= KERNEL_VERSION(5, 15, 0))
+		return error_hint(err, "XREC_DEBUG_BPF=1 shows libbpf's messages");
+	error_destroy(err);
+	return error_new(ERR_UNSUPPORTED, "BPF needs Linux 5.15 or later, and this is %s",
+			 system.release);
 }

@@ -11,6 +11,9 @@
 /** The error names what is lacking. */
 MUST_CHECK struct error *bpf_check_support(void);
 
+/** Why the programs did not load. Call it with the errno of that. */
+MUST_CHECK struct error *bpf_explain_refusal(void);
+
 /** Whether /proc/PID/map_files is open to us. */
 bool may_open_mapped_files(void);
 
