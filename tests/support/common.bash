@@ -40,6 +40,12 @@ needs_tracefs() {
 	[[ -d /sys/kernel/tracing/events ]] || skip "needs tracefs on /sys/kernel/tracing"
 }
 
+needs_bpf() {
+	needs_root
+	local said
+	said=$(xrec --sampler bpf -o /dev/null true 2>&1) || skip "needs BPF: ${said%%$'\n'*}"
+}
+
 # workload SOURCE [FLAG...]: builds tests/workloads/SOURCE here, under its name less the extension.
 workload() {
 	local compiler=gcc
