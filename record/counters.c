@@ -287,7 +287,7 @@ bool counter_read(const struct counter *counter, const struct plan *plan,
 	reading->enabled_ns = values.enabled_ns;
 	reading->running_ns = values.running_ns;
 	while (!c.overrun && read_values_next(&values, &reading->own))
-		if (reading->own.id == counter->id)
+		if (reading->own.id == (counter->reopened_id ?: counter->id))
 			return true;
 	return false;
 }

@@ -10,10 +10,11 @@
 
 struct counter {
 	int fd;
-	uint32_t event;	 // indexes the plan's events, and the trace's
-	uint32_t target; // indexes the plan's targets
-	int cpu;	 // or -1
-	uint64_t id;
+	uint32_t event;		  // indexes the plan's events, and the trace's
+	uint32_t target;	  // indexes the plan's targets
+	int cpu;		  // or -1
+	uint64_t id;		  // in the trace
+	uint64_t reopened_id;	  // the kernel's, if that is no longer `id`; else 0
 	struct record_ring *ring; // or NULL
 	bool in_reserve;	  // it has the spec's `reserve_filter`, and has not been called for
 	bool is_on_cpu;		  // and not on a task or a cgroup

@@ -70,6 +70,31 @@ static void cover_sample(struct drain *drain, const struct record *record)
 		proc_snapshot_add_process(&drain->snapshot, &drain->builder, fields.pid);
 }
 
+static void resolve_alias(const struct record_ring *ring, uint8_t *id)
+{
+	vector_for_each(alias, &ring->aliases)
+		if (!memcmp(id, &alias->in_ring, sizeof(uint64_t)))
+			memcpy(id, &alias->in_trace, sizeof(uint64_t));
+}
+
+/** Returns a copy of the record that has the trace's ids. */
+static const uint8_t *resolve_aliases(struct drain *drain, const struct record_ring *ring,
+				      struct span bytes)
+{
+	uint8_t *copy = memmove(drain->scratch, bytes.data, bytes.size);
+	uint8_t *body = copy + RECORD_HEADER_SIZE;
+	uint32_t type = load_u32(copy, HOST_BIG_ENDIAN);
+	if (type == RECORD_SAMPLE || type == RECORD_LOST)
+		resolve_alias(ring, body);
+	if (type == RECORD_THROTTLE || type == RECORD_UNTHROTTLE) {
+		resolve_alias(ring, body + sizeof(uint64_t));	  // after the time
+		resolve_alias(ring, body + 2 * sizeof(uint64_t)); // the stream's
+	}
+	if (type != RECORD_SAMPLE)
+		resolve_alias(ring, copy + bytes.size - sizeof(uint64_t));
+	return copy;
+}
+
 static bool is_bpf_output(const struct record_ring *ring, struct span bytes)
 {
 	return ring->bpf_output_id && load_u32(bytes.data, HOST_BIG_ENDIAN) == RECORD_SAMPLE &&
@@ -102,6 +127,8 @@ static uint64_t read_ring(struct drain *drain, struct record_ring *ring)
 	struct record record = { 0 };
 	ring_begin(&ring->ring);
 	for (struct span bytes; ring_next(&ring->ring, drain->scratch, &bytes);) {
+		if (unlikely(ring->aliases.count))
+			bytes.data = resolve_aliases(drain, ring, bytes);
 		if (is_bpf_output(ring, bytes)) {
 			stack_add_piece(&ring->stack, stack_piece_in(bytes.data));
 			continue;

@@ -12,6 +12,11 @@ enum {
 	WHOLE_STACKS_IN_A_RING = 4 // of the deepest that BPF copies
 };
 
+/** An event that was opened anew has an id that the trace does not know. */
+struct id_alias {
+	uint64_t in_ring, in_trace;
+};
+
 struct record_ring {
 	struct ring ring;
 	bool is_side_band;
@@ -19,6 +24,7 @@ struct record_ring {
 	uint64_t announced_losses; // the sum of the LOST records that it has given
 	uint64_t bpf_output_id;	   // of the event through which BPF writes to it, or 0
 	struct buffer stack;	   // the latest that BPF has sent
+	VECTOR(struct id_alias) aliases;
 };
 
 typedef VECTOR(struct record_ring) ring_list;

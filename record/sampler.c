@@ -1,9 +1,11 @@
 #include "record/sampler.h"
 
 #include <bpf/bpf.h>
+#include <sys/ioctl.h>
 #include <sys/random.h>
 #include <time.h>
 
+#include "base/file.h"
 #include "record/bpf/message_records.h"
 #include "record/bpf/stack_pieces.h"
 #include "record/bpf/support.h"
@@ -104,36 +106,45 @@ struct error *sampler_choose(struct plan *plan)
 	return NULL;
 }
 
+static struct attr output_attr(const struct plan *plan, const struct counter *output)
+{
+	return (struct attr){ .type = PERF_TYPE_SOFTWARE,
+			      .config = PERF_COUNT_SW_BPF_OUTPUT,
+			      .period = 1,
+			      .sample_type = BPF_OUTPUT_FIELDS,
+			      .read_format = plan->events.items[output->event].attr.read_format,
+			      .flags = ATTR_SAMPLE_ID_ALL | ATTR_USE_CLOCKID,
+			      .wakeup = output->ring->is_side_band,
+			      .clockid = plan->options->clock };
+}
+
+/** Returns false with errno set. */
+static bool publish_output(const struct plan *plan, const struct counter *output)
+{
+	const char *map = output->ring->is_side_band ? "exec_outputs" : "stack_outputs";
+	return !bpf_map_update_elem(bpf_programs_map(plan->bpf, map), &output->cpu, &output->fd,
+				    BPF_ANY);
+}
+
 /** What it loses, the event `served` loses, so it is one more of that event's counters. */
 static struct error *open_output(const struct plan *plan, struct record_ring *ring,
 				 const struct planned_event *served, struct counters *counters)
 {
-	struct attr attr = { .type = PERF_TYPE_SOFTWARE,
-			     .config = PERF_COUNT_SW_BPF_OUTPUT,
-			     .period = 1,
-			     .sample_type = BPF_OUTPUT_FIELDS,
-			     .read_format = served->attr.read_format,
-			     .flags = ATTR_SAMPLE_ID_ALL | ATTR_USE_CLOCKID,
-			     .wakeup = ring->is_side_band,
-			     .clockid = plan->options->clock };
-	struct event_place place = { .pid = -1, .cpu = ring->ring.cpu };
-	int fd = perf_event_open(&attr, place, -1);
-	if (fd < 0)
+	struct counter output = { .event = served - plan->events.items,
+				  .cpu = ring->ring.cpu,
+				  .ring = ring,
+				  .is_on_cpu = true,
+				  .is_bpf_output = true };
+	struct attr attr = output_attr(plan, &output);
+	struct event_place place = { .pid = -1, .cpu = output.cpu };
+	if ((output.fd = perf_event_open(&attr, place, -1)) < 0)
 		return perf_event_explain(&attr, place, "bpf-output");
-	struct counter *counter =
-		vector_push(&counters->all, (struct counter){ .fd = fd,
-							      .event = served - plan->events.items,
-							      .cpu = place.cpu,
-							      .ring = ring,
-							      .is_on_cpu = true,
-							      .is_bpf_output = true });
+	struct counter *counter = vector_push(&counters->all, output);
 	TRY(counter_connect(counter, served));
 	ring->bpf_output_id = counter->id;
-	int map =
-		bpf_programs_map(plan->bpf, ring->is_side_band ? "exec_outputs" : "stack_outputs");
-	return bpf_map_update_elem(map, &place.cpu, &fd, BPF_ANY)
-		       ? error_errno("cannot give BPF the ring of CPU %d", place.cpu)
-		       : NULL;
+	return publish_output(plan, counter)
+		       ? NULL
+		       : error_errno("cannot give BPF the ring of CPU %d", place.cpu);
 }
 
 struct error *sampler_start(const struct plan *plan, const ring_list *rings,
@@ -166,4 +177,41 @@ struct error *sampler_start(const struct plan *plan, const ring_list *rings,
 				MIN(settings.stack_limit, ring->ring.size / WHOLE_STACKS_IN_A_RING);
 	}
 	return bpf_programs_start(plan->bpf, &settings);
+}
+
+static bool reopen(const struct plan *plan, struct counter *counter, bool is_on)
+{
+	const struct planned_event *event = &plan->events.items[counter->event];
+	struct attr attr;
+	struct event_place place = { .pid = -1 };
+	if (counter->is_bpf_output)
+		attr = output_attr(plan, counter);
+	else
+		plan_place(plan, event, plan->targets.all.items, &attr, &place);
+	place.cpu = counter->cpu;
+	file_close_at(&counter->fd);
+	int fd = counter->fd = perf_event_open(&attr, place, -1);
+	if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_ID, &counter->reopened_id) ||
+	    !ring_attach(&counter->ring->ring, fd))
+		return false;
+	vector_push(&counter->ring->aliases,
+		    (struct id_alias){ counter->reopened_id, counter->id });
+	if (counter->is_bpf_output)
+		return publish_output(plan, counter);
+	return bpf_programs_attach(plan->bpf, event->bpf_job, fd) &&
+	       (!is_on || !ioctl(fd, PERF_EVENT_IOC_ENABLE, 0));
+}
+
+bool sampler_reopen_cpu(const struct plan *plan, struct counters *counters, int cpu)
+{
+	// Outputs are last in the list, and must be there before a clock is.
+	for (size_t i = counters->all.count; i--;) {
+		struct counter *counter = &counters->all.items[i];
+		if (counter->cpu == cpu &&
+		    (counter->is_bpf_output ||
+		     job_filters(plan->events.items[counter->event].bpf_job)) &&
+		    !reopen(plan, counter, counters->are_on))
+			return false;
+	}
+	return true;
 }

@@ -21,3 +21,6 @@ MUST_CHECK struct error *sampler_choose(struct plan *plan);
 /** Call it once the events are open, and before any is enabled. */
 MUST_CHECK struct error *sampler_start(const struct plan *plan, const ring_list *rings,
 				       struct counters *counters);
+
+/** Opens anew what BPF needs on a CPU that has been offline. Returns whether it could. */
+MUST_CHECK bool sampler_reopen_cpu(const struct plan *plan, struct counters *counters, int cpu);

@@ -13,6 +13,7 @@
 #include "record/drain.h"
 #include "record/host.h"
 #include "record/priority.h"
+#include "record/returning_cpus.h"
 #include "record/sampler.h"
 #include "record/signals.h"
 #include "record/summary.h"
@@ -44,6 +45,7 @@ struct session {
 	struct cpu_ledger ledger;
 	struct trace_info info;
 	struct hooks *hooks;
+	struct returning_cpus returning_cpus;
 	struct drain drain;
 	struct watch watch;
 
@@ -123,6 +125,7 @@ static struct error *prepare(struct session *s, char *const *arguments)
 	TRY(describe(s, arguments));
 	TRY(hooks_create(&s->plan, &s->info, &s->hooks));
 	TRY(sampler_start(&s->plan, &s->rings, &s->counters));
+	returning_cpus_init(&s->returning_cpus, &s->plan);
 
 	s->drain = (struct drain){ &s->plan,	 &s->info.events,
 				   &s->rings,	 binary_set_create(&s->info, &options->search),
@@ -271,6 +274,7 @@ static void record_until_stopped(struct session *s)
 			cpu_time_read(&s->cpu_time, &recording.builder);
 			clocks_ns = now_ns + DRAIN_EVERY_MS * NS_PER_MS;
 		}
+		returning_cpus_check(&s->returning_cpus, &s->plan, &s->counters, now_ns);
 		if (wakeup.side_band)
 			watch_took_side_band(&s->watch, now_ns, drain_side_band(&s->drain));
 		if (wakeup.samples || now_ns >= drain_ns || drain_should_catch_up(&s->drain)) {
@@ -320,6 +324,7 @@ static void session_deinit(struct session *s)
 {
 	rings_deinit(&s->rings);
 	hooks_destroy(s->hooks);
+	returning_cpus_deinit(&s->returning_cpus);
 	cpu_time_deinit(&s->cpu_time);
 	cpu_ledger_deinit(&s->ledger);
 	watch_deinit(&s->watch);
