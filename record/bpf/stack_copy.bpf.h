@@ -66,6 +66,10 @@ static __always_inline bool copier_start(struct stack_copier *copier,
 	copier->sp = sp;
 	copier->next = 0;
 	copier->total = has_top ? depth : settings.default_copy;
+	// An exiting task runs on page tables that are being freed, or on another process's. Not
+	// every kernel refuses to read through those.
+	if (!task->mm)
+		copier->total = 0;
 	copier->absent_pages_left = has_top ? MOST_ABSENT_PAGES : 0;
 	return has_top;
 }
