@@ -16,8 +16,9 @@ static __always_inline __u64 sampled_stack_pointer(void *context, struct task_st
 {
 	const struct bpf_perf_event_data_kern *sample;
 	asm("%0 = %1" : "=r"(sample) : "r"(context)); // else the verifier sees a context's field
-	__u64 sp = stack_pointer_in(BPF_CORE_READ(sample, regs));
-	return (__s64)sp > 0 ? sp : stack_pointer_in((const void *)bpf_task_pt_regs(task));
+	const struct pt_regs *regs = BPF_CORE_READ(sample, regs);
+	return is_in_user_space(regs) ? stack_pointer_in(regs)
+				      : stack_pointer_in((const void *)bpf_task_pt_regs(task));
 }
 
 /** The kernel counts a piece that finds no room as one record lost. */

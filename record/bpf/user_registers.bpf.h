@@ -7,11 +7,22 @@
 enum {
 	COMPAT_SP = 13, // arm64's register for a 32-bit program's stack pointer
 	COMPAT_PC = 15,
+	X86_PRIVILEGE_MASK = 3,
+	ARM64_MODE_MASK = 0xf,
 };
 
 static __always_inline bool is_x86(void)
 {
 	return bpf_core_field_exists(((struct pt_regs___x86 *)0)->orig_ax);
+}
+
+/** The stack pointer cannot tell: x86 enters and leaves a system call on the user's. */
+static __always_inline bool is_in_user_space(const struct pt_regs *regs)
+{
+	const struct pt_regs___x86 *x86 = (const void *)regs;
+	const struct pt_regs___arm64 *arm = (const void *)regs;
+	return is_x86() ? BPF_CORE_READ(x86, cs) & X86_PRIVILEGE_MASK
+			: !(BPF_CORE_READ(arm, pstate) & ARM64_MODE_MASK);
 }
 
 static __always_inline __u64 stack_pointer_in(const struct pt_regs *regs)
