@@ -75,7 +75,7 @@ static struct error *try_bpf(struct plan *plan, bool with_hooks)
 	if (wakes_at_exec)
 		jobs |= BIT(JOB_EXEC);
 	if (with_hooks && jobs & (BIT(JOB_FILTER) | BIT(JOB_FILTER_AND_COPY)))
-		jobs |= BIT(JOB_EXIT);
+		jobs |= BIT(JOB_FORK) | BIT(JOB_EXEC);
 	TRY(bpf_programs_load(jobs, &plan->bpf));
 	plan->wakes_at_exec = wakes_at_exec;
 	vector_for_each(event, &plan->events) {

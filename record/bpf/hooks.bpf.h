@@ -172,13 +172,19 @@ struct {
 	__type(value, __u32);
 } exec_outputs SEC(".maps");
 
-/** The program and its loader are mapped by now. All that we send is the start of an empty piece.
- */
+/** Wakes xrec, with an empty piece, now that the program and its loader are mapped. */
 SEC("tp_btf/sched_process_exec")
 int on_exec(__u64 *arguments)
 {
-	if (!settings.mark || is_ours(bpf_get_current_task_btf()))
-		bpf_perf_event_output(arguments, &exec_outputs, BPF_F_CURRENT_CPU, &(__u64){ 0 },
-				      sizeof(__u64));
+	struct task_struct *task = bpf_get_current_task_btf();
+	if (settings.mark) {
+		if (!is_ours(task)) { // it may have been, until this set-user-ID program
+			bpf_task_storage_delete(&remembered_tasks, task);
+			return 0;
+		}
+		remember(task);
+	}
+	bpf_perf_event_output(arguments, &exec_outputs, BPF_F_CURRENT_CPU, &(__u64){ 0 },
+			      sizeof(__u64));
 	return 0;
 }

@@ -4,8 +4,8 @@
  *
  * The kernel already keeps that list: it hands our side-band event down to each new task, and takes
  * it away at exit, or at the exec of a set-user-ID program. So a task is ours while it has an event
- * that bears our mark, and that no longer waits for the command's exec. No pid is involved, and
- * no hook on fork. Another program's task has, as a rule, no events at all.
+ * that bears our mark, and that no longer waits for the command's exec. No pid is involved.
+ * Another program's task has, as a rule, no events at all.
  */
 #pragma once
 
@@ -54,21 +54,29 @@ static __always_inline bool is_ours(const struct task_struct *task)
 	return false;
 }
 
-/* A process gives back its memory after its events, and for a short one that is much of its time.
+/*
+ * A process gives back its memory after its events, and for a short one that is much of its time.
+ * So tasks that were ours at their fork or last exec are remembered. The tracepoint at exit would
+ * not do: in the stable kernels it comes after both.
  */
 struct {
 	__uint(type, BPF_MAP_TYPE_TASK_STORAGE);
 	__uint(map_flags, BPF_F_NO_PREALLOC);
 	__type(key, int);
 	__type(value, int);
-} exiting_tasks SEC(".maps");
+} remembered_tasks SEC(".maps");
 
-SEC("tp_btf/sched_process_exit")
-int on_exit(void *arguments)
+static __always_inline void remember(struct task_struct *task)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
-	if (is_ours(task))
-		bpf_task_storage_get(&exiting_tasks, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
+	bpf_task_storage_get(&remembered_tasks, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
+}
+
+SEC("tp_btf/sched_process_fork")
+int on_fork(__u64 *arguments)
+{
+	struct task_struct *child = (void *)arguments[1];
+	if (is_ours(child))
+		remember(child);
 	return 0;
 }
 
@@ -76,5 +84,5 @@ int on_exit(void *arguments)
 static __always_inline bool is_or_was_ours(struct task_struct *task)
 {
 	return is_ours(task) || (task->flags & PF_EXITING && task->thread_pid &&
-				 bpf_task_storage_get(&exiting_tasks, task, NULL, 0));
+				 bpf_task_storage_get(&remembered_tasks, task, NULL, 0));
 }

@@ -19,7 +19,7 @@ static const char *const program_names[JOB_COUNT] = {
 	[JOB_SYSCALL_ENTER] = "on_syscall_enter",
 	[JOB_SYSCALL_EXIT] = "on_syscall_exit",
 	[JOB_EXEC] = "on_exec",
-	[JOB_EXIT] = "on_exit",
+	[JOB_FORK] = "on_fork",
 };
 
 struct bpf_programs {

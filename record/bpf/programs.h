@@ -23,7 +23,7 @@ enum bpf_job {
 	JOB_SYSCALL_ENTER,
 	JOB_SYSCALL_EXIT,
 	JOB_EXEC, // wakes us through the side-band ring
-	JOB_EXIT, // keeps a task ours to its very end
+	JOB_FORK, // with JOB_EXEC, keeps a task ours to its very end
 	JOB_COUNT,
 };
 
