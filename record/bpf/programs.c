@@ -113,7 +113,7 @@ uint64_t bpf_programs_stop(struct bpf_programs *programs)
 		struct bpf_prog_info info = { 0 };
 		bpf_obj_get_info_by_fd(bpf_program__fd(program_for(programs, job)), &info,
 				       &(uint32_t){ sizeof(info) });
-		skipped += info.recursion_misses;
+		skipped += job < JOB_EXEC ? info.recursion_misses : 0; // the others make no records
 	}
 	return skipped;
 }
