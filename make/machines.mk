@@ -27,6 +27,7 @@ test-machines:
 	@$(MAKE) -s $(JOBS) all
 	@$(if $(filter arm64,$(MACHINES)),$(MAKE) -s aarch64)
 	@TEST_SECONDS=1200 tests/run $(BUILD) $(MACHINES:%=tests/machines/modes.check@%) \
+		$(if $(filter linux-6.12,$(MACHINES)),tests/machines/cpu_clocks.check) \
 		$(if $(filter arm64,$(MACHINES)),tests/machines/arm64.check)
 
 test-distro:
