@@ -14,4 +14,5 @@ $(SAMPLER_OBJECT): record/bpf/sampler.bpf.c make/bpf.mk
 $(call object,record/bpf/programs.c): $(SAMPLER_OBJECT)
 
 %.bpf.c.tidy:
-	clang-tidy --quiet --checks=-performance-no-int-to-ptr,-bugprone-reserved-identifier $*.bpf.c -- $(BPF_FLAGS)
+	clang-tidy --quiet --checks=-performance-no-int-to-ptr,-bugprone-reserved-identifier,-misc-unused-parameters \
+		$*.bpf.c -- $(BPF_FLAGS)

@@ -85,9 +85,9 @@ static void consider(struct search *search, int opened, const char *path, enum e
 		return;
 	CLEANUP(elf_image_destroy_at) struct elf_image *image = NULL;
 	CLEANUP(error_destroy_at)
-	struct error *err =
-		search->member ? container_file_open_member(fd, path, search->member, &image)
-			       : elf_image_create(fd, path, &image);
+	struct error *err = search->member
+				    ? container_file_open_member(fd, path, search->member, &image)
+				    : elf_image_create(fd, path, &image);
 	if (err) {
 		note_fault(search, NAMES_UNREADABLE);
 		note_rejection(search, path, err->message);
