@@ -11,16 +11,36 @@ static void note_count(uint64_t count, const char *what)
 		cli_note("%s: %s", what, buffer_text(&number));
 }
 
+/** System calls and timed calls alone have no rate to lower, and as a rule no copies to give up. */
+static void advise_on_losses(bool overflowed, const struct shortfall *shortfall)
+{
+	const struct plan *plan = shortfall->plan;
+	bool has_rate = !plan->has_spans, has_copies = false;
+	vector_for_each(event, &plan->events) {
+		has_rate |= event->attr.flags & ATTR_FREQ || event->attr.period > 1;
+		has_copies |= event->attr.sample_type & PERF_SAMPLE_STACK_USER;
+	}
+	const char *remedies[3];
+	size_t count = 0;
+	if (has_rate)
+		remedies[count++] = "take fewer samples (-F, -c)";
+	if (overflowed)
+		remedies[count++] = ring_limit_remedy(shortfall->ring_limit);
+	if (!overflowed || (has_copies && plan->options->call_graph.method != CALL_GRAPH_FP))
+		remedies[count++] = "use --call-graph fp";
+	AUTO_BUFFER list = { 0 };
+	for (size_t i = 0; i < count; i++)
+		buffer_printf(&list, ", %s%s", i && i == count - 1 ? "or " : "", remedies[i]);
+	cli_note("to lose less%s", buffer_text(&list));
+}
+
 static void explain_losses(const struct archive_totals *totals, const struct shortfall *shortfall)
 {
 	note_count(totals->shortened, "stacks that were cut short to keep up");
 	note_count(totals->gaps, "gaps in the records of names and mappings");
 	note_count(totals->late_records, "records that came too late to be put in order");
-	bool overflowed = totals->lost;
-	if (overflowed || totals->shortened)
-		cli_note("to lose less, take fewer samples (-F, -c)%s%s, or use --call-graph fp",
-			 overflowed ? ", " : "",
-			 overflowed ? ring_limit_remedy(shortfall->ring_limit) : "");
+	if (totals->lost || totals->shortened)
+		advise_on_losses(totals->lost, shortfall);
 	if (shortfall->throttles) {
 		AUTO_FREE char *throttling = throttles_describe(shortfall->throttles);
 		cli_note("the recording %s", throttling);

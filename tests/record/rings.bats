@@ -63,3 +63,9 @@ has_whole_deep_stacks() {
 	run -0 with_cpus 4 1024 xrec "${flood[@]}"
 	holds "$output" "(-F, -c), raise 'ulimit -l', or"
 }
+
+@test "losses of system calls get no advice on rates or stacks" {
+	needs_tracefs
+	run -0 xrec --syscalls -m 16K -- sh -c "kill -STOP \$PPID; dd if=/dev/zero of=/dev/null count=20000; kill -CONT \$PPID"
+	same "$(grep 'to lose less' <<<"$output")" "xrec: to lose less, give a larger -m"
+}
