@@ -23,6 +23,14 @@ _NAME_.old. Ctrl-C, SIGTERM and SIGHUP end in a complete trace.
 *-h, --help*, *--version*
 	print the options or the version, and exit
 
+# ENVIRONMENT
+
+*XREC_SAMPLER*
+	the default for *--sampler*: auto, bpf or perf
+
+*XREC_DEBUG_BPF*
+	if set, show libbpf's messages
+
 # EXIT STATUS
 
 The command's own, or 128+N if signal N ended it. 125 if *xrec* itself failed, 126 if the command
