@@ -1,7 +1,8 @@
 /**
  * @file
  * The fields of the kernel's structs that the BPF programs read. libbpf finds each by its name in
- * the running kernel's BTF. A suffix after three underscores is a variant of the same struct.
+ * the running kernel's BTF. Its search takes milliseconds for each struct, so one struct has the
+ * fields of every kernel. A suffix after three underscores makes a variant, where a type differs.
  */
 #pragma once
 
@@ -32,7 +33,7 @@ struct perf_event_context {
 } RELOCATED;
 
 struct mm_struct {
-	unsigned long start_stack;
+	unsigned long start_code, start_stack;
 } RELOCATED;
 
 struct task_struct {
@@ -43,6 +44,17 @@ struct task_struct {
 	struct mm_struct *mm;
 	int *clear_child_tid;
 	struct perf_event_context *perf_event_ctxp;
+	unsigned int cpu; // before Linux 5.16
+	struct thread_info {
+		__u32 cpu;
+		__u32 status; // x86-64
+	} RELOCATED thread_info;
+	struct thread_struct {
+		unsigned long fsbase; // x86-64
+		struct {
+			unsigned long tp_value; // arm64
+		} RELOCATED uw;
+	} RELOCATED thread;
 } RELOCATED;
 
 /* Before Linux 6.2 a task has one context for hardware events, and then one for software's. */
@@ -50,44 +62,12 @@ struct task_struct___two_contexts {
 	struct perf_event_context *perf_event_ctxp[2];
 } RELOCATED;
 
-/* Since Linux 5.16. */
-struct task_struct___cpu_in_info {
-	struct thread_info___cpu {
-		__u32 cpu;
-	} RELOCATED thread_info;
-} RELOCATED;
-
-struct task_struct___own_cpu {
-	unsigned int cpu;
-} RELOCATED;
-
-struct task_struct___x86 {
-	struct thread_info___x86 {
-		__u32 status;
-	} RELOCATED thread_info;
-	struct thread_struct___x86 {
-		unsigned long fsbase;
-	} RELOCATED thread;
-} RELOCATED;
-
-struct task_struct___arm64 {
-	struct thread_struct___arm64 {
-		struct {
-			unsigned long tp_value;
-		} RELOCATED uw;
-	} RELOCATED thread;
-} RELOCATED;
-
 struct pt_regs {
 	unsigned long sp;
-} RELOCATED;
-
-struct pt_regs___x86 {
-	unsigned long ax, bx, cx, dx, si, di, bp, sp, ip, cs, orig_ax;
+	// x86-64
+	unsigned long ax, bx, cx, dx, si, di, bp, ip, cs, orig_ax;
 	unsigned long r8, r9, r10, r11, r12, r13, r14, r15;
-} RELOCATED;
-
-struct pt_regs___arm64 {
+	// arm64
 	__u64 regs[31];
 	__u64 pc, pstate;
 	__s32 syscallno;
