@@ -23,7 +23,7 @@ static inline enum code_kind code_kind_of(const struct profile *profile, uint32_
 		return CODE_KERNEL;
 	if (!dso_id || dso->kind == BINARY_ANONYMOUS)
 		return CODE_UNKNOWN;
-	if (dso->kind == BINARY_JIT)
+	if (dso->kind == BINARY_JIT || dso->kind == BINARY_RUNTIME)
 		return CODE_JIT;
 	const char *suffix = strstr(dso->name, ".so");
 	bool is_shared = suffix && (!suffix[3] || suffix[3] == '.');

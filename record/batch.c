@@ -81,20 +81,33 @@ void batch_add_with_stack(struct batch *batch, const struct record *record, stru
 	extend_runs(batch, start, record->time, synthesized);
 }
 
-void batch_add_gap(struct batch *batch, uint64_t time)
+static void add_notice(struct batch *batch, uint32_t type, uint64_t time, struct span body,
+		       bool synthesized)
 {
 	size_t start = batch->bytes.size;
-	struct perf_event_header header = { .type = RECORD_GAP,
-					    .size = sizeof(header) + sizeof(time) };
+	struct perf_event_header header = { type,
+					    .size = sizeof(header) + sizeof(time) + body.size };
 	buffer_add(&batch->bytes, &header, sizeof(header));
 	buffer_add(&batch->bytes, &time, sizeof(time));
-	extend_runs(batch, start, time, true);
+	buffer_add_span(&batch->bytes, body);
+	extend_runs(batch, start, time, synthesized);
+}
+
+void batch_add_gap(struct batch *batch, uint64_t time)
+{
+	add_notice(batch, RECORD_GAP, time, (struct span){ 0 }, true);
+}
+
+void batch_add_runtime_message(struct batch *batch, struct span message, uint64_t time,
+			       bool synthesized)
+{
+	add_notice(batch, RECORD_RUNTIME_MESSAGE, time, message, synthesized);
 }
 
 void batch_read_special(const struct batch *batch, struct record *record)
 {
 	struct sample_fields fields;
-	if (record->type == RECORD_GAP)
+	if (record->type >= RECORD_RUNTIME_MESSAGE)
 		record->time = load_u64(record->bytes + RECORD_HEADER_SIZE, HOST_BIG_ENDIAN);
 	else if (find_stack(record, &fields) && fields.extras.stack.size == batch->stack_limit &&
 		 batch->stack_limit < record->event->attr.sample_stack_user)

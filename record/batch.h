@@ -9,6 +9,9 @@
 
 #include "kernel/sample.h"
 
+/* A runtime_message. In a batch it and a RECORD_GAP have a header and then their time. */
+#define RECORD_RUNTIME_MESSAGE (RECORD_SAMPLE_GAP - 1)
+
 struct batch_run {
 	size_t start, end; // in the batch's bytes
 	bool synthesized;  // made by xrec, and not by the kernel
@@ -43,6 +46,15 @@ void batch_add_with_stack(struct batch *batch, const struct record *record, stru
 /** Adds a RECORD_GAP. */
 void batch_add_gap(struct batch *batch, uint64_t time);
 
+void batch_add_runtime_message(struct batch *batch, struct span message, uint64_t time,
+			       bool synthesized);
+
+static inline struct span batch_runtime_message(const struct record *record)
+{
+	size_t before = RECORD_HEADER_SIZE + sizeof(record->time);
+	return (struct span){ record->bytes + before, record->size - before };
+}
+
 void batch_read_special(const struct batch *batch, struct record *record);
 
 /** Reads the record at an offset, and marks a stack that was cut to the limit. */
@@ -59,6 +71,6 @@ static inline void batch_read(const struct batch *batch, const struct event_list
 		bytes += sizeof(struct long_size);
 	}
 	record_parse(events, bytes, size, record);
-	if (unlikely(batch->stack_limit || record->type == RECORD_GAP))
+	if (unlikely(batch->stack_limit || record->type >= RECORD_RUNTIME_MESSAGE))
 		batch_read_special(batch, record);
 }

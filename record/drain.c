@@ -25,6 +25,12 @@ static uint64_t now(const struct drain *drain)
 	return record_clock_now_ns(drain->plan->options->clock);
 }
 
+static void pin(struct drain *drain, struct record *record)
+{
+	binary_set_pin(drain->binaries, record);
+	interpreters_take(drain->interpreters, record);
+}
+
 static void add_synthesized(struct drain *drain)
 {
 	struct buffer *synthesized = &drain->synthesized;
@@ -33,7 +39,7 @@ static void add_synthesized(struct drain *drain)
 		const uint8_t *bytes = synthesized->data + at;
 		record_parse(drain->events, bytes, load_u16(bytes + 6, HOST_BIG_ENDIAN), &record);
 		if (record.type != RECORD_SAMPLE)
-			binary_set_pin(drain->binaries, &record);
+			pin(drain, &record);
 		batch_add(drain->batch, &record, true);
 	}
 	synthesized->size = 0;
@@ -57,7 +63,7 @@ static void take_side_band(struct drain *drain, struct record *record)
 {
 	if (plan_is_from_witness(drain->plan, record))
 		return;
-	binary_set_pin(drain->binaries, record);
+	pin(drain, record);
 	proc_snapshot_note_record(&drain->snapshot, record);
 	spawners_take(&drain->spawners, record);
 	cpu_time_note_record(drain->cpu_time, record);
@@ -107,7 +113,7 @@ static void add_record(struct drain *drain, const struct record_ring *ring, stru
 				   ? drain->plan->events.items[record->event->index].bpf_job
 				   : JOB_NONE;
 	if (record->type == RECORD_SAMPLE && job_copies(job)) {
-		batch_add_with_stack(drain->batch, record, buffer_span(&ring->stack), false);
+		sample_parts_add(&ring->parts, drain->batch, record, false);
 		return;
 	}
 	// Such as THROTTLE passes no filter, and is stamped with whichever task was running.
@@ -130,7 +136,7 @@ static uint64_t read_ring(struct drain *drain, struct record_ring *ring)
 		if (unlikely(ring->aliases.count))
 			bytes.data = resolve_aliases(drain, ring, bytes);
 		if (is_bpf_output(ring, bytes)) {
-			stack_add_piece(&ring->stack, stack_piece_in(bytes.data));
+			sample_parts_take(&ring->parts, stack_piece_in(bytes.data), drain->batch);
 			continue;
 		}
 		record_parse(drain->events, bytes.data, bytes.size, &record);
@@ -225,8 +231,8 @@ static void take_all(struct drain *drain)
 			drain_ring(drain, ring);
 	if (drain->hooks)
 		hooks_drain(drain->hooks,
-			    (struct hooks_output){ drain->dropping ? NULL : drain->batch,
-						   &drain->snapshot, &drain->builder });
+			    (struct hooks_output){ drain->batch, drain->dropping, &drain->snapshot,
+						   &drain->builder });
 }
 
 void drain_all(struct drain *drain)
@@ -265,15 +271,18 @@ void drain_start(struct drain *drain)
 		(struct record_builder){ .out = &drain->synthesized, .events = drain->events };
 	drain->batch = NEW(struct batch);
 	drain->snapshot.plan = drain->spawners.plan = drain->plan;
+	drain->interpreters = interpreters_create(drain->plan, drain->binaries);
 	drain->scratch = mem_alloc(LARGEST_RECORD);
 	// The description has no time, so it comes first, and the kernel's records override it.
 	drain_side_band(drain);
 	proc_snapshot_take(&drain->snapshot, &drain->builder);
 	add_synthesized(drain);
+	interpreters_settle(drain->interpreters);
 }
 
 void drain_deinit(struct drain *drain)
 {
+	interpreters_destroy(drain->interpreters);
 	if (drain->batch)
 		batch_destroy(drain->batch);
 	proc_snapshot_deinit(&drain->snapshot);

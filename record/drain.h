@@ -10,6 +10,7 @@
 
 #include "record/cpu_time.h"
 #include "record/hooks.h"
+#include "record/interpreters.h"
 #include "record/spawners.h"
 #include "record/worker.h"
 
@@ -28,6 +29,7 @@ struct drain {
 	struct batch *batch;
 	struct proc_snapshot snapshot;
 	struct spawners spawners;
+	struct interpreters *interpreters; // or NULL
 	struct buffer synthesized;
 	uint8_t *scratch;
 	bool dropping;	     // samples

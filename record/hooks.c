@@ -2,11 +2,10 @@
 
 #include "record/bpf/message_records.h"
 #include "record/bpf/message_rings.h"
-#include "record/bpf/stack_pieces.h"
 #include "record/rings.h"
 
 struct hooked_cpu {
-	struct buffer stack;
+	struct sample_parts parts;
 	uint64_t dropped, first_dropped, last_dropped; // a count and two times
 };
 
@@ -41,7 +40,7 @@ void hooks_destroy(struct hooks *hooks)
 	message_rings_destroy(hooks->rings);
 	message_records_deinit(&hooks->records);
 	vector_for_each(cpu, &hooks->cpus)
-		buffer_deinit(&cpu->stack);
+		sample_parts_deinit(&cpu->parts);
 	vector_deinit(&hooks->cpus);
 	buffer_deinit(&hooks->made);
 	free(hooks);
@@ -62,7 +61,7 @@ static void add_loss(void *context, int cpu, uint64_t count, uint64_t since, uin
 }
 
 static void add_records(struct hooks *hooks, const struct message *message, int cpu,
-			struct span stack)
+			const struct sample_parts *parts)
 {
 	const struct event_list *events = hooks->output.builder->events;
 	hooks->made.size = 0;
@@ -74,7 +73,7 @@ static void add_records(struct hooks *hooks, const struct message *message, int 
 		record_parse(events, bytes, load_u16(bytes + 6, HOST_BIG_ENDIAN), &record);
 		if (record.type == RECORD_SAMPLE &&
 		    event_samples(record.event, PERF_SAMPLE_STACK_USER))
-			batch_add_with_stack(hooks->output.batch, &record, stack, true);
+			sample_parts_add(parts, hooks->output.batch, &record, true);
 		else
 			batch_add(hooks->output.batch, &record, true);
 	}
@@ -86,14 +85,14 @@ static void take_message(void *context, int cpu_number, const struct message *me
 	struct hooked_cpu *cpu = vector_at(&hooks->cpus, cpu_number);
 	const struct hooks_output *output = &hooks->output;
 	if (message->kind == MESSAGE_STACK_PIECE) {
-		stack_add_piece(&cpu->stack, (const void *)(message + 1));
-	} else if (unlikely(!output->batch)) {
+		sample_parts_take(&cpu->parts, (const void *)(message + 1), output->batch);
+	} else if (unlikely(output->dropping)) {
 		cpu->first_dropped = cpu->dropped++ ? cpu->first_dropped : message->time;
 		cpu->last_dropped = message->time;
 	} else {
 		if (unlikely(output->snapshot->after_gap) && (int32_t)message->pid > 0)
 			proc_snapshot_add_process(output->snapshot, output->builder, message->pid);
-		add_records(hooks, message, cpu_number, buffer_span(&cpu->stack));
+		add_records(hooks, message, cpu_number, &cpu->parts);
 	}
 }
 

@@ -19,7 +19,8 @@ void hooks_destroy(struct hooks *hooks);
 int hooks_fd(const struct hooks *hooks);
 
 struct hooks_output {
-	struct batch *batch; // or NULL, to drop the records and count them as lost
+	struct batch *batch;
+	bool dropping; // the records are only counted, as lost
 	struct proc_snapshot *snapshot;
 	const struct record_builder *builder; // for the snapshot's records, and for LOST
 };

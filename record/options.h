@@ -54,6 +54,7 @@ struct record_options {
 	const char *output;
 	uint64_t ring_size; // in bytes, a power of two; 0 leaves it to us
 	bool keep_stacks;
+	bool no_runtimes;
 	struct binary_search search;
 };
 

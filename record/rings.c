@@ -215,7 +215,7 @@ void rings_deinit(ring_list *rings)
 {
 	vector_for_each(ring, rings) {
 		ring_deinit(&ring->ring);
-		buffer_deinit(&ring->stack);
+		sample_parts_deinit(&ring->parts);
 		vector_deinit(&ring->aliases);
 	}
 	vector_deinit(rings);

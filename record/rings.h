@@ -7,6 +7,7 @@
 
 #include "kernel/live/ring.h"
 #include "record/plan.h"
+#include "record/sample_parts.h"
 
 enum {
 	WHOLE_STACKS_IN_A_RING = 4 // of the deepest that BPF copies
@@ -23,7 +24,7 @@ struct record_ring {
 	bool was_full;		   // at some time, or so nearly that a record may not have fitted
 	uint64_t announced_losses; // the sum of the LOST records that it has given
 	uint64_t bpf_output_id;	   // of the event through which BPF writes to it, or 0
-	struct buffer stack;	   // the latest that BPF has sent
+	struct sample_parts parts;
 	VECTOR(struct id_alias) aliases;
 };
 

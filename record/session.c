@@ -219,6 +219,7 @@ static struct error *start(struct session *s)
 					 .binaries = s->drain.binaries,
 					 .ledger = &s->ledger,
 					 .search = &options->search,
+					 .with_runtimes = !options->no_runtimes,
 					 .keep_stacks = options->keep_stacks,
 					 .progress = progress_show,
 					 .note = cli_note,

@@ -42,6 +42,12 @@ static void archive_until(struct worker *worker, struct merge *merge, uint64_t t
 {
 	for (const struct merge_cursor *next; (next = merge_peek(merge, time));
 	     merge_advance(merge)) {
+		if (next->record.type == RECORD_RUNTIME_MESSAGE) {
+			archive_add_runtime_message(worker->archive,
+						    batch_runtime_message(&next->record),
+						    next->record.time);
+			continue;
+		}
 		if (!next->synthesized &&
 		    duplicate_records_contain(worker->duplicates, &next->record))
 			continue;

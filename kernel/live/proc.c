@@ -62,17 +62,23 @@ int32_t proc_parent_of(int32_t pid)
 bool proc_read_stat(int32_t tid, struct task_stat *task)
 {
 	enum {
-		FIELDS_FROM_NAME_TO_START = 20
+		STATE = 3, // as proc(5) numbers them
+		START_TIME = 22,
+		START_CODE = 26,
+		START_STACK = 28,
 	};
 	// The process's own file would add up all its threads.
 	AUTO_FREE char *text = file_read_text("/proc/%d/task/%d/stat", tid, tid);
 	const char *name_end = text ? strrchr(text, ')') : NULL, *field = name_end;
-	for (int i = 0; field && i < FIELDS_FROM_NAME_TO_START; i++)
-		field = strchr(field + 1, ' ');
+	uint64_t numbers[START_STACK + 1];
+	for (int i = STATE; field && i <= START_STACK; i++)
+		if ((field = strchr(field + 1, ' ')))
+			numbers[i] = strtoull(field, NULL, 10);
 	if (!field)
 		return false;
-	task->state = name_end[strlen(") ")];
-	task->started_ns = strtoull(field, NULL, 10) * (NS_PER_S / sysconf(_SC_CLK_TCK));
+	*task = (struct task_stat){ name_end[strlen(") ")],
+				    numbers[START_TIME] * (NS_PER_S / sysconf(_SC_CLK_TCK)),
+				    numbers[START_CODE], numbers[START_STACK] };
 	return true;
 }
 

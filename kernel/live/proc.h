@@ -21,8 +21,9 @@ int32_t proc_process_of(int32_t tid);
 int32_t proc_parent_of(int32_t pid);
 
 struct task_stat {
-	char state;	     // as ps shows it
-	uint64_t started_ns; // on CLOCK_BOOTTIME, rounded down to a clock tick
+	char state;			  // as ps shows it
+	uint64_t started_ns;		  // on CLOCK_BOOTTIME, rounded down to a clock tick
+	uint64_t start_code, start_stack; // the first is 0 during an exec
 };
 
 /** Returns false for a task that does not exist. */

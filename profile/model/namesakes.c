@@ -89,6 +89,7 @@ static void find_namesakes(const struct profile *profile, namesake_list *list)
 	for (uint32_t id = 1; id < profile->symbols.count; id++) {
 		const struct symbol_row *symbol = &symbols[id];
 		if (!profile_has_row(profile, TABLE_SYMBOLS, id) ||
+		    profile->dsos.items[symbol->dso_id].kind == BINARY_RUNTIME ||
 		    *count_of(&names, symbol, symbol->name) < 2)
 			continue;
 		vector_push(list, (struct namesake){ id, symbol->name });

@@ -124,7 +124,7 @@ static const char *binary_kind_name(uint32_t kind)
 		[BINARY_FILE] = "file",		  [BINARY_VDSO] = "vdso",
 		[BINARY_KERNEL] = "kernel",	  [BINARY_MODULE] = "module",
 		[BINARY_KSYMBOL] = "kernel code", [BINARY_JIT] = "jit",
-		[BINARY_ANONYMOUS] = "anonymous",
+		[BINARY_ANONYMOUS] = "anonymous", [BINARY_RUNTIME] = "runtime",
 	};
 	return kind < ARRAY_SIZE(names) ? names[kind] : NULL;
 }

@@ -61,15 +61,27 @@ static __always_inline bool send(struct message *message, __u64 size)
 	return false;
 }
 
+static __always_inline bool send_filled(struct stack_copier *copier, __u64 size)
+{
+	barrier_var(size);
+	return !size ||
+	       (size <= sizeof(copier->piece) && send(&copier->head, sizeof(copier->head) + size));
+}
+
 __noinline int send_piece(void)
 {
 	struct stack_copier *copier = copier_of(OF_HOOKS);
-	if (!copier)
-		return COPY_LOST;
-	__u64 size = copier_fill(copier);
-	if (size && !send(&copier->head, sizeof(copier->head) + size))
-		return COPY_LOST;
-	return copier_state(copier);
+	return copier && send_filled(copier, copier_fill(copier)) ? copier_state(copier)
+								  : COPY_LOST;
+}
+
+__noinline int send_python_piece(void)
+{
+	struct stack_copier *copier = copier_of(OF_HOOKS);
+	int size = python_fill(OF_HOOKS);
+	return size < 0				     ? COPY_DONE
+	       : copier && send_filled(copier, size) ? COPY_GOES_ON
+						     : COPY_LOST;
 }
 
 static __always_inline __u16 read_chain(void *context, __u64 *frames, __u64 flags)
@@ -89,7 +101,8 @@ static __always_inline void send_departure(void *context, struct task_struct *ta
 	d->abi = read_registers(regs, d->registers);
 	copier->head.kind = MESSAGE_STACK_PIECE;
 	bool has_top = copier_start(copier, task, stack_pointer_in(regs));
-	if (!SEND_PIECES(send_piece()))
+	if (!SEND_PIECES(MOST_PIECES, send_piece()) ||
+	    (python_start(OF_HOOKS) && !SEND_PIECES(MOST_PYTHON_PIECES, send_python_piece())))
 		return;
 	// Unwinding the kernel is most of our cost, and a thread that was preempted waits for
 	// nothing there.
@@ -122,9 +135,7 @@ int on_switch(__u64 *arguments)
 
 static __always_inline __u32 cpu_of(const struct task_struct *task)
 {
-	const struct task_struct___cpu_in_info *new = (const void *)task;
-	const struct task_struct___own_cpu *old = (const void *)task;
-	return bpf_core_field_exists(old->cpu) ? old->cpu : new->thread_info.cpu;
+	return bpf_core_field_exists(task->cpu) ? task->cpu : task->thread_info.cpu;
 }
 
 SEC("tp_btf/sched_wakeup")

@@ -18,5 +18,6 @@ struct bpf_settings settings;
 #include "record/bpf/membership.bpf.h"
 #include "record/bpf/user_registers.bpf.h"
 #include "record/bpf/stack_copy.bpf.h"
+#include "record/bpf/python.bpf.h"
 #include "record/bpf/samples.bpf.h"
 #include "record/bpf/hooks.bpf.h"

@@ -22,16 +22,29 @@ static __always_inline __u64 sampled_stack_pointer(void *context, struct task_st
 }
 
 /** The kernel counts a piece that finds no room as one record lost. */
+static __always_inline bool output(struct bpf_perf_event_data *context, struct stack_copier *copier,
+				   __u64 size)
+{
+	barrier_var(size);
+	return !size || (size <= sizeof(copier->piece) &&
+			 !bpf_perf_event_output(context, &stack_outputs, BPF_F_CURRENT_CPU,
+						&copier->piece, size));
+}
+
 __noinline int output_piece(struct bpf_perf_event_data *context)
 {
 	struct stack_copier *copier = copier_of(OF_SAMPLES);
-	if (!copier)
-		return COPY_LOST;
-	__u64 size = copier_fill(copier);
-	if (size &&
-	    bpf_perf_event_output(context, &stack_outputs, BPF_F_CURRENT_CPU, &copier->piece, size))
-		return COPY_LOST;
-	return copier_state(copier);
+	return copier && output(context, copier, copier_fill(copier)) ? copier_state(copier)
+								      : COPY_LOST;
+}
+
+__noinline int output_python_piece(struct bpf_perf_event_data *context)
+{
+	struct stack_copier *copier = copier_of(OF_SAMPLES);
+	int size = python_fill(OF_SAMPLES);
+	return size < 0					 ? COPY_DONE
+	       : copier && output(context, copier, size) ? COPY_GOES_ON
+							 : COPY_LOST;
 }
 
 static __always_inline bool output_stack(struct bpf_perf_event_data *context,
@@ -41,7 +54,9 @@ static __always_inline bool output_stack(struct bpf_perf_event_data *context,
 	if (!copier || task->flags & PF_KTHREAD)
 		return true;
 	copier_start(copier, task, sampled_stack_pointer(context, task));
-	return SEND_PIECES(output_piece(context));
+	return SEND_PIECES(MOST_PIECES, output_piece(context)) &&
+	       (!python_start(OF_SAMPLES) ||
+		SEND_PIECES(MOST_PYTHON_PIECES, output_python_piece(context)));
 }
 
 SEC("perf_event")

@@ -34,6 +34,15 @@ struct stack_piece {
 	__u8 bytes[PAGES_IN_A_PIECE * STACK_PAGE];
 };
 
+/* The offset of a piece that holds a runtime_message. Those follow the pieces of the stack. */
+#define PIECE_OF_RUNTIME 0xffffffff
+
+/** Tells one run of a program from others, in any pid namespace. A forked child has its parent's.
+ */
+struct program_key {
+	__u64 start_code, start_stack;
+};
+
 enum message_kind {
 	MESSAGE_STACK_PIECE,
 	MESSAGE_BLOCKED,   // a struct departure

@@ -115,10 +115,10 @@ static __always_inline enum copy_state copier_state(const struct stack_copier *c
 }
 
 /** Repeats a call that sends one piece and returns a copy_state. False if a piece was lost. */
-#define SEND_PIECES(call)                                                          \
-	({                                                                         \
-		int state_ = COPY_GOES_ON;                                         \
-		for (int i_ = 0; i_ < MOST_PIECES && state_ == COPY_GOES_ON; i_++) \
-			state_ = (call);                                           \
-		state_ != COPY_LOST;                                               \
+#define SEND_PIECES(most, call)                                               \
+	({                                                                    \
+		int state_ = COPY_GOES_ON;                                    \
+		for (int i_ = 0; i_ < (most) && state_ == COPY_GOES_ON; i_++) \
+			state_ = (call);                                      \
+		state_ != COPY_LOST;                                          \
 	})

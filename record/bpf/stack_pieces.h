@@ -1,10 +1,9 @@
 /**
  * @file
- * Puts a stack together from the pieces that a BPF program sent into one ring: see shared.h.
+ * How a piece (see shared.h) comes through a perf ring.
  */
 #pragma once
 
-#include "base/buffer.h"
 #include "kernel/abi.h"
 #include "record/bpf/shared.h"
 
@@ -19,12 +18,4 @@ static inline const struct stack_piece *stack_piece_in(const uint8_t *bpf_output
 	return (const void *)(bpf_output +
 			      __builtin_popcountll(BPF_OUTPUT_FIELDS) * sizeof(uint64_t) +
 			      sizeof(uint32_t));
-}
-
-/** `stack` holds the latest stack, with all ones for the pages that were absent. */
-static inline void stack_add_piece(struct buffer *stack, const struct stack_piece *piece)
-{
-	stack->size = MIN(stack->size, piece->offset);
-	buffer_add_repeated(stack, 0xff, piece->offset - stack->size);
-	buffer_add(stack, piece->bytes, piece->size);
 }

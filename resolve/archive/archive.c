@@ -9,6 +9,7 @@
 #include "resolve/archive/moved_text.h"
 #include "resolve/archive/node_bound.h"
 #include "resolve/archive/sample_counter.h"
+#include "resolve/runtimes/runtimes.h"
 #include "resolve/tasks/chain_steps.h"
 #include "resolve/unwind/sample_unwinding.h"
 
@@ -28,6 +29,7 @@ struct archive {
 	const struct address_space *kernel;
 	struct unwinder *unwinder;
 	struct stack_joiner *joiner; // or NULL
+	struct runtimes *runtimes;   // likewise
 	struct held_records held;
 	struct symbolizer *symbolizer;
 	struct xtr_writer *writer;
@@ -106,6 +108,8 @@ struct archive *archive_create(const struct archive_config *config)
 		a->joiner = stack_joiner_create(a->unwinder, *config->live_clock);
 	a->symbolizer =
 		symbolizer_create(config->info, config->stored, config->search, DETAIL_LINES);
+	if (config->with_runtimes)
+		a->runtimes = runtimes_create(a->symbolizer, a->unwinder);
 
 	describe_stored_events(a);
 	struct trace_info stored = *config->info;
@@ -122,6 +126,7 @@ void archive_destroy(struct archive *a)
 		return;
 	hit_names_destroy(a->names);
 	xtr_writer_destroy(a->writer);
+	runtimes_destroy(a->runtimes);
 	symbolizer_destroy(a->symbolizer);
 	held_records_deinit(&a->held);
 	stack_joiner_destroy(a->joiner);
@@ -194,6 +199,10 @@ static void rewrite(struct archive *a, struct decoded_record *d)
 	struct buffer *out = &a->rewritten;
 	out->size = 0;
 	buffer_add(out, start, fields->chain_field - start);
+	if (event_samples(record->event, PERF_SAMPLE_IP)) // a runtime may have changed it
+		store_u64(out->data + RECORD_HEADER_SIZE +
+				  (event_samples(record->event, PERF_SAMPLE_IDENTIFIER) ? 8 : 0),
+			  fields->ip, record->big_endian);
 	buffer_add_u64(out, chain.size / 8, record->big_endian);
 	buffer_add_span(out, chain);
 	buffer_add(out, after_chain, state.data - after_chain);
@@ -316,6 +325,8 @@ static bool store_sample(struct archive *a, struct decoded_record *d)
 	if (a->config.ledger)
 		cpu_ledger_add_sample(a->config.ledger, record->event, thread, d->fields.period);
 	sample_unwind(a->unwinder, thread, d);
+	if (a->runtimes && runtimes_add_frames(a->runtimes, thread, d))
+		return store_unwound(a, d, thread, NULL);
 	if (unlikely(record->chain_end == CHAIN_COPY_ENDED ||
 		     record->chain_end == CHAIN_PAGE_ABSENT) &&
 	    a->joiner && thread)
@@ -382,6 +393,11 @@ void archive_add(struct archive *a, const struct record *record)
 		add_mapping(a, record);
 	else
 		add_record(a, record);
+}
+
+void archive_add_runtime_message(struct archive *a, struct span message, uint64_t time)
+{
+	runtimes_take_message(a->runtimes, message, time);
 }
 
 void archive_advance(struct archive *a, uint64_t time)

@@ -23,6 +23,7 @@ struct archive_config {
 	struct cpu_ledger *ledger; // a recorder's, or NULL
 	const int *live_clock;	   // the records', if their threads live and can be read; or NULL
 	const struct binary_search *search;
+	bool with_runtimes;    // a recorder adds the frames of such as Python
 	bool keep_stacks;      // else registers and stack copies are replaced by their chain
 	progress_fn *progress; // for archive_finish(), or NULL
 	struct cancellation cancellation; // of archive_finish()'s wait for lines
@@ -54,6 +55,9 @@ DEFINE_CLEANUP(struct archive, archive_destroy)
  * valid part, or further if `chain_end` says CHAIN_SHORTENED.
  */
 void archive_add(struct archive *archive, const struct record *record);
+
+/** As runtimes_take_message(), for an archive `with_runtimes`. */
+void archive_add_runtime_message(struct archive *archive, struct span message, uint64_t time);
 
 /**
  * Says that all records before `time` have been added, or all of them if it is UINT64_MAX. With a

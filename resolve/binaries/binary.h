@@ -19,6 +19,7 @@ enum binary_kind {
 	BINARY_KSYMBOL,	  // a BPF program or other kernel code; its path is its name
 	BINARY_JIT,	  // all anonymous code of one process; its `inode` is the pid
 	BINARY_ANONYMOUS, // memory that has no file and no names
+	BINARY_RUNTIME,	  // all frames of one language: see runtime_addresses.h
 };
 
 struct binary {

@@ -6,6 +6,7 @@
 #include "resolve/symbols/demangle.h"
 #include "resolve/symbols/jit_symbols.h"
 #include "resolve/symbols/local_symbols.h"
+#include "resolve/symbols/runtime_names.h"
 #include "resolve/symbols/stored_symbols.h"
 
 /* Where one binary's names come from. */
@@ -14,6 +15,7 @@ struct binary_names {
 	struct function whole;	     // of a BINARY_KSYMBOL
 	struct local_symbols *local; // NULL if this machine is not asked
 	bool reads_jit_files;
+	struct runtime_names *runtime; // or NULL
 
 	pthread_mutex_t lock; // for the rest
 	struct stored_symbols stored;
@@ -26,6 +28,7 @@ struct symbolizer {
 	bool seeks_better_names;
 	enum source_detail detail;
 	struct kernel_symbols *kernel;
+	struct runtime_names *runtime_names;
 
 	pthread_mutex_t lock;			// for the rest
 	VECTOR(struct binary_names *) binaries; // by id
@@ -42,6 +45,7 @@ struct symbolizer *symbolizer_create(const struct trace_info *info, const struct
 	symbolizer->seeks_better_names =
 		search->symfs || search->debug_dirs.count || search->debuginfod;
 	symbolizer->kernel = kernel_symbols_create(info, "");
+	symbolizer->runtime_names = runtime_names_create();
 	pthread_mutex_init(&symbolizer->lock, NULL);
 	return symbolizer;
 }
@@ -62,8 +66,14 @@ void symbolizer_destroy(struct symbolizer *symbolizer)
 	vector_deinit(&symbolizer->binaries);
 	arena_deinit(&symbolizer->arena);
 	kernel_symbols_destroy(symbolizer->kernel);
+	runtime_names_destroy(symbolizer->runtime_names);
 	pthread_mutex_destroy(&symbolizer->lock);
 	free(symbolizer);
+}
+
+struct runtime_names *symbolizer_runtime_names(struct symbolizer *symbolizer)
+{
+	return symbolizer->runtime_names;
 }
 
 static bool found_something(const struct stored_names *stored)
@@ -91,6 +101,8 @@ static struct binary_names *choose_sources(struct symbolizer *symbolizer, struct
 	bool is_stored = found_something(names->stored.names);
 	if (binary->kind == BINARY_JIT)
 		names->reads_jit_files = !is_stored;
+	else if (binary->kind == BINARY_RUNTIME)
+		names->runtime = symbolizer->store ? NULL : symbolizer->runtime_names;
 	else if (!is_stored || symbolizer->seeks_better_names)
 		names->local = local_symbols_create(binary, symbolizer->kernel, symbolizer->detail);
 	return names;
@@ -113,6 +125,8 @@ const struct function *symbolizer_function(struct symbolizer *symbolizer, struct
 	struct binary_names *names = names_of(symbolizer, binary);
 	if (binary->kind == BINARY_KSYMBOL)
 		return &names->whole;
+	if (names->runtime)
+		return runtime_names_function(names->runtime, address);
 
 	const struct function *local = NULL;
 	if (names->local) {
@@ -154,6 +168,8 @@ const struct source *symbolizer_source(struct symbolizer *symbolizer, struct bin
 				       uint64_t address, uint64_t jit_time)
 {
 	struct binary_names *names = names_of(symbolizer, binary);
+	if (names->runtime)
+		return runtime_names_source(names->runtime, address);
 	if (names->reads_jit_files) {
 		uint64_t until;
 		const struct jit_code *code =
@@ -243,6 +259,8 @@ struct binary_report symbolizer_report(struct symbolizer *symbolizer, struct bin
 	pthread_mutex_unlock(&names->lock);
 	if (binary->kind == BINARY_KSYMBOL)
 		report.quality = NAMES_FUNCTIONS;
+	if (names->runtime)
+		report.quality = NAMES_LINES;
 	if (binary_perf_map_was_reused(binary))
 		report = (struct binary_report){ NAMES_WRONG_FILE,
 						 .debug_error = PERF_MAP_OF_SUCCESSOR };

@@ -17,6 +17,9 @@ struct symbolizer *symbolizer_create(const struct trace_info *info, const struct
 				     const struct binary_search *search, enum source_detail detail);
 void symbolizer_destroy(struct symbolizer *symbolizer);
 
+/** Where a recorder enters the names of BINARY_RUNTIME addresses. It is the symbolizer's own. */
+struct runtime_names *symbolizer_runtime_names(struct symbolizer *symbolizer);
+
 /** The function that holds the address, or NULL. Not for a BINARY_JIT. */
 const struct function *symbolizer_function(struct symbolizer *symbolizer, struct binary *binary,
 					   uint64_t address);

@@ -73,9 +73,12 @@ struct code_address chain_step_locate(struct tasks *tasks, const struct process 
 						      mapping_translate(mapping, step->address) };
 	}
 	struct code_address code = { .address = step->address };
+	enum runtime_id runtime = runtime_of_address(step->address);
+	if (step->cpumode == PERF_RECORD_MISC_USER && runtime < RUNTIME_COUNT)
+		code.binary = tasks_runtime_binary(tasks, runtime);
 	if (step->cpumode == PERF_RECORD_MISC_KERNEL || unknown)
 		code.binary = tasks_kernel_binary(tasks, step->address);
-	code.in_kernel = code.binary || step->cpumode == PERF_RECORD_MISC_KERNEL ||
+	code.in_kernel = (code.binary && unknown) || step->cpumode == PERF_RECORD_MISC_KERNEL ||
 			 step->cpumode == PERF_RECORD_MISC_GUEST_KERNEL;
 	return code;
 }

@@ -497,6 +497,13 @@ struct binary *tasks_kernel_binary(struct tasks *tasks, uint64_t address)
 	return kernel_space_binary(&tasks->kernel, tasks->binaries, address);
 }
 
+struct binary *tasks_runtime_binary(struct tasks *tasks, enum runtime_id runtime)
+{
+	return binary_set_add(
+		tasks->binaries,
+		&(struct binary){ .kind = BINARY_RUNTIME, .file.path = runtime_path(runtime) });
+}
+
 const struct address_space *tasks_kernel(const struct tasks *tasks)
 {
 	return &tasks->kernel.all;

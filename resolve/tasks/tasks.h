@@ -10,6 +10,7 @@
 
 #include <sys/queue.h>
 
+#include "format/runtime_addresses.h"
 #include "resolve/tasks/history.h"
 #include "resolve/tasks/inherited_maps.h"
 
@@ -85,6 +86,8 @@ const struct inheritance *tasks_unlisted_maps(const struct tasks *tasks, uint32_
 
 /** The host kernel's binary at an address that a sample gave in kernel mode, or NULL. */
 struct binary *tasks_kernel_binary(struct tasks *tasks, uint64_t address);
+
+struct binary *tasks_runtime_binary(struct tasks *tasks, enum runtime_id runtime);
 
 /** The host's kernel, its modules and its BPF programs. The pointer never changes. */
 const struct address_space *tasks_kernel(const struct tasks *tasks);

@@ -15,6 +15,7 @@ struct unwinder {
 	const struct architecture *narrow, *wide; // for 32-bit and 64-bit programs, or NULL
 	size_t count;
 	uint64_t words[MAX_CHAIN_WORDS]; // little-endian
+	uint64_t stack_pointers[MAX_CHAIN_WORDS];
 	struct rule_cache rules;
 };
 
@@ -69,6 +70,7 @@ void unwinder_ask_for_leaf_callers(struct attr *attr)
 
 static void add_word(struct unwinder *unwinder, uint64_t word)
 {
+	unwinder->stack_pointers[unwinder->count] = 0;
 	store_u64(&unwinder->words[unwinder->count++], word, false);
 }
 
@@ -134,6 +136,8 @@ static enum chain_end walk_copy(struct unwinder *unwinder, struct walk *walk,
 	enum chain_end end = add_frame(unwinder, walk_pc(walk), true) ? STEPPED : CHAIN_TOO_DEEP;
 	while (end == STEPPED) {
 		const struct rule *callee = rule;
+		unwinder->stack_pointers[unwinder->count - 1] =
+			walk->registers.values[walk->arch->sp];
 		prefetch_stack(walk, &fetched);
 		if ((end = step(walk, rule)) == STEPPED) {
 			walk->interrupted = rule->is_signal_frame;
@@ -300,6 +304,11 @@ static struct span chain_made(const struct unwinder *unwinder)
 {
 	return (struct span){ (const uint8_t *)unwinder->words,
 			      unwinder->count * sizeof(*unwinder->words) };
+}
+
+const uint64_t *unwinder_stack_pointers(const struct unwinder *unwinder, struct span chain)
+{
+	return chain.data == (const uint8_t *)unwinder->words ? unwinder->stack_pointers : NULL;
 }
 
 enum chain_end unwinder_walk(struct unwinder *unwinder, struct walk *walk, struct span *callers)

@@ -44,6 +44,12 @@ static inline bool event_follows_frame_pointers(const struct event *event)
 void unwinder_unwind(struct unwinder *unwinder, const struct address_space *space, bool in_exec,
 		     const struct sample_fields *fields, struct record *record);
 
+/**
+ * For each word of the chain that unwinder_unwind() has just made, its frame's stack pointer, or 0.
+ * NULL for any other chain.
+ */
+const uint64_t *unwinder_stack_pointers(const struct unwinder *unwinder, struct span chain);
+
 struct walk;
 
 /** Leaves the walk without an architecture if the sample has no registers that we know. */

@@ -1,0 +1,283 @@
+#include "resolve/runtimes/python.h"
+
+#include <iconv.h>
+
+#include "resolve/runtimes/python_layout.h"
+#include "resolve/runtimes/python_lines.h"
+
+_Static_assert((int)PYTHON_RUNTIME_ID == RUNTIME_PYTHON, "BPF programs cannot include the enum");
+
+enum {
+	NOWHERE = -1
+};
+
+struct code {
+	const char *name, *file;
+	uint32_t minor, first_line;
+	struct span lines;
+};
+
+/** The Python frames of one call of the evaluation loop. */
+struct loop_call {
+	size_t first, end; // among `words`
+	uint64_t entry;	   // as in struct python_frame
+	ptrdiff_t native;  // the index of its native frame, or NOWHERE
+};
+
+struct python {
+	struct runtime_services services;
+	iconv_t to_utf8;
+	struct arena arena;
+	VECTOR(struct code) codes; // by id - 1
+	struct hash_map code_ids;  // by key
+	VECTOR(uint64_t) sites;	   // chain words, by id - 1
+	struct hash_map site_ids;  // by a code's key and a position
+	struct hash_map is_loop;   // by a binary and an address there: 1 for no, 2 for yes
+
+	// Scratch, leaf first.
+	VECTOR(uint64_t) words;
+	VECTOR(struct loop_call) calls;
+	VECTOR(size_t) loops;
+	user_frames merged;
+};
+
+static void *create(const struct runtime_services *services)
+{
+	struct python *python = NEW(struct python);
+	python->services = *services;
+	python->to_utf8 = iconv_open("UTF-8", "UCS-4LE"); // built into the C library
+	return python;
+}
+
+static void destroy(void *state)
+{
+	struct python *python = state;
+	iconv_close(python->to_utf8);
+	arena_deinit(&python->arena);
+	vector_deinit(&python->codes);
+	hash_map_deinit(&python->code_ids);
+	vector_deinit(&python->sites);
+	hash_map_deinit(&python->site_ids);
+	hash_map_deinit(&python->is_loop);
+	vector_deinit(&python->words);
+	vector_deinit(&python->calls);
+	vector_deinit(&python->loops);
+	vector_deinit(&python->merged);
+	free(python);
+}
+
+/** A str holds whole code points, of one, two or four bytes. NULL if it is empty or is not text. */
+static const char *copy_text(struct python *python, struct python_text text, const uint8_t *bytes,
+			     size_t room)
+{
+	size_t width = text.character_size, count = 0;
+	if (width != 1 && width != 2 && width != 4)
+		return NULL;
+	uint32_t points[PYTHON_FILE_BYTES];
+	for (size_t at = 0; at + width <= MIN(text.size, room); at += width) {
+		points[count] = 0;
+		memcpy(&points[count++], bytes + at, width);
+	}
+	char utf8[sizeof(points) + 1] = "", *from = (char *)points, *to = utf8;
+	size_t left = count * sizeof(*points), spare = sizeof(utf8) - 1;
+	return iconv(python->to_utf8, &from, &left, &to, &spare) || !*utf8
+		       ? NULL
+		       : arena_strdup(&python->arena, utf8);
+}
+
+/** The message less its head, with zeros for what was cut off. */
+static void unpack(void *whole, size_t size, struct span message)
+{
+	size_t room = size - sizeof(struct runtime_message);
+	memcpy((uint8_t *)whole + sizeof(struct runtime_message), message.data,
+	       MIN(message.size, room));
+}
+
+static void take_code(void *state, struct span message)
+{
+	struct python *python = state;
+	AUTO_FREE struct python_code *sent = NEW(struct python_code);
+	unpack(sent, sizeof(*sent), message);
+	uint32_t *id = hash_map_slot(&python->code_ids, sent->key, 0);
+	if (*id)
+		return;
+	size_t lines_size = MIN(sent->lines_size, sizeof(sent->lines));
+	vector_push(&python->codes,
+		    (struct code){
+			    copy_text(python, sent->name_text, sent->name, sizeof(sent->name)),
+			    copy_text(python, sent->file_text, sent->file, sizeof(sent->file)),
+			    sent->minor,
+			    sent->first_line,
+			    { arena_copy(&python->arena, sent->lines, lines_size), lines_size } });
+	*id = python->codes.count;
+}
+
+/** Returns its word for a chain, or 0 for a helper of the interpreter's, which tracebacks hide too.
+ */
+static uint64_t name_frame(struct python *python, const struct python_frame *frame)
+{
+	uint32_t site_id = hash_map_get(&python->site_ids, frame->code_key, frame->position);
+	if (likely(site_id))
+		return python->sites.items[site_id - 1];
+	uint32_t code_id = hash_map_get(&python->code_ids, frame->code_key, 0);
+	const struct code *code = code_id ? &python->codes.items[code_id - 1] : NULL;
+	if (!code || !code->name)
+		return runtime_names_add(python->services.names, RUNTIME_PYTHON, NULL);
+	if (!code->first_line)
+		return 0;
+	// Before 3.10 the table does not tell where it ends, so one that was cut gives no line.
+	bool is_sure = code->minor >= 10 || code->lines.size < PYTHON_LINES_BYTES;
+	struct source source = { code->name, .file = code->file,
+				 .line = is_sure ? python_line_at(code->minor, code->lines,
+								  code->first_line, frame->position)
+						 : 0 };
+	vector_push(&python->sites,
+		    runtime_names_add(python->services.names, RUNTIME_PYTHON, &source));
+	hash_map_set(&python->site_ids, frame->code_key, frame->position, python->sites.count);
+	return *vector_last(&python->sites);
+}
+
+/** Fills `words` and `calls`. Returns whether the Python stack was cut. */
+static bool read_calls(struct python *python, struct span message)
+{
+	struct cursor c = cursor_of(message.data, message.size, HOST_BIG_ENDIAN);
+	uint32_t count = cursor_u32(&c);
+	bool is_cut = cursor_u32(&c);
+	python->words.count = python->calls.count = 0;
+	for (size_t first = 0; count-- && c.left >= sizeof(struct python_frame);) {
+		struct python_frame frame;
+		memcpy(&frame, cursor_span(&c, 1, sizeof(frame)).data, sizeof(frame));
+		uint64_t word = name_frame(python, &frame);
+		if (word)
+			vector_push(&python->words, word);
+		if (!frame.entry && count)
+			continue;
+		vector_push(&python->calls,
+			    (struct loop_call){ first, python->words.count, frame.entry, NOWHERE });
+		first = python->words.count;
+	}
+	return is_cut;
+}
+
+static void place_by_address(struct python *python, const user_frames *native)
+{
+	size_t from = 0;
+	vector_for_each(call, &python->calls)
+		for (size_t i = from; i + 1 < native->count; i++) {
+			uint64_t low = native->items[i].sp, high = native->items[i + 1].sp;
+			if (low && low <= call->entry && call->entry < high) {
+				call->native = i;
+				from = i + 1;
+				break;
+			}
+		}
+}
+
+static bool is_loop(struct python *python, const struct process *process,
+		    const struct user_frame *frame)
+{
+	uint64_t address = frame->word - !frame->is_exact;
+	const struct mapping *mapping = address_space_find(&process->space, address);
+	if (!mapping || mapping->binary->kind != BINARY_FILE)
+		return false;
+	address = mapping_translate(mapping, address);
+	uint32_t *answer = hash_map_slot(&python->is_loop, address, mapping->binary->id);
+	if (!*answer) {
+		const struct function *function =
+			symbolizer_function(python->services.symbolizer, mapping->binary, address);
+		*answer = 1 + (function && !strcmp(function->name, "_PyEval_EvalFrameDefault"));
+	}
+	return *answer - 1;
+}
+
+/**
+ * The innermost loop may not have its frame yet, or any more. If the numbers differ otherwise, as
+ * when a stripped loop was in its cold part, only the outermost is sure.
+ */
+static void place_by_name(struct python *python, const struct runtime_sample *sample, bool is_cut)
+{
+	python->loops.count = 0;
+	for (size_t i = 0; i < sample->frames.count; i++)
+		if (is_loop(python, sample->thread->process, &sample->frames.items[i]))
+			vector_push(&python->loops, i);
+	size_t loops = python->loops.count, calls = python->calls.count;
+	bool has_roots = !is_cut && !chain_is_truncated(sample->end);
+	if (has_roots && loops && loops < calls) {
+		vector_last(&python->calls)->native = *vector_last(&python->loops);
+		return;
+	}
+	size_t idle = has_roots && loops == calls + 1;
+	for (size_t i = 0; i < calls && idle + i < loops; i++)
+		python->calls.items[i].native = python->loops.items[idle + i];
+}
+
+static void add_call(struct python *python, const struct loop_call *call)
+{
+	for (size_t i = call->first; i < call->end; i++)
+		vector_push(&python->merged, (struct user_frame){ python->words.items[i] });
+}
+
+/**
+ * A call that has no place goes just inside the next that has, and the native frames between them
+ * are left out, as their order is unknown. Those that are left over lie beyond a native stack that
+ * was cut. Returns how many native frames were passed.
+ */
+static size_t merge(struct python *python, const user_frames *native, bool has_root)
+{
+	size_t next = 0;
+	const struct loop_call *unplaced = python->calls.items;
+	python->merged.count = 0;
+	vector_for_each(call, &python->calls) {
+		if (call->native == NOWHERE)
+			continue;
+		size_t end = unplaced == call ? (size_t)call->native : next ?: python->loops.count ? python->loops.items[0] : (size_t)call->native;
+		for (; next < end; next++)
+			vector_push(&python->merged, native->items[next]);
+		for (; unplaced <= call; unplaced++)
+			add_call(python, unplaced);
+		next = call->native + 1;
+	}
+	const struct loop_call *end = python->calls.items + python->calls.count;
+	if (unplaced == end)
+		return next;
+	for (; !has_root && next < native->count; next++)
+		vector_push(&python->merged, native->items[next]);
+	for (; (!has_root || next) && unplaced < end; unplaced++)
+		add_call(python, unplaced);
+	return next;
+}
+
+static void add_frames(void *state, struct runtime_sample *sample)
+{
+	struct python *python = state;
+	bool is_cut = read_calls(python, sample->message);
+	if (!python->calls.count)
+		return;
+	python->loops.count = 0;
+	if (python->calls.items[0].entry == PYTHON_ENTRY_SOMEWHERE)
+		place_by_name(python, sample, is_cut);
+	else
+		place_by_address(python, &sample->frames);
+
+	// The outer part of a Python stack that was cut has no entry, and runs in the next loop
+	// outwards.
+	struct loop_call *outermost = vector_last(&python->calls);
+	if (is_cut && !outermost->entry) {
+		size_t i = outermost > python->calls.items ? outermost[-1].native + 1 : 0;
+		while (i < sample->frames.count &&
+		       !is_loop(python, sample->thread->process, &sample->frames.items[i]))
+			i++;
+		outermost->native = i < sample->frames.count ? (ptrdiff_t)i : NOWHERE;
+	}
+	size_t passed = merge(python, &sample->frames, !chain_is_truncated(sample->end));
+	if (is_cut && passed)
+		sample->end = CHAIN_TOO_DEEP;
+	else
+		for (; passed < sample->frames.count; passed++)
+			vector_push(&python->merged, sample->frames.items[passed]);
+	user_frames native = sample->frames;
+	sample->frames = python->merged;
+	python->merged = native;
+}
+
+const struct runtime python_runtime = { create, destroy, take_code, add_frames };

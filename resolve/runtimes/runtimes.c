@@ -1,0 +1,112 @@
+#include "resolve/runtimes/runtimes.h"
+
+#include "resolve/runtimes/python.h"
+#include "resolve/runtimes/runtime_message.h"
+
+static const struct runtime *const table[RUNTIME_COUNT] = {
+	[RUNTIME_PYTHON] = &python_runtime,
+};
+
+struct runtimes {
+	struct runtime_services services;
+	struct unwinder *unwinder;
+	void *states[RUNTIME_COUNT];
+
+	struct buffer message; // for the next sample
+	uint64_t message_time;
+	enum runtime_id sender;
+	struct runtime_sample sample; // scratch
+	struct buffer chain;
+};
+
+struct runtimes *runtimes_create(struct symbolizer *symbolizer, struct unwinder *unwinder)
+{
+	struct runtimes *r = NEW(struct runtimes);
+	r->services = (struct runtime_services){ symbolizer_runtime_names(symbolizer), symbolizer };
+	r->unwinder = unwinder;
+	for (enum runtime_id id = 0; id < RUNTIME_COUNT; id++)
+		r->states[id] = table[id] ? table[id]->create(&r->services) : NULL;
+	return r;
+}
+
+void runtimes_destroy(struct runtimes *r)
+{
+	if (!r)
+		return;
+	for (enum runtime_id id = 0; id < RUNTIME_COUNT; id++)
+		if (table[id])
+			table[id]->destroy(r->states[id]);
+	buffer_deinit(&r->message);
+	buffer_deinit(&r->chain);
+	vector_deinit(&r->sample.frames);
+	free(r);
+}
+
+void runtimes_take_message(struct runtimes *r, struct span message, uint64_t time)
+{
+	struct cursor c = cursor_of(message.data, message.size, HOST_BIG_ENDIAN);
+	struct runtime_message head = { .runtime = cursor_u32(&c) };
+	head.is_of_sample = cursor_u32(&c);
+	if (c.overrun || head.runtime >= RUNTIME_COUNT || !table[head.runtime])
+		return;
+	if (!head.is_of_sample) {
+		table[head.runtime]->take_message(r->states[head.runtime],
+						  (struct span){ c.at, c.left });
+		return;
+	}
+	r->sender = head.runtime;
+	r->message_time = time;
+	r->message.size = 0;
+	buffer_add(&r->message, c.at, c.left);
+}
+
+/** Leaves the kernel's part of the chain in `r->chain`, and the rest in the sample's frames. */
+static void split_chain(struct runtimes *r, struct span chain)
+{
+	const uint64_t *sps = unwinder_stack_pointers(r->unwinder, chain);
+	bool in_user = false, is_exact = false;
+	r->chain.size = r->sample.frames.count = 0;
+	for (size_t i = 0; i < chain.size / sizeof(uint64_t); i++) {
+		uint64_t word = load_u64(chain.data + i * sizeof(word), HOST_BIG_ENDIAN);
+		in_user |= word == PERF_CONTEXT_USER;
+		if (!in_user)
+			buffer_add_u64(&r->chain, word, HOST_BIG_ENDIAN);
+		else if (word != PERF_CONTEXT_USER)
+			vector_push(&r->sample.frames,
+				    (struct user_frame){ word, sps ? sps[i] : 0, is_exact });
+		is_exact = word == PERF_CONTEXT_USER;
+	}
+}
+
+static void join_chain(struct runtimes *r, struct decoded_record *d)
+{
+	const user_frames *frames = &r->sample.frames;
+	vector_for_each(frame, frames) {
+		if (frame->is_exact || frame == frames->items)
+			buffer_add_u64(&r->chain, PERF_CONTEXT_USER, HOST_BIG_ENDIAN);
+		buffer_add_u64(&r->chain, frame->word, HOST_BIG_ENDIAN);
+	}
+	// Readers take the ip for the leaf.
+	if (record_cpumode(&d->record) == PERF_RECORD_MISC_USER && frames->count &&
+	    runtime_of_address(frames->items[0].word) < RUNTIME_COUNT)
+		d->fields.ip = frames->items[0].word;
+	d->record.chain = buffer_span(&r->chain);
+	d->record.chain_end = r->sample.end;
+	decoded_record_set_key(d);
+}
+
+bool runtimes_add_frames(struct runtimes *r, const struct thread *thread, struct decoded_record *d)
+{
+	if (likely(!r->message.size))
+		return false;
+	r->sample.thread = thread;
+	r->sample.message = buffer_span(&r->message);
+	r->sample.end = d->record.chain_end;
+	r->message.size = 0;
+	split_chain(r, d->record.chain);
+	if (!thread || !r->sample.frames.count || d->record.time != r->message_time)
+		return false;
+	table[r->sender]->add_frames(r->states[r->sender], &r->sample);
+	join_chain(r, d);
+	return true;
+}

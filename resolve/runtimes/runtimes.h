@@ -1,0 +1,24 @@
+/**
+ * @file
+ * Adds the frames of all the runtimes that we know to a recording's samples. One thread uses it.
+ */
+#pragma once
+
+#include "kernel/decoded_record.h"
+#include "resolve/runtimes/runtime.h"
+#include "resolve/unwind/unwinder.h"
+
+/** Both must outlive the result. The symbolizer learns the names of the frames. */
+struct runtimes *runtimes_create(struct symbolizer *symbolizer, struct unwinder *unwinder);
+void runtimes_destroy(struct runtimes *runtimes);
+
+/** Takes a struct runtime_message with its data. One that is of a sample serves the next, if that
+ * has its time. */
+void runtimes_take_message(struct runtimes *runtimes, struct span message, uint64_t time);
+
+/**
+ * Call it for each sample, just after it was unwound. Returns whether it changed the chain, which
+ * then lasts until the next call, and with it perhaps `fields.ip`. `thread` may be NULL.
+ */
+bool runtimes_add_frames(struct runtimes *runtimes, const struct thread *thread,
+			 struct decoded_record *sample);
