@@ -4,7 +4,7 @@
 MACHINES ?= 16-cpus arm64 linux-5.10 linux-6.1 linux-6.12
 RELEASE ?= trixie
 
-.PHONY: aarch64 test-aarch64 test-machines test-distro
+.PHONY: aarch64 test-aarch64 test-machines test-distro test-runtimes
 
 # $(call for_aarch64,GOAL...) makes those in $(BUILD)/aarch64, and leaves the sysroot's path in $root.
 for_aarch64 = root=$$(tests/machines/arm64-root) && lib=$$root/usr/lib/aarch64-linux-gnu && \
@@ -34,3 +34,8 @@ test-distro:
 	@scripts/install-packages distro
 	@tests/machines/distro $(RELEASE) $(foreach name,CI WERROR ALLOWED_SKIPS,$(name)="$($(name))") \
 		make demo test $(if $(filter command line,$(origin TESTS)),TESTS="$(TESTS)")
+
+test-runtimes:
+	@scripts/install-packages build test
+	@$(MAKE) -s $(JOBS) all
+	@tests/machines/runtimes $(BUILD)
