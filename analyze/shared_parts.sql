@@ -34,14 +34,18 @@ accounts AS (
 -- For a WITH clause, with the settings of function_operand_fill(): the functions that match.
 -- A match is a symbol's id, or for a binary's unnamed code minus the binary's id.
 -- Code that functions share is named `a | b`, and matches as each of them does.
+-- A scope ends in `::` or a dot, and a label's file may lack its folders.
 exact AS (SELECT id FROM symbols WHERE {function} IN (name, linkage_name, label)
   OR instr(' | ' || name || ' | ', ' | ' || {function} || ' | ')),
-scoped AS (SELECT id, label, '::' || replace(name, ' | ', ' | ::') || ' | ' AS names FROM symbols),
+scoped AS (SELECT id, name, label, '::' || replace(name, ' | ', ' | ::') || ' | ' AS names FROM symbols),
 wanted AS (
   SELECT id FROM exact
   UNION SELECT id FROM scoped WHERE NOT EXISTS (SELECT * FROM exact)
     AND (names GLOB '*::' || {pattern} || ' | *' OR names GLOB '*::' || {pattern} || '<*> | *'
-      OR '::' || label GLOB '*::' || {pattern})
+      OR '::' || label GLOB '*::' || {pattern}
+      OR name GLOB '*.' || {pattern} AND name NOT GLOB 'JS:*' OR name GLOB 'JS:' || {pattern} || ' *'
+      OR instr({function}, '@') AND ('.' || label GLOB '*.' || {pattern}
+        OR '.' || label GLOB '*.' || replace({pattern}, '@', '@*/')))
   UNION SELECT -id FROM dsos WHERE {function} = '[' || trim(name, '[]') || ']'
   UNION SELECT 0 WHERE {function} = '[unknown]')
 
@@ -50,7 +54,7 @@ wanted AS (
 SELECT events.label AS event, node.id, node.parent_id,
   coalesce(node.symbol_id, -node.dso_id, 0) AS function_id,
   {node_name} AS symbol, dsos.name AS dso,
-  dsos.kind IN ('kernel', 'module', 'kernel code') AS in_kernel,
+  dsos.kind IN ('kernel', 'module', 'kernel code') AS in_kernel, dsos.kind = 'runtime' AS in_runtime,
   self_samples, self_period, total_samples, total_period
 FROM call_tree AS node
 LEFT JOIN events ON events.id = node.event_id

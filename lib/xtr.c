@@ -175,15 +175,16 @@ const struct xtr_frame *xtr_frame(struct xtr_trace *trace, uint32_t stack)
 	AUTO_BUFFER label = { 0 };
 	if (!symbol)
 		call_function_add_label(&label, profile, frame->dso_id, 0);
-	trace->frame =
-		(struct xtr_frame){ .label = symbol ?: profile_text(profile, buffer_text(&label)),
-				    .symbol = symbol,
-				    .dso = profile->dsos.items[frame->dso_id].path,
-				    .file = frame->file,
-				    .address = frame->address,
-				    .line = frame->line,
-				    .inlined = frame->inlined,
-				    .caller = node->parent_id };
+	trace->frame = (struct xtr_frame){
+		.label = symbol ?: profile_text(profile, buffer_text(&label)),
+		.symbol = symbol,
+		.dso = profile->dsos.items[frame->dso_id].path,
+		.file = frame->file,
+		.address = profile_is_runtime(profile, frame->dso_id) ? 0 : frame->address,
+		.line = frame->line,
+		.inlined = frame->inlined,
+		.caller = node->parent_id
+	};
 	return &trace->frame;
 }
 

@@ -95,8 +95,9 @@ struct xtr_frame {
 	const char *symbol; /* the function; "[truncated]" stands for a missing root */
 	const char *dso;    /* the path of its binary */
 	const char *file;
-	uint64_t address; /* an offset in a file, else a run-time address */
-	uint32_t line;	  /* or 0 */
+	uint64_t
+		address; /* an offset in a file, else a run-time address; 0 in [python] or [java] */
+	uint32_t line;	 /* or 0 */
 	uint32_t inlined; /* whether into its caller */
 	uint32_t caller;  /* the rest of the stack, or 0 */
 };

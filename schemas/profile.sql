@@ -78,12 +78,12 @@ CREATE TABLE comms (
 -- Binaries, and whatever else code or data was mapped from.
 CREATE TABLE dsos (
 	id INTEGER PRIMARY KEY,
-	path TEXT NOT NULL, -- As its process saw it, or such as `[kernel.kallsyms]` or `[vdso]`.
+	path TEXT NOT NULL, -- As its process saw it, or such as `[kernel.kallsyms]`, `[vdso]` or `[python]`.
 	name TEXT NOT NULL, -- The last part of the path; `[NAME]` for a kernel module.
 	build_id TEXT, -- In lower-case hex.
 	names TEXT, -- What it gave: `lines`, `functions`, `stripped`, `unreadable`, `another build` or `not found`; NULL if no stack passes through it.
 	debug_error TEXT, -- Why symbols or debug information that it has could not be read; NULL if all that was needed could.
-	kind TEXT NOT NULL -- `file`, `vdso`, `kernel`, `module`, `kernel code` (such as a BPF program), `jit` or `anonymous`.
+	kind TEXT NOT NULL -- `file`, `vdso`, `kernel`, `module`, `kernel code` (such as a BPF program), `jit`, `anonymous`, or `runtime` for all the functions of a language: `[python]` or `[java]`.
 );
 
 -- Mappings as they were made. A later one hides what it overlaps, and an exec ends them all. A forked process has rows for those it inherited if it was sampled before any exec, until a trace has 1,048,576 such rows.
@@ -104,7 +104,7 @@ CREATE TABLE symbols (
 	name TEXT NOT NULL, -- Demangled, without parameters, hash or a suffix such as `.cold`.
 	linkage_name TEXT, -- The mangled name; NULL if it is the same.
 	address INTEGER, -- [hex] Where it starts, as in `frames.address`; NULL if only seen inlined.
-	size INTEGER, -- In bytes; NULL likewise.
+	size INTEGER, -- In bytes; NULL likewise, and 0 in a `runtime`.
 	label TEXT -- What reports call it if its binary has another of that name, such as `f(int)` or `f@a.c`; else NULL.
 );
 
@@ -112,12 +112,12 @@ CREATE TABLE symbols (
 CREATE TABLE frames (
 	id INTEGER PRIMARY KEY,
 	dso_id INTEGER REFERENCES dsos, -- Its binary; NULL if nothing was mapped there.
-	address INTEGER, -- [hex] An offset in a file, else a run-time address. A caller's is its return address less one. NULL for `[truncated]`.
+	address INTEGER, -- [hex] An offset in a file, else a run-time address; in a `runtime`, only [a number for the line](format.md#frames-of-runtimes). A caller's is its return address less one. NULL for `[truncated]`.
 	symbol_id INTEGER REFERENCES symbols, -- NULL if it has no name.
 	file TEXT, -- The source file.
 	line INTEGER, -- The line in it: of the address, or of the call to the inlined function below.
 	inlined INTEGER NOT NULL, -- 1 if the function was inlined into its caller, else 0.
-	code_offset INTEGER, -- Bytes from the start of the real function, or of its clone, to `address`.
+	code_offset INTEGER, -- Bytes from the start of the real function, or of its clone, to `address`; NULL if it has no name or is in a `runtime`.
 	in_kernel INTEGER NOT NULL, -- 1 if it ran in a kernel, else 0.
 	is_return INTEGER NOT NULL -- 1 if `address` is a return address less one, else 0.
 );
@@ -139,7 +139,7 @@ CREATE TABLE samples (
 	thread_id INTEGER REFERENCES threads, -- What ran.
 	comm_id INTEGER REFERENCES comms, -- That thread's name at this moment.
 	period INTEGER NOT NULL, -- How much of the event it stands for, in `events.unit`.
-	ip INTEGER, -- [hex] The run-time address of the instruction; negative in the kernel.
+	ip INTEGER, -- [hex] The run-time address of the instruction; negative in the kernel. If the leaf is in a `runtime`, it is that frame's number.
 	stack_id INTEGER REFERENCES stacks -- Its leaf, which is at `ip`.
 );
 
@@ -178,7 +178,9 @@ CREATE TABLE symbol_totals (
 	self_samples INTEGER NOT NULL, -- Samples whose innermost frame it is.
 	self_period INTEGER NOT NULL, -- The sum of their periods, in `events.unit`.
 	total_samples INTEGER NOT NULL, -- Samples whose stack holds it, however many times.
-	total_period INTEGER NOT NULL -- The sum of their periods.
+	total_period INTEGER NOT NULL, -- The sum of their periods.
+	own_samples INTEGER, -- Samples whose innermost Python or Java frame it is, whatever native code ran beneath; NULL for native code.
+	own_period INTEGER -- The sum of their periods.
 );
 
 -- The samples in and under each binary, over all threads.
@@ -200,7 +202,9 @@ CREATE TABLE line_totals (
 	self_samples INTEGER NOT NULL, -- Samples whose innermost frame is at it.
 	self_period INTEGER NOT NULL, -- The sum of their periods, in `events.unit`.
 	total_samples INTEGER NOT NULL, -- Samples whose stack holds it, however many times.
-	total_period INTEGER NOT NULL -- The sum of their periods.
+	total_period INTEGER NOT NULL, -- The sum of their periods.
+	own_samples INTEGER, -- Samples whose innermost Python or Java frame is at it, whatever native code ran beneath; NULL for native code.
+	own_period INTEGER -- The sum of their periods.
 );
 
 -- The samples on each CPU.

@@ -21,10 +21,11 @@ GROUP BY whole.id, file, line ORDER BY whole.id, file, line;
 
 WITH {whole},
 {wanted},
--- Its code includes what was inlined into it.
+-- Its code includes what was inlined into it. A runtime's function has no instructions.
 code AS (
   SELECT dso_id, address FROM frames
-  WHERE coalesce(symbol_id, -dso_id, 0) IN wanted GROUP BY 1, 2),
+  WHERE coalesce(symbol_id, -dso_id, 0) IN wanted
+    AND dso_id NOT IN (SELECT id FROM dsos WHERE kind = 'runtime') GROUP BY 1, 2),
 hits AS (
   SELECT event_id, frame_id, sum(samples) AS samples, sum(period) AS period
   FROM stack_totals CROSS JOIN stacks ON stacks.id = stack_id

@@ -73,8 +73,15 @@ static void tally_add(struct tally *tally, size_t row, size_t run, struct weight
 	weight_add(&tally->sums[row][side_of(tally->comparison, run)], weight);
 }
 
+/** Which samples count in a node, besides those that end there. */
+enum reach {
+	REACH_SELF,
+	REACH_OWN, // for a runtime's function, those in the native code beneath it
+	REACH_TOTAL,
+};
+
 /** `numbers` has for each node the row that it counts in, plus 1, or else 0. */
-static void tally_add_nodes(struct tally *tally, const uint32_t *numbers, bool with_callees)
+static void tally_add_nodes(struct tally *tally, const uint32_t *numbers, enum reach reach)
 {
 	const struct comparison *comparison = tally->comparison;
 	const struct merged_tree *tree = &comparison->tree;
@@ -83,11 +90,17 @@ static void tally_add_nodes(struct tally *tally, const uint32_t *numbers, bool w
 		vector_for_each(leaf, &comparison->runs.items[run].leaves)
 			if (!is_dropped(tally, leaf->node_id))
 				weights[leaf->node_id] = leaf->self;
+		AUTO_FREE struct weight *beneath = NEW_ARRAY(struct weight, tree->nodes.count);
 		for (uint32_t id = tree->nodes.count; --id;) {
+			const struct merged_node *node = &tree->nodes.items[id];
+			bool in_runtime = tree->functions.items[node->function_id].in_runtime;
+			struct weight all = weights[id];
+			weight_add(&all, beneath[id]);
 			if (numbers[id])
-				tally_add(tally, numbers[id] - 1, run, weights[id]);
-			if (with_callees)
-				weight_add(&weights[tree->nodes.items[id].parent_id], weights[id]);
+				tally_add(tally, numbers[id] - 1, run,
+					  reach == REACH_TOTAL || in_runtime ? all : weights[id]);
+			if (reach == REACH_TOTAL || (reach == REACH_OWN && !in_runtime))
+				weight_add(&beneath[node->parent_id], all);
 		}
 	}
 }
@@ -215,10 +228,10 @@ static void list_functions(change_list *changes, const struct merged_tree *tree,
 
 static void judge_nodes(change_list *changes, const struct comparison *comparison,
 			const struct compared_event *event, const uint32_t *numbers,
-			bool with_callees)
+			enum reach reach)
 {
 	CLEANUP(tally_deinit) struct tally tally = tally_start(comparison, event, changes->count);
-	tally_add_nodes(&tally, numbers, with_callees);
+	tally_add_nodes(&tally, numbers, reach);
 	judge(&tally, NOISE_FALSE_ALARMS, changes->items);
 }
 
@@ -244,7 +257,7 @@ void changes_of_functions(change_list *changes, const struct comparison *compari
 	AUTO_FREE uint32_t *numbers = NEW_ARRAY(uint32_t, comparison->tree.nodes.count);
 	AUTO_FREE change_list all = { 0 };
 	list_functions(&all, &comparison->tree, event, with_callees, numbers);
-	judge_nodes(&all, comparison, event, numbers, with_callees);
+	judge_nodes(&all, comparison, event, numbers, with_callees ? REACH_TOTAL : REACH_OWN);
 	vector_push(changes, change_of_whole(comparison, event));
 	vector_for_each(change, &all)
 		if (has_weight(change->sides[BEFORE]) || has_weight(change->sides[AFTER]))
@@ -262,5 +275,5 @@ void changes_of_paths(change_list *changes, const struct comparison *comparison,
 		vector_push(changes, (struct change){ &tree->functions.items[function_id] });
 		numbers[visit->node_id] = changes->count;
 	}
-	judge_nodes(changes, comparison, event, numbers, with_callees);
+	judge_nodes(changes, comparison, event, numbers, with_callees ? REACH_TOTAL : REACH_SELF);
 }

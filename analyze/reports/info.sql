@@ -68,6 +68,7 @@ SELECT round(100.0 * sum(total_samples) / (SELECT sum(total_samples) FROM {real_
   sum(total_samples) AS frames,
   CASE WHEN dso_id IS NULL THEN 'unmapped'
     WHEN dsos.path = '[jit]' THEN 'JIT code'
+    WHEN dsos.kind = 'runtime' THEN 'not read'
     WHEN dsos.path LIKE '[kernel%' AND names NOT IN ('functions', 'lines') THEN 'kernel ' || names
     WHEN names IN ('functions', 'lines') THEN 'outside any symbol' ELSE names END AS cause,
   coalesce(dsos.path, '[unknown]') AS binary,
@@ -75,6 +76,7 @@ SELECT round(100.0 * sum(total_samples) / (SELECT sum(total_samples) FROM {real_
     WHEN dsos.path = '[jit]'
       THEN coalesce((SELECT for_names FROM advice WHERE advised_id = dso_id),
         'have the runtime write a perf map or a jitdump')
+    WHEN dsos.kind = 'runtime' THEN 'only xrec can name these, from the live process, and perf.data keeps no names'
     WHEN names IN ('functions', 'lines') THEN 'assembly code needs .type and .size; frame pointers may also lead astray'
     WHEN dsos.path LIKE '[kernel%' THEN 'read the trace as root on the recorded kernel, or give its vmlinux with --debug-dir'
     WHEN names = 'stripped' THEN 'install its debug package, or give --debug-dir DIR or --debuginfod'
@@ -95,6 +97,7 @@ call_tree WHERE symbol_id IS NULL OR dso_id IS NOT NULL
 
 -- {runtime_advice}
 -- A runtime is known by a file that it maps. Its advice is for that file and for generated code.
+-- xrec reads Python's frames itself, and code that is generated in such a process is a library's.
 runtimes(file_pattern, for_names, for_stacks) AS (VALUES
   ('beam*.smp', 'run erl +JPperf true', 'run erl +JPperf true'),
   ('libjvm.so', 'run java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit',
@@ -105,8 +108,8 @@ runtimes(file_pattern, for_names, for_stacks) AS (VALUES
   ('php*', 'run php -d opcache.jit_debug=0x10', NULL),
   ('libphp*', 'run php -d opcache.jit_debug=0x10', NULL),
   ('*luajit*', 'build LuaJIT with -DLUAJIT_USE_PERFTOOLS', NULL),
-  ('python3*', 'run python3 -X perf', 'use a Python that was built with frame pointers'),
-  ('libpython3*', 'run python3 -X perf', 'use a Python that was built with frame pointers')),
+  ('python3*', NULL, 'use a Python that was built with frame pointers'),
+  ('libpython3*', NULL, 'use a Python that was built with frame pointers')),
 runtime_files AS MATERIALIZED (
   SELECT id, for_names, for_stacks FROM dsos JOIN runtimes ON name GLOB file_pattern),
 advice(advised_id, for_names, for_stacks) AS MATERIALIZED (

@@ -20,11 +20,13 @@ enum name_column {
 	SYMBOL,
 	DSO,
 	IN_KERNEL,
+	IN_RUNTIME,
 };
 
 enum function_key {
 	KEY_EVENT,
 	KEY_NAME,
+	KEY_RUNTIME_NAME, // a script's `main` is not its interpreter's
 	KEY_STORED_ID,
 	KEY_NEW_NAME, // of an event; it leads to a string, and not to a function
 };
@@ -166,9 +168,11 @@ static struct error *find_function(struct loading *loading, const struct stored_
 	struct merged_function function = {
 		string_pool_text(&tree->strings, name),
 		string_pool_intern(&tree->strings, name_at(loading, DSO)),
+		sqlite3_column_int(loading->names, IN_RUNTIME),
 	};
+	enum function_key name_key = function.in_runtime ? KEY_RUNTIME_NAME : KEY_NAME;
 	found->merged_id = tree->by_name
-				   ? add_function(tree, name, KEY_NAME, function)
+				   ? add_function(tree, name, name_key, function)
 				   : add_function(tree, node->function_id, KEY_STORED_ID, function);
 	found->in_kernel = sqlite3_column_int(loading->names, IN_KERNEL);
 	vector_push(&loading->functions, *found);

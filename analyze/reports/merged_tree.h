@@ -15,6 +15,7 @@
 struct merged_function {
 	const char *name; // or that of an event
 	const char *dso;  // or NULL
+	bool in_runtime;  // such as Python's
 };
 
 struct merged_node {

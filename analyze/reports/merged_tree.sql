@@ -6,4 +6,4 @@ SELECT id, parent_id, function_id, self_samples, self_period, total_samples, tot
 FROM ({nodes}) ORDER BY id
 
 -- {names}
-SELECT event, symbol, dso, in_kernel FROM ({nodes}) WHERE id = ?1
+SELECT event, symbol, dso, in_kernel, in_runtime FROM ({nodes}) WHERE id = ?1

@@ -3,6 +3,7 @@
  * xrep top: where the samples fell.
  */
 #include "analyze/show/by_event.h"
+#include "base/text.h"
 
 EMBED(top_sql, "analyze/reports/top.sql");
 
@@ -12,9 +13,10 @@ EMBED(top_sql, "analyze/reports/top.sql");
 static const struct grouping {
 	const char *name;
 	bool has_totals; // which include callees
+	bool has_own;	 // shares, for the functions of a language such as Python
 } groupings[] = {
-	{ "symbol", true }, { "dso", true },  { "comm" }, { "thread" },
-	{ "process" },	    { "line", true }, { "cpu" },  { "core" },
+	{ "symbol", true, true }, { "dso", true }, { "comm" }, { "thread" }, { "process" },
+	{ "line", true, true },	  { "cpu" },	   { "core" },
 };
 
 struct top_options {
@@ -58,16 +60,79 @@ static void remark_on_unnamed(struct output *output, const struct result *result
 			percent);
 }
 
+static bool is_of_language(const struct result *result, size_t row)
+{
+	return result_get(result, row, "own_samples").kind != VALUE_NULL;
+}
+
+/**
+ * Copies a language's rows or the native ones, without the last columns, which are the `own` ones.
+ * For a language those take the place of the `self` ones.
+ */
+static void take_part(const struct result *all, bool of_language, struct result *part)
+{
+	size_t count = result_column(all, "own_percent");
+	AUTO_FREE size_t *sources = NEW_ARRAY(size_t, count);
+	for (size_t i = 0; i < count; i++) {
+		const char *name = all->columns.items[i];
+		AUTO_FREE char *own = of_language && text_starts_with(name, "self_")
+					      ? mem_printf("own_%s", name + strlen("self_"))
+					      : NULL;
+		sources[i] = result_column(all, own ?: name);
+		result_add_column(part, own ?: name);
+	}
+	for (size_t row = 0; row < result_rows(all); row++)
+		if (is_of_language(all, row) == of_language)
+			for (size_t i = 0; i < count; i++)
+				result_add(part, result_row(all, row)[sources[i]]);
+}
+
+/** `share` is the column that the rows are sorted by, unless that is the total. */
+static struct error *show_rows(struct analysis *analysis, const struct result *rows,
+			       const char *share)
+{
+	const struct top_options *own = analysis->own_options;
+	bool by_total = own->by_total && groupings[own->by].has_totals;
+	analysis->output.style.without_bar = by_total ? share : NULL;
+	return by_event_show_groups(analysis, rows, by_total ? "total_percent" : share);
+}
+
+static struct error *show_native(struct analysis *analysis, const struct result *rows)
+{
+	const struct top_options *own = analysis->own_options;
+	TRY(show_rows(analysis, rows, "self_percent"));
+	if (analysis->output.style.width && !strcmp(groupings[own->by].name, "symbol"))
+		remark_on_unnamed(&analysis->output, rows);
+	return NULL;
+}
+
+static struct error *show_part(struct analysis *analysis, const struct result *rows,
+			       bool of_language)
+{
+	if (!result_rows(rows))
+		return NULL;
+	output_title(&analysis->output, "%s",
+		     of_language ? "The language's code, with the native code beneath it"
+				 : "Native code");
+	return of_language ? show_rows(analysis, rows, "own_percent") : show_native(analysis, rows);
+}
+
 static struct error *show(struct analysis *analysis, const struct result *result)
 {
 	const struct top_options *own = analysis->own_options;
-	struct output *output = &analysis->output;
-	bool by_total = own->by_total && groupings[own->by].has_totals;
-	output->style.without_bar = by_total ? "self_percent" : NULL;
-	TRY(by_event_show_groups(analysis, result, by_total ? "total_percent" : "self_percent"));
-	if (output->style.width && !strcmp(groupings[own->by].name, "symbol"))
-		remark_on_unnamed(output, result);
-	return NULL;
+	if (!groupings[own->by].has_own)
+		return show_native(analysis, result);
+	AUTO_RESULT language = { 0 };
+	AUTO_RESULT native = { 0 };
+	take_part(result, true, &language);
+	take_part(result, false, &native);
+	if (!result_rows(&language))
+		return show_native(analysis, &native);
+	if (analysis->output.format != OUTPUT_TABLE)
+		return show_rows(analysis, result, "self_percent");
+	bool leads = is_of_language(result, 0);
+	TRY(show_part(analysis, leads ? &language : &native, leads));
+	return show_part(analysis, leads ? &native : &language, !leads);
 }
 
 const struct report top_report = {
@@ -80,7 +145,7 @@ const struct report top_report = {
 	.options_size = sizeof(struct top_options),
 	.write_sql = write_sql,
 	.show = show,
-	.details = "self_period total_samples total_period key",
+	.details = "self_period own_period total_samples total_period key",
 	.if_empty = "there are no samples; 'xrep info' says what was recorded",
 	.terminal_rows = 25,
 };

@@ -3,12 +3,12 @@ t AS ({totals})
 SELECT whole.event,
   {sums},
   {key} AS key,
-  {names}
+  {names}{own_sums}
 FROM {tables}
 JOIN events ON events.id = t.event_id
 JOIN whole ON whole.event = events.label
 GROUP BY whole.id, key
-ORDER BY whole.id, {order}, {ties};
+ORDER BY whole.id, {own_order}{order}, {ties};
 
 -- {sums} if callees = known
 round(sum(t.self_period) / one_percent, 4) AS self_percent,
@@ -18,6 +18,23 @@ round(sum(t.self_period) / one_percent, 4) AS self_percent,
 -- {sums}
 round(sum(t.period) / one_percent, 4) AS self_percent,
   sum(t.samples) AS self_samples, sum(t.period) AS self_period
+
+-- {own_sums} if by = symbol line
+-- They are NULL for native code.
+,
+  round(sum(t.own_period) / one_percent, 4) AS own_percent,
+  sum(t.own_samples) AS own_samples, sum(t.own_period) AS own_period
+-- {own_sums}
+
+-- {own_order} if by = symbol line
+-- A language's functions lead, unless they are in under a tenth of the event.
+(sum(t.own_period) IS NULL) = (total(sum(t.own_period)) OVER (PARTITION BY whole.id) >= 10 * one_percent),
+  {own_key}
+-- {own_order}
+
+-- {own_key} if sort = self
+own_period DESC,
+-- {own_key}
 
 -- {order} if callees = unknown
 self_period DESC

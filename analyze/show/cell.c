@@ -25,8 +25,9 @@ enum cell_style cell_style_of(const char *column)
 void cell_add_heading(struct buffer *out, const char *column)
 {
 	enum cell_style style = cell_style_of(column);
-	// It stands beside the share that says "self".
-	AUTO_FREE char *heading = mem_strdup(!strcmp(column, "self_samples") ? "samples" : column);
+	// It stands beside the share that says "self" or "own".
+	bool is_plain = !strcmp(column, "self_samples") || !strcmp(column, "own_samples");
+	AUTO_FREE char *heading = mem_strdup(is_plain ? "samples" : column);
 	char *last_break = strrchr(heading, '_');
 	if (last_break && (style == CELL_PERCENT || style == CELL_DURATION || style == CELL_SIZE))
 		*last_break = 0;

@@ -96,7 +96,7 @@ static int32_t func_of(struct tables *t, const struct frame_row *frame)
 
 static int32_t native_symbol_of(struct tables *t, const struct frame_row *frame)
 {
-	if (!frame->symbol_id || !frame->dso_id)
+	if (!frame->symbol_id || !frame->dso_id || profile_is_runtime(t->profile, frame->dso_id))
 		return NULL_CELL;
 	uint32_t *number = hash_map_slot(&t->symbol_numbers, frame->symbol_id, 0);
 	if (!*number) {

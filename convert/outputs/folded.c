@@ -43,7 +43,12 @@ static void label_functions(struct folder *f)
 	for (size_t id = 0; id < f->tree.functions.count; id++) {
 		const struct call_function *function = &f->tree.functions.items[id];
 		name.size = 0;
-		call_function_add_label(&name, f->profile, function->dso_id, function->symbol_id);
+		// Scripts match these lines, and most programs have more than one `<module>`.
+		if (function->symbol_id && profile_is_runtime(f->profile, function->dso_id))
+			buffer_add_text(&name, f->profile->symbols.items[function->symbol_id].name);
+		else
+			call_function_add_label(&name, f->profile, function->dso_id,
+						function->symbol_id);
 		f->label_of_function[id] =
 			add_label(f, buffer_text(&name), function->in_kernel ? "_[k]" : "");
 	}

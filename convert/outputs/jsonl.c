@@ -7,6 +7,7 @@
 #include "convert/json_value.h"
 #include "convert/tracepoint_fields.h"
 #include "convert/writers.h"
+#include "format/runtime_addresses.h"
 
 /** Text in `pieces`. An empty one has not been made yet. */
 struct piece {
@@ -133,7 +134,7 @@ static void add_sample(struct observer *observer, const struct sample *sample)
 	begin_line(j, out, sample);
 	json_piece(out, PIECE(j, comms, sample->comm_id, make_comm));
 	json_int(out, "period", sample->period);
-	if (sample->has_ip)
+	if (sample->has_ip && runtime_of_address(sample->ip) == RUNTIME_COUNT)
 		json_hex(out, "ip", sample->ip);
 	else
 		json_null(out, "ip");

@@ -11,6 +11,7 @@
 #include "convert/writers.h"
 #include "format/open.h"
 #include "format/perf_data/writer.h"
+#include "format/runtime_addresses.h"
 #include "profile/select/saved_selection.h"
 
 static struct error *seek(const struct output_file *file, off_t offset)
@@ -43,6 +44,15 @@ static bool has_stack_copies(const struct trace *trace)
 {
 	vector_for_each(event, &trace->info.events.all)
 		if (event_samples(*event, PERF_SAMPLE_STACK_USER))
+			return true;
+	return false;
+}
+
+static bool has_runtime_frames(const struct trace *trace)
+{
+	for (enum runtime_id id = 0; id < RUNTIME_COUNT; id++)
+		if (name_store_find(&trace->names,
+				    &(struct file_identity){ .path = runtime_path(id) }))
 			return true;
 	return false;
 }
@@ -89,6 +99,11 @@ static void note_omissions(struct conversion *c, const struct trace *trace,
 	if (has_stack_copies(trace))
 		conversion_note(c, "the copy holds raw stack memory, for its readers to unwind; "
 				   "--drop-stacks leaves only the call chains");
+	if (has_runtime_frames(trace))
+		conversion_note(
+			c,
+			"perf.data cannot name Python or Java frames, so its readers show "
+			"unknown addresses from 0x7e70000000000000; perf-script and pprof have the names");
 	if (trace->names.binaries.count)
 		conversion_note(
 			c,

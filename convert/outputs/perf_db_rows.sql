@@ -46,6 +46,9 @@ INSERT INTO used_stacks SELECT id, parent_id, frame_id FROM stacks JOIN used USI
 CREATE INDEX used_stacks_by_parent ON used_stacks (parent_id);
 
 -- Each clone of a function is a symbol. An address in a binary but in no function gets an empty one.
+-- A runtime's frames have no address.
+CREATE TABLE runtimes (dso_id INTEGER PRIMARY KEY);
+INSERT INTO runtimes SELECT id FROM dsos WHERE kind = 'runtime';
 CREATE TABLE places (frame_id INTEGER PRIMARY KEY, dso_id, symbol_id, address, start, end, name);
 INSERT INTO places
 SELECT id, coalesce(dso_id, 0),
@@ -57,7 +60,12 @@ FROM (
 		iif(symbols.address = frames.address - code_offset, symbols.address + size,
 			frames.address + (name IS NOT NULL)) AS end
 	FROM frames LEFT JOIN symbols ON symbols.id = symbol_id
-	WHERE frames.id IN (SELECT frame_id FROM used_stacks));
+	WHERE frames.id IN (SELECT frame_id FROM used_stacks)
+		AND coalesce(frames.dso_id, 0) NOT IN runtimes
+	UNION ALL
+	SELECT frames.id, frames.dso_id, 0, coalesce(name, 'unknown'), 0, 0
+	FROM frames LEFT JOIN symbols ON symbols.id = symbol_id
+	WHERE frames.id IN (SELECT frame_id FROM used_stacks) AND frames.dso_id IN runtimes);
 INSERT INTO perf.symbols
 SELECT symbol_id, dso_id, start, max(end), NULL, name FROM places WHERE symbol_id GROUP BY symbol_id;
 
@@ -99,7 +107,7 @@ SELECT evsel_id, event.trace_id, coalesce(s.thread_id, 0),
 		WHERE process_id = threads.process_id AND since <= coalesce(s.time, 0)
 		ORDER BY since DESC LIMIT 1), 0),
 	coalesce(leaves.dso_id, 0), coalesce(leaves.symbol_id, 0), coalesce(sym_offset, 0),
-	coalesce(s.ip, 0), coalesce(s.time, -1), coalesce(s.cpu, -1),
+	iif(leaves.dso_id IN runtimes, 0, coalesce(s.ip, 0)), coalesce(s.time, -1), coalesce(s.cpu, -1),
 	coalesce(data_dsos.dso_id, 0), coalesce(memory.address, 0),
 	s.period, coalesce(weight, 0), coalesce(transaction_bits, 0),
 	coalesce(data_src, 0x5080021), -- every part "not available"

@@ -160,8 +160,10 @@ static void add_callchain(struct perf_json *j, const struct sample *sample)
 			count < j->steps.count ? &j->steps.items[count++] : NULL;
 		json_begin_object(&out, NULL);
 		json_hex(&out, "ip",
-			 step ? step->address + step->is_return
-			      : run_time_address(&j->addresses, sample, frame) + frame->is_return);
+			 profile_is_runtime(p, frame->dso_id) ? 0
+			 : step				      ? step->address + step->is_return
+				: run_time_address(&j->addresses, sample, frame) +
+					  frame->is_return);
 		json_piece(&out, *names);
 		json_end(&out);
 	}

@@ -70,7 +70,9 @@ static struct span make_frame(struct script *s, const struct frame_row *frame)
 		return keep_text(s);
 
 	buffer_add_byte(out, '\t');
-	buffer_add_padded_hex(out, frame->address + frame->is_return, ADDRESS_WIDTH, ' ');
+	uint64_t address =
+		profile_is_runtime(p, frame->dso_id) ? 0 : frame->address + frame->is_return;
+	buffer_add_padded_hex(out, address, ADDRESS_WIDTH, ' ');
 	buffer_add_byte(out, ' ');
 	text_add_printable(out, p->symbols.items[frame->symbol_id].name ?: "[unknown]");
 	if (frame->has_offset)

@@ -105,6 +105,12 @@ static void add_description(struct pprof *p, const struct conversion *conversion
 	protobuf_add_integer(out, PROFILE_DURATION_NS, duration_ns);
 }
 
+/** To pprof, 0 is no address. */
+static uint64_t address_of(const struct profile *profile, const struct frame_row *frame)
+{
+	return profile_is_runtime(profile, frame->dso_id) ? 0 : frame->address;
+}
+
 static void find_mappings(struct pprof *p)
 {
 	const struct profile *profile = p->profile;
@@ -112,8 +118,9 @@ static void find_mappings(struct pprof *p)
 		if (!profile_has_row(profile, TABLE_FRAMES, frame - profile->frames.items))
 			continue;
 		struct dso_mapping *m = &p->mappings[frame->dso_id];
-		m->lowest = m->used ? MIN(m->lowest, frame->address) : frame->address;
-		m->highest = MAX(m->highest, frame->address);
+		uint64_t address = address_of(profile, frame);
+		m->lowest = m->used ? MIN(m->lowest, address) : address;
+		m->highest = MAX(m->highest, address);
 		m->used = frame->dso_id;
 	}
 	vector_for_each(map, &profile->tasks.maps) {
@@ -219,8 +226,9 @@ static struct stack_step find_step(struct pprof *p, uint32_t stack_id)
 		*id = ++p->location_count;
 		protobuf_add_integer(&p->message, LOCATION_ID, *id);
 		protobuf_add_integer(&p->message, LOCATION_MAPPING, frame->dso_id);
-		protobuf_add_integer(&p->message, LOCATION_ADDRESS,
-				     mapped_address(&p->mappings[frame->dso_id], frame->address));
+		protobuf_add_integer(
+			&p->message, LOCATION_ADDRESS,
+			mapped_address(&p->mappings[frame->dso_id], address_of(p->profile, frame)));
 		end_message(p, PROFILE_LOCATION, &p->message);
 	}
 	return (struct stack_step){ *id, stack_id };

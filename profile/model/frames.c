@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "profile/model/namesakes.h"
+#include "resolve/symbols/v8_names.h"
 
 /** A module is `[name]`, as the kernel itself spells it. */
 static char *short_name(const struct binary *binary)
@@ -56,10 +57,14 @@ static uint32_t symbol_of(struct frame_maker *maker, uint32_t dso_id, const char
 	if (!name)
 		return 0;
 	struct symbol_row row = { dso_id, text_of(maker, name), text_of(maker, linkage_name) };
+	enum binary_kind kind = maker->profile->dsos.items[dso_id].kind;
+	AUTO_FREE char *without_tier = kind == BINARY_JIT ? v8_name_without_tier(name) : NULL;
+	if (without_tier)
+		row.name = profile_text(maker->profile, without_tier);
 	if (code) {
 		row.has_address = true;
 		row.address = code->start;
-		row.size = code->size;
+		row.size = kind == BINARY_RUNTIME ? 0 : code->size;
 	}
 	return profile_add_symbol(maker->profile, &row);
 }
@@ -81,8 +86,8 @@ struct frame_range frame_maker_add(struct frame_maker *maker, const struct code_
 	frame.dso_id = frame_maker_dso(maker, location->binary);
 	frame.address = location->address;
 	const struct function *function = location->function;
-	frame.has_offset = function != NULL;
-	frame.offset = function ? location->address - function->start : 0;
+	frame.has_offset = function && !profile_is_runtime(maker->profile, frame.dso_id);
+	frame.offset = frame.has_offset ? location->address - function->start : 0;
 
 	const struct source *source = location->source;
 	for (; source && source->caller; source = source->caller) {

@@ -11,6 +11,8 @@ struct namesake {
 	const char *label;	       // the profile's text
 	const struct frame_row *frame; // the lowest in its own code, or NULL
 	bool is_static;
+	bool in_runtime;
+	const char *path_end; // in a runtime: as much of its file's path as has been tried
 };
 
 typedef VECTOR(struct namesake) namesake_list;
@@ -29,13 +31,20 @@ static char *with_parameters(const struct symbol_row *symbol, UNUSED const struc
 
 static char *with_file(UNUSED const struct symbol_row *symbol, const struct namesake *n)
 {
-	return n->is_static && n->frame && n->frame->file
+	return n->is_static && !n->in_runtime && n->frame && n->frame->file
 		       ? mem_printf("%s@%s", n->label, basename(n->frame->file))
 		       : NULL;
 }
 
+static char *with_path_end(const struct symbol_row *symbol, const struct namesake *n)
+{
+	return n->path_end ? mem_printf("%s@%s", symbol->name, n->path_end) : NULL;
+}
+
 static char *with_address(const struct symbol_row *symbol, const struct namesake *n)
 {
+	if (n->in_runtime)
+		return NULL;
 	if (!symbol->has_address && !n->frame)
 		return mem_printf("%s@inlined", n->label);
 	return mem_printf("%s@0x%" PRIx64, n->label,
@@ -78,6 +87,25 @@ static void qualify(struct profile *profile, namesake_list *list, qualifier *len
 	}
 }
 
+/** Many of a runtime's files have one name, such as __init__.py, so folders are added in turn. */
+static void qualify_by_paths(struct profile *profile, namesake_list *list)
+{
+	for (bool grew = true; grew;) {
+		grew = false;
+		vector_for_each(n, list) {
+			const char *path = n->in_runtime && n->frame ? n->frame->file : NULL;
+			if (!path || n->path_end == path)
+				continue;
+			size_t rest = n->path_end ? (size_t)(n->path_end - path) - 1 : strlen(path);
+			const char *slash = memrchr(path, '/', rest);
+			n->path_end = slash ? slash + 1 : path;
+			grew = true;
+		}
+		if (grew)
+			qualify(profile, list, with_path_end);
+	}
+}
+
 static void find_namesakes(const struct profile *profile, namesake_list *list)
 {
 	const struct symbol_row *symbols = profile->symbols.items;
@@ -89,10 +117,11 @@ static void find_namesakes(const struct profile *profile, namesake_list *list)
 	for (uint32_t id = 1; id < profile->symbols.count; id++) {
 		const struct symbol_row *symbol = &symbols[id];
 		if (!profile_has_row(profile, TABLE_SYMBOLS, id) ||
-		    profile->dsos.items[symbol->dso_id].kind == BINARY_RUNTIME ||
 		    *count_of(&names, symbol, symbol->name) < 2)
 			continue;
-		vector_push(list, (struct namesake){ id, symbol->name });
+		vector_push(list, (struct namesake){ id, symbol->name,
+						     .in_runtime = profile_is_runtime(
+							     profile, symbol->dso_id) });
 		++*count_of(&linkage_names, symbol, symbol->linkage_name ?: symbol->name);
 	}
 	vector_for_each(n, list) {
@@ -103,10 +132,12 @@ static void find_namesakes(const struct profile *profile, namesake_list *list)
 }
 
 /** Not so for an inlined copy, or for a clone of a function whose own address is known. */
-static bool is_in_own_code(const struct frame_row *frame, const struct symbol_row *symbol)
+static bool is_in_own_code(const struct profile *profile, const struct frame_row *frame)
 {
+	const struct symbol_row *symbol = &profile->symbols.items[frame->symbol_id];
 	return !frame->inlined &&
-	       (!symbol->has_address || frame->address - frame->offset == symbol->address);
+	       (!symbol->has_address || profile_is_runtime(profile, frame->dso_id) ||
+		frame->address - frame->offset == symbol->address);
 }
 
 static void find_frames(const struct profile *profile, namesake_list *list)
@@ -118,7 +149,7 @@ static void find_frames(const struct profile *profile, namesake_list *list)
 	for (uint32_t id = 1; list->count && id < profile->frames.count; id++) {
 		const struct frame_row *frame = &profile->frames.items[id];
 		struct namesake *n = by_symbol[frame->symbol_id];
-		if (n && is_in_own_code(frame, &profile->symbols.items[n->symbol_id]) &&
+		if (n && is_in_own_code(profile, frame) &&
 		    profile_has_row(profile, TABLE_FRAMES, id) &&
 		    (!n->frame || frame->address < n->frame->address))
 			n->frame = frame;
@@ -151,7 +182,7 @@ static void return_copies(struct profile *profile, const namesake_list *list)
 	for (size_t id = 1; statics.count && id < profile->frames.count; id++) {
 		struct frame_row *frame = &profile->frames.items[id];
 		const struct symbol_row *symbol = &symbols[frame->symbol_id];
-		if (!id_set_has(&statics, frame->symbol_id) || is_in_own_code(frame, symbol))
+		if (!id_set_has(&statics, frame->symbol_id) || is_in_own_code(profile, frame))
 			continue;
 		uint32_t owner = *owner_of(&owners, symbol, frame->file);
 		if (owner && owner != SEVERAL_OWNERS)
@@ -167,6 +198,7 @@ void namesakes_label(struct profile *profile)
 	find_namesakes(profile, &list);
 	find_frames(profile, &list);
 	return_copies(profile, &list);
+	qualify_by_paths(profile, &list);
 	for (size_t i = 0; list.count && i < ARRAY_SIZE(qualifiers); i++)
 		qualify(profile, &list, qualifiers[i]);
 	vector_for_each(symbol, &profile->symbols)

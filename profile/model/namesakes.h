@@ -4,6 +4,7 @@
  *
  *     area(int)       overloads, by their parameters
  *     helper@a.c      static functions, by their source files
+ *     main@db/app.py  a runtime's functions, by as much of their paths as it takes
  *     helper@0x1139   any others, by their addresses
  */
 #pragma once

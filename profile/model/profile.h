@@ -207,3 +207,9 @@ static inline uint32_t profile_trace_of_thread(const struct profile *profile, ui
 	const struct task_history *tasks = &profile->tasks;
 	return tasks->processes.items[tasks->threads.items[thread_id].process_id].trace_id;
 }
+
+/** Whether the binary stands for a language, so that its addresses are no machine's. */
+static inline bool profile_is_runtime(const struct profile *profile, uint32_t dso_id)
+{
+	return profile->dsos.items[dso_id].kind == BINARY_RUNTIME;
+}

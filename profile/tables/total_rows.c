@@ -7,10 +7,15 @@
 	value_int((sum)->self.samples), value_int((sum)->self.period), \
 		value_int((sum)->total.samples), value_int((sum)->total.period)
 
+/** Only a runtime's functions have them. */
+#define OWN_WEIGHTS(sum, profile, dso_id)                                      \
+	value_int_if(profile_is_runtime(profile, dso_id), (sum)->own.samples), \
+		value_int_if(profile_is_runtime(profile, dso_id), (sum)->own.period)
+
 /** The samples of a function or a binary, each counted once however often its stack has that. */
 struct flat_sum {
 	uint32_t id;
-	struct weight self, total;
+	struct weight self, total, own;
 };
 
 /** A pass over a tree for each event, or for each event and comm. */
@@ -19,6 +24,7 @@ struct summing {
 	const struct call_tree *tree;
 	struct total_groups groups;
 	size_t groups_done;
+	bool has_runtimes;
 
 	// Of the present group.
 	uint32_t event_id, comm_id;
@@ -31,6 +37,8 @@ static struct summing summing_start(const struct profile *profile, const struct 
 				    bool by_comm)
 {
 	struct summing s = { profile, tree };
+	for (uint32_t id = 1; id < profile->dsos.count; id++)
+		s.has_runtimes |= profile_is_runtime(profile, id);
 	total_groups_init(&s.groups, profile, by_comm);
 	call_sums_init(&s.sums, tree);
 	return s;
@@ -67,6 +75,21 @@ static void flatten(struct summing *s, bool by_dso)
 	}
 }
 
+/** After flatten() by function: gives each sample to the innermost runtime's frame in its stack. */
+static void charge_owners(struct summing *s)
+{
+	AUTO_FREE uint32_t *owners = NEW_ARRAY(uint32_t, s->sums.touched.count); // as `places`
+	for (size_t i = 1; i < s->sums.touched.count; i++) {
+		const struct call_sum *sum = &s->sums.touched.items[i];
+		uint32_t id = s->tree->nodes.items[sum->node_id].function_id;
+		owners[i] = profile_is_runtime(s->profile, s->tree->functions.items[id].dso_id)
+				    ? *vector_at(&s->places, id)
+				    : owners[sum->parent];
+		if (owners[i])
+			weight_add(&s->flat.items[owners[i] - 1].own, sum->self);
+	}
+}
+
 /** Sums the next group, by node and by function. */
 static bool summing_next(struct summing *s)
 {
@@ -77,6 +100,8 @@ static bool summing_next(struct summing *s)
 	s->comm_id = group->comm_id;
 	call_sums_of_group(&s->sums, s->profile, &s->groups, group);
 	flatten(s, false);
+	if (s->has_runtimes)
+		charge_owners(s);
 	return true;
 }
 
@@ -88,7 +113,7 @@ struct total_rows {
 	pthread_t thread; // if lines are wanted
 	VECTOR(struct line_sum {
 		uint32_t event_id, frame_id;
-		struct weight self, total;
+		struct weight self, total, own;
 	}) line_sums;
 };
 
@@ -103,7 +128,7 @@ static void *sum_lines(void *argument)
 			vector_push(&rows->line_sums,
 				    (struct line_sum){ s.event_id,
 						       tree.functions.items[sum->id].frame_id,
-						       sum->self, sum->total });
+						       sum->self, sum->total, sum->own });
 	return NULL;
 }
 
@@ -146,7 +171,7 @@ static void write_by_event(struct total_rows *rows, const struct call_tree *tree
 			const struct call_function *function = &tree->functions.items[sum->id];
 			ADD_ROW(rows->symbols, value_int(s.event_id),
 				value_nonzero(function->dso_id), value_nonzero(function->symbol_id),
-				WEIGHTS(sum));
+				WEIGHTS(sum), OWN_WEIGHTS(sum, s.profile, function->dso_id));
 		}
 		flatten(&s, true);
 		vector_for_each(sum, &s.flat)
@@ -185,7 +210,9 @@ void total_rows_finish(struct total_rows *rows)
 		pthread_join(rows->thread, NULL);
 	vector_for_each(line, &rows->line_sums)
 		ADD_ROW(rows->lines, value_int(line->event_id), value_nonzero(line->frame_id),
-			WEIGHTS(line));
+			WEIGHTS(line),
+			OWN_WEIGHTS(line, rows->profile,
+				    rows->profile->frames.items[line->frame_id].dso_id));
 	vector_deinit(&rows->line_sums);
 	free(rows);
 }
