@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "format/questions.h"
-#include "kernel/cpu_time_record.h"
+#include "resolve/archive/cpu_ledger.h"
 
 #define EVENT "cpu-time"
 
@@ -193,6 +193,9 @@ void cpu_time_finish(struct cpu_time *time, const struct counters *counters,
 		// stolen time, so it overrules a rusage only by more than that.
 		uint64_t stolen_ns = user_ns ? proc_stolen_ns() - time->stolen_before_ns : 0;
 		last.used_ns = MAX(last.used_ns, count - MIN(count, stolen_ns));
+	} else if (job_filters(time->sampler->bpf_job)) {
+		last.periods_per_s =
+			time->sampler->attr.flags & ATTR_EXCLUDE_KERNEL ? 0 : RATE_OF_SAMPLES;
 	} else {
 		uint64_t counted_ns = time->sampler->attr.flags & ATTR_EXCLUDE_KERNEL && user_ns
 					      ? user_ns

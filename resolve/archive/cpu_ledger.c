@@ -73,6 +73,11 @@ static void enter_total(struct cpu_ledger *ledger, struct tasks *tasks,
 	const struct time_account *own = !thread	       ? &ledger->whole
 					 : entry->tid == NO_ID ? &thread->process->account
 							       : &thread->account;
+	if (entry->periods_per_s == RATE_OF_SAMPLES)
+		entry->periods_per_s = ledger->has_dropped || !entry->used_ns
+					       ? 0
+					       : (uint64_t)((double)ledger->all_periods * NS_PER_S /
+							    entry->used_ns);
 	entry->used_ns -= MIN(entry->used_ns, own->used_ns);
 	entry->periods = own->periods;
 	if (thread) {
@@ -87,6 +92,7 @@ bool cpu_ledger_enter(struct cpu_ledger *ledger, struct tasks *tasks, const stru
 		      struct record *stored)
 {
 	ledger->exits += record->type == RECORD_EXIT;
+	ledger->has_dropped |= record->type == RECORD_LOST || record->type == RECORD_THROTTLE;
 	struct cpu_time_record entry;
 	const struct thread *ended = ledger->event ? short_process(tasks, record) : NULL;
 	if (ended) {

@@ -13,6 +13,12 @@
 #include "kernel/cpu_time_record.h"
 #include "resolve/tasks/tasks.h"
 
+/*
+ * For `periods_per_s` in the last total, if the sampler is on the CPUs and so has no count of the
+ * tasks' own. It misses none of their time, so its samples give the rate, unless some were dropped.
+ */
+#define RATE_OF_SAMPLES UINT64_MAX
+
 /** The time of the processes of one name. */
 struct program_time {
 	uint32_t trace_id; // in a profile
@@ -27,7 +33,9 @@ struct cpu_ledger {
 	const struct event *event; // NULL if there is nothing to account for
 	bool *is_sampler;	   // by event index
 	struct time_account whole;
-	uint64_t exits; // of any task
+	uint64_t all_periods; // entered or not
+	bool has_dropped;     // samples were lost or throttled
+	uint64_t exits;	      // of any task
 	struct buffer entry;
 
 	struct string_pool names;
@@ -46,6 +54,7 @@ static inline void cpu_ledger_add_sample(struct cpu_ledger *ledger, const struct
 	thread->account.periods += period;
 	thread->process->account.periods += period;
 	ledger->whole.periods += period;
+	ledger->all_periods += period;
 }
 
 /**
