@@ -48,6 +48,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (size <= sizeof(process))
 		return 0;
 	memcpy(&process, data, sizeof(process));
+	process.layout.text_kind_shift %= 32; // a layout is our own, and only the memory is not
 	python_memory memory = { data + sizeof(process), size - sizeof(process) };
 
 	struct runtime_services services = { runtime_names_create() };
