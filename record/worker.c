@@ -58,6 +58,18 @@ static void archive_until(struct worker *worker, struct merge *merge, uint64_t t
 	}
 }
 
+static void preview(struct worker *worker, const struct batch *batch)
+{
+	struct record record;
+	vector_for_each(run, &batch->runs)
+		for (size_t at = run->start; at < run->end;
+		     at = record.bytes + record.size - batch->bytes.data) {
+			batch_read(batch, &worker->config.info->events, at, &record);
+			if (record.type == RECORD_SAMPLE && record.time > batch->complete_until)
+				archive_preview(worker->archive, &record);
+		}
+}
+
 static void *work(void *argument)
 {
 	struct worker *worker = argument;
@@ -68,6 +80,8 @@ static void *work(void *argument)
 	for (struct batch *batch; (batch = queue_pop(&worker->submitted));) {
 		uint64_t complete_until = batch->complete_until;
 		worker->backlog -= batch->bytes.size;
+		if (batch->needs_haste && !worker->backlog)
+			preview(worker, batch);
 		merge_add(&merge, batch);
 		archive_until(worker, &merge, complete_until);
 		archive_advance(worker->archive, complete_until);

@@ -109,7 +109,8 @@ struct archive *archive_create(const struct archive_config *config)
 	a->symbolizer =
 		symbolizer_create(config->info, config->stored, config->search, DETAIL_LINES);
 	if (config->with_runtimes)
-		a->runtimes = runtimes_create(a->symbolizer, a->unwinder);
+		a->runtimes = runtimes_create(a->symbolizer, a->unwinder, *config->live_clock,
+					      config->note);
 
 	describe_stored_events(a);
 	struct trace_info stored = *config->info;
@@ -324,6 +325,8 @@ static bool store_sample(struct archive *a, struct decoded_record *d)
 						     record_cpumode(record));
 	if (a->config.ledger)
 		cpu_ledger_add_sample(a->config.ledger, record->event, thread, d->fields.period);
+	if (a->runtimes)
+		runtimes_begin_sample(a->runtimes, thread, record->time);
 	sample_unwind(a->unwinder, thread, d);
 	if (a->runtimes && runtimes_add_frames(a->runtimes, thread, d))
 		return store_unwound(a, d, thread, NULL);
@@ -393,6 +396,19 @@ void archive_add(struct archive *a, const struct record *record)
 		add_mapping(a, record);
 	else
 		add_record(a, record);
+}
+
+void archive_preview(struct archive *a, const struct record *record)
+{
+	struct decoded_record d;
+	d.record = *record;
+	decoded_record_fill(&d);
+	const struct thread *thread =
+		d.is_whole_sample ? tasks_find_thread(a->tasks, d.fields.tid) : NULL;
+	if (!a->runtimes || !thread || !thread->process->jit)
+		return;
+	runtimes_begin_sample(a->runtimes, thread, record->time);
+	sample_unwind(a->unwinder, thread, &d);
 }
 
 void archive_add_runtime_message(struct archive *a, struct span message, uint64_t time)

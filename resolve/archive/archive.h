@@ -56,6 +56,9 @@ DEFINE_CLEANUP(struct archive, archive_destroy)
  */
 void archive_add(struct archive *archive, const struct record *record);
 
+/** Has the runtimes read what a sample will need, ahead of its turn: its process may end first. */
+void archive_preview(struct archive *archive, const struct record *record);
+
 /** As runtimes_take_message(), for an archive `with_runtimes`. */
 void archive_add_runtime_message(struct archive *archive, struct span message, uint64_t time);
 

@@ -22,8 +22,6 @@ void hit_names_add_inherited(struct hit_names *names, const struct binary *heir,
 /** Writes the functions of all that was added. */
 void hit_names_write_functions(struct hit_names *names);
 
-typedef void note_fn(const char *format, ...) PRINTF(1);
-
 /** Gives a sentence for each binary whose debug information could not be read. */
 void hit_names_note_errors(struct hit_names *names, note_fn *note);
 

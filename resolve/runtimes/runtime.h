@@ -10,11 +10,14 @@
 #include "resolve/symbols/runtime_names.h"
 #include "resolve/symbols/symbolizer.h"
 #include "resolve/tasks/tasks.h"
+#include "resolve/unwind/walk.h"
 
 /** What a runtime may use. It outlives the runtime. */
 struct runtime_services {
 	struct runtime_names *names;
 	struct symbolizer *symbolizer;
+	int clock; // of the samples
+	note_fn *note;
 };
 
 /** The user part of a sample's chain, leaf first. */
@@ -31,6 +34,7 @@ struct runtime_sample {
 	enum chain_end end;
 };
 
+/** Its frames either come in messages or lie on the stack. The other pair of functions is NULL. */
 struct runtime {
 	void *(*create)(const struct runtime_services *services);
 	void (*destroy)(void *state);
@@ -38,4 +42,10 @@ struct runtime {
 	void (*take_message)(void *state, struct span message);
 	/** Puts the language's frames among those of a sample that has just been unwound. */
 	void (*add_frames)(void *state, struct runtime_sample *sample);
+
+	/** Whether a mapped file is this runtime, whose memory is read after its samples. */
+	bool (*is_read_later)(const char *path);
+	/** As in struct generated_code, for a sample of that process and time. */
+	bool (*step)(void *state, const struct process *process, uint64_t time, struct walk *walk,
+		     struct generated_frame *frame);
 };

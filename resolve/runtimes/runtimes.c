@@ -1,16 +1,23 @@
 #include "resolve/runtimes/runtimes.h"
 
+#include "resolve/runtimes/hotspot.h"
 #include "resolve/runtimes/python.h"
 #include "resolve/runtimes/runtime_message.h"
 
 static const struct runtime *const table[RUNTIME_COUNT] = {
 	[RUNTIME_PYTHON] = &python_runtime,
+	[RUNTIME_JAVA] = &hotspot_runtime,
 };
 
 struct runtimes {
 	struct runtime_services services;
 	struct unwinder *unwinder;
 	void *states[RUNTIME_COUNT];
+
+	// Of the sample that is being unwound.
+	const struct process *process;
+	uint64_t time;
+	bool met_runtime;
 
 	struct buffer message; // for the next sample
 	uint64_t message_time;
@@ -19,13 +26,41 @@ struct runtimes {
 	struct buffer chain;
 };
 
-struct runtimes *runtimes_create(struct symbolizer *symbolizer, struct unwinder *unwinder)
+static bool step(void *context, struct walk *walk, struct generated_frame *frame)
+{
+	struct runtimes *r = context;
+	for (enum runtime_id id = 0; r->process && id < RUNTIME_COUNT; id++)
+		if (table[id]->step &&
+		    table[id]->step(r->states[id], r->process, r->time, walk, frame))
+			return r->met_runtime = true;
+	return false;
+}
+
+bool runtimes_need_haste(const char *path)
+{
+	for (enum runtime_id id = 0; id < RUNTIME_COUNT; id++)
+		if (table[id]->is_read_later && table[id]->is_read_later(path))
+			return true;
+	return false;
+}
+
+void runtimes_begin_sample(struct runtimes *r, const struct thread *thread, uint64_t time)
+{
+	r->process = thread ? thread->process : NULL;
+	r->time = time;
+	r->met_runtime = false;
+}
+
+struct runtimes *runtimes_create(struct symbolizer *symbolizer, struct unwinder *unwinder,
+				 int clock, note_fn *note)
 {
 	struct runtimes *r = NEW(struct runtimes);
-	r->services = (struct runtime_services){ symbolizer_runtime_names(symbolizer), symbolizer };
+	r->services = (struct runtime_services){ symbolizer_runtime_names(symbolizer), symbolizer,
+						 clock, note };
 	r->unwinder = unwinder;
+	unwinder_set_generated_code(unwinder, (struct generated_code){ step, r });
 	for (enum runtime_id id = 0; id < RUNTIME_COUNT; id++)
-		r->states[id] = table[id] ? table[id]->create(&r->services) : NULL;
+		r->states[id] = table[id]->create(&r->services);
 	return r;
 }
 
@@ -34,8 +69,7 @@ void runtimes_destroy(struct runtimes *r)
 	if (!r)
 		return;
 	for (enum runtime_id id = 0; id < RUNTIME_COUNT; id++)
-		if (table[id])
-			table[id]->destroy(r->states[id]);
+		table[id]->destroy(r->states[id]);
 	buffer_deinit(&r->message);
 	buffer_deinit(&r->chain);
 	vector_deinit(&r->sample.frames);
@@ -47,7 +81,7 @@ void runtimes_take_message(struct runtimes *r, struct span message, uint64_t tim
 	struct cursor c = cursor_of(message.data, message.size, HOST_BIG_ENDIAN);
 	struct runtime_message head = { .runtime = cursor_u32(&c) };
 	head.is_of_sample = cursor_u32(&c);
-	if (c.overrun || head.runtime >= RUNTIME_COUNT || !table[head.runtime])
+	if (c.overrun || head.runtime >= RUNTIME_COUNT || !table[head.runtime]->take_message)
 		return;
 	if (!head.is_of_sample) {
 		table[head.runtime]->take_message(r->states[head.runtime],
@@ -78,6 +112,19 @@ static void split_chain(struct runtimes *r, struct span chain)
 	}
 }
 
+/** Readers take the ip for the leaf. */
+static void take_leaf_as_ip(struct decoded_record *d)
+{
+	struct cursor chain =
+		cursor_of(d->record.chain.data, d->record.chain.size, HOST_BIG_ENDIAN);
+	bool starts_in_user = cursor_u64(&chain) == PERF_CONTEXT_USER;
+	uint64_t leaf = cursor_u64(&chain);
+	if (starts_in_user && record_cpumode(&d->record) == PERF_RECORD_MISC_USER &&
+	    runtime_of_address(leaf) < RUNTIME_COUNT)
+		d->fields.ip = leaf;
+	decoded_record_set_key(d);
+}
+
 static void join_chain(struct runtimes *r, struct decoded_record *d)
 {
 	const user_frames *frames = &r->sample.frames;
@@ -86,17 +133,15 @@ static void join_chain(struct runtimes *r, struct decoded_record *d)
 			buffer_add_u64(&r->chain, PERF_CONTEXT_USER, HOST_BIG_ENDIAN);
 		buffer_add_u64(&r->chain, frame->word, HOST_BIG_ENDIAN);
 	}
-	// Readers take the ip for the leaf.
-	if (record_cpumode(&d->record) == PERF_RECORD_MISC_USER && frames->count &&
-	    runtime_of_address(frames->items[0].word) < RUNTIME_COUNT)
-		d->fields.ip = frames->items[0].word;
 	d->record.chain = buffer_span(&r->chain);
 	d->record.chain_end = r->sample.end;
-	decoded_record_set_key(d);
+	take_leaf_as_ip(d);
 }
 
 bool runtimes_add_frames(struct runtimes *r, const struct thread *thread, struct decoded_record *d)
 {
+	if (r->met_runtime)
+		take_leaf_as_ip(d);
 	if (likely(!r->message.size))
 		return false;
 	r->sample.thread = thread;

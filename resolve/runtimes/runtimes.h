@@ -9,16 +9,23 @@
 #include "resolve/unwind/unwinder.h"
 
 /** Both must outlive the result. The symbolizer learns the names of the frames. */
-struct runtimes *runtimes_create(struct symbolizer *symbolizer, struct unwinder *unwinder);
+struct runtimes *runtimes_create(struct symbolizer *symbolizer, struct unwinder *unwinder,
+				 int clock, note_fn *note);
 void runtimes_destroy(struct runtimes *runtimes);
 
 /** Takes a struct runtime_message with its data. One that is of a sample serves the next, if that
  * has its time. */
 void runtimes_take_message(struct runtimes *runtimes, struct span message, uint64_t time);
 
+/** Whether samples of a process that maps the file should be unwound as soon as can be. */
+bool runtimes_need_haste(const char *path);
+
+/** Call it for each sample before it is unwound. `thread` may be NULL. */
+void runtimes_begin_sample(struct runtimes *runtimes, const struct thread *thread, uint64_t time);
+
 /**
  * Call it for each sample, just after it was unwound. Returns whether it changed the chain, which
- * then lasts until the next call, and with it perhaps `fields.ip`. `thread` may be NULL.
+ * then lasts until the next call. Either way it may change `fields.ip`. `thread` may be NULL.
  */
 bool runtimes_add_frames(struct runtimes *runtimes, const struct thread *thread,
 			 struct decoded_record *sample);

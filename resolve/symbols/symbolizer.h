@@ -12,6 +12,9 @@
 #include "resolve/binaries/binary.h"
 #include "resolve/symbols/source_detail.h"
 
+/** Tells the user a line. */
+typedef void note_fn(const char *format, ...) PRINTF(1);
+
 /** `stored` may be NULL. All must outlive the symbolizer, and so must the binaries. */
 struct symbolizer *symbolizer_create(const struct trace_info *info, const struct name_store *stored,
 				     const struct binary_search *search, enum source_detail detail);

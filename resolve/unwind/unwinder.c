@@ -17,6 +17,7 @@ struct unwinder {
 	uint64_t words[MAX_CHAIN_WORDS]; // little-endian
 	uint64_t stack_pointers[MAX_CHAIN_WORDS];
 	struct rule_cache rules;
+	struct generated_code generated; // or zeros
 };
 
 struct unwinder *unwinder_create(const struct trace_info *info)
@@ -39,6 +40,11 @@ void unwinder_destroy(struct unwinder *unwinder)
 		return;
 	rule_cache_deinit(&unwinder->rules);
 	free(unwinder);
+}
+
+void unwinder_set_generated_code(struct unwinder *unwinder, struct generated_code code)
+{
+	unwinder->generated = code;
 }
 
 static const struct architecture *widest_of_host(void)
@@ -91,7 +97,19 @@ static bool is_entered_by_return(const struct rule *rule)
 	return rule->is_synthetic || rule->is_signal_frame;
 }
 
-static enum chain_end step(struct walk *walk, const struct rule *rule)
+static enum chain_end step_without_rule(struct unwinder *unwinder, struct walk *walk,
+					const struct rule *rule)
+{
+	const struct generated_code *code = &unwinder->generated;
+	struct generated_frame frame;
+	if (!code->step || !code->step(code->context, walk, &frame))
+		return step_without_table(walk, rule);
+	store_u64(&unwinder->words[unwinder->count - 1], frame.word, false);
+	walk->met_runtime = true;
+	return frame.end;
+}
+
+static enum chain_end step(struct unwinder *unwinder, struct walk *walk, const struct rule *rule)
 {
 	if (unlikely(rule->is_synthetic))
 		return CHAIN_ROOT;
@@ -105,7 +123,7 @@ static enum chain_end step(struct walk *walk, const struct rule *rule)
 	case RULE_UNMAPPED:
 		return CHAIN_UNMAPPED;
 	default:
-		return step_without_table(walk, rule);
+		return step_without_rule(unwinder, walk, rule);
 	}
 }
 
@@ -139,7 +157,7 @@ static enum chain_end walk_copy(struct unwinder *unwinder, struct walk *walk,
 		unwinder->stack_pointers[unwinder->count - 1] =
 			walk->registers.values[walk->arch->sp];
 		prefetch_stack(walk, &fetched);
-		if ((end = step(walk, rule)) == STEPPED) {
+		if ((end = step(unwinder, walk, rule)) == STEPPED) {
 			walk->interrupted = rule->is_signal_frame;
 			rule = walk_rule(walk, walk_pc(walk), !walk->interrupted);
 			if (unlikely(walk->guessed) && !count_before_guess)
@@ -274,7 +292,7 @@ static enum chain_end add_user_part(struct unwinder *unwinder, struct walk *walk
 	bool has_fp = registers_have(&walk->registers, arch->fp);
 	uint64_t first_fp = has_fp ? walk->registers.values[arch->fp] : 0;
 	enum chain_end end = walk_copy(unwinder, walk, rule);
-	if ((end == CHAIN_COPY_ENDED || end == CHAIN_NO_RULE) && has_fp)
+	if ((end == CHAIN_COPY_ENDED || end == CHAIN_NO_RULE) && has_fp && !walk->met_runtime)
 		return join_kernel_chain(unwinder, walk, first_fp, kernel_chain, end);
 	if (in_kernel && in_exec &&
 	    (end == CHAIN_UNMAPPED || end == CHAIN_BAD_RULE || end == CHAIN_PAGE_ABSENT)) {

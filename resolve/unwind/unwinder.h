@@ -51,6 +51,16 @@ void unwinder_unwind(struct unwinder *unwinder, const struct address_space *spac
 const uint64_t *unwinder_stack_pointers(const struct unwinder *unwinder, struct span chain);
 
 struct walk;
+struct generated_frame;
+
+/** Is asked first about code that has no unwind table. */
+struct generated_code {
+	/** Returns false, and leaves the walk alone, if the code is not its own. */
+	bool (*step)(void *context, struct walk *walk, struct generated_frame *frame);
+	void *context;
+};
+
+void unwinder_set_generated_code(struct unwinder *unwinder, struct generated_code code);
 
 /** Leaves the walk without an architecture if the sample has no registers that we know. */
 void unwinder_start_walk(struct unwinder *unwinder, struct walk *walk,

@@ -21,6 +21,13 @@ struct walk {
 	struct registers registers; // of the present frame
 	bool interrupted;	    // its program counter is exact, and not a return address
 	bool guessed;		    // the last step stands only if the walk reaches a root
+	bool met_runtime;	    // it has been in code that a runtime explained
+};
+
+/** What a runtime makes of a frame in code that it generated. */
+struct generated_frame {
+	enum chain_end end; // or STEPPED, with the walk at the caller
+	uint64_t word;	    // takes the place of the frame's address in the chain
 };
 
 static inline uint64_t walk_pc(const struct walk *walk)
