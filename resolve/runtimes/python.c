@@ -7,9 +7,7 @@
 
 _Static_assert((int)PYTHON_RUNTIME_ID == RUNTIME_PYTHON, "BPF programs cannot include the enum");
 
-enum {
-	NOWHERE = -1
-};
+#define NOWHERE SIZE_MAX
 
 struct code {
 	const char *name, *file;
@@ -19,9 +17,9 @@ struct code {
 
 /** The Python frames of one call of the evaluation loop. */
 struct loop_call {
-	size_t first, end; // among `words`
-	uint64_t entry;	   // as in struct python_frame
-	ptrdiff_t native;  // the index of its native frame, or NOWHERE
+	size_t end;	// among `words`; it starts where the call before it ends
+	uint64_t entry; // as in struct python_frame
+	size_t native;	// the index of its native frame, or NOWHERE
 };
 
 struct python {
@@ -112,8 +110,7 @@ static void take_code(void *state, struct span message)
 	*id = python->codes.count;
 }
 
-/** Returns its word for a chain, or 0 for a helper of the interpreter's, which tracebacks hide too.
- */
+/** Returns its word for a chain, or 0 for the interpreter's own shims, which tracebacks hide. */
 static uint64_t name_frame(struct python *python, const struct python_frame *frame)
 {
 	uint32_t site_id = hash_map_get(&python->site_ids, frame->code_key, frame->position);
@@ -144,21 +141,20 @@ static bool read_calls(struct python *python, struct span message)
 	uint32_t count = cursor_u32(&c);
 	bool is_cut = cursor_u32(&c);
 	python->words.count = python->calls.count = 0;
-	for (size_t first = 0; count-- && c.left >= sizeof(struct python_frame);) {
+	while (count-- && c.left >= sizeof(struct python_frame)) {
 		struct python_frame frame;
 		memcpy(&frame, cursor_span(&c, 1, sizeof(frame)).data, sizeof(frame));
 		uint64_t word = name_frame(python, &frame);
 		if (word)
 			vector_push(&python->words, word);
-		if (!frame.entry && count)
-			continue;
-		vector_push(&python->calls,
-			    (struct loop_call){ first, python->words.count, frame.entry, NOWHERE });
-		first = python->words.count;
+		if (frame.entry || !count)
+			vector_push(&python->calls, (struct loop_call){ python->words.count,
+									frame.entry, NOWHERE });
 	}
 	return is_cut;
 }
 
+/** From 3.11 a call's entry lies in the native frame that runs it. */
 static void place_by_address(struct python *python, const user_frames *native)
 {
 	size_t from = 0;
@@ -191,8 +187,9 @@ static bool is_loop(struct python *python, const struct process *process,
 }
 
 /**
- * The innermost loop may not have its frame yet, or any more. If the numbers differ otherwise, as
- * when a stripped loop was in its cold part, only the outermost is sure.
+ * Before 3.11 each call is paired with a native frame of the loop, by counting. The innermost loop
+ * may not have its Python frame yet, or any more. If there are too few loops, as when a stripped
+ * one was in its cold part, all the calls go between the first and the last.
  */
 static void place_by_name(struct python *python, const struct runtime_sample *sample, bool is_cut)
 {
@@ -203,6 +200,7 @@ static void place_by_name(struct python *python, const struct runtime_sample *sa
 	size_t loops = python->loops.count, calls = python->calls.count;
 	bool has_roots = !is_cut && !chain_is_truncated(sample->end);
 	if (has_roots && loops && loops < calls) {
+		python->calls.items[0].native = loops > 1 ? python->loops.items[0] : NOWHERE;
 		vector_last(&python->calls)->native = *vector_last(&python->loops);
 		return;
 	}
@@ -211,40 +209,70 @@ static void place_by_name(struct python *python, const struct runtime_sample *sa
 		python->calls.items[i].native = python->loops.items[idle + i];
 }
 
-static void add_call(struct python *python, const struct loop_call *call)
+/** A call that was cut has lost its entry. It runs in the first loop beyond the other calls. */
+static void place_cut_call(struct python *python, const struct runtime_sample *sample)
 {
-	for (size_t i = call->first; i < call->end; i++)
-		vector_push(&python->merged, (struct user_frame){ python->words.items[i] });
+	size_t from = 0;
+	vector_for_each(call, &python->calls)
+		from = call->native == NOWHERE ? from : call->native + 1;
+	for (size_t i = from; i < sample->frames.count; i++)
+		if (is_loop(python, sample->thread->process, &sample->frames.items[i])) {
+			vector_last(&python->calls)->native = i;
+			return;
+		}
+}
+
+/** Each of these two adds the frames from `*next` up to `end`, and moves `*next` there. */
+static void add_native(struct python *python, const user_frames *native, size_t *next, size_t end)
+{
+	for (; *next < end; ++*next)
+		vector_push(&python->merged, native->items[*next]);
+}
+
+static void add_words(struct python *python, size_t *next, size_t end)
+{
+	for (; *next < end; ++*next)
+		vector_push(&python->merged, (struct user_frame){ python->words.items[*next] });
 }
 
 /**
- * A call that has no place goes just inside the next that has, and the native frames between them
- * are left out, as their order is unknown. Those that are left over lie beyond a native stack that
- * was cut. Returns how many native frames were passed.
+ * Puts each call's frames in the place of its native frame. Leaf first:
+ *
+ *     native   crc32  LOOP   sort  LOOP           main
+ *     calls           [key]        [run <module>]
+ *     merged   crc32  key    sort  run <module>   main
+ *
+ * Where a call without a place lies between two that have one, the native frames between those are
+ * left out, as their order is unknown.
  */
-static size_t merge(struct python *python, const user_frames *native, bool has_root)
+static void merge(struct python *python, struct runtime_sample *sample, bool is_cut)
 {
-	size_t next = 0;
-	const struct loop_call *unplaced = python->calls.items;
+	const user_frames *native = &sample->frames;
+	size_t next_native = 0, next_word = 0;
+	bool has_unplaced = false;
 	python->merged.count = 0;
 	vector_for_each(call, &python->calls) {
-		if (call->native == NOWHERE)
-			continue;
-		size_t end = unplaced == call ? (size_t)call->native : next ?: python->loops.count ? python->loops.items[0] : (size_t)call->native;
-		for (; next < end; next++)
-			vector_push(&python->merged, native->items[next]);
-		for (; unplaced <= call; unplaced++)
-			add_call(python, unplaced);
-		next = call->native + 1;
+		if (call->native != NOWHERE) {
+			if (!has_unplaced || !next_native)
+				add_native(python, native, &next_native, call->native);
+			add_words(python, &next_word, call->end);
+			next_native = call->native + 1;
+		}
+		has_unplaced = call->native == NOWHERE;
 	}
-	const struct loop_call *end = python->calls.items + python->calls.count;
-	if (unplaced == end)
-		return next;
-	for (; !has_root && next < native->count; next++)
-		vector_push(&python->merged, native->items[next]);
-	for (; (!has_root || next) && unplaced < end; unplaced++)
-		add_call(python, unplaced);
-	return next;
+	if (has_unplaced &&
+	    chain_is_truncated(sample->end)) // they lie beyond the native stack's end
+		add_native(python, native, &next_native, native->count);
+	if (!next_native) // the two stacks have nothing in common
+		return;
+	add_words(python, &next_word, python->words.count);
+	if (is_cut)
+		sample->end = CHAIN_TOO_DEEP;
+	else
+		add_native(python, native, &next_native, native->count);
+	user_frames spare = sample->frames;
+	sample->frames = python->merged;
+	python->merged = spare;
 }
 
 static void add_frames(void *state, struct runtime_sample *sample)
@@ -253,31 +281,13 @@ static void add_frames(void *state, struct runtime_sample *sample)
 	bool is_cut = read_calls(python, sample->message);
 	if (!python->calls.count)
 		return;
-	python->loops.count = 0;
 	if (python->calls.items[0].entry == PYTHON_ENTRY_SOMEWHERE)
 		place_by_name(python, sample, is_cut);
 	else
 		place_by_address(python, &sample->frames);
-
-	// The outer part of a Python stack that was cut has no entry, and runs in the next loop
-	// outwards.
-	struct loop_call *outermost = vector_last(&python->calls);
-	if (is_cut && !outermost->entry) {
-		size_t i = outermost > python->calls.items ? outermost[-1].native + 1 : 0;
-		while (i < sample->frames.count &&
-		       !is_loop(python, sample->thread->process, &sample->frames.items[i]))
-			i++;
-		outermost->native = i < sample->frames.count ? (ptrdiff_t)i : NOWHERE;
-	}
-	size_t passed = merge(python, &sample->frames, !chain_is_truncated(sample->end));
-	if (is_cut && passed)
-		sample->end = CHAIN_TOO_DEEP;
-	else
-		for (; passed < sample->frames.count; passed++)
-			vector_push(&python->merged, sample->frames.items[passed]);
-	user_frames native = sample->frames;
-	sample->frames = python->merged;
-	python->merged = native;
+	if (is_cut && !vector_last(&python->calls)->entry)
+		place_cut_call(python, sample);
+	merge(python, sample, is_cut);
 }
 
 const struct runtime python_runtime = { create, destroy, take_code, add_frames };
