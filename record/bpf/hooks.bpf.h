@@ -84,6 +84,11 @@ __noinline int send_python_piece(void)
 						     : COPY_LOST;
 }
 
+__noinline int send_python_run(void)
+{
+	return SEND_PIECES(PIECES_IN_A_RUN, send_python_piece());
+}
+
 static __always_inline __u16 read_chain(void *context, __u64 *frames, __u64 flags)
 {
 	long size = bpf_get_stack(context, frames, MOST_CHAIN_FRAMES * sizeof(*frames), flags);
@@ -101,8 +106,8 @@ static __always_inline void send_departure(void *context, struct task_struct *ta
 	d->abi = read_registers(regs, d->registers);
 	copier->head.kind = MESSAGE_STACK_PIECE;
 	bool has_top = copier_start(copier, task, stack_pointer_in(regs));
-	if (!SEND_PIECES(MOST_PIECES, send_piece()) ||
-	    (python_start(OF_HOOKS) && !SEND_PIECES(MOST_PYTHON_PIECES, send_python_piece())))
+	if (SEND_PIECES(MOST_PIECES, send_piece()) == COPY_LOST ||
+	    (python_start(OF_HOOKS) && SEND_PIECES(MOST_RUNS, send_python_run()) == COPY_LOST))
 		return;
 	// Unwinding the kernel is most of our cost, and a thread that was preempted waits for
 	// nothing there.

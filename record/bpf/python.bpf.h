@@ -17,7 +17,10 @@ enum {
 	REMEMBERED_CODES = 1 << 15,
 	REMEMBERED_THREADS = 1 << 12,
 	STEPS_FOR_A_PIECE = 32,
-	MOST_PYTHON_PIECES = 400, // each describes a code object, or takes so many steps
+	// A piece describes a code object, or takes so many steps. Older verifiers follow every
+	// turn of a loop, but a global function only once, so pieces are sent in runs.
+	PIECES_IN_A_RUN = 20,
+	MOST_RUNS = 20,
 };
 
 /* xrec fills it. A lookup takes no lock, which an NMI could find held. */

@@ -47,6 +47,11 @@ __noinline int output_python_piece(struct bpf_perf_event_data *context)
 							 : COPY_LOST;
 }
 
+__noinline int output_python_run(struct bpf_perf_event_data *context)
+{
+	return SEND_PIECES(PIECES_IN_A_RUN, output_python_piece(context));
+}
+
 static __always_inline bool output_stack(struct bpf_perf_event_data *context,
 					 struct task_struct *task)
 {
@@ -54,9 +59,9 @@ static __always_inline bool output_stack(struct bpf_perf_event_data *context,
 	if (!copier || task->flags & PF_KTHREAD)
 		return true;
 	copier_start(copier, task, sampled_stack_pointer(context, task));
-	return SEND_PIECES(MOST_PIECES, output_piece(context)) &&
+	return SEND_PIECES(MOST_PIECES, output_piece(context)) != COPY_LOST &&
 	       (!python_start(OF_SAMPLES) ||
-		SEND_PIECES(MOST_PYTHON_PIECES, output_python_piece(context)));
+		SEND_PIECES(MOST_RUNS, output_python_run(context)) != COPY_LOST);
 }
 
 SEC("perf_event")

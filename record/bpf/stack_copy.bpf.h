@@ -114,11 +114,11 @@ static __always_inline enum copy_state copier_state(const struct stack_copier *c
 	return copier->next < copier->total ? COPY_GOES_ON : COPY_DONE;
 }
 
-/** Repeats a call that sends one piece and returns a copy_state. False if a piece was lost. */
+/** Repeats a call that returns a copy_state while that is COPY_GOES_ON, and gives the last. */
 #define SEND_PIECES(most, call)                                               \
 	({                                                                    \
 		int state_ = COPY_GOES_ON;                                    \
 		for (int i_ = 0; i_ < (most) && state_ == COPY_GOES_ON; i_++) \
 			state_ = (call);                                      \
-		state_ != COPY_LOST;                                          \
+		state_;                                                       \
 	})
