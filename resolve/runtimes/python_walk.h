@@ -39,7 +39,26 @@ struct python_walk {
 	__u64 interpreter, thread;
 	__u64 cframe, frame;
 	__u64 code, code_key; // of the frame that was read last
+	// In 3.11 and 3.12 a call from C links its _PyCFrame before filling it in, so the innermost
+	// one may hold whatever was on the stack. It is in doubt until its frames have led to its
+	// entry.
+	bool is_in_doubt;
 };
+
+PYTHON_INLINE __u64 python_outer_cframe(python_memory memory, const struct python_layout *layout,
+					const struct python_walk *walk)
+{
+	return python_word(memory, walk->cframe + layout->previous_cframe);
+}
+
+/** Goes on with the caller of a call that turned out not to have started. */
+PYTHON_INLINE void python_skip_call(python_memory memory, const struct python_layout *layout,
+				    struct python_walk *walk)
+{
+	walk->cframe = python_outer_cframe(memory, layout, walk);
+	walk->frame = python_word(memory, walk->cframe + layout->cframe_frame);
+	walk->is_in_doubt = false;
+}
 
 /** Starts at the frames of `walk->thread`, if it is the state of that thread and has any. */
 PYTHON_INLINE bool python_try_thread(python_memory memory, const struct python_layout *layout,
@@ -49,8 +68,10 @@ PYTHON_INLINE bool python_try_thread(python_memory memory, const struct python_l
 	    PYTHON_LARGEST_PTHREAD)
 		return false;
 	walk->cframe = walk->frame = python_word(memory, walk->thread + layout->thread_frame);
-	if (layout->has_cframes)
-		walk->frame = python_word(memory, walk->cframe + layout->cframe_frame);
+	walk->is_in_doubt = layout->has_cframes;
+	if (layout->has_cframes &&
+	    !(walk->frame = python_word(memory, walk->cframe + layout->cframe_frame)))
+		python_skip_call(memory, layout, walk);
 	return walk->frame;
 }
 
@@ -150,8 +171,7 @@ PYTHON_INLINE __s64 python_position(python_memory memory, const struct python_la
 	return python_word(memory, frame + layout->frame_position) - first;
 }
 
-/** Adds `walk->frame`, unless it only marks a call from C, and moves to its caller or to 0. */
-PYTHON_INLINE void python_take_frame(python_memory memory, const struct python_process *process,
+PYTHON_INLINE void python_read_frame(python_memory memory, const struct python_process *process,
 				     struct python_walk *walk, struct python_stack *stack)
 {
 	const struct python_layout *layout = &process->layout;
@@ -159,6 +179,13 @@ PYTHON_INLINE void python_take_frame(python_memory memory, const struct python_p
 	walk->frame = python_word(memory, frame + layout->previous_frame);
 	if (layout->frame_owner &&
 	    python_number(memory, frame + layout->frame_owner, 1) >= PYTHON_OWNED_BY_C) {
+		if (walk->is_in_doubt &&
+		    walk->frame != python_word(memory, python_outer_cframe(memory, layout, walk) +
+							       layout->cframe_frame)) {
+			walk->frame = 0;
+			return;
+		}
+		walk->is_in_doubt = false;
 		__u64 last = count - 1;
 		python_keep(last);
 		if (last < PYTHON_MOST_FRAMES && !stack->frames[last].entry)
@@ -183,9 +210,24 @@ PYTHON_INLINE void python_take_frame(python_memory memory, const struct python_p
 	taken->entry = layout->code_instructions ? 0 : PYTHON_ENTRY_SOMEWHERE;
 	if (layout->is_entry && python_number(memory, frame + layout->is_entry, 1)) {
 		taken->entry = walk->cframe;
-		walk->cframe = python_word(memory, walk->cframe + layout->previous_cframe);
+		walk->cframe = python_outer_cframe(memory, layout, walk);
+		walk->is_in_doubt = false;
 	}
 	stack->count++;
+}
+
+/**
+ * Adds `walk->frame`, unless it only marks a call from C, and moves to its caller or to 0. It takes
+ * back the frames of a call that proves not to have started.
+ */
+PYTHON_INLINE void python_take_frame(python_memory memory, const struct python_process *process,
+				     struct python_walk *walk, struct python_stack *stack)
+{
+	python_read_frame(memory, process, walk, stack);
+	if (walk->is_in_doubt && !walk->frame && stack->count < PYTHON_MOST_FRAMES) {
+		stack->count = stack->is_cut = 0;
+		python_skip_call(memory, &process->layout, walk);
+	}
 }
 
 /** Returns the bytes copied: all, or those that fit if `may_cut`, or none. */

@@ -63,6 +63,17 @@ while time.process_time() < 0.5: by_crc(); by_adler()'
 	same "$(share ';by_crc;.*adler32|;by_adler;.*crc32')" 0
 }
 
+@test "a call from C that is only starting does not show what an earlier one left on the stack" {
+	xrec -F 4000 -o t.xtr -- "$PYTHON" -c '
+import time
+def key(item): return item
+def choose(): return max(range(9), key=key)
+while time.process_time() < 0.5:
+    for _ in range(300): choose()'
+	between 1 "$(share ';<module>;(.*;)?choose;(.*;)?key[; ]')" 90
+	same "$(share ';key;(.*;)?(key|choose)[; ]|truncated.*;key[; ]')" 0
+}
+
 @test "a wait has them" {
 	needs_bpf
 	xrec --sampler bpf --off-cpu -o t.xtr -- "$PYTHON" "$SCRIPT" nap
