@@ -17,7 +17,7 @@ ask() {
 }
 
 folded() {
-	xconv t.xtr --no-inline --to folded -o - "$@" 2>/dev/null
+	xconv t.xtr --no-inline --to folded -o - 2>/dev/null
 }
 
 # share PATTERN: the percentage of samples whose folded stack matches.
