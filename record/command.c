@@ -72,8 +72,9 @@ struct error *command_release(struct command *command)
 bool command_has_ended(const struct command *command)
 {
 	siginfo_t info = { 0 };
-	return !command->pid ||
-	       (!waitid(P_PID, command->pid, &info, WEXITED | WNOHANG | WNOWAIT) && info.si_pid);
+	// The stops of a command that another of our threads traces are reported unasked.
+	return !command->pid || (!waitid(P_PID, command->pid, &info, WEXITED | WNOHANG | WNOWAIT) &&
+				 info.si_pid && info.si_code != CLD_TRAPPED);
 }
 
 bool command_runs(struct command *command)

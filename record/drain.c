@@ -45,6 +45,19 @@ static void add_synthesized(struct drain *drain)
 	synthesized->size = 0;
 }
 
+void drain_add_sleeper(struct drain *drain, struct span sample, int32_t pid, int32_t tid)
+{
+	struct record record;
+	record_parse(drain->events, sample.data, sample.size, &record);
+	// Records of the same time keep their order.
+	add_synthesized(drain);
+	uint64_t ran_ns = proc_cpu_time_ns(tid);
+	struct span frames = interpreters_read_sleeper(drain->interpreters, pid, tid, drain->batch);
+	if (frames.size && proc_cpu_time_ns(tid) == ran_ns)
+		batch_add_runtime_message(drain->batch, frames, record.time, true);
+	batch_add(drain->batch, &record, true);
+}
+
 static void add_loss(struct drain *drain, const struct record_ring *ring, uint64_t id,
 		     uint64_t count)
 {
@@ -109,6 +122,8 @@ static bool is_bpf_output(const struct record_ring *ring, struct span bytes)
 
 static void add_record(struct drain *drain, const struct record_ring *ring, struct record *record)
 {
+	if (drain->tracer && stop_samples_replace(tracer_samples(drain->tracer), record))
+		return;
 	enum bpf_job job = drain->plan->bpf && record->event
 				   ? drain->plan->events.items[record->event->index].bpf_job
 				   : JOB_NONE;
@@ -194,10 +209,24 @@ bool drain_side_band(struct drain *drain)
 	return drain->batch->bytes.size > before;
 }
 
+static void pass_on_stops(struct drain *drain)
+{
+	uint64_t dropped;
+	struct batch *batch =
+		stop_samples_exchange(tracer_samples(drain->tracer),
+				      worker_take_batch(drain->worker), drain->dropping, &dropped);
+	batch->complete_until = drain->complete_until;
+	worker_submit(drain->worker, batch);
+	if (dropped)
+		add_loss(drain, drain->rings->items, 0, dropped);
+}
+
 static void pass_on(struct drain *drain, uint64_t complete_until)
 {
+	if (drain->tracer)
+		pass_on_stops(drain);
 	add_synthesized(drain);
-	drain->batch->complete_until = complete_until;
+	drain->batch->complete_until = drain->complete_until = complete_until;
 	worker_submit(drain->worker, drain->batch);
 	drain->batch = worker_take_batch(drain->worker);
 }
@@ -271,7 +300,8 @@ void drain_start(struct drain *drain)
 		(struct record_builder){ .out = &drain->synthesized, .events = drain->events };
 	drain->batch = NEW(struct batch);
 	drain->snapshot.plan = drain->spawners.plan = drain->plan;
-	drain->interpreters = interpreters_create(drain->plan, drain->binaries);
+	drain->interpreters = interpreters_create(drain->plan, drain->events, drain->binaries);
+	drain->tracer = interpreters_tracer(drain->interpreters);
 	drain->scratch = mem_alloc(LARGEST_RECORD);
 	// The description has no time, so it comes first, and the kernel's records override it.
 	drain_side_band(drain);

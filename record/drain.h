@@ -30,6 +30,8 @@ struct drain {
 	struct proc_snapshot snapshot;
 	struct spawners spawners;
 	struct interpreters *interpreters; // or NULL
+	struct tracer *tracer;		   // theirs, or NULL
+	uint64_t complete_until;	   // of the last batch
 	struct buffer synthesized;
 	uint8_t *scratch;
 	bool dropping;	     // samples
@@ -54,6 +56,9 @@ static inline bool drain_should_catch_up(const struct drain *drain)
 {
 	return drain->gap_time && !drain->overwhelmed;
 }
+
+/** Adds a synthesized sample of a sleeping thread, with its interpreter's frames if it has any. */
+void drain_add_sleeper(struct drain *drain, struct span sample, int32_t pid, int32_t tid);
 
 /** Takes everything and passes it on. */
 void drain_all(struct drain *drain);

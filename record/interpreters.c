@@ -3,6 +3,7 @@
 #include <bpf/bpf.h>
 #include <semaphore.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/queue.h"
@@ -16,10 +17,14 @@ enum {
 	EXEC_WAIT_US = 200,
 };
 
-/** Or without a binary, a request to post `settled`. */
-struct mapped_code {
+struct news {
+	enum {
+		CODE_WAS_MAPPED,
+		PROCESS_WAS_FORKED,
+		ALL_WAS_TOLD, // post `settled`
+	} kind;
+	int32_t pid, parent;
 	struct binary *binary;
-	int32_t pid;
 	uint64_t start, file_offset;
 };
 
@@ -32,6 +37,10 @@ struct examined_binary {
 struct interpreters {
 	const struct plan *plan;
 	struct binary_set *binaries;
+	bool has_bpf_reader;
+	struct python_processes known;
+	struct tracer *tracer;		      // or NULL
+	struct python_reader *sleeper_reader; // NULL until it is needed
 	struct queue queue;
 	pthread_t thread;
 	sem_t settled;
@@ -52,22 +61,32 @@ static const struct examined_binary *examine(struct interpreters *all, struct bi
 	return known;
 }
 
-static void tell_bpf(const struct plan *plan, int32_t pid, const struct python_process *process)
+static void tell_readers(struct interpreters *all, const struct python_program *program)
+{
+	python_processes_add(&all->known, program);
+	tracer_add(all->tracer, program->pid);
+	if (all->has_bpf_reader)
+		bpf_map_update_elem(
+			bpf_programs_map(all->plan->bpf, "python_processes"),
+			&(struct program_key){ program->start_code, program->start_stack },
+			&program->process, BPF_ANY);
+}
+
+static void take_process(struct interpreters *all, int32_t pid,
+			 const struct python_process *process)
 {
 	struct task_stat task;
 	for (int i = 0; i < EXEC_WAITS && proc_read_stat(pid, &task); i++, usleep(EXEC_WAIT_US))
 		if (task.start_code) {
-			bpf_map_update_elem(
-				bpf_programs_map(plan->bpf, "python_processes"),
-				&(struct program_key){ task.start_code, task.start_stack }, process,
-				BPF_ANY);
+			tell_readers(all, &(struct python_program){ pid, task.start_code,
+								    task.start_stack, *process });
 			return;
 		} else if (task.state != 'R' && task.state != 'D') {
 			return;
 		}
 }
 
-static void take_code(struct interpreters *all, const struct mapped_code *code)
+static void take_code(struct interpreters *all, const struct news *code)
 {
 	const struct examined_binary *known = examine(all, code->binary);
 	uint64_t bias;
@@ -77,29 +96,41 @@ static void take_code(struct interpreters *all, const struct mapped_code *code)
 	struct python_process process = known->process;
 	process.runtime += bias;
 	process.code_type += bias;
-	tell_bpf(all->plan, code->pid, &process);
+	take_process(all, code->pid, &process);
 }
 
 static void *work(void *argument)
 {
 	struct interpreters *all = argument;
-	for (struct mapped_code *code; (code = queue_pop(&all->queue)); free(code))
-		if (code->binary)
-			take_code(all, code);
-		else
+	for (struct news *news; (news = queue_pop(&all->queue)); free(news))
+		if (news->kind == CODE_WAS_MAPPED)
+			take_code(all, news);
+		else if (news->kind == ALL_WAS_TOLD)
 			sem_post(&all->settled);
+		else if (python_processes_fork(&all->known, news->parent, news->pid))
+			tracer_add(all->tracer, news->pid);
 	return NULL;
 }
 
-struct interpreters *interpreters_create(const struct plan *plan, struct binary_set *binaries)
+static void send_news(struct interpreters *all, struct news news)
 {
-	bool has_reader = false;
-	vector_for_each(event, &plan->events)
-		has_reader |= job_copies(event->bpf_job) || event->bpf_job == JOB_SWITCH;
-	if (!has_reader || plan->options->no_runtimes)
+	queue_push(&all->queue, mem_copy(&news, sizeof(news)));
+}
+
+struct interpreters *interpreters_create(const struct plan *plan, const struct event_list *events,
+					 struct binary_set *binaries)
+{
+	bool has_bpf_reader = false, has_stacks = false;
+	vector_for_each(event, &plan->events) {
+		has_bpf_reader |= job_copies(event->bpf_job) || event->bpf_job == JOB_SWITCH;
+		has_stacks |= event->wants_whole_stacks && plan->targets.scope != SCOPE_CPUS;
+	}
+	if (!(has_bpf_reader || has_stacks) || plan->options->no_runtimes)
 		return NULL;
 	struct interpreters *all = NEW(struct interpreters);
-	*all = (struct interpreters){ plan, binaries };
+	*all = (struct interpreters){ plan, binaries, has_bpf_reader };
+	python_processes_init(&all->known);
+	all->tracer = tracer_create(plan, events, &all->known);
 	queue_init(&all->queue, 0);
 	sem_init(&all->settled, 0, 0);
 	all->thread = thread_start("xrec-runtimes", work, all);
@@ -112,31 +143,57 @@ void interpreters_destroy(struct interpreters *all)
 		return;
 	queue_close(&all->queue);
 	pthread_join(all->thread, NULL);
+	tracer_destroy(all->tracer);
+	python_reader_destroy(all->sleeper_reader);
+	python_processes_deinit(&all->known);
 	queue_deinit(&all->queue);
 	sem_destroy(&all->settled);
 	vector_deinit(&all->examined);
 	free(all);
 }
 
+struct tracer *interpreters_tracer(const struct interpreters *all)
+{
+	return all ? all->tracer : NULL;
+}
+
+struct span interpreters_read_sleeper(struct interpreters *all, int32_t pid, int32_t tid,
+				      struct batch *batch)
+{
+	struct python_program program;
+	void *head;
+	size_t size;
+	// Only a stop would give its thread pointer, but glibc keeps this list in struct pthread.
+	if (!all || !python_processes_find(&all->known, pid, &program) ||
+	    syscall(SYS_get_robust_list, tid, &head, &size) || !head)
+		return (struct span){ 0 };
+	all->sleeper_reader = all->sleeper_reader ?: python_reader_create();
+	struct python_thread thread = { &program.process, tid, (uintptr_t)head };
+	return python_reader_read(all->sleeper_reader, &thread, batch);
+}
+
 void interpreters_take(struct interpreters *all, const struct record *record)
 {
+	struct task_record task;
+	if (all && all->tracer && record->type == RECORD_FORK &&
+	    record_decode_task(record, &task) && task.pid == task.tid)
+		send_news(all, (struct news){ PROCESS_WAS_FORKED, task.pid, task.parent_pid });
 	struct mmap_record mmap;
 	if (!all || record->type != RECORD_MMAP2 ||
 	    record_cpumode(record) != PERF_RECORD_MISC_USER || !record_decode_mmap(record, &mmap) ||
 	    !(mmap.prot & PROT_EXEC) || mmap_is_memory(&mmap))
 		return;
-	struct mapped_code code = { binary_set_add_mapped(all->binaries, &mmap,
-							  PERF_RECORD_MISC_USER),
-				    mmap.pid, mmap.start, mmap.file_offset };
-	if (code.binary && code.binary->kind == BINARY_FILE)
-		queue_push(&all->queue, mem_copy(&code, sizeof(code)));
+	struct binary *binary = binary_set_add_mapped(all->binaries, &mmap, PERF_RECORD_MISC_USER);
+	if (binary && binary->kind == BINARY_FILE)
+		send_news(all, (struct news){ CODE_WAS_MAPPED, mmap.pid, .binary = binary,
+					      mmap.start, mmap.file_offset });
 }
 
 void interpreters_settle(struct interpreters *all)
 {
 	if (!all)
 		return;
-	queue_push(&all->queue, NEW(struct mapped_code));
+	send_news(all, (struct news){ ALL_WAS_TOLD });
 	while (sem_wait(&all->settled))
 		continue;
 }

@@ -16,6 +16,7 @@ struct recording {
 	struct trace_info *info; // may be added to in the `opened` hook, and no later
 	// Records that a hook builds join the trace. The builder's time is now.
 	struct record_builder builder;
+	struct drain *drain;
 };
 
 struct mode {

@@ -67,7 +67,8 @@ static void raise_to_hard_limit(int resource)
 /** The state of the recording as modes see it, at this moment. */
 static struct recording recording_now(struct session *s)
 {
-	struct recording recording = { &s->plan, &s->counters, &s->info, s->drain.builder };
+	struct recording recording = { &s->plan, &s->counters, &s->info, s->drain.builder,
+				       &s->drain };
 	recording.builder.time = record_clock_now_ns(s->options->clock);
 	return recording;
 }
@@ -225,6 +226,8 @@ static struct error *start(struct session *s)
 					 .note = cli_note,
 					 .cancellation = { stop_requested, s } };
 	s->drain.worker = worker_start(&config, &s->plan, &s->counters.duplicates);
+	signals_defer_suspension(&s->signals, s->drain.tracer);
+	tracer_switch(s->drain.tracer, !s->paused);
 	if (!options->command.count && !options->duration_ns && isatty(STDERR_FILENO))
 		cli_note("recording; press Ctrl-C to stop");
 	return NULL;
@@ -234,6 +237,7 @@ static void set_paused(struct session *s, bool paused)
 {
 	s->resume_ns = NEVER;
 	counters_switch(&s->counters, &s->plan, COUNTERS_MEASURING, !paused);
+	tracer_switch(s->drain.tracer, !paused);
 	note_switch(s);
 	struct recording recording = recording_now(s);
 	cpu_time_switch(&s->cpu_time, !paused, &recording.builder);
@@ -242,11 +246,21 @@ static void set_paused(struct session *s, bool paused)
 	s->paused = paused;
 }
 
+/** A traced thread would wait at its next sample for as long as we are stopped. */
+static void suspend(struct session *s)
+{
+	tracer_switch(s->drain.tracer, false);
+	signals_suspend(&s->signals);
+	tracer_switch(s->drain.tracer, !s->paused);
+}
+
 static void obey_signals(struct session *s)
 {
 	for (enum signal_request request; (request = signals_next(&s->signals, &s->command));) {
 		if (request == REQUEST_STOP)
 			s->stopping = true;
+		else if (request == REQUEST_SUSPEND)
+			suspend(s);
 		else
 			set_paused(s, request == REQUEST_PAUSE);
 	}
@@ -293,6 +307,8 @@ static void record_until_stopped(struct session *s)
 static struct error *stop(struct session *s, struct archive_totals *totals)
 {
 	counters_switch(&s->counters, &s->plan, COUNTERS_ALL, false);
+	tracer_switch(s->drain.tracer, false);
+	signals_defer_suspension(&s->signals, false);
 	struct recording recording = recording_now(s);
 	modes_stopped(s->modes, &recording);
 	cpu_time_finish(&s->cpu_time, &s->counters, &s->command, &recording.builder);

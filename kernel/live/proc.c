@@ -34,13 +34,23 @@ void proc_list_threads(int32_t pid, id_list *tids)
 }
 
 /** The name that opens the file has its newlines escaped, so it cannot pose as a field. */
-int64_t proc_status_number(int32_t tid, const char *label)
+static uint64_t status_field(int32_t tid, const char *label, int base, uint64_t otherwise)
 {
 	AUTO_FREE char *status = file_read_text("/proc/%d/status", tid);
 	AUTO_FREE char *start = mem_printf("\n%s:\t", label);
 	const char *line = status ? strstr(status, start) : NULL;
-	return line ? strtoll(memrchr(line, '\t', strchrnul(line + 1, '\n') - line), NULL, 10)
-		    : NO_ID;
+	return line ? strtoull(memrchr(line, '\t', strchrnul(line + 1, '\n') - line), NULL, base)
+		    : otherwise;
+}
+
+int64_t proc_status_number(int32_t tid, const char *label)
+{
+	return status_field(tid, label, 10, NO_ID);
+}
+
+bool proc_status_has_signal(int32_t tid, const char *label, int signal)
+{
+	return status_field(tid, label, 16, 0) & BIT(signal - 1);
 }
 
 uint64_t proc_cpu_time_ns(int32_t tid)

@@ -154,12 +154,13 @@ static struct error *opened(void *state, struct recording *recording)
 	return NULL;
 }
 
-static void build_process(const struct record_builder *b, const struct event *stacks, int32_t pid)
+static void build_process(const struct recording *recording, const struct event *stacks,
+			  int32_t pid)
 {
 	AUTO_FREE id_list tids = { 0 };
 	proc_list_threads(pid, &tids);
 	vector_for_each(tid, &tids)
-		sleeper_build(b, stacks, pid, *tid);
+		sleeper_build(recording, stacks, pid, *tid);
 }
 
 /** Says what the threads are doing now. Of a whole machine's, most sleep to no one's interest. */
@@ -168,11 +169,11 @@ static void resumed(UNUSED void *state, struct recording *recording)
 	const struct event *stacks = trace_info_named_event(recording->info, PROPERTY_OFF_CPU);
 	const struct targets *targets = &recording->plan->targets;
 	if (targets->scope == SCOPE_COMMAND)
-		build_process(&recording->builder, stacks, targets->all.items[0].pid);
+		build_process(recording, stacks, targets->all.items[0].pid);
 	for (size_t i = 0; i < targets->whole_processes; i++)
-		build_process(&recording->builder, stacks, targets->processes.items[i]);
+		build_process(recording, stacks, targets->processes.items[i]);
 	vector_for_each(tid, &recording->plan->options->tids)
-		sleeper_build(&recording->builder, stacks, proc_process_of(*tid), *tid);
+		sleeper_build(recording, stacks, proc_process_of(*tid), *tid);
 }
 
 const struct mode off_cpu_mode = {

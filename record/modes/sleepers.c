@@ -1,9 +1,9 @@
 #include "record/modes/sleepers.h"
 
-#include <sys/uio.h>
-
 #include "base/file.h"
 #include "kernel/live/proc.h"
+#include "kernel/live/remote_memory.h"
+#include "record/drain.h"
 #include "resolve/unwind/architecture.h"
 #include "resolve/unwind/unwinder.h"
 
@@ -45,33 +45,33 @@ static void add_user_state(struct buffer *out, const struct event *event, int32_
 	size_t room = event_follows_frame_pointers(event)
 			      ? LARGEST_SURE_COPY
 			      : MIN(attr->sample_stack_user, LARGEST_SURE_COPY);
-	struct iovec ours = { buffer_reserve(out, sizeof(uint64_t) + room) + sizeof(uint64_t),
-			      room };
-	// NOLINTNEXTLINE(performance-no-int-to-ptr)
-	struct iovec theirs = { (void *)(uintptr_t)sp, room };
-	ssize_t copied = process_vm_readv(tid, &ours, 1, &theirs, 1, 0);
-	size_t size = copied > 0 ? copied & ~7 : 0;
+	uint8_t *copy = buffer_reserve(out, sizeof(uint64_t) + room) + sizeof(uint64_t);
+	size_t size = remote_read(tid, copy, room, sp) & ~7;
 	add_word(out, size);
 	out->size += size;
 	if (size)
 		add_word(out, size);
 }
 
-static void build_sample(const struct record_builder *b, const struct event *event, int32_t pid,
+static void build_sample(const struct recording *recording, const struct event *event, int32_t pid,
 			 int32_t tid)
 {
 	uint64_t sp, pc;
 	if (!event->ids.count || !read_registers(pid, tid, &sp, &pc))
 		return;
+	AUTO_BUFFER sample = { 0 };
+	struct record_builder builder = recording->builder, *b = &builder;
+	builder.out = &sample;
 	size_t start = record_build_sample(b, event, PERF_RECORD_MISC_USER, pc, pid, tid);
 	if (event_samples(event, PERF_SAMPLE_CALLCHAIN))
 		buffer_add(b->out, (uint64_t[]){ 2, PERF_CONTEXT_USER, pc }, 3 * sizeof(uint64_t));
 	if (event_samples(event, PERF_SAMPLE_STACK_USER))
 		add_user_state(b->out, event, tid, sp, pc);
 	record_build_finish(b, start, pid, tid);
+	drain_add_sleeper(recording->drain, buffer_span(&sample), pid, tid);
 }
 
-void sleeper_build(const struct record_builder *b, const struct event *event, int32_t pid,
+void sleeper_build(const struct recording *recording, const struct event *event, int32_t pid,
 		   int32_t tid)
 {
 	struct task_stat task;
@@ -79,6 +79,7 @@ void sleeper_build(const struct record_builder *b, const struct event *event, in
 		return;
 	bool asleep = task.state != 'R';
 	if (asleep)
-		build_sample(b, event, pid, tid);
-	record_build_switch(b, asleep ? PERF_RECORD_MISC_SWITCH_OUT : 0, pid, tid);
+		build_sample(recording, event, pid, tid);
+	record_build_switch(&recording->builder, asleep ? PERF_RECORD_MISC_SWITCH_OUT : 0, pid,
+			    tid);
 }

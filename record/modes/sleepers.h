@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "kernel/record_builder.h"
+#include "record/modes.h"
 
 /**
  * Adds a SWITCH that says whether the thread runs. For one that sleeps, a sample of `event`, which
@@ -13,5 +13,5 @@
  * first if we may read its stack. The thread is not disturbed, so its only known registers are the
  * stack pointer and the program counter: its stack ends at the first frame that needs another.
  */
-void sleeper_build(const struct record_builder *b, const struct event *event, int32_t pid,
+void sleeper_build(const struct recording *recording, const struct event *event, int32_t pid,
 		   int32_t tid);

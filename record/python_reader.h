@@ -1,0 +1,26 @@
+/**
+ * @file
+ * Reads from user space the frames of a CPython thread that stands still, as the messages that BPF
+ * would send. One thread uses a reader.
+ */
+#pragma once
+
+#include "record/batch.h"
+#include "resolve/runtimes/python_layout.h"
+
+struct python_thread {
+	const struct python_process *process;
+	int32_t tid;
+	uint64_t pointer; // its thread pointer, or another address in its struct pthread
+	uint64_t state;	  // where its thread state was last found, or 0
+};
+
+struct python_reader *python_reader_create(void);
+void python_reader_destroy(struct python_reader *reader);
+
+/**
+ * Returns the message for the thread's sample, which lasts until the next call, or is empty. The
+ * code objects that it has not met before are described to the batch.
+ */
+struct span python_reader_read(struct python_reader *reader, struct python_thread *thread,
+			       struct batch *batch);
