@@ -13,6 +13,7 @@ enum {
 	ABOVE_START_STACK = 64, // bytes, which the first frame may have popped
 	// Each stop takes the thread some tens of microseconds.
 	SHORTEST_PERIOD_NS = 100000,
+	PERIODS_IN_A_BEAT = 61,
 };
 
 /** 0 if stops cannot stand in for the event. */
@@ -44,6 +45,9 @@ bool stop_samples_init(struct stop_samples *s, const struct plan *plan,
 	if (!first)
 		return false;
 	s->period_ns = period_ns_of(plan, first);
+	// In step with our clock, the event's samples in the kernel could all fall on our stops.
+	if (first->attr.flags & ATTR_FREQ && !(first->attr.flags & ATTR_EXCLUDE_KERNEL))
+		s->period_ns += s->period_ns / PERIODS_IN_A_BEAT;
 	s->reader = python_reader_create();
 	s->batch = NEW(struct batch);
 	return true;
