@@ -1,11 +1,21 @@
 #include "record/python_reader.h"
 
-#include "kernel/live/remote_memory.h"
+#include <errno.h>
+
+#include "kernel/live/proc.h"
+#include "resolve/runtimes/remote_memory.h"
+
+typedef struct remote_memory *python_memory;
+
+static bool python_read(python_memory memory, void *to, size_t size, uint64_t address)
+{
+	remote_begin(memory);
+	remote_read(memory, address, to, size);
+	return !memory->failed;
+}
 
 #define PYTHON_INLINE static inline
-#define python_read remote_cache_read
 #define python_keep(variable) (void)(variable)
-typedef struct remote_cache *python_memory;
 
 #include "resolve/runtimes/python_walk.h"
 
@@ -15,19 +25,31 @@ enum {
 };
 
 struct python_reader {
-	struct remote_cache memory;
+	struct remote_memory memory; // whose time counts the walks, so that no page serves two
+	int32_t tid;
 	uint64_t described[REMEMBERED_CODES]; // keys; a newcomer takes the place of another
 	struct python_stack stack;
 	struct python_code code;
 };
 
+static int read_page(void *context, uint64_t address, uint8_t *bytes, uint64_t *time)
+{
+	const struct python_reader *reader = context;
+	*time = reader->memory.time;
+	return proc_read_memory(reader->tid, bytes, REMOTE_PAGE_SIZE, address) ? 0 : EFAULT;
+}
+
 struct python_reader *python_reader_create(void)
 {
-	return NEW(struct python_reader);
+	struct python_reader *reader = NEW(struct python_reader);
+	reader->memory.source = (struct remote_source){ read_page, reader };
+	return reader;
 }
 
 void python_reader_destroy(struct python_reader *reader)
 {
+	if (reader)
+		remote_memory_deinit(&reader->memory);
 	free(reader);
 }
 
@@ -65,7 +87,8 @@ struct span python_reader_read(struct python_reader *reader, struct python_threa
 			       struct batch *batch)
 {
 	struct python_walk walk;
-	remote_cache_start(&reader->memory, thread->tid);
+	reader->tid = thread->tid;
+	reader->memory.time++;
 	if (!find_thread(&reader->memory, thread, &walk))
 		return (struct span){ 0 };
 	struct python_stack *stack = &reader->stack;

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 
 #include "base/clock.h"
 #include "base/file.h"
@@ -51,6 +52,14 @@ int64_t proc_status_number(int32_t tid, const char *label)
 bool proc_status_has_signal(int32_t tid, const char *label, int signal)
 {
 	return status_field(tid, label, 16, 0) & BIT(signal - 1);
+}
+
+size_t proc_read_memory(int32_t tid, void *to, size_t size, uint64_t address)
+{
+	// NOLINTNEXTLINE(performance-no-int-to-ptr)
+	struct iovec ours = { to, size }, theirs = { (void *)(uintptr_t)address, size };
+	ssize_t copied = process_vm_readv(tid, &ours, 1, &theirs, 1, 0);
+	return copied > 0 ? copied : 0;
 }
 
 uint64_t proc_cpu_time_ns(int32_t tid)

@@ -32,6 +32,10 @@ struct task_stat {
 /** Returns false for a task that does not exist. */
 bool proc_read_stat(int32_t tid, struct task_stat *task);
 
+/** Returns how many bytes could be read, from the first on. It takes the right to trace the task.
+ */
+size_t proc_read_memory(int32_t tid, void *to, size_t size, uint64_t address);
+
 /** The CPU time that a thread has had, or 0 if the kernel does not tell. */
 uint64_t proc_cpu_time_ns(int32_t tid);
 

@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "kernel/live/proc.h"
-#include "kernel/live/remote_memory.h"
 #include "record/drain.h"
 #include "resolve/unwind/architecture.h"
 #include "resolve/unwind/unwinder.h"
@@ -46,7 +45,7 @@ static void add_user_state(struct buffer *out, const struct event *event, int32_
 			      ? LARGEST_SURE_COPY
 			      : MIN(attr->sample_stack_user, LARGEST_SURE_COPY);
 	uint8_t *copy = buffer_reserve(out, sizeof(uint64_t) + room) + sizeof(uint64_t);
-	size_t size = remote_read(tid, copy, room, sp) & ~7;
+	size_t size = proc_read_memory(tid, copy, room, sp) & ~7;
 	add_word(out, size);
 	out->size += size;
 	if (size)

@@ -8,7 +8,7 @@
 #include <sys/user.h>
 
 #include "base/file.h"
-#include "kernel/live/remote_memory.h"
+#include "kernel/live/proc.h"
 
 #if REGISTERS_ARE_KNOWN
 /** A 32-bit thread's set has another size. */
@@ -108,7 +108,7 @@ bool registers_find_interrupted(int32_t tid, struct system_call *call)
 	struct user_regs_struct r;
 	uint32_t last = 0;
 	if (!get(tid, &r) || (long)r.regs[0] != -EINTR ||
-	    !remote_read(tid, &last, sizeof(last), r.pc - sizeof(last)) || last != SVC ||
+	    !proc_read_memory(tid, &last, sizeof(last), r.pc - sizeof(last)) || last != SVC ||
 	    !set_call_number(tid, r.regs[8]))
 		return false;
 	AUTO_FREE char *text = file_read_text("/proc/%d/syscall", tid);

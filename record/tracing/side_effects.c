@@ -11,7 +11,6 @@
 #include "base/file.h"
 #include "kernel/live/proc.h"
 #include "kernel/live/record_clock.h"
-#include "kernel/live/remote_memory.h"
 #include "record/tracing/registers.h"
 
 bool side_effects_is_ignored(int32_t tid, int signal)
@@ -79,7 +78,7 @@ static uint64_t find_exec_path(int32_t pid)
 static bool leads_to(int32_t pid, uint64_t path_address, const struct stat *program)
 {
 	char path[PATH_MAX] = "";
-	remote_read(pid, path, sizeof(path) - 1, path_address);
+	proc_read_memory(pid, path, sizeof(path) - 1, path_address);
 	AUTO_FREE char *ours =
 		mem_printf("/proc/%d/%s/%s", pid, *path == '/' ? "root" : "cwd", path);
 	struct stat found;
@@ -98,7 +97,7 @@ void side_effects_repeat_exec(int32_t pid)
 	struct sampled_registers registers;
 	uint64_t path = find_exec_path(pid), count;
 	if (leads_to(pid, path, &program) && registers_sample(pid, &registers) &&
-	    remote_read(pid, &count, sizeof(count), registers.sp))
+	    proc_read_memory(pid, &count, sizeof(count), registers.sp))
 		registers_exec(pid, path, registers.sp + sizeof(count),
 			       registers.sp + (count + 2) * sizeof(count));
 }

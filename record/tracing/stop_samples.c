@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "kernel/live/record_clock.h"
-#include "kernel/live/remote_memory.h"
 #include "record/tracing/registers.h"
 
 #define FIELDS                                                                 \
@@ -122,7 +121,7 @@ static struct span copy_stack(struct stop_samples *s, const struct sampled_threa
 	if (size > LARGEST_WHOLE_STACK)
 		size = s->plan->events.items[s->replaced.items[0]].attr.sample_stack_user;
 	uint8_t *copy = buffer_reserve(&s->stack, size);
-	return (struct span){ copy, remote_read(thread->tid, copy, size, registers->sp) };
+	return (struct span){ copy, proc_read_memory(thread->tid, copy, size, registers->sp) };
 }
 
 /** What the thread has had of a replaced event since its last sample. */
