@@ -42,7 +42,10 @@ callers_of_work() {
 	callers_of_work >found
 	same "$(sed 's/ [0-9]*$//' found)" "$(sort -u told)"
 	between 10 "$(awk '{ print $NF }' found | sort -n | head -1)" 100
-	between 0 "$(share _PyEval_EvalFrameDefault)" 2
+	# Only BPF has them for samples in the kernel.
+	local native=_PyEval_EvalFrameDefault
+	[[ ${XREC_SAMPLER-} != perf ]] || native+='(.*[^]]|.*[^k]\])? [0-9]+$'
+	between 0 "$(share "$native")" 2
 	between 0 "$(share truncated)" 1
 }
 
