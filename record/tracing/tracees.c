@@ -120,6 +120,9 @@ void tracees_seize(struct tracees *t, int32_t pid)
 /** The thread now has its process's id. The new program may be known to be Python already. */
 static void take_exec(struct tracees *t, int32_t pid)
 {
+	// A thread whose id has changed takes no request until its stop is consumed.
+	siginfo_t change;
+	waitid(P_PID, pid, &change, WSTOPPED | WNOHANG | __WALL | __WNOTHREAD);
 	unsigned long former_tid = pid;
 	ptrace(PTRACE_GETEVENTMSG, pid, 0L, &former_tid);
 	forget(t, former_tid);

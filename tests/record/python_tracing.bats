@@ -81,9 +81,11 @@ target_ends_well() {
 }
 
 @test "a Python that is executed by another is traced anew" {
-	xrec -- "${TRACED[@]}" execute "${TRACED[@]}" signals
-	load_trace
-	between 40 "$(samples_under blocked)" 200
+	for how in execute execute_in_thread; do
+		xrec -- "${TRACED[@]}" $how "${TRACED[@]}" signals
+		load_trace
+		between 40 "$(samples_under blocked)" 200
+	done
 }
 
 @test "no time counts twice" {

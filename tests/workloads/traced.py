@@ -93,6 +93,11 @@ def execute():
     os.execv(sys.argv[2], sys.argv[2:])
 
 
+def execute_in_thread():
+    threading.Thread(target=execute).start()
+    burn(60)
+
+
 def end():
     await_tracer()
     threading.Thread(target=burn, args=(60,), daemon=True).start()
