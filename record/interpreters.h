@@ -10,17 +10,17 @@
 /** NULL if the plan has no use for it. The arguments must outlive it. */
 struct interpreters *interpreters_create(const struct plan *plan, const struct event_list *events,
 					 struct binary_set *binaries);
-void interpreters_destroy(struct interpreters *interpreters);
+void interpreters_destroy(struct interpreters *all);
 
 /** NULL unless frames are read by stopping threads. */
-struct tracer *interpreters_tracer(const struct interpreters *interpreters);
+struct tracer *interpreters_tracer(const struct interpreters *all);
 
 /** Reads the frames of a thread that sleeps, as python_reader_read() does. For one caller. */
-struct span interpreters_read_sleeper(struct interpreters *interpreters, int32_t pid, int32_t tid,
+struct span interpreters_read_sleeper(struct interpreters *all, int32_t pid, int32_t tid,
 				      struct batch *batch);
 
 /** Takes each side-band record, once its file is pinned. */
-void interpreters_take(struct interpreters *interpreters, const struct record *record);
+void interpreters_take(struct interpreters *all, const struct record *record);
 
 /** Waits until all that it has taken is dealt with. */
-void interpreters_settle(struct interpreters *interpreters);
+void interpreters_settle(struct interpreters *all);
