@@ -10,6 +10,10 @@
 
 EMBED(sampler_object, SAMPLER_OBJECT);
 
+enum {
+	LRU_RESERVE = 128 // free entries of an LRU map that each CPU may keep for itself
+};
+
 static const char *const program_names[JOB_COUNT] = {
 	[JOB_FILTER] = "filter",
 	[JOB_COPY] = "copy",
@@ -52,6 +56,9 @@ struct error *bpf_programs_load(uint32_t jobs, struct bpf_programs **loaded)
 		bpf_program__set_autoload(program_for(&programs, job), jobs & BIT(job));
 	bpf_map__set_max_entries(bpf_object__find_map_by_name(programs.object, "message_rings"),
 				 libbpf_num_possible_cpus());
+	struct bpf_map *pythons = bpf_object__find_map_by_name(programs.object, "python_processes");
+	bpf_map__set_max_entries(pythons, bpf_map__max_entries(pythons) +
+						  LRU_RESERVE * libbpf_num_possible_cpus());
 	if (bpf_object__load(programs.object)) {
 		struct error *err = bpf_explain_refusal();
 		bpf_object__close(programs.object);
