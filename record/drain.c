@@ -5,6 +5,7 @@
 #include "kernel/live/record_clock.h"
 #include "record/bpf/stack_pieces.h"
 #include "resolve/binaries/binary_file.h"
+#include "resolve/runtimes/runtimes.h"
 
 enum {
 	// A record has its time before it has a place in the ring, and a virtual CPU can be stopped
@@ -28,6 +29,10 @@ static uint64_t now(const struct drain *drain)
 static void pin(struct drain *drain, struct record *record)
 {
 	binary_set_pin(drain->binaries, record);
+	struct mmap_record mmap;
+	if (record->type == RECORD_MMAP2 && !drain->plan->options->no_runtimes &&
+	    record_decode_mmap(record, &mmap))
+		drain->needs_haste |= runtimes_need_haste(mmap.file.path);
 	interpreters_take(drain->interpreters, record);
 }
 
@@ -227,6 +232,7 @@ static void pass_on(struct drain *drain, uint64_t complete_until)
 		pass_on_stops(drain);
 	add_synthesized(drain);
 	drain->batch->complete_until = drain->complete_until = complete_until;
+	drain->batch->needs_haste = drain->needs_haste;
 	worker_submit(drain->worker, drain->batch);
 	drain->batch = worker_take_batch(drain->worker);
 }

@@ -21,6 +21,7 @@
 
 enum {
 	DRAIN_EVERY_MS = 250,
+	HASTY_DRAIN_EVERY_MS = 20,
 	FIRST_CONFIRMATION_MS = 1,
 	LAST_CONFIRMATION_MS = 64,
 	QUIET_WAIT_MS = 1000,
@@ -296,6 +297,8 @@ static void record_until_stopped(struct session *s)
 			drain_all(&s->drain);
 			drain_ns = now_ns + DRAIN_EVERY_MS * NS_PER_MS;
 		}
+		if (s->drain.needs_haste)
+			drain_ns = MIN(drain_ns, now_ns + HASTY_DRAIN_EVERY_MS * NS_PER_MS);
 		uint64_t due_ns = MIN(MIN(s->resume_ns, s->confirm_ns), s->stop_ns);
 		wakeup = watch_wait(&s->watch, clock_now_ns(CLOCK_MONOTONIC),
 				    MIN(MIN(drain_ns, tick_ns), due_ns));

@@ -52,9 +52,9 @@ SELECT round(100.0 * sum(samples) / (SELECT sum(samples) FROM stack_ends), 4) AS
     WHEN 'shortened under load' THEN 'sample less often, with xrec -F'
     WHEN 'unmapped address' THEN 'the stack was damaged, or a mapping record was lost: try a larger xrec -m'
     WHEN 'binary not found' THEN 'read the trace where the binary is, or point --symfs at a copy of its root'
-    WHEN 'no unwind rule' THEN iif(advised_id,
+    WHEN 'no unwind rule' THEN iif(dsos.kind = 'runtime', 'the JVM had ended or freed the code, or was changing the frame', iif(advised_id,
       coalesce(for_stacks, 'the runtime must keep frame pointers in the code that it generates'),
-      'build with -fasynchronous-unwind-tables or -fno-omit-frame-pointer')
+      'build with -fasynchronous-unwind-tables or -fno-omit-frame-pointer'))
     WHEN 'unusable unwind rule' THEN 'assembly code needs correct .cfi directives'
     WHEN 'depth limit' THEN 'raise FRAMES in --call-graph fp,FRAMES or the sysctl kernel.perf_event_max_stack, or use --call-graph dwarf'
     WHEN 'unsupported architecture' THEN 'record with --call-graph fp'
@@ -76,7 +76,7 @@ SELECT round(100.0 * sum(total_samples) / (SELECT sum(total_samples) FROM {real_
     WHEN dsos.path = '[jit]'
       THEN coalesce((SELECT for_names FROM advice WHERE advised_id = dso_id),
         'have the runtime write a perf map or a jitdump')
-    WHEN dsos.kind = 'runtime' THEN 'only xrec can name these, from the live process, and perf.data keeps no names'
+    WHEN dsos.kind = 'runtime' THEN 'xrec names these from the live process, unless the code is gone by then; perf.data keeps no names'
     WHEN names IN ('functions', 'lines') THEN 'assembly code needs .type and .size; frame pointers may also lead astray'
     WHEN dsos.path LIKE '[kernel%' THEN 'read the trace as root on the recorded kernel, or give its vmlinux with --debug-dir'
     WHEN names = 'stripped' THEN 'install its debug package, or give --debug-dir DIR or --debuginfod'
@@ -100,8 +100,8 @@ call_tree WHERE symbol_id IS NULL OR dso_id IS NOT NULL
 -- xrec reads Python's frames itself, and code that is generated in such a process is a library's.
 runtimes(file_pattern, for_names, for_stacks) AS (VALUES
   ('beam*.smp', 'run erl +JPperf true', 'run erl +JPperf true'),
-  ('libjvm.so', 'run java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit',
-    'run java -XX:+PreserveFramePointer'),
+  ('libjvm.so', 'record HotSpot 17 or 21 or 25 with xrec''s defaults; otherwise run java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit',
+    'run java -XX:+PreserveFramePointer if xrec does not read this JVM''s frames'),
   ('libcoreclr.so', 'set DOTNET_PerfMapEnabled=1', NULL),
   ('node', 'run node --perf-basic-prof', NULL),
   ('libnode.so*', 'run node --perf-basic-prof', NULL),

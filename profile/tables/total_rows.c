@@ -75,6 +75,14 @@ static void flatten(struct summing *s, bool by_dso)
 	}
 }
 
+/** A runtime's stub, such as the JVM's for allocation, has neither a file nor a qualified name. */
+static bool is_of_language(const struct profile *profile, const struct call_function *function)
+{
+	return profile_is_runtime(profile, function->dso_id) &&
+	       (!function->symbol_id || profile->frames.items[function->frame_id].file ||
+		strchr(profile->symbols.items[function->symbol_id].name, '.'));
+}
+
 /** After flatten() by function: gives each sample to the innermost runtime's frame in its stack. */
 static void charge_owners(struct summing *s)
 {
@@ -82,7 +90,7 @@ static void charge_owners(struct summing *s)
 	for (size_t i = 1; i < s->sums.touched.count; i++) {
 		const struct call_sum *sum = &s->sums.touched.items[i];
 		uint32_t id = s->tree->nodes.items[sum->node_id].function_id;
-		owners[i] = profile_is_runtime(s->profile, s->tree->functions.items[id].dso_id)
+		owners[i] = is_of_language(s->profile, &s->tree->functions.items[id])
 				    ? *vector_at(&s->places, id)
 				    : owners[sum->parent];
 		if (owners[i])

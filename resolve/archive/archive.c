@@ -176,6 +176,25 @@ static void note_branches(struct archive *a, const struct process *process, stru
 	note_hits(a, process);
 }
 
+/** A runtime may have changed it. */
+static void store_ip(uint8_t *bytes, const struct decoded_record *d)
+{
+	const struct event *event = d->record.event;
+	size_t at = RECORD_HEADER_SIZE + (event_samples(event, PERF_SAMPLE_IDENTIFIER) ? 8 : 0);
+	if (event_samples(event, PERF_SAMPLE_IP))
+		store_u64(bytes + at, d->fields.ip, d->record.big_endian);
+}
+
+/** For a sample that is otherwise kept as it is. Its registers still have the machine's ip. */
+static void rewrite_ip(struct archive *a, struct decoded_record *d)
+{
+	a->rewritten.size = 0;
+	buffer_add(&a->rewritten, d->record.bytes, d->record.size);
+	store_ip(a->rewritten.data, d);
+	d->record.bytes = a->rewritten.data;
+	decoded_record_fill(d);
+}
+
 /**
  * Replaces the record's own chain, its registers and its stack copy by the chain that was found.
  */
@@ -200,10 +219,7 @@ static void rewrite(struct archive *a, struct decoded_record *d)
 	struct buffer *out = &a->rewritten;
 	out->size = 0;
 	buffer_add(out, start, fields->chain_field - start);
-	if (event_samples(record->event, PERF_SAMPLE_IP)) // a runtime may have changed it
-		store_u64(out->data + RECORD_HEADER_SIZE +
-				  (event_samples(record->event, PERF_SAMPLE_IDENTIFIER) ? 8 : 0),
-			  fields->ip, record->big_endian);
+	store_ip(out->data, d);
 	buffer_add_u64(out, chain.size / 8, record->big_endian);
 	buffer_add_span(out, chain);
 	buffer_add(out, after_chain, state.data - after_chain);
@@ -286,6 +302,8 @@ static inline bool store_unwound(struct archive *a, struct decoded_record *d,
 		a->totals.not_unwound += record->chain_end == CHAIN_NO_BINARY ||
 					 record->chain_end == CHAIN_UNKNOWN_ARCH;
 		rewrite(a, d);
+	} else if (unlikely(runtime_of_address(d->fields.ip) < RUNTIME_COUNT)) {
+		rewrite_ip(a, d);
 	}
 	enum chain_end end = chain_end_of(record, place.chain);
 	a->totals.truncated += !proposal && chain_is_truncated(end);

@@ -106,6 +106,8 @@ static struct jvm *add_jvm(struct hotspot *hotspot, const struct process *proces
 		.methods = { &jvm->layout, &jvm->memory, hotspot->services.names },
 		.code.methods = &jvm->methods,
 	};
+	// One that started in the recording had made no collection by its first sample.
+	jvm->methods.collections.is_counted = library->time != NO_TIME;
 	const struct elf_image *image = binary_image(library->binary);
 	uint64_t bias = 0;
 	if (image && elf_load_bias(image, library->start, library->file_offset, &bias))
@@ -181,6 +183,7 @@ static bool step(void *state, const struct process *process, uint64_t time, stru
 	note_failure(hotspot, jvm);
 	if (jvm->verdict != HOTSPOT_KNOWN || !hotspot_code_contains(&jvm->code, walk_pc(walk)))
 		return false;
+	hotspot_watch_unloading(&jvm->methods, time);
 	frame->end = hotspot_step(&jvm->code, walk, &frame->word);
 	return true;
 }

@@ -9,9 +9,13 @@ enum {
 	LARGEST_FRAME_WORDS = 1 << 17,
 	MOST_ENTRIES = 1 << 23, // of a table of segments or of sites
 	MOST_CODELETS = 1024,
+	MOST_EARLIER = 16,
 	MOST_SCOPES = 128,
 	LONGEST_BLOB_NAME = 64,
 };
+
+/** Code that has had no sample for this long casts no doubt on what takes its place. */
+#define DISUSED_NS NS_PER_S
 
 void hotspot_code_deinit(struct hotspot_code *code)
 {
@@ -145,6 +149,13 @@ static bool read_blob(struct hotspot_code *code, const struct code_heap *heap, u
 	       blob->code <= address && address < blob->end;
 }
 
+static struct hotspot_blob *blob_of_segment(const struct hotspot_code *code, uint64_t segment,
+					    uint32_t later_id)
+{
+	uint32_t id = hash_map_get(&code->blob_ids, segment, later_id);
+	return id ? code->blobs.items[id - 1] : NULL;
+}
+
 static struct hotspot_blob *add_blob(struct hotspot_code *code, const struct code_heap *heap,
 				     const struct hotspot_blob *read, const char *name)
 {
@@ -152,25 +163,27 @@ static struct hotspot_blob *add_blob(struct hotspot_code *code, const struct cod
 	vector_push(&code->blobs, blob);
 	blob->id = code->blobs.count;
 	blob->name = string_pool_intern(&code->methods->strings, name);
+	if (blob->kind == BLOB_METHOD)
+		blob->known_from = hotspot_last_unloading(code->methods);
 	unsigned shift = heap->segment_shift;
 	for (uint64_t segment = blob->start >> shift; segment <= (blob->end - 1) >> shift;
 	     segment++) {
-		uint32_t *id = hash_map_slot(&code->blob_ids, segment << shift, 0);
-		if (*id && code->blobs.items[*id - 1]->kind == BLOB_METHOD)
+		const struct hotspot_blob *old = blob_of_segment(code, segment << shift, 0);
+		hash_map_set(&code->blob_ids, segment << shift, 0, blob->id);
+		if (old && old->kind == BLOB_METHOD &&
+		    old->known_until + DISUSED_NS > blob->known_until) {
 			blob->known_from = blob->known_until;
-		*id = blob->id;
+			hash_map_set(&code->blob_ids, segment << shift, blob->id, old->id);
+		}
 	}
 	return blob;
 }
 
-const struct hotspot_blob *hotspot_blob_at(struct hotspot_code *code, uint64_t address)
+static const struct hotspot_blob *latest_blob(struct hotspot_code *code,
+					      const struct code_heap *heap, uint64_t address)
 {
-	const struct code_heap *heap = heap_of(code, address);
-	if (!heap)
-		return NULL;
 	struct remote_memory *m = code->methods->memory;
-	uint32_t id = hash_map_get(&code->blob_ids, address & -BIT(heap->segment_shift), 0);
-	struct hotspot_blob *known = id ? code->blobs.items[id - 1] : NULL;
+	struct hotspot_blob *known = blob_of_segment(code, address & -BIT(heap->segment_shift), 0);
 	if (known && (address < known->code || address >= known->end))
 		known = NULL;
 	// The interpreter and the stubs that have run are there for good, but for FFI's.
@@ -190,6 +203,22 @@ const struct hotspot_blob *hotspot_blob_at(struct hotspot_code *code, uint64_t a
 	if (code->blob_ids.count > MOST_ENTRIES || code->blobs.count > MOST_ENTRIES / 8)
 		return NULL;
 	return add_blob(code, heap, &now, name);
+}
+
+const struct hotspot_blob *hotspot_blob_at(struct hotspot_code *code, uint64_t address)
+{
+	const struct code_heap *heap = heap_of(code, address);
+	const struct hotspot_blob *blob = heap ? latest_blob(code, heap, address) : NULL;
+	uint64_t time = code->methods->memory->time;
+	for (int i = 0; blob && blob->known_from > time && i < MOST_EARLIER; i++) {
+		const struct hotspot_blob *earlier =
+			blob_of_segment(code, address & -BIT(heap->segment_shift), blob->id);
+		if (!earlier || earlier->known_until < time || address < earlier->code ||
+		    address >= earlier->end)
+			break;
+		blob = earlier;
+	}
+	return blob;
 }
 
 bool hotspot_read_code(struct hotspot_code *code, const struct hotspot_blob *blob, uint64_t address,
@@ -285,13 +314,32 @@ static struct hotspot_site read_site(struct hotspot_code *code, const struct hot
 	return site;
 }
 
+/** Whether the blob is still there, and so was while its tables were read. */
+static bool outlasts_reading(struct hotspot_code *code, const struct hotspot_blob *blob,
+			     uint64_t address)
+{
+	struct remote_memory *m = code->methods->memory;
+	if (blob->kind != BLOB_METHOD || m->error ||
+	    m->last_time <= blob->known_until + SAME_MOMENT_NS)
+		return true;
+	uint64_t sample_time = m->time;
+	m->time = m->last_time;
+	bool is_there = hotspot_blob_at(code, address) == blob;
+	m->time = sample_time;
+	return is_there;
+}
+
 struct hotspot_site hotspot_site_at(struct hotspot_code *code, const struct hotspot_blob *blob,
 				    uint64_t address)
 {
+	if (blob->known_from > code->methods->memory->time)
+		return (struct hotspot_site){ .may_return_to = true };
 	uint32_t id = hash_map_get(&code->site_ids, address, blob->id);
 	if (likely(id))
 		return code->sites.items[id - 1];
 	struct hotspot_site site = read_site(code, blob, address);
+	if (!outlasts_reading(code, blob, address))
+		return (struct hotspot_site){ .may_return_to = true };
 	if (site.word && code->sites.count < MOST_ENTRIES) {
 		vector_push(&code->sites, site);
 		hash_map_set(&code->site_ids, address, blob->id, code->sites.count);

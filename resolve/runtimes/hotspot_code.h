@@ -4,6 +4,7 @@
  *
  * Blobs are freed, and their space is used again. So a blob's header is read anew for a sample that
  * is later than its last reading. If another has taken its place, samples in between get no name.
+ * Nor do those before its first reading, if code may have been unloaded meanwhile.
  */
 #pragma once
 
@@ -57,9 +58,9 @@ struct hotspot_code {
 
 	struct arena arena;
 	VECTOR(struct hotspot_blob *) blobs; // by id - 1
-	struct hash_map blob_ids;	     // by the address of a segment
-	VECTOR(struct hotspot_site) sites;   // by id - 1
-	struct hash_map site_ids;	     // by address and blob
+	struct hash_map blob_ids; // by a segment's address, and the id of a later blob or 0
+	VECTOR(struct hotspot_site) sites; // by id - 1
+	struct hash_map site_ids;	   // by address and blob
 };
 
 void hotspot_code_deinit(struct hotspot_code *code);

@@ -126,7 +126,7 @@ static bool is_caller(struct stepper *s, const struct hotspot_blob *callee, stru
 		return !steps;
 	if (blob->kind == BLOB_INTERPRETER && frame.fp < frame.sp)
 		return false;
-	if (blob->kind == BLOB_METHOD && blob->known_from <= s->code->methods->memory->time) {
+	if (blob->kind == BLOB_METHOD) {
 		uint64_t pc = original_pc(s, blob, frame);
 		if (pc == frame.pc && pc != blob->deopt_handlers[0] &&
 		    !hotspot_site_at(s->code, blob, pc).may_return_to)
@@ -185,8 +185,7 @@ static struct frame step_compiled(struct stepper *s, const struct hotspot_blob *
 		caller = guess.pc || !is_caller(s, blob, caller, 0) ? guess : caller;
 	}
 	// A frame that does not fit the code may be of code that was there before.
-	if ((caller.pc || s->copy_ended || blob->kind == BLOB_STUB) &&
-	    blob->known_from <= s->code->methods->memory->time)
+	if (caller.pc || s->copy_ended || blob->kind == BLOB_STUB)
 		*word = site.word;
 	return caller;
 }
@@ -262,8 +261,10 @@ enum chain_end hotspot_step(struct hotspot_code *code, struct walk *walk, uint64
 	struct frame frame = { walk_pc(walk), register_value(&s, arch->sp),
 			       register_value(&s, arch->fp) };
 	const struct hotspot_blob *blob = hotspot_blob_at(code, frame.pc);
-	if (!blob || !frame.sp)
+	if (!blob || !frame.sp) {
+		*word = runtime_names_add(code->methods->names, RUNTIME_JAVA, NULL);
 		return CHAIN_NO_RULE;
+	}
 	uint64_t name = 0;
 	struct frame caller = blob->kind == BLOB_INTERPRETER
 				      ? step_interpreted(&s, blob, frame, &name)

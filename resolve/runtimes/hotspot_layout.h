@@ -37,6 +37,8 @@ struct hotspot_version {
 struct hotspot_layout {
 	const struct hotspot_version *version;
 	uint64_t major_version, code_heaps, interpreter_code, call_stub_return;
+	uint64_t object_heap, is_collecting;
+	uint64_t collections; // the count of full collections follows that of all
 	uint64_t array_length, array_data;
 	uint64_t heap_memory, heap_segment_map, heap_segment_shift;
 	uint64_t space_start, space_end;

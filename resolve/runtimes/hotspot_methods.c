@@ -4,6 +4,8 @@ enum {
 	LONGEST_SYMBOL = 1024,
 	MOST_METHODS = 1 << 20,
 	MOST_LINES = 1 << 16,
+	BRIEF_COLLECTION_MS = 25,
+	MOST_EARLIER = 16,
 	HAS_LINE_TABLE = 1, // among a ConstMethod's flags
 	LONG_LINE_ENTRY = 0xff,
 };
@@ -16,6 +18,46 @@ void hotspot_methods_deinit(struct hotspot_methods *methods)
 	hash_map_deinit(&methods->ids);
 	vector_deinit(&methods->words);
 	hash_map_deinit(&methods->word_ids);
+}
+
+/*
+ * What is on a stack survives any collection that has begun. To unload it takes a full collection,
+ * or a concurrent one, which counts at its start and again at its end.
+ */
+void hotspot_watch_unloading(struct hotspot_methods *methods, uint64_t time)
+{
+	__auto_type seen = &methods->collections;
+	struct remote_memory *m = methods->memory;
+	if (seen->read_time >= time)
+		return;
+	uint64_t sample_time = m->time;
+	m->time = time;
+	remote_begin(m);
+	uint64_t heap = remote_pointer(m, methods->layout->object_heap);
+	uint64_t counts = heap + methods->layout->collections;
+	bool is_collecting = remote_number(m, heap + methods->layout->is_collecting, 1);
+	uint32_t all = remote_number(m, counts, 4), full = remote_number(m, counts + 4, 4);
+	m->time = sample_time;
+	if (m->failed)
+		return;
+	if (seen->is_counted && all != seen->all) {
+		if (full != seen->full || all - seen->all > 1 ||
+		    m->read_time - seen->last_time < BRIEF_COLLECTION_MS * NS_PER_MS)
+			m->upheaval_time = m->read_time;
+		seen->last_time = m->read_time;
+	}
+	seen->is_counted = true;
+	seen->is_collecting = is_collecting;
+	seen->all = all;
+	seen->full = full;
+	seen->read_time = m->read_time;
+}
+
+uint64_t hotspot_last_unloading(struct hotspot_methods *methods)
+{
+	uint64_t now = methods->memory->last_time;
+	hotspot_watch_unloading(methods, now - MIN(now, SAME_MOMENT_NS));
+	return methods->memory->upheaval_time;
 }
 
 static void read_symbol(struct hotspot_methods *methods, uint64_t slot, char text[LONGEST_SYMBOL])
@@ -74,16 +116,23 @@ static struct hotspot_method *refresh(struct hotspot_methods *methods, uint64_t 
 	if (!read_method(methods, address, &now, &name, &file))
 		return known && remote_is_current(methods->memory, known->known_until) ? known
 										       : NULL;
-	if (known && known->code == now.code && known->code_size == now.code_size &&
+	uint64_t unloading_time = hotspot_last_unloading(methods);
+	now.full_collections = methods->collections.full - methods->collections.is_collecting;
+	// In two full collections it could have made way for another, and come back.
+	bool may_be_back = known && methods->collections.full - known->full_collections > 1 &&
+			   unloading_time > methods->memory->time;
+	if (known && !may_be_back && known->code == now.code && known->code_size == now.code_size &&
 	    !strcmp(known->name, name)) {
 		known->known_until = now.known_until;
+		known->full_collections = now.full_collections;
 		return known;
 	}
 	if (now.id > MOST_METHODS)
 		return NULL;
 	now.name = string_pool_intern(&methods->strings, name);
 	now.file = string_pool_intern(&methods->strings, file);
-	now.known_from = known ? now.known_until : 0;
+	now.known_from = known ? now.known_until : unloading_time;
+	now.earlier = known;
 	vector_push(&methods->all, arena_copy(&methods->arena, &now, sizeof(now)));
 	hash_map_set(&methods->ids, address, 0, now.id);
 	return *vector_last(&methods->all);
@@ -95,7 +144,14 @@ const struct hotspot_method *hotspot_method_at(struct hotspot_methods *methods, 
 	struct hotspot_method *method = id ? methods->all.items[id - 1] : NULL;
 	if (!method || !remote_is_current(methods->memory, method->known_until))
 		method = refresh(methods, address, method);
-	return method && method->known_from <= methods->memory->time ? method : NULL;
+	uint64_t time = methods->memory->time;
+	const struct hotspot_method *then = method;
+	for (int i = 0; then && then->known_from > time; i++) {
+		then = then->earlier;
+		if (i == MOST_EARLIER || (then && then->known_until < time))
+			return NULL;
+	}
+	return then;
 }
 
 static uint32_t read_difference(struct hotspot_methods *methods, uint64_t *at)

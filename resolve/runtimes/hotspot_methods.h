@@ -4,6 +4,7 @@
  *
  * A method is freed with its class, and its address is used again. So each is read anew for a
  * sample that is later than its last reading. If it has changed, samples in between get no name.
+ * Nor do those before its first reading, if classes may have been unloaded meanwhile.
  */
 #pragma once
 
@@ -14,6 +15,9 @@ enum {
 	NO_BYTECODE = -1
 };
 
+/** Less than it takes to unload code and to make other code in its place. */
+#define SAME_MOMENT_NS NS_PER_MS
+
 struct hotspot_method {
 	uint32_t id;
 	const char *name, *file; // the file may be NULL
@@ -21,12 +25,21 @@ struct hotspot_method {
 	uint32_t code_size;
 	bool has_lines;
 	uint64_t known_from, known_until;
+	uint32_t full_collections;	      // that had ended by `known_until`
+	const struct hotspot_method *earlier; // at the same address, or NULL
 };
 
 struct hotspot_methods {
 	const struct hotspot_layout *layout;
 	struct remote_memory *memory;
 	struct runtime_names *names;
+
+	struct {
+		bool is_counted; // `all` and `full` are as at `read_time`
+		bool is_collecting;
+		uint32_t all, full;	       // that have begun
+		uint64_t read_time, last_time; // when they were last read, and last seen to change
+	} collections;
 
 	struct arena arena;
 	struct string_pool strings;
@@ -37,6 +50,12 @@ struct hotspot_methods {
 };
 
 void hotspot_methods_deinit(struct hotspot_methods *methods);
+
+/** Reads the counts of collections, unless that was done after `time`. Call it for each sample. */
+void hotspot_watch_unloading(struct hotspot_methods *methods, uint64_t time);
+
+/** A time by which any unloading had begun that could have touched what was read so far. Or 0. */
+uint64_t hotspot_last_unloading(struct hotspot_methods *methods);
 
 /** The method that was at the address at the sample's time, or NULL. */
 const struct hotspot_method *hotspot_method_at(struct hotspot_methods *methods, uint64_t address);

@@ -32,11 +32,12 @@ static const struct remote_page *find_page(struct remote_memory *memory, uint64_
 		page->bytes = page->bytes ?: mem_alloc(REMOTE_PAGE_SIZE);
 		int error = memory->source.read_page(memory->source.context, address, page->bytes,
 						     &time);
-		if (!error)
-			*page = (struct remote_page){ address, MAX(time, memory->time),
-						      page->bytes };
-		else if (error != EFAULT)
+		if (!error) {
+			page->address = address;
+			page->time = memory->last_time = MAX(time, memory->time);
+		} else if (error != EFAULT) {
 			memory->error = error;
+		}
 	}
 	return address && page->address == address && remote_is_current(memory, page->time) ? page
 											    : NULL;

@@ -15,8 +15,9 @@ enum {
 	REMOTE_PAGE_SIZE = 4096
 };
 
-/** Too short for a runtime to drop code that was in use, and to make other code in its place. */
-#define LAST_MOMENTS_NS (100 * NS_PER_MS)
+/** How far beyond the last reading samples are served, and by how old a page. */
+#define LAST_MOMENTS_NS (30 * NS_PER_MS)
+#define OLDEST_PAGE_NS NS_PER_S
 
 struct remote_source {
 	/** Returns 0, EFAULT, or another errno if no read will work again. Gives the time. */
@@ -28,8 +29,10 @@ struct remote_memory {
 	struct remote_source source;
 	uint64_t time; // of the sample
 	bool failed;
-	uint64_t read_time; // of the oldest page that was used since remote_begin()
-	int error;	    // that ended all reading, or 0
+	uint64_t read_time;	// of the oldest page that was used since remote_begin()
+	uint64_t last_time;	// of the latest reading
+	uint64_t upheaval_time; // the caller's to set: older pages serve no later sample
+	int error;		// that ended all reading, or 0
 	struct remote_page *pages;
 };
 
@@ -46,7 +49,8 @@ static inline void remote_begin(struct remote_memory *memory)
 static inline bool remote_is_current(const struct remote_memory *memory, uint64_t read_time)
 {
 	return read_time >= memory->time ||
-	       (memory->error && memory->time - read_time <= LAST_MOMENTS_NS);
+	       (memory->error && memory->time <= memory->last_time + LAST_MOMENTS_NS &&
+		read_time >= memory->upheaval_time && memory->time - read_time <= OLDEST_PAGE_NS);
 }
 
 void remote_read(struct remote_memory *memory, uint64_t address, void *bytes, size_t size);
