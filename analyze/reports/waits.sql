@@ -8,7 +8,8 @@ nodes AS NOT MATERIALIZED (
     coalesce(frames.address < 0 OR dsos.name GLOB 'libc[.-]*'
       OR dsos.name GLOB 'libpthread[.-]*' OR dsos.name GLOB 'libstdc++.*'
       OR symbols.name GLOB 'std::*' OR symbols.name GLOB '__*', 0) AS is_system,
-    dsos.kind IS 'runtime' AS in_runtime,
+    -- Not the JVM's stubs, which have neither a file nor a qualified name.
+    dsos.kind IS 'runtime' AND (frames.file IS NOT NULL OR coalesce(symbols.name, '.') GLOB '*.*') AS in_runtime,
     dsos.name IS '[java]' AND coalesce(symbols.name GLOB 'java.*' OR symbols.name GLOB 'jdk.*'
       OR symbols.name GLOB 'sun.*', 0) AS in_jdk
   FROM stacks JOIN frames ON frames.id = stacks.frame_id

@@ -88,6 +88,9 @@ static struct frame caller_of_interpreted(struct stepper *s, struct frame frame)
 {
 	struct frame caller = caller_by_fp(s, frame);
 	uint64_t sp = caller.pc ? stack_word(s, frame.fp - SENDER_SP_SLOT) : 0;
+	// On arm64 an interpreted caller's sp leaves room for operands, which its callee may use.
+	if (s->walk->arch->lr != NO_SLOT && sp < frame.fp && frame.fp - sp <= LARGEST_LOCALS)
+		return caller;
 	// A continuation's frames may overlap their callers by a record.
 	return sp >= frame.fp && sp > frame.sp ? (struct frame){ caller.pc, sp, caller.fp }
 					       : (struct frame){ 0 };
@@ -167,7 +170,11 @@ static struct frame guess_caller(struct stepper s, const struct hotspot_blob *bl
 static struct frame step_compiled(struct stepper *s, const struct hotspot_blob *blob,
 				  struct frame frame, uint64_t *word)
 {
-	struct hotspot_site site = hotspot_site_at(s->code, blob, original_pc(s, blob, frame));
+	// A PcDesc is of the instructions that end at it, and a sample is of one that starts there.
+	bool is_sampled =
+		s->walk->interrupted && blob->kind == BLOB_METHOD && frame.pc + 1 < blob->end;
+	struct hotspot_site site = hotspot_site_at(
+		s->code, blob, is_sampled ? frame.pc + 1 : original_pc(s, blob, frame));
 	struct frame caller = { 0 };
 	struct code_window code;
 	if (frame.pc == s->code->call_stub_return)
@@ -178,8 +185,7 @@ static struct frame step_compiled(struct stepper *s, const struct hotspot_blob *
 					 hotspot_frame_shape(s->walk->arch, blob, frame.pc, &code));
 	else if (blob->frame_size || !s->walk->interrupted)
 		caller = usual_caller(s, blob, frame);
-	bool is_sure = blob->kind == BLOB_METHOD ? !s->walk->interrupted
-						 : frame.pc == s->code->call_stub_return;
+	bool is_sure = blob->kind == BLOB_METHOD || frame.pc == s->code->call_stub_return;
 	if (!s->copy_ended && !is_caller(s, blob, caller, is_sure ? 0 : 1)) {
 		struct frame guess = guess_caller(*s, blob, frame);
 		caller = guess.pc || !is_caller(s, blob, caller, 0) ? guess : caller;
@@ -195,18 +201,21 @@ static bool step_method_entry(struct stepper *s, const struct hotspot_blob *blob
 			      struct frame frame, struct frame *caller)
 {
 	uint64_t sp = register_value(s, s->convention.sender_sp);
-	if (sp - frame.sp > LARGEST_LOCALS || !hotspot_is_method_entry(s->code, frame.pc))
+	uint64_t spare = s->walk->arch->lr == NO_SLOT ? 0 : LARGEST_LOCALS; // as above
+	if (sp + spare - frame.sp > spare + LARGEST_LOCALS ||
+	    !hotspot_is_method_entry(s->code, frame.pc))
 		return false;
 	uint64_t top = s->walk->arch->lr == NO_SLOT ? stack_word(s, frame.sp) : 0;
+	bool has_record = frame.fp < sp || stack_word(s, frame.fp - SENDER_SP_SLOT) == sp;
 	const struct frame candidates[] = {
-		frame.fp < sp ? caller_by_fp(s, frame) : (struct frame){ 0 },
+		has_record ? caller_by_fp(s, frame) : (struct frame){ 0 },
 		{ top, .fp = frame.fp },
 		{ register_value(s, s->convention.return_address) & s->walk->address_mask,
 		  .fp = frame.fp },
 		caller_by_shape(s, frame, (struct frame_shape){ RECORD, true }),
 	};
 	for (size_t i = 0; i < ARRAY_SIZE(candidates); i++) {
-		*caller = (struct frame){ candidates[i].pc, sp, candidates[i].fp };
+		*caller = (struct frame){ candidates[i].pc, MAX(sp, frame.sp), candidates[i].fp };
 		if (is_caller(s, blob, *caller, PROVING_STEPS))
 			return true;
 	}
