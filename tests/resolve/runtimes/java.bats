@@ -3,7 +3,7 @@
 
 load ../../support/common
 
-JDK=${JAVA_HOME:-/usr/lib/jvm/default-java}
+JDK=${JAVA_HOME:-$(dirname "$(dirname "$(realpath -m "$(command -v javac || echo javac)")")")}
 SOURCE=$ROOT/tests/workloads/KnownFrames.java
 FROM_ROOT=';JavaMain;.*;KnownFrames.main;.*'
 
