@@ -23,6 +23,7 @@ struct timed_reader {
 	bool has_thread, is_stuck;
 	uint64_t wasted_ns, last_read_ns;
 	atomic_bool is_closed;
+	atomic_int owners; // a thread that is stuck outlives the caller's use
 	pthread_t thread;
 	sem_t asked, answered;
 
@@ -40,14 +41,22 @@ static int read_directly(int32_t pid, uint64_t address, void *bytes, size_t size
 	return copied < 0 ? errno : (size_t)copied < size ? EFAULT : 0;
 }
 
+static void release(struct timed_reader *reader)
+{
+	if (!--reader->owners)
+		free(reader);
+}
+
 static void *serve(void *argument)
 {
 	struct timed_reader *reader = argument;
 	for (;;) {
 		while (sem_wait(&reader->asked))
 			continue;
-		if (reader->is_closed)
+		if (reader->is_closed) {
+			release(reader);
 			return NULL;
+		}
 		reader->error =
 			read_directly(reader->pid, reader->address, reader->bytes, reader->size);
 		sem_post(&reader->answered);
@@ -59,6 +68,7 @@ struct timed_reader *timed_reader_create(int32_t pid)
 	struct timed_reader *reader = NEW(struct timed_reader);
 	reader->pid = pid;
 	reader->has_thread = proc_status_number(pid, "Uid") != geteuid();
+	reader->owners = 1 + reader->has_thread;
 	if (reader->has_thread) {
 		sem_init(&reader->asked, 0, 0);
 		sem_init(&reader->answered, 0, 0);
@@ -70,17 +80,11 @@ struct timed_reader *timed_reader_create(int32_t pid)
 void timed_reader_destroy(struct timed_reader *reader)
 {
 	if (reader->has_thread) {
+		pthread_detach(reader->thread);
 		reader->is_closed = true;
 		sem_post(&reader->asked);
-		if (reader->is_stuck) {
-			pthread_detach(reader->thread); // it may yet write to the reader
-			return;
-		}
-		pthread_join(reader->thread, NULL);
-		sem_destroy(&reader->asked);
-		sem_destroy(&reader->answered);
 	}
-	free(reader);
+	release(reader);
 }
 
 static bool await_answer(struct timed_reader *reader)

@@ -88,9 +88,9 @@ line_of() {
 @test "waits have their methods" {
 	needs_root
 	record --off-cpu -- KnownFrames waits
-	xrep waits --format csv t.xtr >waits
-	holds "$(<waits)" "LockSupport.parkNanos < KnownFrames.nap < KnownFrames.waits"
-	run -1 grep call_stub waits
+	xrep waits --format csv t.xtr >found
+	holds "$(<found)" "LockSupport.parkNanos < KnownFrames.nap < KnownFrames.waits"
+	run -1 grep call_stub found
 }
 
 @test "a stack that is deeper than the copy is joined" {
