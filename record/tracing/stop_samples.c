@@ -179,6 +179,14 @@ static void add_sample(struct stop_samples *s, struct sampled_thread *thread,
 	}
 }
 
+/** Its period goes with it, or the next sample would weigh as much as all that were lost. */
+static void drop_sample(struct stop_samples *s, struct sampled_thread *thread)
+{
+	for (size_t i = 0; i < s->replaced.count; i++)
+		take_period(s, thread, i);
+	s->dropped++;
+}
+
 void stop_samples_add(struct stop_samples *s, struct sampled_thread *thread)
 {
 	struct sampled_registers registers;
@@ -186,7 +194,7 @@ void stop_samples_add(struct stop_samples *s, struct sampled_thread *thread)
 		return;
 	pthread_mutex_lock(&s->lock);
 	if (s->dropping)
-		s->dropped++;
+		drop_sample(s, thread);
 	else
 		add_sample(s, thread, &registers);
 	pthread_mutex_unlock(&s->lock);
