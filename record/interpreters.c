@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/queue.h"
 #include "resolve/binaries/binary_file.h"
 #include "resolve/runtimes/elf_exports.h"
@@ -15,6 +16,9 @@ enum {
 	// A program is mapped a moment before its exec is over.
 	EXEC_WAITS = 50,
 	EXEC_WAIT_US = 200,
+	// Most children exec at once, and must not be traced then: a set-user-ID program that we
+	// cannot read, as sudo often is, would lose its privilege.
+	CHILD_GRACE_MS = 20,
 };
 
 struct news {
@@ -26,6 +30,11 @@ struct news {
 	int32_t pid, parent;
 	struct binary *binary;
 	uint64_t start, file_offset;
+};
+
+struct child {
+	int32_t pid;
+	uint64_t due_ns;
 };
 
 struct examined_binary {
@@ -41,8 +50,8 @@ struct interpreters {
 	struct python_processes known;
 	struct tracer *tracer;		      // or NULL
 	struct python_reader *sleeper_reader; // NULL until it is needed
-	struct queue queue;
-	pthread_t thread;
+	struct queue queue, children;
+	pthread_t thread, children_thread; // the second only with a tracer
 	sem_t settled;
 	VECTOR(struct examined_binary) examined; // by id; the thread's own
 };
@@ -99,6 +108,23 @@ static void take_code(struct interpreters *all, const struct news *code)
 	take_process(all, code->pid, &process);
 }
 
+static void take_child(struct interpreters *all, int32_t pid)
+{
+	struct child child = { pid, clock_now_ns(CLOCK_MONOTONIC) + CHILD_GRACE_MS * NS_PER_MS };
+	queue_push(&all->children, mem_copy(&child, sizeof(child)));
+}
+
+static void *trace_children(void *argument)
+{
+	struct interpreters *all = argument;
+	for (struct child *child; (child = queue_pop(&all->children)); free(child)) {
+		struct timespec due = { child->due_ns / NS_PER_S, child->due_ns % NS_PER_S };
+		clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL);
+		tracer_add(all->tracer, child->pid);
+	}
+	return NULL;
+}
+
 static void *work(void *argument)
 {
 	struct interpreters *all = argument;
@@ -108,7 +134,7 @@ static void *work(void *argument)
 		else if (news->kind == ALL_WAS_TOLD)
 			sem_post(&all->settled);
 		else if (python_processes_fork(&all->known, news->parent, news->pid))
-			tracer_add(all->tracer, news->pid);
+			take_child(all, news->pid);
 	return NULL;
 }
 
@@ -132,8 +158,11 @@ struct interpreters *interpreters_create(const struct plan *plan, const struct e
 	python_processes_init(&all->known);
 	all->tracer = tracer_create(plan, events, &all->known);
 	queue_init(&all->queue, 0);
+	queue_init(&all->children, 0);
 	sem_init(&all->settled, 0, 0);
 	all->thread = thread_start("xrec-runtimes", work, all);
+	if (all->tracer)
+		all->children_thread = thread_start("xrec-children", trace_children, all);
 	return all;
 }
 
@@ -143,10 +172,14 @@ void interpreters_destroy(struct interpreters *all)
 		return;
 	queue_close(&all->queue);
 	pthread_join(all->thread, NULL);
+	queue_close(&all->children);
+	if (all->tracer)
+		pthread_join(all->children_thread, NULL);
 	tracer_destroy(all->tracer);
 	python_reader_destroy(all->sleeper_reader);
 	python_processes_deinit(&all->known);
 	queue_deinit(&all->queue);
+	queue_deinit(&all->children);
 	sem_destroy(&all->settled);
 	vector_deinit(&all->examined);
 	free(all);
