@@ -86,18 +86,25 @@ static bool leads_to(int32_t pid, uint64_t path_address, const struct stat *prog
 	       found.st_ino == program->st_ino;
 }
 
-void side_effects_repeat_exec(int32_t pid)
+bool side_effects_repeat_exec(int32_t pid)
 {
 	AUTO_FREE char *link = mem_printf("/proc/%d/exe", pid);
 	struct stat program;
 	if (stat(link, &program) || (!(program.st_mode & (S_ISUID | S_ISGID)) &&
 				     getxattr(link, "security.capability", NULL, 0) <= 0))
-		return;
+		return false;
 	// The stack has the count of arguments, their pointers, a null, and the environment's.
 	struct sampled_registers registers;
-	uint64_t path = find_exec_path(pid), count;
-	if (leads_to(pid, path, &program) && registers_sample(pid, &registers) &&
-	    proc_read_memory(pid, &count, sizeof(count), registers.sp))
-		registers_exec(pid, path, registers.sp + sizeof(count),
-			       registers.sp + (count + 2) * sizeof(count));
+	uint64_t path = find_exec_path(pid), head[2];
+	if (!registers_sample(pid, &registers) ||
+	    proc_read_memory(pid, head, sizeof(head), registers.sp) != sizeof(head))
+		return false;
+	uint64_t count = head[0];
+	if (!leads_to(pid, path, &program))
+		path = head[1]; // a script's first argument is its interpreter
+	if (!leads_to(pid, path, &program))
+		return false;
+	registers_exec(pid, path, registers.sp + sizeof(count),
+		       registers.sp + (count + 2) * sizeof(count));
+	return true;
 }

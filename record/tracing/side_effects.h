@@ -17,6 +17,6 @@ void side_effects_restart_call(int32_t tid, const struct switch_history *history
 
 /**
  * An exec under an unprivileged tracer grants no privilege. If the program that was just loaded
- * asks for any, this makes the thread exec it again, and the caller must detach.
+ * asks for any, this makes the thread exec it again, and returns true. The caller must detach.
  */
-void side_effects_repeat_exec(int32_t pid);
+bool side_effects_repeat_exec(int32_t pid);

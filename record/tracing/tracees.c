@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 
 #include "base/file.h"
+#include "record/tracing/seize.h"
 #include "record/tracing/side_effects.h"
 
 // A stop stays unconsumed until it is dealt with, so a signal is delivered even if we die first.
@@ -85,8 +86,7 @@ static void explain_refusal(struct tracees *t, int32_t pid, int32_t tid)
 	int64_t tracer = proc_status_number(tid, "TracerPid");
 	struct task_stat task;
 	struct python_program program;
-	// A new thread is ours before its first stop tells us so.
-	if (tracer == gettid() || !proc_read_stat(tid, &task) || strchr("ZX", task.state) ||
+	if (!proc_read_stat(tid, &task) || strchr("ZX", task.state) ||
 	    !python_processes_find(t->known, pid, &program))
 		return;
 	note_failure(t, pid,
@@ -95,26 +95,60 @@ static void explain_refusal(struct tracees *t, int32_t pid, int32_t tid)
 				  "kernel.yama.ptrace_scope)");
 }
 
+/** This passes a process on to its parent. After an exec its id may be a living thread's. */
+static void reap(int32_t tid)
+{
+	siginfo_t change;
+	waitid(P_PID, tid, &change, (PEEK & ~WNOWAIT) | WNOHANG);
+}
+
+/** An exec waits for this, of all threads but the first. */
+static void reap_dead_threads(struct tracees *t, int32_t pid, const id_list *tids)
+{
+	vector_for_each(tid, tids) {
+		siginfo_t change = { 0 };
+		if (*tid == pid || waitid(P_PID, *tid, &change, PEEK | WNOHANG) || !change.si_pid ||
+		    change.si_code == CLD_TRAPPED)
+			continue;
+		forget(t, *tid);
+		reap(*tid);
+	}
+}
+
+/** Returns whether to look again: a thread may start another before it is seized. */
+static bool seize_listed_threads(struct tracees *t, int32_t pid)
+{
+	long options = PTRACE_O_TRACEEXEC | (follows_new_threads(t) ? PTRACE_O_TRACECLONE : 0);
+	AUTO_FREE id_list tids = { 0 };
+	proc_list_threads(pid, &tids);
+	bool again = false;
+	vector_for_each(tid, &tids) {
+		if (find(t, *tid) || !is_recorded(t, *tid))
+			continue;
+		enum seizure seizure = seize_thread(*tid, options);
+		if (seizure == SEIZURE_TIMED_OUT) {
+			reap_dead_threads(t, pid, &tids);
+			return true;
+		}
+		if (seizure == SEIZURE_REFUSED) {
+			explain_refusal(t, pid, *tid);
+			continue;
+		}
+		// If an exec came first, the thread is let go at its first stop.
+		struct python_program program;
+		if (!python_processes_find(t->known, pid, &program))
+			return false;
+		adopt(t, *tid, &program);
+		again = true;
+	}
+	return again;
+}
+
 void tracees_seize(struct tracees *t, int32_t pid)
 {
 	struct python_program program;
-	long options = PTRACE_O_TRACEEXEC | (follows_new_threads(t) ? PTRACE_O_TRACECLONE : 0);
-	// A thread may start another before it is seized.
-	for (bool again = python_processes_find(t->known, pid, &program); again;) {
-		AUTO_FREE id_list tids = { 0 };
-		proc_list_threads(pid, &tids);
-		again = false;
-		vector_for_each(tid, &tids) {
-			if (find(t, *tid) || !is_recorded(t, *tid))
-				continue;
-			if (ptrace(PTRACE_SEIZE, *tid, 0L, options)) {
-				explain_refusal(t, pid, *tid);
-				continue;
-			}
-			adopt(t, *tid, &program);
-			again = true;
-		}
-	}
+	while (python_processes_find(t->known, pid, &program) && seize_listed_threads(t, pid))
+		continue;
 }
 
 /** The thread now has its process's id. The new program may be known to be Python already. */
@@ -127,9 +161,9 @@ static void take_exec(struct tracees *t, int32_t pid)
 	ptrace(PTRACE_GETEVENTMSG, pid, 0L, &former_tid);
 	forget(t, former_tid);
 	forget(t, pid);
-	side_effects_repeat_exec(pid);
+	bool repeats = side_effects_repeat_exec(pid);
 	ptrace(PTRACE_DETACH, pid, 0L, 0L);
-	if (!t->is_ending)
+	if (!repeats && !t->is_ending)
 		tracees_seize(t, pid);
 }
 
@@ -189,8 +223,7 @@ bool tracees_serve(struct tracees *t)
 	const struct targets *targets = &plan_of(t)->targets;
 	if (targets->scope == SCOPE_COMMAND && change.si_pid == targets->all.items[0].pid)
 		return false;
-	// This passes a process on to its parent. After an exec its id may be a living thread's.
-	waitid(P_PID, change.si_pid, &change, (PEEK & ~WNOWAIT) | WNOHANG);
+	reap(change.si_pid);
 	return true;
 }
 

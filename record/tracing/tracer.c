@@ -8,6 +8,7 @@
 #include "base/queue.h"
 #include "record/priority.h"
 #include "record/tracing/registers.h"
+#include "record/tracing/thread_timer.h"
 #include "record/tracing/tracees.h"
 
 #define DOORBELL_SIGNAL SIGRTMIN
@@ -51,24 +52,11 @@ static void ring(struct tracer *tracer)
 	set_doorbell(tracer, true);
 }
 
-static bool install_doorbell(struct tracer *tracer)
-{
-	sigset_t set;
-	sigemptyset(&set);
-	sigaddset(&set, DOORBELL_SIGNAL);
-	sigaction(DOORBELL_SIGNAL, &(struct sigaction){ .sa_handler = on_doorbell }, NULL);
-	pthread_sigmask(SIG_UNBLOCK, &set, NULL);
-	struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = DOORBELL_SIGNAL };
-	event._sigev_un._tid = tracer->tid;
-	return !timer_create(CLOCK_MONOTONIC, &event, &tracer->doorbell);
-}
-
 static void *trace(void *argument)
 {
 	struct tracer *tracer = argument;
 	tracer->tid = gettid();
-	if (!install_doorbell(tracer))
-		mem_exhausted();
+	tracer->doorbell = thread_timer_create(DOORBELL_SIGNAL, on_doorbell);
 	sem_post(&tracer->started);
 	if (unshare(CLONE_FILES)) { // see stop_clock.h
 		cli_report(error_errno("cannot trace Python"));

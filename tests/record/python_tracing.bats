@@ -78,6 +78,25 @@ target_ends_well() {
 	chmod 4755 id
 	[[ $("${NOBODY[@]}" ./id -u) == 0 ]] || skip "needs a file system that honours setuid"
 	same "$("${NOBODY[@]}" ./xrec -- "${TRACED[@]}" execute ./id -u)" 0
+
+	cp "$(command -v cat)" .
+	chmod 4755 cat
+	echo "#!$PWD/cat /proc/self/status" >script
+	chmod 755 script
+	"${NOBODY[@]}" ./xrec -- "${TRACED[@]}" execute ./script | grep '^Uid:\s*65534\s*0\s'
+
+	# A child that load holds up for long is traced after all.
+	chmod 4111 id
+	between 15 "$("${NOBODY[@]}" ./xrec -- "${TRACED[@]}" spawn ./id -u | grep -cx 0)" 20
+}
+
+@test "an exec goes through while the process's threads are being seized" {
+	needs_attaching
+	in_background "${TRACED[@]}" execute_while_seized "$(command -v touch)" executed
+	local target=$!
+	reached ready
+	timeout -s KILL 20 xrec -p $target
+	reached executed
 }
 
 @test "a Python that is executed by another is traced anew" {

@@ -4,6 +4,7 @@ import ctypes
 import os
 import select
 import signal
+import subprocess
 import sys
 import threading
 import time
@@ -15,8 +16,8 @@ def burn(seconds):
         sum(range(2000))
 
 
-def tracer():
-    with open("/proc/thread-self/status") as status:
+def tracer(task="thread-self"):
+    with open(f"/proc/{task}/status") as status:
         return next(int(line.split()[1]) for line in status if line.startswith("TracerPid"))
 
 
@@ -96,6 +97,24 @@ def execute():
 def execute_in_thread():
     threading.Thread(target=execute).start()
     burn(60)
+
+
+def execute_while_seized():
+    """Threads are seized in the order of their birth."""
+    threads = [threading.Thread(target=signal.pause, daemon=True) for _ in range(150)]
+    for thread in threads:
+        thread.start()
+    open("ready", "w").close()
+    while not tracer(threads[0].native_id):
+        pass
+    os.execv(sys.argv[2], sys.argv[2:])
+
+
+def spawn():
+    """Each child takes a millisecond to reach its exec."""
+    await_tracer()
+    for _ in range(20):
+        subprocess.run(sys.argv[2:], preexec_fn=lambda: time.sleep(0.001), check=True)
 
 
 def end():
