@@ -47,6 +47,7 @@ struct interpreters {
 	const struct plan *plan;
 	struct binary_set *binaries;
 	bool has_bpf_reader;
+	bool lacks_reader; // for samples of CPU time, and that has yet to be said
 	struct python_processes known;
 	struct tracer *tracer;		      // or NULL
 	struct python_reader *sleeper_reader; // NULL until it is needed
@@ -72,6 +73,11 @@ static const struct examined_binary *examine(struct interpreters *all, struct bi
 
 static void tell_readers(struct interpreters *all, const struct python_program *program)
 {
+	if (all->lacks_reader)
+		cli_note(
+			"Python gets native frames only: with -a, -C, -G, a group or so short a period, "
+			"its own need BPF");
+	all->lacks_reader = false;
 	python_processes_add(&all->known, program);
 	tracer_add(all->tracer, program->pid);
 	if (all->has_bpf_reader)
@@ -146,10 +152,12 @@ static void send_news(struct interpreters *all, struct news news)
 struct interpreters *interpreters_create(const struct plan *plan, const struct event_list *events,
 					 struct binary_set *binaries)
 {
-	bool has_bpf_reader = false, has_stacks = false;
+	bool has_bpf_reader = false, has_stacks = false, samples_time = false;
 	vector_for_each(event, &plan->events) {
 		has_bpf_reader |= job_copies(event->bpf_job) || event->bpf_job == JOB_SWITCH;
-		has_stacks |= event->wants_whole_stacks && plan->targets.scope != SCOPE_CPUS;
+		has_stacks |= event->wants_whole_stacks;
+		samples_time |= event->wants_whole_stacks && attr_measures_cpu_time(&event->attr) &&
+				!(event->attr.flags & ATTR_EXCLUDE_USER);
 	}
 	if (!(has_bpf_reader || has_stacks) || plan->options->no_runtimes)
 		return NULL;
@@ -157,6 +165,7 @@ struct interpreters *interpreters_create(const struct plan *plan, const struct e
 	*all = (struct interpreters){ plan, binaries, has_bpf_reader };
 	python_processes_init(&all->known);
 	all->tracer = tracer_create(plan, events, &all->known);
+	all->lacks_reader = samples_time && !has_bpf_reader && !all->tracer;
 	queue_init(&all->queue, 0);
 	queue_init(&all->children, 0);
 	sem_init(&all->settled, 0, 0);
