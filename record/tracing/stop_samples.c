@@ -1,5 +1,7 @@
 #include "record/tracing/stop_samples.h"
 
+#include <errno.h>
+
 #include "base/file.h"
 #include "kernel/live/record_clock.h"
 #include "record/tracing/registers.h"
@@ -155,15 +157,18 @@ static void build_sample(const struct record_builder *b, const struct event *eve
 	record_build_finish(b, 0, pid, thread->tid);
 }
 
-static void add_sample(struct stop_samples *s, struct sampled_thread *thread,
+static bool add_sample(struct stop_samples *s, struct sampled_thread *thread,
 		       const struct sampled_registers *registers)
 {
 	struct record_builder builder = { &s->record, s->events, now(s),
 					  switch_history_cpu(&thread->history) };
+	errno = 0;
+	struct span stack = copy_stack(s, thread, registers);
+	if (errno == EPERM)
+		return false;
 	struct python_thread python = { &thread->program.process, thread->tid,
 					registers->thread_pointer, thread->python_state };
 	struct span frames = python_reader_read(s->reader, &python, s->batch);
-	struct span stack = copy_stack(s, thread, registers);
 	thread->python_state = python.state;
 	for (size_t i = 0; i < s->replaced.count; i++) {
 		uint64_t period = take_period(s, thread, i);
@@ -177,6 +182,7 @@ static void add_sample(struct stop_samples *s, struct sampled_thread *thread,
 			batch_add_runtime_message(s->batch, frames, sample.time, true);
 		batch_add_with_stack(s->batch, &sample, stack, true);
 	}
+	return true;
 }
 
 /** Its period goes with it, or the next sample would weigh as much as all that were lost. */
@@ -187,17 +193,19 @@ static void drop_sample(struct stop_samples *s, struct sampled_thread *thread)
 	s->dropped++;
 }
 
-void stop_samples_add(struct stop_samples *s, struct sampled_thread *thread)
+bool stop_samples_add(struct stop_samples *s, struct sampled_thread *thread)
 {
 	struct sampled_registers registers;
 	if (!thread->coverage || !registers_sample(thread->tid, &registers))
-		return;
+		return true;
+	bool is_readable = true;
 	pthread_mutex_lock(&s->lock);
 	if (s->dropping)
 		drop_sample(s, thread);
 	else
-		add_sample(s, thread, &registers);
+		is_readable = add_sample(s, thread, &registers);
 	pthread_mutex_unlock(&s->lock);
+	return is_readable;
 }
 
 bool stop_samples_replace(struct stop_samples *s, const struct record *record)

@@ -56,7 +56,8 @@ void stop_samples_deinit(struct stop_samples *samples);
 MUST_CHECK bool stop_samples_cover(struct stop_samples *samples, struct sampled_thread *thread);
 void stop_samples_uncover(struct stop_samples *samples, struct sampled_thread *thread);
 
-void stop_samples_add(struct stop_samples *samples, struct sampled_thread *thread);
+/** Returns false, with no sample, if the thread's memory is now closed to us. */
+MUST_CHECK bool stop_samples_add(struct stop_samples *samples, struct sampled_thread *thread);
 
 /** Whether a record of the kernel's is a sample that ours replace. */
 bool stop_samples_replace(struct stop_samples *samples, const struct record *record);

@@ -175,7 +175,11 @@ static long take_signal(struct tracees *t, struct tracee *tracee)
 	if (ptrace(PTRACE_GETSIGINFO, tid, 0L, &signal))
 		return 0;
 	if (stop_clock_raised(&signal)) {
-		stop_samples_add(t->samples, &tracee->thread);
+		if (!stop_samples_add(t->samples, &tracee->thread)) {
+			note_failure(t, tracee->thread.program.pid,
+				     "only root may read its memory");
+			stop_sampling(t, tracee);
+		}
 		return 0;
 	}
 	if (side_effects_is_ignored(tid, signal.si_signo))

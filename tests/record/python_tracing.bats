@@ -164,6 +164,21 @@ target_ends_well() {
 	same "$(samples_under spin)" 0
 }
 
+@test "a process that closes its memory keeps whole native stacks" {
+	as_nobody
+	cp "$ROOT/tests/workloads/traced.py" .
+	"${NOBODY[@]}" ./xrec -- "${TRACED[@]}" secretive 2>said
+	grep 'no Python frames: only root' said
+	load_trace
+	between 120 "$(ask "SELECT count(*) FROM samples WHERE stack_id IN
+		(SELECT stack_id FROM stack_frames_view WHERE symbol = 'Py_BytesMain')")" 1000
+}
+
+@test "one line says that a group gets no Python frames" {
+	xrec -e '{cpu-clock,page-faults}' -- "$PYTHON" -c 'import time; time.sleep(0.3)' 2>said
+	same "$(grep -c 'Python gets native frames only.*a group' said)" 1
+}
+
 @test "--no-runtimes traces nothing" {
 	local script='import time; time.sleep(0.2); print(open("/proc/self/status").read())'
 	xrec --no-runtimes -- "$PYTHON" -c "$script" | grep '^TracerPid:\s*0$'

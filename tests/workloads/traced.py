@@ -141,6 +141,13 @@ def watch():
     print(os.waitpid(child, os.WUNTRACED)[1])
 
 
+def secretive():
+    await_tracer()
+    set_dumpable = 4
+    ctypes.CDLL(None).prctl(set_dumpable, 0, 0, 0, 0)
+    burn(0.2)
+
+
 def account():
     await_tracer()
     burn(0.5)
