@@ -93,9 +93,9 @@ target_ends_well() {
 @test "an exec goes through while the process's threads are being seized" {
 	needs_attaching
 	in_background "${TRACED[@]}" execute_while_seized "$(command -v touch)" executed
-	local target=$!
+	local python=$!
 	reached ready
-	timeout -s KILL 20 xrec -p $target
+	timeout -s KILL 20 xrec -p $python
 	reached executed
 }
 
