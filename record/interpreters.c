@@ -41,6 +41,7 @@ struct examined_binary {
 	bool is_examined;
 	enum python_verdict verdict;
 	struct python_process process;
+	uint64_t unbuffered_flag;
 };
 
 struct interpreters {
@@ -65,6 +66,9 @@ static const struct examined_binary *examine(struct interpreters *all, struct bi
 	const struct elf_image *image = binary_image(binary);
 	known->is_examined = true;
 	known->verdict = image ? python_recognize(image, &known->process) : PYTHON_ABSENT;
+	if (known->verdict == PYTHON_KNOWN)
+		elf_find_exports(image, &(const char *){ "Py_UnbufferedStdioFlag" }, 1,
+				 &known->unbuffered_flag);
 	if (known->verdict == PYTHON_UNKNOWN)
 		cli_note("%s gets native frames only: Python's are read in " PYTHON_VERSIONS_TEXT,
 			 binary->file.path);
@@ -87,14 +91,15 @@ static void tell_readers(struct interpreters *all, const struct python_program *
 			&program->process, BPF_ANY);
 }
 
-static void take_process(struct interpreters *all, int32_t pid,
-			 const struct python_process *process)
+static void take_process(struct interpreters *all, struct python_program *program)
 {
 	struct task_stat task;
-	for (int i = 0; i < EXEC_WAITS && proc_read_stat(pid, &task); i++, usleep(EXEC_WAIT_US))
+	for (int i = 0; i < EXEC_WAITS && proc_read_stat(program->pid, &task);
+	     i++, usleep(EXEC_WAIT_US))
 		if (task.start_code) {
-			tell_readers(all, &(struct python_program){ pid, task.start_code,
-								    task.start_stack, *process });
+			program->start_code = task.start_code;
+			program->start_stack = task.start_stack;
+			tell_readers(all, program);
 			return;
 		} else if (task.state != 'R' && task.state != 'D') {
 			return;
@@ -108,10 +113,11 @@ static void take_code(struct interpreters *all, const struct news *code)
 	if (known->verdict != PYTHON_KNOWN ||
 	    !elf_load_bias(binary_image(code->binary), code->start, code->file_offset, &bias))
 		return;
-	struct python_process process = known->process;
-	process.runtime += bias;
-	process.code_type += bias;
-	take_process(all, code->pid, &process);
+	struct python_program program = { code->pid, .process = known->process };
+	program.process.runtime += bias;
+	program.process.code_type += bias;
+	program.unbuffered_flag = known->unbuffered_flag ? known->unbuffered_flag + bias : 0;
+	take_process(all, &program);
 }
 
 static void take_child(struct interpreters *all, int32_t pid)

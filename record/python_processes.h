@@ -13,6 +13,7 @@ struct python_program {
 	int32_t pid;
 	uint64_t start_code, start_stack; // a fork keeps them, and an exec does not
 	struct python_process process;
+	uint64_t unbuffered_flag; // the address of Py_UnbufferedStdioFlag, or 0
 };
 
 struct python_processes {

@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "record/tracing/seize.h"
 #include "record/tracing/side_effects.h"
+#include "record/tracing/unbuffered.h"
 
 // A stop stays unconsumed until it is dealt with, so a signal is delivered even if we die first.
 #define PEEK (WEXITED | WNOWAIT | __WALL | __WNOTHREAD)
@@ -147,8 +148,17 @@ static bool seize_listed_threads(struct tracees *t, int32_t pid)
 void tracees_seize(struct tracees *t, int32_t pid)
 {
 	struct python_program program;
-	while (python_processes_find(t->known, pid, &program) && seize_listed_threads(t, pid))
-		continue;
+	while (python_processes_find(t->known, pid, &program)) {
+		if (unbuffered_is_on(&program)) {
+			note_failure(
+				t, pid,
+				"without BPF, reading them could cut its unbuffered output short "
+				"(drop -u or PYTHONUNBUFFERED)");
+			return;
+		}
+		if (!seize_listed_threads(t, pid))
+			return;
+	}
 }
 
 /** The thread now has its process's id. The new program may be known to be Python already. */

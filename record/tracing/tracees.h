@@ -24,7 +24,7 @@ struct tracees {
 	bool is_ending;
 };
 
-/** Seizes the threads of a process, if it still runs Python. Its later threads follow. */
+/** Seizes a process's threads, if it still runs Python with buffered output. Later ones follow. */
 void tracees_seize(struct tracees *tracees, int32_t pid);
 
 /**

@@ -60,6 +60,57 @@ target_ends_well() {
 	same "$(xrec -- "${TRACED[@]}" interruptions)" "0 True 1"
 }
 
+# floods_whole PYTHON_COMMAND...: the pipe is read only after the signals.
+floods_whole() {
+	for threads in 0 2; do
+		rm -f signalled
+		same "$(xrec -- "$@" traced.py flood $threads 2>said | { reached signalled && wc -c; })" 1000000
+	done
+}
+
+@test "an ignored signal loses no output, buffered or not" {
+	floods_whole "$PYTHON" -u
+	same "$(grep -c 'no Python frames: .*unbuffered' said)" 1
+	floods_whole env PYTHONUNBUFFERED=1 "$PYTHON"
+	floods_whole "$PYTHON"
+	load_trace
+	between 40 "$(samples_under flood)" 2000
+}
+
+# tracing_of VALUE OPTION...: prints what becomes of a Python with that PYTHONUNBUFFERED, and
+# checks that it is traced if and only if its output is buffered.
+tracing_of() {
+	cat >tell.py <<-'END'
+		import sys, time
+		time.sleep(0.15)
+		is_free = "TracerPid:\t0" in open("/proc/self/status").read()
+		assert is_free == sys.stdout.write_through
+		print("free" if is_free else "traced")
+	END
+	PYTHONUNBUFFERED=$1 xrec -- "$PYTHON" "${@:2}"
+}
+
+@test "options and the environment mean unbuffered output just where they do to Python" {
+	same "$(tracing_of '' -Bu tell.py)" free
+	same "$(tracing_of '' -W ignore --check-hash-based-pycs never -Xutf8 -u tell.py)" free
+	same "$(tracing_of yes tell.py)" free
+	same "$(tracing_of '' -Xutf8 tell.py -u)" traced
+	same "$(tracing_of '' -mtell -u)" traced
+	same "$(tracing_of 0 tell.py)" traced
+	same "$(tracing_of 1 -E tell.py)" traced
+}
+
+@test "unbuffered output is noticed in a process that has overwritten its arguments" {
+	needs_attaching
+	in_background "$PYTHON" -u traced.py retitle
+	local python=$!
+	reached ready
+	xrec -p $python --duration 0.2 2>said
+	touch go
+	ends_with 0 $python
+	grep 'no Python frames: .*unbuffered' said
+}
+
 @test "a parent sees its child stop, stay stopped, continue and exit" {
 	local stop
 	stop=$(kill -l STOP)

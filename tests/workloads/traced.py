@@ -67,6 +67,30 @@ def interruptions():
     print(timed, was_whole, endless)
 
 
+def flood():
+    """Prints a million bytes while SIGCHLD keeps coming, beside that many busy threads."""
+    burn(0.1)
+    parent = os.getpid()
+    if not os.fork():
+        os.close(1)
+        for _ in range(20):
+            time.sleep(0.005)
+            os.kill(parent, signal.SIGCHLD)
+        open("signalled", "w").close()
+        os._exit(0)
+    for _ in range(int(sys.argv[2])):
+        threading.Thread(target=burn, args=(60,), daemon=True).start()
+    print("x" * 999_999)
+
+
+def retitle():
+    """Overwrites its arguments and environment, as servers do to show a title in ps."""
+    with open("/proc/self/stat") as stat:
+        start, _, _, end = map(int, stat.read().rpartition(")")[2].split()[45:49])
+    ctypes.memset(start, 0, end - start)
+    spin()
+
+
 def job_control():
     child = os.fork()
     if not child:
