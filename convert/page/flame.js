@@ -1,6 +1,7 @@
 /** @file The flame graph: callers above, callees below, and width in proportion to period. */
 import { announce, byId, dispatchKey } from "./dom.js";
 import { Frame } from "./frames.js";
+import { labelParts } from "./labels.js";
 import { formatChange, formatCounted, formatGrowth, formatPeriod, formatShare } from "./numbers.js";
 import {
 	INK_ON_COLOUR,
@@ -24,17 +25,17 @@ const MOST_SCOPES = 6;
 const CALLERS_IN_VIEW = 3;
 
 /**
- * Drops namespaces and classes, from the left, until a label fits or has none.
+ * Drops packages, namespaces and classes, from the left, until a label fits or has none.
  * @param {CanvasRenderingContext2D} context
- * @param {string} label
+ * @param {{label: string, binary: string}} func
  * @param {number} room
  */
-function fitLabel(context, label, room) {
-	const parts = label.split("::");
-	let fitted = label;
+function fitLabel(context, func, room) {
+	const parts = labelParts(func);
+	let fitted = func.label;
 	for (let i = Math.max(1, parts.length - MOST_SCOPES); i < parts.length; i++) {
 		if (context.measureText(fitted).width <= room) break;
-		fitted = parts.slice(i).join("::");
+		fitted = parts.slice(i).join("");
 	}
 	return fitted;
 }
@@ -261,7 +262,7 @@ export class FlameGraph {
 			if (frame === this.hovered || (hasKeyboard && frame === this.cursor)) context.stroke();
 			if (width < NARROWEST_LABEL) continue;
 			context.fillStyle = colour === plainColour() ? ink : INK_ON_COLOUR;
-			const label = fitLabel(context, this.functionOf(frame).label, width - 9);
+			const label = fitLabel(context, this.functionOf(frame), width - 9);
 			this.surface.drawText(label, x + 5, y + FRAME_HEIGHT / 2, width - 9);
 		}
 	}

@@ -1,5 +1,6 @@
 /** @file The sortable table of functions. */
 import { byId, dispatchKey, make } from "./dom.js";
+import { labelParts } from "./labels.js";
 import {
 	formatChange,
 	formatCount,
@@ -74,16 +75,16 @@ function changeColumn(title, [before, after], beyondNoise, unit) {
 function nameColumn({ functions, header }) {
 	const { compare } = new Intl.Collator("en");
 	const cell = (/** @type {number} */ func) => {
-		const { name, label, binary, kind } = functions[func];
+		const { name, binary, kind } = functions[func];
 		const dot = make("i", "dot");
 		dot.style.background = solidColour(KINDS[kind]);
-		const scopeEnd = label.includes("::") ? label.lastIndexOf("::") + 2 : 0;
+		const parts = labelParts(functions[func]);
 		const element = make(
 			"td",
 			"function",
 			header.isDiff ? "" : dot,
-			make("span", "faint scope", label.slice(0, scopeEnd)),
-			make("span", "name", label.slice(scopeEnd)),
+			make("span", "faint scope", parts.slice(0, -1).join("")),
+			make("span", "name", parts.slice(-1).join("")),
 			make("span", "faint binary", binary),
 		);
 		element.title = `${name}\n${binary}`;

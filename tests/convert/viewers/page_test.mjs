@@ -1,5 +1,6 @@
 /** @file Uses the pages that html.bats made in the working folder, as a reader would. */
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { after, afterEach, before, test } from "node:test";
 import { Browser, CONTROL, SHIFT } from "./browser.mjs";
 
@@ -161,4 +162,15 @@ test("the differential page shows what changed", async () => {
 	await browser.click("#invert");
 	assert.match(await describe(frame(1, 0.1)), /^checksum .* \+300 ms$/);
 	assert.match(await describe(frame(1, 0.7)), /^store .* within noise$/);
+});
+
+test("a label gives way at the scopes of its own language", async () => {
+	const source = readFileSync(new URL("../../../convert/page/labels.js", import.meta.url));
+	const { labelParts } = await import(`data:text/javascript;base64,${source.toString("base64")}`);
+	const split = (label, binary) => labelParts({ label, binary }).join(" ");
+	assert.equal(split("java.util.Map$Entry.get", "[java]"), "java. util. Map$Entry. get");
+	assert.equal(split("a.B.put(java.lang.String)", "[java]"), "a. B. put(java.lang.String)");
+	assert.equal(split("Parser.parse@store/app.py", "[python]"), "Parser. parse@store/app.py");
+	assert.equal(split("std::vector::at", "shop"), "std:: vector:: at");
+	assert.equal(split("checksum.part.0", "shop"), "checksum.part.0");
 });
