@@ -20,6 +20,7 @@ enum {
 	SENDER_SP_SLOT = 1 * WORD,
 	METHOD_SLOT = 3 * WORD,
 	LARGEST_LOCALS = 1 << 16,
+	LARGEST_STACK = 8 << 20,
 	MOST_PUSHED = 64 * WORD, // by code that saves registers around a call
 	PROVING_STEPS = 3,	 // that must follow from a guess
 };
@@ -50,6 +51,12 @@ static struct convention convention_of(const struct hotspot_code *code)
 	return (struct convention){ 3, 13, 13, 0, 8 * WORD }; // rbx, r13, r13, rax
 }
 
+/** Whether a call leaves its return address on the stack, and not in a link register. */
+static bool calls_push(const struct stepper *s)
+{
+	return s->walk->arch->lr == NO_SLOT;
+}
+
 static uint64_t register_value(const struct stepper *s, unsigned slot)
 {
 	return registers_have(&s->walk->registers, slot) ? s->walk->registers.values[slot] : 0;
@@ -62,16 +69,15 @@ static uint64_t stack_word(struct stepper *s, uint64_t address)
 	if (!stack_read(&s->walk->stack, address, &word))
 		s->copy_ended |=
 			address >= s->walk->stack.start &&
-			address - s->walk->stack.start < s->walk->stack.bytes.size + (8 << 20);
+			address - s->walk->stack.start < s->walk->stack.bytes.size + LARGEST_STACK;
 	return word;
 }
 
 static struct frame caller_by_shape(struct stepper *s, struct frame frame, struct frame_shape shape)
 {
 	uint64_t sp = frame.sp + shape.size;
-	unsigned lr = s->walk->arch->lr;
-	uint64_t pc = shape.has_record || lr == NO_SLOT ? stack_word(s, sp - WORD)
-							: register_value(s, lr);
+	uint64_t pc = shape.has_record || calls_push(s) ? stack_word(s, sp - WORD)
+							: register_value(s, s->walk->arch->lr);
 	return (struct frame){ pc & s->walk->address_mask, sp,
 			       shape.has_record ? stack_word(s, sp - RECORD) : frame.fp };
 }
@@ -89,7 +95,7 @@ static struct frame caller_of_interpreted(struct stepper *s, struct frame frame)
 	struct frame caller = caller_by_fp(s, frame);
 	uint64_t sp = caller.pc ? stack_word(s, frame.fp - SENDER_SP_SLOT) : 0;
 	// On arm64 an interpreted caller's sp leaves room for operands, which its callee may use.
-	if (s->walk->arch->lr != NO_SLOT && sp < frame.fp && frame.fp - sp <= LARGEST_LOCALS)
+	if (!calls_push(s) && sp < frame.fp && frame.fp - sp <= LARGEST_LOCALS)
 		return caller;
 	// A continuation's frames may overlap their callers by a record.
 	return sp >= frame.fp && sp > frame.sp ? (struct frame){ caller.pc, sp, caller.fp }
@@ -149,7 +155,7 @@ static struct frame guess_caller(struct stepper s, const struct hotspot_blob *bl
 {
 	const struct frame none = { 0 };
 	struct frame caller = none;
-	uint64_t call_size = s.walk->arch->lr == NO_SLOT ? WORD : 0;
+	uint64_t call_size = calls_push(&s) ? WORD : 0;
 	if (s.walk->interrupted || call_size)
 		caller = caller_by_shape(&s, frame, (struct frame_shape){ call_size });
 	if (is_caller(&s, blob, caller, PROVING_STEPS))
@@ -201,11 +207,11 @@ static bool step_method_entry(struct stepper *s, const struct hotspot_blob *blob
 			      struct frame frame, struct frame *caller)
 {
 	uint64_t sp = register_value(s, s->convention.sender_sp);
-	uint64_t spare = s->walk->arch->lr == NO_SLOT ? 0 : LARGEST_LOCALS; // as above
+	uint64_t spare = calls_push(s) ? 0 : LARGEST_LOCALS; // see caller_of_interpreted()
 	if (sp + spare - frame.sp > spare + LARGEST_LOCALS ||
 	    !hotspot_is_method_entry(s->code, frame.pc))
 		return false;
-	uint64_t top = s->walk->arch->lr == NO_SLOT ? stack_word(s, frame.sp) : 0;
+	uint64_t top = calls_push(s) ? stack_word(s, frame.sp) : 0;
 	bool has_record = frame.fp < sp || stack_word(s, frame.fp - SENDER_SP_SLOT) == sp;
 	const struct frame candidates[] = {
 		has_record ? caller_by_fp(s, frame) : (struct frame){ 0 },

@@ -175,8 +175,7 @@ enum hotspot_verdict hotspot_layout_read(struct hotspot_layout *layout,
 	return layout->version && is_complete(layout) ? HOTSPOT_KNOWN : HOTSPOT_UNKNOWN;
 }
 
-/* This is Pack200's UNSIGNED5: a byte below 192 ends a number, and each weighs 64 times the last.
- */
+/* Pack200's UNSIGNED5: a byte below 192 ends a number, and each weighs 64 times the last. */
 uint32_t hotspot_read_compressed(const struct hotspot_layout *layout, struct remote_memory *memory,
 				 uint64_t *address)
 {
