@@ -27,7 +27,7 @@ static void advise_on_losses(bool overflowed, const struct shortfall *shortfall)
 	if (overflowed)
 		remedies[count++] = ring_limit_remedy(shortfall->ring_limit);
 	if (!overflowed || (has_copies && plan->options->call_graph.method != CALL_GRAPH_FP))
-		remedies[count++] = "use --call-graph fp";
+		remedies[count++] = "use --call-graph fp (native frames only)";
 	AUTO_BUFFER list = { 0 };
 	for (size_t i = 0; i < count; i++)
 		buffer_printf(&list, ", %s%s", i && i == count - 1 ? "or " : "", remedies[i]);
