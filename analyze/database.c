@@ -1,6 +1,7 @@
 #include "analyze/database.h"
 
 #include "analyze/used_tables.h"
+#include "format/input_list.h"
 #include "profile/tables/inputs.h"
 #include "profile/tables/rows.h"
 #include "profile/tables/sqlite_sink.h"
@@ -25,12 +26,14 @@ struct loading {
 	const struct database_config *config;
 	struct used_tables used;
 	struct profile profile;
+	struct input_list listed;
 	struct input input; // the next
 };
 
 static void loading_deinit(struct loading *loading)
 {
 	input_deinit(&loading->input);
+	input_list_deinit(&loading->listed);
 	profile_deinit(&loading->profile);
 	used_tables_deinit(&loading->used);
 }
@@ -47,9 +50,9 @@ static struct error *read_inputs(struct loading *loading, struct row_sink *sink)
 	struct reading_config reading = rows_reading_config(rows);
 	reading.options = config->options;
 	reading.progress = progress_show;
-	for (size_t i = 0; i < config->path_count; i++) {
+	for (size_t i = 0; i < loading->listed.all.count; i++) {
 		if (i)
-			TRY(input_open(&loading->input, config->paths[i]));
+			TRY(input_open_listed(&loading->input, &loading->listed.all.items[i]));
 		TRY(profile_read(&loading->profile, &loading->input, &reading));
 	}
 	TRY(selection_check_events(&config->options->selection, &loading->profile));
@@ -77,9 +80,10 @@ struct error *database_open(struct database *database, const struct database_con
 {
 	CLEANUP(loading_deinit) struct loading loading = { .config = config };
 	profile_init(&loading.profile);
-	TRY(input_open(&loading.input, config->paths[0]));
+	TRY(input_list_init(&loading.listed, config->paths, config->path_count));
+	TRY(input_open_listed(&loading.input, loading.listed.all.items));
 	const char *name = loading.input.name;
-	if (config->path_count == 1 && loading.input.kind == INPUT_DATABASE &&
+	if (loading.listed.all.count == 1 && loading.input.kind == INPUT_DATABASE &&
 	    profile_options_take_everything(config->options))
 		TRY(error_prefix(open_in_place(database, &loading.input, config->notes), "%s",
 				 name));

@@ -10,6 +10,7 @@
 
 #include "base/output_file.h"
 #include "base/stream.h"
+#include "format/input_list.h"
 #include "profile/model/caveats.h"
 #include "profile/select/reading.h"
 #include "schemas/table.h"
@@ -26,6 +27,7 @@ struct convert_options {
 
 struct conversion {
 	const struct convert_options *options;
+	struct input_list listed;
 	VECTOR(struct input) inputs; // a trace takes its input over
 	struct output_file file;
 	struct stream stream; // into `file`, compressed as the format or the file's name says

@@ -88,8 +88,9 @@ static struct error *convert(struct conversion *c, const cli_words *paths)
 		return error_new(ERR_USAGE, "give either --keep-stacks or --drop-stacks, not both");
 	struct output_format format;
 	TRY(output_format_pick(options->format, options->output, &format));
-	vector_for_each(path, paths)
-		TRY(input_open(vector_at(&c->inputs, c->inputs.count), *path));
+	TRY(input_list_init(&c->listed, paths->items, paths->count));
+	vector_for_each(listed, &c->listed.all)
+		TRY(input_open_listed(vector_at(&c->inputs, c->inputs.count), listed));
 	TRY(check_target(c));
 
 	TRY(output_file_open(&c->file, options->output, output_mode(c, &format)));
@@ -125,6 +126,7 @@ int main(int argc, char **argv)
 	vector_for_each(input, &conversion.inputs)
 		input_deinit(input);
 	vector_deinit(&conversion.inputs);
+	input_list_deinit(&conversion.listed);
 	profile_deinit(&conversion.profile);
 	profile_options_deinit(&options.profile);
 	vector_deinit(&paths);

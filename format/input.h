@@ -6,7 +6,10 @@
 
 #include <sys/stat.h>
 
+#include "base/arena.h"
 #include "base/mapped_file.h"
+#include "base/vector.h"
+#include "format/piece_name.h"
 
 enum input_kind {
 	INPUT_XTR,
@@ -14,12 +17,19 @@ enum input_kind {
 	INPUT_DATABASE,
 };
 
+/** The files of one recording, in order. */
+typedef VECTOR(struct trace_piece {
+	const char *path;
+	struct piece_name name;
+}) piece_list;
+
 struct input {
 	const char *name; // as the user gave it, or "standard input"
 	enum input_kind kind;
-	struct mapped_file file; // for a folder, the file `data` in it
-	struct stat status;	 // of that file
-	int directory_fd;	 // of a folder that perf recorded into, or -1
+	struct mapped_file file;  // for a folder, the file `data` in it
+	struct stat status;	  // of that file
+	int directory_fd;	  // of a folder that perf recorded into, or -1
+	const piece_list *pieces; // of which `file` is the first; or NULL
 };
 
 /** "-" is standard input. Fails, with the cause, on anything that is not one of our kinds. */

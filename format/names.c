@@ -23,17 +23,74 @@ struct hash_key file_identity_key(const struct file_identity *file)
 	return hash_key_with(hash_key_with(key, file->inode), file->generation);
 }
 
-struct stored_names *name_store_add(struct name_store *store, const struct file_identity *file)
+static struct stored_names *add_by_key(struct name_store *store, struct hash_key key, bool is_jit)
 {
-	struct hash_key key = file_identity_key(file);
 	uint32_t *id = hash_map_slot(&store->ids, key.wide, key.narrow);
 	if (!*id) {
 		struct stored_names *names =
 			*vector_push(&store->binaries, NEW(struct stored_names));
-		names->is_jit = !strcmp(file->path, JIT_PATH);
+		names->key = key;
+		names->is_jit = is_jit;
 		*id = store->binaries.count;
 	}
 	return store->binaries.items[*id - 1];
+}
+
+struct stored_names *name_store_add(struct name_store *store, const struct file_identity *file)
+{
+	return add_by_key(store, file_identity_key(file), !strcmp(file->path, JIT_PATH));
+}
+
+const struct source *source_copy(const struct source *source, struct arena *arena,
+				 struct string_pool *strings)
+{
+	const struct source *first = NULL;
+	for (const struct source **link = &first; source; source = source->caller) {
+		struct source *copy =
+			ARENA_NEW(arena, struct source, string_pool_intern(strings, source->name),
+				  string_pool_intern(strings, source->linkage_name),
+				  string_pool_intern(strings, source->file), source->line);
+		*link = copy;
+		link = &copy->caller;
+	}
+	return first;
+}
+
+static void merge_binary(struct name_store *store, const struct stored_names *from,
+			 struct hash_map *functions)
+{
+	struct stored_names *to = add_by_key(store, from->key, from->is_jit);
+	if (from->quality >= to->quality) {
+		to->quality = from->quality;
+		to->build_id = from->build_id;
+		to->debug_error = string_pool_intern(&store->strings, from->debug_error);
+	}
+	vector_for_each(each, &from->functions) {
+		struct function function = *each;
+		function.name = string_pool_intern(&store->strings, function.name);
+		function.linkage_name = string_pool_intern(&store->strings, function.linkage_name);
+		struct hash_key key =
+			hash_key_with(hash_key_with(from->key, function.start), function.time);
+		key = hash_key_with(hash_key_with(key, function.size),
+				    (uintptr_t)(function.name ?: function.linkage_name));
+		if (!(*hash_map_slot(functions, key.wide, key.narrow))++)
+			vector_push(&to->functions, function);
+	}
+	for (size_t i = 0; i < from->source_ids.capacity; i++) {
+		const struct hash_slot *slot = &from->source_ids.slots[i];
+		if (!slot->id || hash_map_get(&to->source_ids, slot->wide, slot->narrow))
+			continue;
+		vector_push(&to->sources, source_copy(from->sources.items[slot->id - 1],
+						      &store->arena, &store->strings));
+		hash_map_set(&to->source_ids, slot->wide, slot->narrow, to->sources.count);
+	}
+}
+
+void name_store_merge(struct name_store *store, const struct name_store *other,
+		      struct hash_map *functions)
+{
+	vector_for_each(names, &other->binaries)
+		merge_binary(store, *names, functions);
 }
 
 const struct stored_names *name_store_find(const struct name_store *store,

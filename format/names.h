@@ -64,6 +64,7 @@ char *debug_error_describe(const char *path, const char *debug_error);
 
 /** What a trace holds about one binary. */
 struct stored_names {
+	struct hash_key key;	  // of its identity
 	struct build_id build_id; // of the file that was read, if it had one
 	enum name_quality quality;
 	const char *debug_error; // why its symbols or debug information went unread, or NULL
@@ -94,6 +95,17 @@ const struct stored_names *name_store_find(const struct name_store *store,
 
 /** For when names were lost: any JIT function may have been replaced by one of those. */
 void name_store_forget_jit(struct name_store *store);
+
+/**
+ * Adds copies of what `store` lacks. `functions` remembers those that it has, and must have served
+ * for all that was ever added.
+ */
+void name_store_merge(struct name_store *store, const struct name_store *other,
+		      struct hash_map *functions);
+
+/** Copies a list of sources, with their text. */
+const struct source *source_copy(const struct source *source, struct arena *arena,
+				 struct string_pool *strings);
 
 /** Call it once everything is added. */
 void name_store_sort(struct name_store *store);

@@ -5,13 +5,17 @@
 #include "format/lbr_stacks.h"
 #include "format/perf_data/reader.h"
 #include "format/perf_off_cpu.h"
+#include "format/pieces.h"
 #include "format/xtr/reader.h"
 
 static struct error *open_source(struct trace *trace)
 {
 	switch (trace->input.kind) {
 	case INPUT_XTR:
-		return xtr_reader_open(trace);
+		TRY(xtr_reader_open(trace));
+		if (trace->input.pieces)
+			pieces_attach(trace);
+		return NULL;
 	case INPUT_PERF_DATA:
 		return perf_reader_open(trace);
 	default:
@@ -72,7 +76,7 @@ struct error *trace_open(const char *path, struct trace **trace)
 static struct error *reopen(const struct trace *first, struct trace **result)
 {
 	CLEANUP(trace_destroy_at) struct trace *trace = trace_create(&first->input);
-	trace->is_second_look = true;
+	trace->is_second_look = trace->without_names = true;
 	TRY(error_prefix(open_source(trace), "%s", trace->input.name));
 	*result = TAKE(trace);
 	return NULL;

@@ -21,6 +21,9 @@
 /** Its value is "bpf" or "perf", as for `xrec --sampler`. */
 #define PROPERTY_SAMPLER "sampler"
 
+/** Its value says what made the flight recorder save the trace. */
+#define PROPERTY_TRIGGER "trigger"
+
 /** Its value is how many calls the CPU holds for `--call-graph lbr`. */
 #define PROPERTY_LBR_DEPTH "lbr.depth"
 

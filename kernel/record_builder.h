@@ -46,3 +46,16 @@ void record_build_switch(const struct record_builder *b, uint16_t misc, int32_t 
 
 /** See record_is_pause(). */
 void record_build_pause(const struct record_builder *b);
+
+/** Parses each of the records that were built. */
+static inline void records_visit(const struct event_list *events, struct span built,
+				 void (*visit)(void *context, const struct record *record),
+				 void *context)
+{
+	struct record record;
+	for (size_t at = 0; at < built.size; at += record.size) {
+		record_parse(events, built.data + at,
+			     load_u16(built.data + at + 6, events->big_endian), &record);
+		visit(context, &record);
+	}
+}

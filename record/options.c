@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #include "base/comma_list.h"
+#include "base/quantity.h"
+#include "base/text.h"
 
 enum {
 	LARGEST_STACK_COPY = 65528,
@@ -118,8 +120,19 @@ static struct error *parse_cgroups(const char *text, void *field)
 
 static struct error *parse_duration(const char *text, void *field)
 {
-	TRY(cli_parse_seconds(text, field));
+	TRY(quantity_parse(text, QUANTITY_DURATION, NS_PER_S, field));
 	return *(uint64_t *)field ? NULL : error_new(ERR_USAGE, "it must be more than 0");
+}
+
+static struct error *parse_size(const char *text, void *field)
+{
+	TRY(quantity_parse(text, QUANTITY_SIZE, 1, field));
+	return *(uint64_t *)field ? NULL : error_new(ERR_USAGE, "it must be more than 0");
+}
+
+static struct error *parse_after(const char *text, void *field)
+{
+	return quantity_parse(text, QUANTITY_DURATION, NS_PER_S, field);
 }
 
 static struct error *parse_delay(const char *text, void *field)
@@ -224,9 +237,49 @@ const struct cli_option output_options[] = {
 	{ 0 },
 };
 
+const struct cli_option rotation_options[] = {
+	{ "rotate", 0, "TIME", parse_duration, FIELD(rotation.every_ns),
+	  "start a new file in -o DIR/ so often, such as 1m" },
+	{ "keep", 0, "SIZE", parse_size, FIELD(rotation.keep_bytes),
+	  "delete xrec's oldest files there beyond such as 2G" },
+	{ "last", 0, "TIME", parse_duration, FIELD(rotation.last_ns),
+	  "hold so much in memory, and save it at SIGUSR2" },
+	{ "after", 0, "TIME", parse_after, FIELD(rotation.after_ns),
+	  "save what follows a trigger too" },
+	{ "memory", 0, "SIZE", parse_size, FIELD(rotation.memory_bytes),
+	  "the most that --last may hold (default: 64M)" },
+	{ 0 },
+};
+
+struct error *record_options_finish(struct record_options *options)
+{
+	enum {
+		SHORTEST_ROTATION_MS = 100,
+		DEFAULT_MEMORY = 64 << 20,
+	};
+	struct rotation_options *r = &options->rotation;
+	if (r->every_ns && r->last_ns)
+		return error_new(ERR_USAGE, "give either --rotate or --last, not both");
+	if (r->every_ns && r->every_ns < SHORTEST_ROTATION_MS * NS_PER_MS)
+		return error_new(ERR_USAGE, "--rotate must be at least %d ms",
+				 SHORTEST_ROTATION_MS);
+	if (!r->last_ns && (r->after_ns || r->memory_bytes))
+		return error_new(ERR_USAGE, "--after and --memory go with --last");
+	bool has_folder = r->every_ns || r->last_ns;
+	if (r->keep_bytes && !has_folder)
+		return error_new(ERR_USAGE, "--keep goes with --rotate or --last");
+	if (has_folder && options->output &&
+	    (!strcmp(options->output, "-") || text_ends_with(options->output, ".xtr")))
+		return error_new(ERR_USAGE, "%s writes many files, so -o must name a folder",
+				 r->every_ns ? "--rotate" : "--last");
+	r->memory_bytes = r->memory_bytes ?: DEFAULT_MEMORY;
+	options->output = options->output ?: has_folder ? "traces/" : "trace.xtr";
+	return NULL;
+}
+
 struct error *record_options_init(struct record_options *options)
 {
-	*options = (struct record_options){ .clock = CLOCK_MONOTONIC, .output = "trace.xtr" };
+	*options = (struct record_options){ .clock = CLOCK_MONOTONIC };
 	const char *sampler = getenv("XREC_SAMPLER");
 	return sampler && *sampler
 		       ? error_prefix(parse_sampler(sampler, &options->sampler), "XREC_SAMPLER")

@@ -34,6 +34,12 @@ enum sampler_choice {
 /** A delay that only a signal ends. */
 #define START_PAUSED UINT64_MAX
 
+/** What is not asked for is 0. */
+struct rotation_options {
+	uint64_t every_ns, keep_bytes;
+	uint64_t last_ns, after_ns, memory_bytes;
+};
+
 struct record_options {
 	cli_words command; // empty, or with a NULL after its last word
 	id_list pids, tids;
@@ -52,16 +58,21 @@ struct record_options {
 	size_t sampler; // a sampler_choice
 
 	const char *output;
+	struct rotation_options rotation;
 	uint64_t ring_size; // in bytes, a power of two; 0 leaves it to us
 	bool keep_stacks;
 	bool no_runtimes;
 	struct binary_search search;
 };
 
-extern const struct cli_option target_options[], sampling_options[], output_options[];
+extern const struct cli_option target_options[], sampling_options[], output_options[],
+	rotation_options[];
 
 /** Sets the defaults, and then what the environment says. */
 MUST_CHECK struct error *record_options_init(struct record_options *options);
+
+/** Call it once all are given: checks them against each other, and fills in what follows. */
+MUST_CHECK struct error *record_options_finish(struct record_options *options);
 void record_options_deinit(struct record_options *options);
 
 /** Whether an option was given that only the samples of an event such as `cycles` can satisfy. */

@@ -36,6 +36,7 @@ struct session {
 	struct record_options *options;
 	struct modes *modes;
 	struct destination destination;
+	struct rotation *rotation; // or NULL. With one, the destination has only its name.
 	struct signals signals;
 	struct command command;
 	struct plan plan;
@@ -108,7 +109,11 @@ static struct error *prepare(struct session *s, char *const *arguments)
 {
 	struct record_options *options = s->options;
 	// Opening a FIFO waits for its reader, so signals must still work.
-	TRY(destination_open(&s->destination, options->output));
+	TRY(rotation_create(options, &s->rotation));
+	if (s->rotation)
+		s->destination = (struct destination){ options->output, -1, .is_file = true };
+	else
+		TRY(destination_open(&s->destination, options->output));
 	TRY(signals_init(&s->signals));
 	TRY(modes_plan(s->modes, options, &s->plan));
 	if (options->command.count) {
@@ -190,6 +195,22 @@ static void confirm_switch(struct session *s, uint64_t now_ns)
 static struct error *start(struct session *s)
 {
 	const struct record_options *options = s->options;
+	s->destination.gives_up = gives_up_on_output;
+	s->destination.context = s;
+	struct archive_config config = { .sink = { destination_write, &s->destination },
+					 .name = s->destination.name,
+					 .info = &s->info,
+					 .binaries = s->drain.binaries,
+					 .ledger = &s->ledger,
+					 .search = &options->search,
+					 .with_runtimes = !options->no_runtimes,
+					 .keep_stacks = options->keep_stacks,
+					 .progress = progress_show,
+					 .note = cli_note,
+					 .cancellation = { stop_requested, s } };
+	if (s->rotation)
+		TRY(rotation_start(s->rotation, &config));
+
 	s->paused = options->delay_ns;
 	if (!s->paused)
 		counters_switch(&s->counters, &s->plan, COUNTERS_NOT_WAITING, true);
@@ -213,20 +234,7 @@ static struct error *start(struct session *s)
 		s->stop_ns = from_ns + MIN(options->duration_ns, NEVER - from_ns);
 
 	cpu_ledger_init(&s->ledger, &s->info);
-	s->destination.gives_up = gives_up_on_output;
-	s->destination.context = s;
-	struct archive_config config = { .sink = { destination_write, &s->destination },
-					 .name = s->destination.name,
-					 .info = &s->info,
-					 .binaries = s->drain.binaries,
-					 .ledger = &s->ledger,
-					 .search = &options->search,
-					 .with_runtimes = !options->no_runtimes,
-					 .keep_stacks = options->keep_stacks,
-					 .progress = progress_show,
-					 .note = cli_note,
-					 .cancellation = { stop_requested, s } };
-	s->drain.worker = worker_start(&config, &s->plan, &s->counters.duplicates);
+	s->drain.worker = worker_start(&config, &s->plan, &s->counters.duplicates, s->rotation);
 	signals_defer_suspension(&s->signals, s->drain.tracer);
 	tracer_switch(s->drain.tracer, !s->paused);
 	if (!options->command.count && !options->duration_ns && isatty(STDERR_FILENO))
@@ -262,6 +270,9 @@ static void obey_signals(struct session *s)
 			s->stopping = true;
 		else if (request == REQUEST_SUSPEND)
 			suspend(s);
+		else if (request == REQUEST_RESUME && !s->paused && s->options->rotation.last_ns)
+			rotation_trigger(s->rotation, record_clock_now_ns(s->options->clock),
+					 "SIGUSR2");
 		else
 			set_paused(s, request == REQUEST_PAUSE);
 	}
@@ -324,7 +335,7 @@ static struct error *stop(struct session *s, struct archive_totals *totals)
 	hooks_destroy(TAKE(s->hooks));
 	s->finishing = true;
 	struct error *err = worker_finish(TAKE(s->drain.worker), totals);
-	return error_first(err, destination_finish(&s->destination));
+	return s->rotation ? err : error_first(err, destination_finish(&s->destination));
 }
 
 static void wait_for_command(struct session *s)
@@ -355,12 +366,15 @@ static void session_deinit(struct session *s)
 	plan_deinit(&s->plan);
 	signals_deinit(&s->signals);
 	destination_deinit(&s->destination);
+	rotation_destroy(s->rotation);
 }
 
 int session_run(struct record_options *options, struct modes *modes, char *const *arguments)
 {
 	CLEANUP(session_deinit)
-	struct session s = { .options = options, .modes = modes, .signals.fd = -1 };
+	struct session s = {
+		.options = options, .modes = modes, .signals.fd = -1, .destination.fd = -1
+	};
 	struct archive_totals totals = { 0 };
 	struct error *err = prepare(&s, arguments) ?: start(&s);
 	// Only a command that could not be run has a status by now.

@@ -17,6 +17,8 @@ struct worker {
 	struct archive_config config;
 	const struct plan *plan;
 	struct duplicate_records *duplicates;
+	struct rotation *rotation; // or NULL
+	uint64_t archived_until;
 	pthread_t thread;
 	struct archive *archive;
 	struct target_filter *filter; // or NULL
@@ -70,6 +72,20 @@ static void preview(struct worker *worker, const struct batch *batch)
 		}
 }
 
+/** Makes the cuts that are due by then. After the last record, none is. */
+static void rotate_until(struct worker *worker, struct merge *merge, uint64_t time)
+{
+	for (uint64_t cut; (cut = rotation_next_cut(worker->rotation, worker->archive,
+						    worker->archived_until)) < time;) {
+		archive_until(worker, merge, cut - 1);
+		if (time == UINT64_MAX && !merge_peek(merge, time))
+			return;
+		rotation_cut(worker->rotation, worker->archive, cut);
+		worker->archived_until = cut;
+	}
+	worker->archived_until = MAX(worker->archived_until, time + 1);
+}
+
 static void *work(void *argument)
 {
 	struct worker *worker = argument;
@@ -83,6 +99,8 @@ static void *work(void *argument)
 		if (batch->needs_haste && !worker->backlog)
 			preview(worker, batch);
 		merge_add(&merge, batch);
+		if (worker->rotation)
+			rotate_until(worker, &merge, complete_until);
 		archive_until(worker, &merge, complete_until);
 		archive_advance(worker->archive, complete_until);
 
@@ -94,7 +112,8 @@ static void *work(void *argument)
 			archive_flush(worker->archive);
 			flushed_ns = now_ns;
 		}
-		worker->failed = archive_error(worker->archive) != NULL;
+		worker->failed = archive_error(worker->archive) ||
+				 (worker->rotation && rotation_failed(worker->rotation));
 	}
 	merge_deinit(&merge);
 	target_filter_destroy(worker->filter);
@@ -102,12 +121,13 @@ static void *work(void *argument)
 }
 
 struct worker *worker_start(const struct archive_config *config, const struct plan *plan,
-			    struct duplicate_records *duplicates)
+			    struct duplicate_records *duplicates, struct rotation *rotation)
 {
 	struct worker *worker = NEW(struct worker);
 	worker->config = *config;
 	worker->config.live_clock = &plan->options->clock;
 	worker->plan = plan;
+	worker->rotation = rotation;
 	worker->duplicates = duplicates;
 	queue_init(&worker->submitted, 0);
 	queue_init(&worker->spare, 0);
@@ -145,6 +165,8 @@ struct error *worker_finish(struct worker *worker, struct archive_totals *totals
 	for (struct batch *batch; (batch = queue_try_pop(&worker->spare));)
 		batch_destroy(batch);
 	struct error *err = archive_finish(worker->archive, NULL, totals);
+	if (worker->rotation)
+		err = error_first(err, rotation_finish(worker->rotation, totals));
 	if (totals->cancelled)
 		return err;
 	archive_destroy(worker->archive);

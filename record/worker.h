@@ -10,12 +10,13 @@
 #include "record/batch.h"
 #include "record/duplicate_records.h"
 #include "record/plan.h"
-#include "resolve/archive/archive.h"
+#include "record/rotation.h"
 
 /** What the arguments point to must outlive the worker, and `duplicates` is the worker's meanwhile.
+ * `rotation` may be NULL.
  */
 struct worker *worker_start(const struct archive_config *config, const struct plan *plan,
-			    struct duplicate_records *duplicates);
+			    struct duplicate_records *duplicates, struct rotation *rotation);
 
 /** An empty batch, which goes back through worker_submit(). */
 struct batch *worker_take_batch(struct worker *worker);

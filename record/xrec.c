@@ -55,6 +55,7 @@ static struct error *parse(int argc, char **argv, struct record_options *options
 			    (struct cli_group){ instance->mode->title, instance->mode->options,
 						.structure = instance->state });
 	vector_push(&groups, (struct cli_group){ "Output", output_options });
+	vector_push(&groups, (struct cli_group){ "Leaving it on", rotation_options });
 	vector_push(&groups, (struct cli_group){ "Names", binary_search_options,
 						 offsetof(struct record_options, search) });
 	vector_push(&groups, (struct cli_group){ "Instead of recording", inquiry_options,
@@ -71,7 +72,7 @@ static struct error *parse(int argc, char **argv, struct record_options *options
 	TRY(cli_parse(&cli, argc, argv, options, &options->command));
 	vector_push(&options->command, NULL);
 	options->command.count--;
-	return NULL;
+	return record_options_finish(options);
 }
 
 int main(int argc, char **argv)

@@ -4,6 +4,7 @@
  */
 #include "analyze/report.h"
 #include "base/text.h"
+#include "format/input_list.h"
 #include "format/open.h"
 #include "profile/select/reading.h"
 #include "profile/tables/stored.h"
@@ -85,16 +86,18 @@ static struct error *run(struct analysis *analysis, UNUSED const char *sql)
 	AUTO_RESULT findings = { 0 };
 	RESULT_ADD_COLUMNS(&findings, "input", "state", "detail");
 	struct error *first_failure = NULL;
-	vector_for_each(path, &analysis->inputs) {
+	CLEANUP(input_list_deinit) struct input_list list = { 0 };
+	TRY(input_list_init(&list, analysis->inputs.items, analysis->inputs.count));
+	vector_for_each(listed, &list.all) {
 		CLEANUP(input_deinit) struct input input = { 0 };
-		struct error *err = input_open(&input, *path);
+		struct error *err = input_open_listed(&input, listed);
 		if (!err && input.kind == INPUT_DATABASE)
 			err = error_prefix(check_database(analysis, &input, &findings), "%s",
 					   input.name);
 		else if (!err)
 			err = check_trace(analysis, &input, &findings);
-		if (err && analysis->inputs.count > 1)
-			add_finding(&findings, *path, "unreadable", err->message);
+		if (err && list.all.count > 1)
+			add_finding(&findings, listed->name, "unreadable", err->message);
 		first_failure = error_first(first_failure, err);
 	}
 	analysis->output.style.width = 0; // an offset must not be cut

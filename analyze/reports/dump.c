@@ -9,6 +9,7 @@
 
 #include "analyze/reports/dump_database.h"
 #include "base/text.h"
+#include "format/input_list.h"
 #include "format/open.h"
 #include "format/tracepoint_values.h"
 #include "kernel/record_fields.h"
@@ -259,15 +260,16 @@ static struct error *dump_trace(struct trace *trace, const struct profile_option
 	return err;
 }
 
-static struct error *dump_input(struct analysis *analysis, char *path)
+static struct error *dump_input(struct analysis *analysis, const struct listed_input *listed,
+				bool with_title)
 {
 	CLEANUP(input_deinit) struct input input = { 0 };
-	TRY(input_open(&input, path));
-	if (analysis->inputs.count > 1)
+	TRY(input_open_listed(&input, listed));
+	if (with_title)
 		output_title(&analysis->output, "%s", input.name);
 	// A database is opened again by its name, which a pipe would not survive.
 	if (input.kind == INPUT_DATABASE && S_ISREG(input.status.st_mode))
-		return dump_database(analysis, path);
+		return dump_database(analysis, (char *)listed->name);
 	CLEANUP(trace_destroy_at) struct trace *trace = NULL;
 	TRY(trace_from_input(&input, &trace));
 	TRY(dump_trace(trace, &analysis->options.profile, analysis->options.limit,
@@ -283,8 +285,10 @@ static struct error *run(struct analysis *analysis, UNUSED const char *sql)
 	if (analysis->output.format != OUTPUT_TABLE)
 		return error_hint(error_new(ERR_USAGE, "dump has only its own format"),
 				  "'xconv TRACE -o NAME.json' gives the same fields as JSON");
-	vector_for_each(path, &analysis->inputs)
-		TRY(dump_input(analysis, *path));
+	CLEANUP(input_list_deinit) struct input_list list = { 0 };
+	TRY(input_list_init(&list, analysis->inputs.items, analysis->inputs.count));
+	vector_for_each(listed, &list.all)
+		TRY(dump_input(analysis, listed, list.all.count > 1));
 	return NULL;
 }
 

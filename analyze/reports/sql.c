@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/nearest.h"
 #include "base/text.h"
+#include "format/input_list.h"
 
 enum {
 	BATCH_ROWS = 20000
@@ -38,7 +39,10 @@ static bool is_input(const char *path)
 	if (stat(path, &status) || S_ISFIFO(status.st_mode))
 		return false;
 	CLEANUP(input_deinit) struct input input = { 0 };
-	CLEANUP(error_destroy_at) struct error *err = input_open(&input, path);
+	CLEANUP(input_list_deinit) struct input_list list = { 0 };
+	CLEANUP(error_destroy_at)
+	struct error *err = input_list_init(&list, (char *const *)&path, 1)
+				    ?: input_open_listed(&input, list.all.items);
 	return !err;
 }
 

@@ -74,7 +74,7 @@ static void check_tally(struct index_builder *s, const struct block *block)
 
 static void take_end(struct index_builder *s, const struct block *block)
 {
-	s->ended = true;
+	s->ended = s->trace->has_end = true;
 	if (!block_is_intact(block))
 		trace_note_damage(s->trace,
 				  "the closing block at byte %" PRIu64 " fails its checksum",
@@ -87,7 +87,7 @@ static void take_end(struct index_builder *s, const struct block *block)
 
 static void take_names(struct index_builder *s, const struct block *block)
 {
-	if (s->trace->is_second_look ||
+	if (s->trace->without_names ||
 	    !segment_admits(&s->name_segment, s->trace, block, block->before.name_blocks, 1))
 		return;
 	if (name_decoder_read(&s->names, block))

@@ -1,6 +1,6 @@
 #include "profile/select/snapshot.h"
 
-#include "kernel/record_builder.h"
+#include "resolve/tasks/task_snapshot.h"
 
 /** A record, and the row that it made or ended. */
 struct task_change {
@@ -96,10 +96,8 @@ static void append_ancestors(struct planner *p, const struct task_change *change
 	const struct binary *jit = change->jit;
 	for (unsigned depth = 0; jit && (jit = jit->forked_from) && depth < MAX_JIT_ANCESTORS;
 	     depth++) {
-		struct mmap_record mmap = { thread->pid, thread->pid, .file_offset = depth,
-					    .file = jit->file };
 		struct record_builder builder = append(p, change, thread->start_time);
-		record_build_mmap(&builder, &mmap, PERF_RECORD_MISC_USER);
+		task_snapshot_build_ancestor(&builder, thread->pid, depth, jit);
 	}
 }
 

@@ -3,19 +3,17 @@
 #include <assert.h>
 
 #include "kernel/losses.h"
+#include "resolve/archive/carried_records.h"
 #include "resolve/archive/held_records.h"
-#include "resolve/archive/hit_names.h"
 #include "resolve/archive/member_mappings.h"
 #include "resolve/archive/moved_text.h"
-#include "resolve/archive/node_bound.h"
 #include "resolve/archive/sample_counter.h"
 #include "resolve/runtimes/runtimes.h"
 #include "resolve/tasks/chain_steps.h"
+#include "resolve/tasks/task_snapshot.h"
 #include "resolve/unwind/sample_unwinding.h"
 
 enum {
-	RECENT_BITS = 14,
-	RECENT_STACK_BITS = 16,
 	BRANCH_SIZE = 24,
 	MOST_HELD_BYTES = 64 << 20, // beyond which joins are judged early
 };
@@ -32,22 +30,16 @@ struct archive {
 	struct runtimes *runtimes;   // likewise
 	struct held_records held;
 	struct symbolizer *symbolizer;
-	struct xtr_writer *writer;
-	struct hit_names *names;
+	struct archive_file *file;
+	struct carried_records *carried; // if it rotates
 	struct archive_totals totals;
 	struct hash_map in_exec; // for totals.detached
 	struct sample_counter samples;
 	struct loss_counter losses;
-	struct node_bound nodes;
 	uint64_t time; // the latest of any record
 
-	// Run-time addresses that were lately given to `names`, with the state of their maps.
-	struct {
-		uint64_t address, maps;
-	} recent[1 << RECENT_BITS];
-	uint64_t recent_stacks[1 << RECENT_STACK_BITS]; // hashes of the same, for whole stacks
-	chain_steps steps;				// scratch
-	struct buffer rewritten;			// scratch
+	chain_steps steps;	 // scratch
+	struct buffer rewritten; // scratch
 };
 
 static bool is_rewritten(const struct archive *a, const struct event *event)
@@ -96,6 +88,17 @@ static void describe_stored_events(struct archive *a)
 					 list->all.items[(*event)->leader->index]);
 }
 
+static struct archive_file *create_file(struct archive *a, struct xtr_writer_config config,
+					uint64_t start_time)
+{
+	struct trace_info stored = *a->config.info;
+	stored.events = a->stored_events;
+	stored.wall_ns += start_time - stored.clock_ns;
+	stored.clock_ns = start_time;
+	config.info = &stored;
+	return archive_file_create(&config, a->symbolizer);
+}
+
 struct archive *archive_create(const struct archive_config *config)
 {
 	struct archive *a = NEW(struct archive);
@@ -113,11 +116,11 @@ struct archive *archive_create(const struct archive_config *config)
 					      config->note);
 
 	describe_stored_events(a);
-	struct trace_info stored = *config->info;
-	stored.events = a->stored_events;
-	a->writer = xtr_writer_create(&(struct xtr_writer_config){ config->fd, config->name,
-								   &stored, .sink = config->sink });
-	a->names = hit_names_create(a->symbolizer, a->writer);
+	a->file = create_file(
+		a, (struct xtr_writer_config){ config->fd, config->name, .sink = config->sink },
+		config->info->clock_ns);
+	if (config->rotates)
+		a->carried = carried_records_create(config->info, &a->stored_events);
 	return a;
 }
 
@@ -125,8 +128,8 @@ void archive_destroy(struct archive *a)
 {
 	if (!a)
 		return;
-	hit_names_destroy(a->names);
-	xtr_writer_destroy(a->writer);
+	archive_file_destroy(a->file);
+	carried_records_destroy(a->carried);
 	runtimes_destroy(a->runtimes);
 	symbolizer_destroy(a->symbolizer);
 	held_records_deinit(&a->held);
@@ -134,7 +137,6 @@ void archive_destroy(struct archive *a)
 	unwinder_destroy(a->unwinder);
 	tasks_destroy(a->tasks);
 	hash_map_deinit(&a->in_exec);
-	node_bound_deinit(&a->nodes);
 	sample_counter_deinit(&a->samples);
 	event_list_deinit(&a->stored_events);
 	vector_deinit(&a->steps);
@@ -152,16 +154,17 @@ static void note_hits(struct archive *a, const struct process *process)
 	uint64_t maps = maps_state(a, process);
 	vector_for_each(step, &a->steps) {
 		uint64_t state = maps | step->cpumode;
-		__auto_type recent = &a->recent[hash_top_bits(step->address + state, RECENT_BITS)];
+		__auto_type recent =
+			&a->file->recent[hash_top_bits(step->address + state, RECENT_BITS)];
 		if (likely(recent->address == step->address && recent->maps == state))
 			continue;
 		recent->address = step->address;
 		recent->maps = state;
 		struct code_address code = chain_step_locate(a->tasks, process, step);
 		if (code.binary)
-			hit_names_add(a->names, code.binary, code.address);
+			hit_names_add(a->file->names, code.binary, code.address);
 		if (unlikely(code.is_inherited))
-			hit_names_add_inherited(a->names, code.binary, code.address);
+			hit_names_add_inherited(a->file->names, code.binary, code.address);
 	}
 }
 
@@ -232,13 +235,6 @@ static void rewrite(struct archive *a, struct decoded_record *d)
 	decoded_record_fill(d);
 }
 
-static void write_pending(struct archive *a)
-{
-	hit_names_write_functions(a->names);
-	xtr_writer_cover_nodes(a->writer, a->nodes.count);
-	xtr_writer_flush(a->writer);
-}
-
 /** Writes held records, up to the first join that is not due by `time`. */
 static void release_held(struct archive *a, uint64_t time)
 {
@@ -256,8 +252,8 @@ static void release_held(struct archive *a, uint64_t time)
 		else if (cut)
 			d.record = cut->record;
 		decoded_record_fill(&d);
-		if (xtr_writer_add(a->writer, &d))
-			write_pending(a);
+		if (xtr_writer_add(a->file->writer, &d))
+			archive_file_flush(a->file, false);
 	}
 }
 
@@ -267,8 +263,10 @@ static bool store_or_hold(struct archive *a, struct decoded_record *d,
 {
 	if (d->record.event)
 		d->record.event = a->stored_events.all.items[d->record.event->index];
+	if (unlikely(a->carried) && !proposal)
+		carried_records_take(a->carried, d);
 	if (likely(!a->held.first && !proposal))
-		return xtr_writer_add(a->writer, d);
+		return xtr_writer_add(a->file->writer, d);
 	held_records_add(&a->held, &d->record, proposal);
 	if (!proposal && a->held.size > MOST_HELD_BYTES)
 		release_held(a, a->time);
@@ -295,7 +293,7 @@ static inline bool store_unwound(struct archive *a, struct decoded_record *d,
 	uint64_t context =
 		(maps_state(a, place.process) | place.cpumode) ^ (uint64_t)record->chain_end << 56;
 	uint64_t hash = hash_mix(d->stack_key.wide, context);
-	uint64_t *recent = &a->recent_stacks[hash >> (64 - RECENT_STACK_BITS)];
+	uint64_t *recent = &a->file->recent_stacks[hash >> (64 - RECENT_STACK_BITS)];
 	PREFETCH(recent);
 
 	if (is_rewritten(a, event)) {
@@ -311,13 +309,13 @@ static inline bool store_unwound(struct archive *a, struct decoded_record *d,
 	bool is_full = store_or_hold(a, d, proposal);
 
 	if (!proposal)
-		node_bound_add_sample(&a->nodes);
+		node_bound_add_sample(&a->file->nodes);
 	if (unlikely(*recent != hash)) {
 		*recent = hash;
 		chain_steps_read(&a->steps, &place);
 		note_hits(a, place.process);
-		node_bound_add_stack(&a->nodes, &a->steps, context ^ (uint64_t)end << 48,
-				     xtr_writer_size(a->writer));
+		node_bound_add_stack(&a->file->nodes, &a->steps, context ^ (uint64_t)end << 48,
+				     xtr_writer_size(a->file->writer));
 	}
 	return is_full;
 }
@@ -364,7 +362,7 @@ static bool store_cpu_time(struct archive *a, const struct record *record)
 		return false;
 	entry.is_whole_sample = false;
 	if (store(a, &entry))
-		write_pending(a);
+		archive_file_flush(a->file, false);
 	return record->type == RECORD_READ;
 }
 
@@ -389,7 +387,12 @@ static void add_record(struct archive *a, const struct record *record)
 		return; // it would be kept as it is, and with it a stack copy
 	}
 	if (d.is_whole_sample ? store_sample(a, &d) : store(a, &d))
-		write_pending(a);
+		archive_file_flush(a->file, false);
+}
+
+static void add_made_record(void *archive, const struct record *record)
+{
+	add_record(archive, record);
 }
 
 static void add_mapping(struct archive *a, const struct record *record)
@@ -400,12 +403,7 @@ static void add_mapping(struct archive *a, const struct record *record)
 	moved_text_build_records(&builder, a->tasks, record);
 	add_record(a, record);
 	member_mapping_build_record(&builder, a->tasks, record);
-	struct record text;
-	for (size_t at = 0; at < moved.size; at += text.size) {
-		const uint8_t *bytes = moved.data + at;
-		record_parse(events, bytes, load_u16(bytes + 6, events->big_endian), &text);
-		add_record(a, &text);
-	}
+	records_visit(events, buffer_span(&moved), add_made_record, a);
 }
 
 void archive_add(struct archive *a, const struct record *record)
@@ -444,31 +442,76 @@ void archive_advance(struct archive *a, uint64_t time)
 
 void archive_flush(struct archive *a)
 {
-	if (archive_error(a))
-		return;
-	hit_names_write_functions(a->names);
-	hit_names_write_ready_sources(a->names);
-	xtr_writer_cover_nodes(a->writer, a->nodes.count);
-	xtr_writer_flush(a->writer);
+	if (!archive_error(a))
+		archive_file_flush(a->file, true);
+}
+
+/** It is in the form in which it is stored, and has been counted if it was to be. */
+static void add_to_snapshot(void *context, const struct record *record)
+{
+	struct archive *a = context;
+	struct decoded_record d;
+	d.record = *record;
+	decoded_record_fill(&d);
+	struct archive_totals totals = a->totals;
+	if (d.is_whole_sample
+		    ? store_unwound(a, &d, tasks_find_thread(a->tasks, d.fields.tid), NULL)
+		    : store(a, &d))
+		archive_file_flush(a->file, false);
+	a->totals = totals;
+}
+
+static void add_built(struct archive *a, const struct record_builder *b)
+{
+	records_visit(b->events, buffer_span(b->out), add_to_snapshot, a);
+	b->out->size = 0;
+}
+
+/** What it adds is described in format/pieces.h. */
+struct archive_file *archive_rotate(struct archive *a, uint64_t time, int fd, const char *name)
+{
+	AUTO_BUFFER made = { 0 };
+	struct record_builder b = { &made, &a->stored_events, time, NO_ID };
+	struct carried_records *carried = TAKE(a->carried);
+	release_held(a, UINT64_MAX);
+	record_build_finish(&b, record_build_start(&b, RECORD_FINISHED_ROUND, 0), NO_ID, NO_ID);
+	record_build_pause(&b);
+	add_built(a, &b);
+	struct archive_file *old = a->file;
+	archive_file_flush(old, false);
+
+	a->file = create_file(a, (struct xtr_writer_config){ fd, name }, time);
+	b.time = NO_TIME;
+	task_snapshot_build(&b, a->tasks);
+	add_built(a, &b);
+	carried_records_visit(carried, time, add_to_snapshot, a);
+	record_build_finish(&b, record_build_start(&b, RECORD_FINISHED_INIT, 0), NO_ID, NO_ID);
+	add_built(a, &b);
+	a->carried = carried;
+	return old;
+}
+
+uint64_t archive_file_size(const struct archive *a)
+{
+	return xtr_writer_size(a->file->writer);
 }
 
 const struct error *archive_error(const struct archive *a)
 {
-	return xtr_writer_error(a->writer);
+	return xtr_writer_error(a->file->writer);
 }
 
 struct error *archive_finish(struct archive *a, const char *damage, struct archive_totals *totals)
 {
 	archive_advance(a, UINT64_MAX);
 	// The samples are safe in the file before the wait for lines begins.
-	write_pending(a);
-	a->totals.cancelled = !archive_error(a) && !hit_names_finish(a->names, a->config.progress,
-								     a->config.cancellation);
-	struct error *err = xtr_writer_finish(a->writer, damage);
+	archive_file_flush(a->file, false);
+	struct error *err = archive_file_finish(a->file, damage, a->config.progress,
+						a->config.cancellation, &a->totals.cancelled);
 	if (!err && a->config.note)
-		hit_names_note_errors(a->names, a->config.note);
+		hit_names_note_errors(a->file->names, a->config.note);
 	*totals = a->totals;
 	totals->samples = a->samples.count;
-	totals->bytes = xtr_writer_size(a->writer);
+	totals->bytes = xtr_writer_size(a->file->writer);
 	return err;
 }

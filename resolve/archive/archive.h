@@ -8,9 +8,9 @@
  */
 #pragma once
 
+#include "resolve/archive/archive_file.h"
 #include "resolve/archive/cpu_ledger.h"
 #include "resolve/archive/detached_tasks.h"
-#include "resolve/archive/hit_names.h"
 #include "resolve/binaries/binary.h"
 
 struct archive_config {
@@ -24,6 +24,7 @@ struct archive_config {
 	const int *live_clock;	   // the records', if their threads live and can be read; or NULL
 	const struct binary_search *search;
 	bool with_runtimes;    // a recorder adds the frames of such as Python
+	bool rotates;	       // archive_rotate() may be called
 	bool keep_stacks;      // else registers and stack copies are replaced by their chain
 	progress_fn *progress; // for archive_finish(), or NULL
 	struct cancellation cancellation; // of archive_finish()'s wait for lines
@@ -70,6 +71,17 @@ void archive_advance(struct archive *archive, uint64_t time);
 
 /** Makes all that is not held back readable, with function names and whatever lines are ready. */
 void archive_flush(struct archive *archive);
+
+/**
+ * Goes on from `time` in another file, which opens with a snapshot of the tasks. All earlier
+ * records must have been added. Gives the caller the old file, flushed, to finish before the
+ * archive is destroyed. The name must outlive the new file.
+ */
+struct archive_file *archive_rotate(struct archive *archive, uint64_t time, int fd,
+				    const char *name);
+
+/** The bytes that the present file has so far. */
+uint64_t archive_file_size(const struct archive *archive);
 
 /** The failure so far, or NULL. */
 const struct error *archive_error(const struct archive *archive);

@@ -61,16 +61,6 @@ static struct hash_key key_of_function(const struct source *source)
 			     hash_key_of(file, strlen(file)).wide);
 }
 
-static const struct source *copy_source(struct runtime_names *names, const struct source *source)
-{
-	if (!source)
-		return NULL;
-	return ARENA_NEW(&names->arena, struct source,
-			 .name = string_pool_intern(&names->strings, source->name),
-			 .file = string_pool_intern(&names->strings, source->file),
-			 .line = source->line, .caller = copy_source(names, source->caller));
-}
-
 static struct runtime_function *add_function(struct runtime_names *names, enum runtime_id runtime,
 					     const struct source *outermost)
 {
@@ -89,7 +79,8 @@ static struct runtime_function *add_function(struct runtime_names *names, enum r
 	struct runtime_function *function =
 		ARENA_NEW(&names->arena, struct runtime_function,
 			  { start, BIT(RUNTIME_FUNCTION_SHIFT), .name = name }, file);
-	vector_push(&function->sites, copy_source(names, &(struct source){ name, .file = file }));
+	vector_push(&function->sites, source_copy(&(struct source){ name, .file = file },
+						  &names->arena, &names->strings));
 	vector_push(&names->functions, function);
 	hash_map_set(&names->function_ids, start >> RUNTIME_FUNCTION_SHIFT, 0,
 		     names->functions.count);
@@ -112,7 +103,7 @@ uint64_t runtime_names_add(struct runtime_names *names, enum runtime_id runtime,
 	uint32_t *site = hash_map_slot(&names->site_numbers, key.wide, key.narrow);
 	if (!*site && function->sites.count < MOST_SITES) {
 		*site = function->sites.count;
-		vector_push(&function->sites, copy_source(names, source));
+		vector_push(&function->sites, source_copy(source, &names->arena, &names->strings));
 	}
 	uint64_t word = function->function.start + ((uint64_t)*site << RUNTIME_SITE_SHIFT) + 1;
 	pthread_mutex_unlock(&names->lock);

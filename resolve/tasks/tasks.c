@@ -167,6 +167,12 @@ const struct thread *tasks_find_thread(struct tasks *tasks, int32_t tid)
 	return find_thread(tasks, tid);
 }
 
+const struct thread *tasks_nth_thread(struct tasks *tasks, size_t index)
+{
+	return index < tasks->slots.count ? find_thread(tasks, tasks->slots.items[index]->tid)
+					  : NULL;
+}
+
 struct thread *tasks_thread(struct tasks *tasks, int32_t pid, int32_t tid)
 {
 	if (tid == NO_ID)
@@ -247,8 +253,11 @@ static void apply_fork(struct tasks *tasks, const struct task_record *task, uint
 		       bool already_ran)
 {
 	struct thread *old = find_thread(tasks, task->tid);
-	if (task->tid == NO_ID ||
-	    (already_ran && old && !old->exited && old->process->pid == task->pid))
+	// A snapshot tells again of a process that may be known, by the time of its program's
+	// start.
+	if (task->tid == NO_ID || (old && !old->exited && old->process->pid == task->pid &&
+				   (already_ran || (time && task->parent_pid == NO_ID &&
+						    time == old->process->program_time))))
 		return;
 	// A parent outside the recording gets no row.
 	struct thread *parent = find_thread(tasks, task->parent_tid);

@@ -74,6 +74,9 @@ const ended_threads *tasks_ended_threads(const struct tasks *tasks);
 /** The thread that has the tid, or NULL. */
 const struct thread *tasks_find_thread(struct tasks *tasks, int32_t tid);
 
+/** Each thread that is remembered, in no order, for `index` from 0. NULL after the last. */
+const struct thread *tasks_nth_thread(struct tasks *tasks, size_t index);
+
 /** Finds a thread, or makes one that has no name yet. NULL if the tid is NO_ID. */
 struct thread *tasks_thread(struct tasks *tasks, int32_t pid, int32_t tid);
 

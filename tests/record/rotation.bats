@@ -1,0 +1,147 @@
+#!/usr/bin/env bats
+# --rotate and --last, and reading what they leave.
+
+load ../support/common
+
+setup_file() {
+	cd "$BATS_FILE_TMPDIR" && workload steady_faults.c
+}
+
+setup() {
+	needs_recording
+	cd "$BATS_TEST_TMPDIR" && cp "$BATS_FILE_TMPDIR/steady_faults" .
+}
+
+FAULTS=(-e page-faults:u -c 1 -g)
+TOUCHES="SELECT count(*) FROM samples_view WHERE symbol = 'touch'"
+
+value() {
+	xrep sql --format csv "$@" 2>/dev/null | tail -n +2
+}
+
+# sum_over_files QUERY FILE...
+sum_over_files() {
+	local file
+	for file in "${@:2}"; do value "$1" "$file"; done | awk '{ sum += $1 } END { printf "%.0f\n", sum }'
+}
+
+stacks_of_touch() {
+	xconv "$@" --to folded -o - | grep ';touch '
+}
+
+@test "the pieces add up to the unrotated recording, one by one and as a folder" {
+	xrec "${FAULTS[@]}" -o whole.xtr -- ./steady_faults 1000
+	xrec "${FAULTS[@]}" --rotate 200ms -o d/ -- ./steady_faults 1000
+	between 5 "$(find d -name '*.xtr' | wc -l)" 100
+	same "$(sum_over_files "$TOUCHES" d/*)" 1000
+	same "$(stacks_of_touch d)" "$(stacks_of_touch whole.xtr)"
+	same "$(stacks_of_touch d/*)" "$(stacks_of_touch whole.xtr)"
+	run -0 xrep check d/*
+	xconv d -o d.db
+	xconv d -o d.xtr
+	for input in d d.db d.xtr; do
+		same "$(value 'SELECT (SELECT count(*) FROM traces), count(*), sum(late_records) FROM threads, traces' $input)" 1,2,0
+		same "$(value "$TOUCHES" $input)" 1000
+	done
+}
+
+@test "a piece has its own names, lines and threads, with the program gone" {
+	xrec "${FAULTS[@]}" --rotate 200ms -o d/ -- ./steady_faults 1000
+	local pieces=(d/*)
+	rm steady_faults
+	mv "${pieces[2]}" alone.xtr
+	same "$(value "SELECT DISTINCT comm, line FROM samples_view WHERE symbol = 'touch'" alone.xtr)" \
+		"toucher,$(grep -n '= 1;' "$ROOT/tests/workloads/steady_faults.c" | cut -d: -f1)"
+	same "$(stacks_of_touch alone.xtr | wc -l)" 1
+}
+
+@test "a wait is whole in the folder, and its parts add up in the pieces" {
+	needs_root
+	xrec --off-cpu --rotate 200ms -o d/ -- ./steady_faults 1000
+	local joins="FROM waits WHERE stack_id IN (SELECT stack_id FROM stack_frames_view WHERE symbol = 'wait_for')"
+	between 1e9 "$(value "SELECT max(duration) $joins" d)" 2e10
+	same "$(sum_over_files "SELECT total(duration) $joins" d/*)" "$(value "SELECT sum(duration) $joins" d)"
+}
+
+@test "a missing piece is told of, and no wait crosses it" {
+	xrec --off-cpu --rotate 200ms -o d/ -- ./steady_faults 1000
+	local pieces=(d/*)
+	rm "${pieces[2]}"
+	run -3 xrep top d
+	holds "$output" "the piece before it is missing"
+	between 3e8 "$(value 'SELECT sum(duration) FROM waits WHERE NOT finished AND start_time < (SELECT recording_start + 4e8 FROM traces)' d)" 5e8
+	same "$(value 'SELECT count(*) FROM threads' d) $(value 'SELECT count(*) FROM frames WHERE dso_id IS NULL AND address' d)" "2 0"
+}
+
+@test "--keep deletes only xrec's own oldest files" {
+	xrec --rotate 100ms -o d/ -- ./steady_faults 200
+	local old=(d/*) like_ours=d/2001-01-01T00-00-00.000Z-00000000-1.xtr
+	cp "${old[0]}" d/precious.xtr
+	echo notes >$like_ours
+	xrec "${FAULTS[@]}" --rotate 100ms --keep 20kB -o d/ -- ./steady_faults 1500
+	[[ -e d/precious.xtr && -e $like_ours && ! -e ${old[0]} ]]
+	rm d/precious.xtr $like_ours
+	between 10000 "$(cat d/* | wc -c)" 20000
+	run -0 xrep check d
+}
+
+@test "kill -9 costs at most the last two seconds, of one piece" {
+	xrec "${FAULTS[@]}" --rotate 1500ms -o d/ -- ./steady_faults 2500 2500 3>&- &
+	local recorder=$!
+	until [[ -e done ]]; do sleep 0.1; done
+	sleep 2
+	kill -9 $recorder
+	wait $recorder || true
+	same "$(value "$TOUCHES" d)" 2500
+	same "$(for file in d/*; do xrep check "$file" >/dev/null 2>&1 || echo cut; done)" cut
+}
+
+@test "the flight recorder saves its last moments at SIGUSR2, and goes on" {
+	xrec "${FAULTS[@]}" --last 1s -o d/ -- ./steady_faults 4000 2>said 3>&- &
+	local recorder=$! file
+	sleep 2
+	same "$(ls d)" ""
+	kill -USR2 $recorder
+	sleep 1
+	kill -USR2 $recorder
+	wait $recorder
+	same "$(grep -c 'saved d/.*: SIGUSR2' said) $(find d -type f | wc -l)" "2 2"
+	for file in d/*; do
+		between 1e9 "$(value 'SELECT recording_end - recording_start FROM traces' "$file")" 1.3e9
+		between 100 "$(value "$TOUCHES" "$file")" 1300
+		same "$(stacks_of_touch "$file" | wc -l)" 1
+	done
+}
+
+@test "signals that fall together save once, with what follows" {
+	xrec "${FAULTS[@]}" --last 500ms --after 1s -o d/ -- ./steady_faults 3000 3>&- &
+	local recorder=$!
+	sleep 1
+	kill -USR2 $recorder
+	sleep 0.2
+	kill -USR2 $recorder
+	wait $recorder
+	between 1.5e9 "$(value 'SELECT sum(recording_end - recording_start) FROM traces' d)" 1.8e9
+}
+
+@test "with no trigger the end saves, within the bound on memory" {
+	xrec "${FAULTS[@]}" --last 1h -o all/ -- ./steady_faults 300
+	same "$(value "$TOUCHES" all)" 300
+	run -0 xrec "${FAULTS[@]}" --last 1h --memory 8K -o some/ -- ./steady_faults 3000
+	holds "$output" "give a larger --memory"
+	between 1 "$(value "$TOUCHES" some)" 2900
+}
+
+@test "options that make no sense are refused before the command runs" {
+	refused() {
+		run -125 xrec "${@:2}" -- touch ran
+		holds "$output" "$1"
+		[[ ! -e ran ]]
+	}
+	touch file
+	refused "not both" --rotate 1m --last 1m
+	refused "--keep goes with" --keep 1G
+	refused "must name a folder" --rotate 1m -o t.xtr
+	refused "cannot write into file" --rotate 1m -o file
+	refused "is not a duration" --rotate 1G
+}
