@@ -5,13 +5,16 @@
  */
 #pragma once
 
-#include "format/input.h"
+#include "format/trace.h"
 #include "resolve/archive/archive.h"
+
+#define FLIGHT_RECORDER_NAME "the flight recorder's memory"
 
 struct held_piece {
 	int fd; // of a file in memory
 	struct piece_name name;
-	uint64_t end_wall_ns, size;
+	uint64_t start, end; // on the records' clock
+	uint64_t size;
 };
 
 /** Set the two bounds, and zero the rest. */
@@ -24,9 +27,14 @@ struct flight_recorder {
 /** Takes over a finished piece, and lets go of those that are no longer needed. */
 void flight_recorder_add(struct flight_recorder *recorder, struct held_piece piece);
 
-/** Writes what it holds, of which there must be something. `trigger` says what set that off. */
-MUST_CHECK struct error *flight_recorder_save(const struct flight_recorder *recorder, int fd,
-					      const char *path, const char *trigger,
-					      struct archive_totals *totals);
+/** Opens the pieces that end after `since`, and the last in any case, as one trace for `use`. */
+MUST_CHECK struct error *
+flight_recorder_read(const struct flight_recorder *recorder, uint64_t since,
+		     struct error *(*use)(void *context, struct trace *trace), void *context);
+
+/** Writes them as one file. `trigger` says what set that off. */
+MUST_CHECK struct error *flight_recorder_save(const struct flight_recorder *recorder,
+					      uint64_t since, int fd, const char *path,
+					      const char *trigger, struct archive_totals *totals);
 
 void flight_recorder_deinit(struct flight_recorder *recorder);

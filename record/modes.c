@@ -5,7 +5,7 @@
 #include "record/unused_options.h"
 
 static const struct mode *const table[] = {
-	&stat_mode, &off_cpu_mode, &syscalls_mode, &calls_mode, NULL,
+	&stat_mode, &off_cpu_mode, &syscalls_mode, &calls_mode, &crashes_mode, NULL,
 };
 
 #define for_each_wanted(instance, modes)         \
@@ -30,11 +30,29 @@ void modes_deinit(struct modes *modes)
 	vector_deinit(&modes->all);
 }
 
+static struct error *turn_on_for_triggers(struct modes *modes, const struct record_options *options)
+{
+	static const struct mode *const needed[] = {
+		[TRIGGER_CALL] = &calls_mode,
+		[TRIGGER_SYSCALL] = &syscalls_mode,
+		[TRIGGER_WAIT] = &off_cpu_mode,
+		[TRIGGER_CRASH] = &crashes_mode,
+	};
+	vector_for_each(trigger, &options->rotation.triggers)
+		vector_for_each(instance, &modes->all)
+			if (instance->mode == needed[trigger->kind])
+				TRY(instance->mode->turn_on(instance->state, options, trigger));
+	return NULL;
+}
+
 struct error *modes_plan(struct modes *modes, struct record_options *options, struct plan *plan)
 {
 	TRY(plan_init(plan, options));
+	TRY(turn_on_for_triggers(modes, options));
 	enum event_role role = ROLE_SAMPLED;
-	bool replaced = false, asked = record_options_ask_for_sampling(options);
+	// Samples are what explains a span that set a trigger off.
+	bool replaced = false,
+	     asked = record_options_ask_for_sampling(options) || options->rotation.triggers.count;
 	for_each_wanted(instance, modes) {
 		const struct mode *mode = instance->mode;
 		replaced |= mode->sampling == SAMPLING_REPLACED;

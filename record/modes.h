@@ -20,7 +20,7 @@ struct recording {
 };
 
 struct mode {
-	const char *title; // of its options in --help
+	const char *title; // of its options in --help, or NULL if it has none
 	const struct cli_option *options;
 	size_t state_size;
 	const char *report; // of xrep, to suggest at the end
@@ -31,6 +31,9 @@ struct mode {
 
 	/** Whether its options turned it on. If not, only `deinit` is called. */
 	bool (*wanted)(const void *state);
+	/** Turns it on, as its options would, for a trigger that needs it. */
+	struct error *(*turn_on)(void *state, const struct record_options *options,
+				 const struct trigger *trigger);
 	/** Whether the events of `-e` are to be counted, and not sampled. */
 	bool (*only_counts)(const struct record_options *options);
 	/** Adds its events. Those of `-e` are there already; the default event may yet go first. */
@@ -48,6 +51,14 @@ struct mode {
 	/** Called on every path, once the events are closed. */
 	void (*deinit)(void *state);
 };
+
+/** The `turn_on` of a mode whose state starts with the bool of its one option. */
+static inline struct error *mode_set_flag(void *state, UNUSED const struct record_options *options,
+					  UNUSED const struct trigger *trigger)
+{
+	*(bool *)state = true;
+	return NULL;
+}
 
 /** All the modes with their states. */
 struct modes {

@@ -244,6 +244,8 @@ const struct cli_option rotation_options[] = {
 	  "delete xrec's oldest files there beyond such as 2G" },
 	{ "last", 0, "TIME", parse_duration, FIELD(rotation.last_ns),
 	  "hold so much in memory, and save it at SIGUSR2" },
+	{ "when", 0, "CONDITION", triggers_parse, FIELD(rotation.triggers),
+	  "save at crash, 'wait>50ms', 'syscall:fsync>1s' or 'call:f>5ms'" },
 	{ "after", 0, "TIME", parse_after, FIELD(rotation.after_ns),
 	  "save what follows a trigger too" },
 	{ "memory", 0, "SIZE", parse_size, FIELD(rotation.memory_bytes),
@@ -263,8 +265,10 @@ struct error *record_options_finish(struct record_options *options)
 	if (r->every_ns && r->every_ns < SHORTEST_ROTATION_MS * NS_PER_MS)
 		return error_new(ERR_USAGE, "--rotate must be at least %d ms",
 				 SHORTEST_ROTATION_MS);
-	if (!r->last_ns && (r->after_ns || r->memory_bytes))
-		return error_new(ERR_USAGE, "--after and --memory go with --last");
+	if (!r->last_ns && (r->triggers.count || r->after_ns || r->memory_bytes))
+		return error_new(ERR_USAGE, "--when, --after and --memory go with --last");
+	if (triggers_longest_ns(&r->triggers) >= (r->last_ns ?: 1))
+		return error_new(ERR_USAGE, "--last must be longer than the duration of --when");
 	bool has_folder = r->every_ns || r->last_ns;
 	if (r->keep_bytes && !has_folder)
 		return error_new(ERR_USAGE, "--keep goes with --rotate or --last");
@@ -294,6 +298,7 @@ void record_options_deinit(struct record_options *options)
 	vector_deinit(&options->cpus);
 	vector_deinit(&options->search.debug_dirs);
 	event_specs_deinit(&options->events);
+	triggers_deinit(&options->rotation.triggers);
 	free(options->cgroups);
 }
 

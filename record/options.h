@@ -6,6 +6,7 @@
 
 #include "kernel/live/event_syntax.h"
 #include "kernel/live/proc.h"
+#include "record/triggers.h"
 #include "resolve/binaries/binary.h"
 
 enum call_graph_method {
@@ -38,6 +39,7 @@ enum sampler_choice {
 struct rotation_options {
 	uint64_t every_ns, keep_bytes;
 	uint64_t last_ns, after_ns, memory_bytes;
+	trigger_list triggers;
 };
 
 struct record_options {

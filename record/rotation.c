@@ -9,20 +9,31 @@
 #include "kernel/live/record_clock.h"
 #include "record/flight_recorder.h"
 #include "record/trace_folder.h"
+#include "record/trigger_search.h"
 
 enum {
 	// A bound, on size or on the flight recorder's span, is kept to within one piece.
 	PIECES_IN_A_BOUND = 8,
 	SHORTEST_PIECE_MS = 250,
+	SEARCHED_PIECE_MS = 1000,   // a trigger is seen when its piece ends
+	LEAST_S_BETWEEN_SAVES = 10, // that --when sets off, or else the span of --last
+	// From a trigger to its save, beyond --after: the rest of its piece, and the pieces that
+	// end while that is searched.
+	PIECES_OF_DELAY = 3,
 };
 
 #define NEVER UINT64_MAX
+
+struct save {
+	char *trigger; // or NULL for none
+	uint64_t since, until;
+};
 
 struct open_piece {
 	struct held_piece piece;
 	char *path;
 	struct archive_file *file; // once it has ended; NULL if it is finished too
-	char *trigger;		   // of a save that ends with it, or NULL
+	struct save save;	   // that ends with it
 };
 
 struct rotation {
@@ -35,9 +46,8 @@ struct rotation {
 	struct open_piece *open;
 	uint64_t open_since, beat; // the piece's start, and the next of the regular cuts
 
-	pthread_mutex_t lock; // for these three
-	char *trigger;
-	uint64_t save_time;
+	pthread_mutex_t lock; // for these two
+	struct save due;
 	struct error *err;
 
 	struct queue ended;
@@ -45,7 +55,8 @@ struct rotation {
 	// That thread's.
 	struct flight_recorder flight;
 	struct archive_totals saved;
-	bool has_saved;
+	uint64_t saved_until; // or 0
+	uint64_t passed_over; // triggers that came too soon after a save
 };
 
 struct error *rotation_create(const struct record_options *options, struct rotation **made)
@@ -56,15 +67,19 @@ struct error *rotation_create(const struct record_options *options, struct rotat
 	TRY(trace_folder_prepare(options->output));
 	struct rotation *r = *made = NEW(struct rotation);
 	uint64_t bound = own->last_ns ? own->memory_bytes : own->keep_bytes ?: UINT64_MAX;
-	*r = (struct rotation){ options,
-				.piece_ns = own->every_ns
-						    ?: MAX(own->last_ns / PIECES_IN_A_BOUND,
-							   SHORTEST_PIECE_MS * NS_PER_MS),
-				.piece_bytes = bound / PIECES_IN_A_BOUND,
-				.lock = PTHREAD_MUTEX_INITIALIZER,
-				.save_time = NEVER,
-				.flight = { own->last_ns + own->after_ns,
-					    bound - bound / PIECES_IN_A_BOUND } };
+	uint64_t piece_ns =
+		own->every_ns
+			?: MAX(own->last_ns / PIECES_IN_A_BOUND, SHORTEST_PIECE_MS * NS_PER_MS);
+	if (own->triggers.count)
+		piece_ns = MIN(piece_ns, MAX(triggers_longest_ns(&own->triggers),
+					     SEARCHED_PIECE_MS * NS_PER_MS));
+	*r = (struct rotation){
+		options, .piece_ns = piece_ns, .piece_bytes = bound / PIECES_IN_A_BOUND,
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.flight = { own->last_ns + own->after_ns +
+				    (own->triggers.count ? PIECES_OF_DELAY * piece_ns : 0),
+			    bound - bound / PIECES_IN_A_BOUND }
+	};
 	queue_init(&r->ended, 0);
 	return getrandom(&r->recording, sizeof(r->recording), 0) < 0
 		       ? error_errno("cannot get a random number")
@@ -75,7 +90,7 @@ static void open_piece_destroy(struct open_piece *open)
 {
 	file_close_at(&open->piece.fd);
 	free(open->path);
-	free(open->trigger);
+	free(open->save.trigger);
 	free(open);
 }
 
@@ -92,7 +107,7 @@ void rotation_destroy(struct rotation *r)
 	flight_recorder_deinit(&r->flight);
 	queue_deinit(&r->ended);
 	error_destroy(r->err);
-	free(r->trigger);
+	free(r->due.trigger);
 	free(r);
 }
 
@@ -111,22 +126,90 @@ bool rotation_failed(struct rotation *r)
 	return failed;
 }
 
-static struct error *save(struct rotation *r, const char *trigger)
+/** A save that is due already takes this one in. */
+static void plan_save(struct rotation *r, const char *trigger, uint64_t time, uint64_t until)
+{
+	pthread_mutex_lock(&r->lock);
+	if (!r->due.trigger)
+		r->due = (struct save){ mem_strdup(trigger),
+					time - MIN(time, r->options->rotation.last_ns), until };
+	pthread_mutex_unlock(&r->lock);
+}
+
+void rotation_trigger(struct rotation *r, uint64_t time, const char *trigger)
+{
+	plan_save(r, trigger, time, time + r->options->rotation.after_ns);
+}
+
+static struct save take_save_due_by(struct rotation *r, uint64_t time)
+{
+	struct save due = { 0 };
+	pthread_mutex_lock(&r->lock);
+	if (r->due.until <= time) {
+		due = r->due;
+		r->due = (struct save){ 0 };
+	}
+	pthread_mutex_unlock(&r->lock);
+	return due;
+}
+
+/** A save is put off for as long as the rate asks, if what set it off will then still be held. */
+static struct error *search_last_piece(void *context, struct trace *trace)
+{
+	struct rotation *r = context;
+	const struct rotation_options *own = &r->options->rotation;
+	const struct held_piece *last = vector_last(&r->flight.pieces);
+	struct trigger_hit hit = trigger_search(&own->triggers, trace, last->start);
+	uint64_t until = hit.end + own->after_ns + (hit.end >= last->end ? r->piece_ns : 0);
+	if (r->saved_until)
+		until = MAX(until,
+			    r->saved_until + MAX(own->last_ns, LEAST_S_BETWEEN_SAVES * NS_PER_S));
+	if (hit.description && r->saved_until && until - hit.start > r->flight.span_ns)
+		r->passed_over++;
+	else if (hit.description)
+		plan_save(r, hit.description, hit.end, until);
+	free(hit.description);
+	return NULL;
+}
+
+static struct error *save(struct rotation *r, uint64_t since, const char *trigger)
 {
 	// It is named for its end, which no other save has.
-	struct piece_name name = { vector_last(&r->flight.pieces)->end_wall_ns, r->recording };
-	AUTO_FREE char *path = trace_folder_path(r->options->output, &name);
+	uint64_t end = vector_last(&r->flight.pieces)->end;
+	AUTO_FREE char *path = trace_folder_path(
+		r->options->output, &(struct piece_name){ end + r->wall_offset_ns, r->recording });
 	AUTO_CLOSE int fd = -1;
 	struct archive_totals totals;
 	TRY(trace_folder_add(path, &fd)
-		    ?: flight_recorder_save(&r->flight, fd, path, trigger, &totals));
+		    ?: flight_recorder_save(&r->flight, since, fd, path, trigger, &totals));
 	cli_note("saved %s: %s", path, trigger);
-	if (r->flight.is_short && !r->has_saved)
+	if (r->flight.is_short && !r->saved_until)
 		cli_note("it holds less than --last asks for: give a larger --memory");
 	r->saved.samples += totals.samples;
 	r->saved.bytes += totals.bytes;
-	r->has_saved = true;
+	r->saved_until = end;
 	return NULL;
+}
+
+/** Takes the piece over. If a save ends with it, whatever would fire is in that save. */
+static struct error *hold(struct rotation *r, struct open_piece *ended, bool is_last)
+{
+	const struct rotation_options *own = &r->options->rotation;
+	struct held_piece piece = ended->piece;
+	ended->piece.fd = -1;
+	flight_recorder_add(&r->flight, piece);
+	if (own->triggers.count && !ended->save.trigger)
+		TRY(flight_recorder_read(
+			&r->flight,
+			piece.start - MIN(piece.start, triggers_longest_ns(&own->triggers) + 1),
+			search_last_piece, r));
+	if (!ended->save.trigger)
+		ended->save = take_save_due_by(r, is_last ? NEVER : piece.end);
+	if (ended->save.trigger)
+		return save(r, ended->save.since, ended->save.trigger);
+	return is_last && !r->saved_until ? save(r, piece.end - MIN(piece.end, own->last_ns),
+						 "the end of the recording")
+					  : NULL;
 }
 
 static struct error *close_piece(struct rotation *r, struct open_piece *ended)
@@ -143,15 +226,10 @@ static struct error *close_piece(struct rotation *r, struct open_piece *ended)
 	if (fstat(ended->piece.fd, &status))
 		return error_errno("cannot write %s", ended->path);
 	ended->piece.size = status.st_size;
-	if (own->last_ns) {
-		flight_recorder_add(&r->flight, ended->piece);
-		ended->piece.fd = -1;
-		bool is_last = !ended->file;
-		if (ended->trigger || (is_last && !r->has_saved))
-			TRY(save(r, ended->trigger ?: "the end of the recording"));
-	} else {
+	if (own->last_ns)
+		TRY(hold(r, ended, !ended->file));
+	else
 		r->saved.bytes += status.st_size;
-	}
 	if (own->keep_bytes)
 		trace_folder_prune(r->options->output,
 				   own->keep_bytes - (own->last_ns ? 0 : r->piece_bytes));
@@ -172,7 +250,7 @@ static struct error *make_piece(const struct rotation *r, uint64_t time, struct 
 				     { time + r->wall_offset_ns, r->recording,
 				       r->open ? r->open->piece.name.number + 1 : 1 } } };
 	AUTO_FREE char *path = r->options->rotation.last_ns
-				       ? mem_strdup("the flight recorder's memory")
+				       ? mem_strdup(FLIGHT_RECORDER_NAME)
 				       : trace_folder_path(r->options->output, &open.piece.name);
 	if (!r->options->rotation.last_ns)
 		TRY(trace_folder_add(path, &open.piece.fd));
@@ -196,20 +274,10 @@ struct error *rotation_start(struct rotation *r, struct archive_config *config)
 	return NULL;
 }
 
-void rotation_trigger(struct rotation *r, uint64_t time, const char *trigger)
-{
-	pthread_mutex_lock(&r->lock);
-	if (!r->trigger) {
-		r->trigger = mem_strdup(trigger);
-		r->save_time = time + r->options->rotation.after_ns;
-	}
-	pthread_mutex_unlock(&r->lock);
-}
-
 uint64_t rotation_next_cut(struct rotation *r, const struct archive *archive, uint64_t now)
 {
 	pthread_mutex_lock(&r->lock);
-	uint64_t time = r->err ? NEVER : MIN(r->beat, r->save_time);
+	uint64_t time = r->err ? NEVER : MIN(r->beat, r->due.trigger ? r->due.until : NEVER);
 	pthread_mutex_unlock(&r->lock);
 	bool is_full = archive_file_size(archive) >= r->piece_bytes &&
 		       now - r->open_since >= SHORTEST_PIECE_MS * NS_PER_MS;
@@ -217,16 +285,12 @@ uint64_t rotation_next_cut(struct rotation *r, const struct archive *archive, ui
 	return MAX(MAX(is_full && time != NEVER ? now : time, now), r->open_since + NS_PER_MS);
 }
 
-static void end_piece(struct rotation *r, uint64_t time, bool is_last)
+static void end_piece(struct rotation *r, uint64_t time)
 {
 	struct open_piece *ended = TAKE(r->open);
-	ended->piece.end_wall_ns = time + r->wall_offset_ns;
-	pthread_mutex_lock(&r->lock);
-	if (is_last || r->save_time <= time) {
-		ended->trigger = TAKE(r->trigger);
-		r->save_time = NEVER;
-	}
-	pthread_mutex_unlock(&r->lock);
+	ended->piece.start = r->open_since;
+	ended->piece.end = time;
+	ended->save = take_save_due_by(r, time);
 	if (ended->piece.name.number == 1)
 		r->thread = thread_start("xrec-rotate", close_pieces, r);
 	queue_push(&r->ended, ended);
@@ -239,7 +303,7 @@ void rotation_cut(struct rotation *r, struct archive *archive, uint64_t time)
 	if (!next)
 		return;
 	r->open->file = archive_rotate(archive, time, next->piece.fd, next->path);
-	end_piece(r, time, false);
+	end_piece(r, time);
 	r->open = next;
 	r->open_since = time;
 	// After the machine has slept, one piece stands for all the beats that it missed.
@@ -249,9 +313,12 @@ void rotation_cut(struct rotation *r, struct archive *archive, uint64_t time)
 
 struct error *rotation_finish(struct rotation *r, struct archive_totals *totals)
 {
-	end_piece(r, MAX(record_clock_now_ns(r->options->clock), r->open_since + NS_PER_MS), true);
+	end_piece(r, MAX(record_clock_now_ns(r->options->clock), r->open_since + NS_PER_MS));
 	queue_close(&r->ended);
 	pthread_join(r->thread, NULL);
+	if (r->passed_over)
+		cli_note("triggers that came too soon after a save to be saved: at least %ju",
+			 (uintmax_t)r->passed_over);
 	totals->bytes = r->saved.bytes;
 	if (r->options->rotation.last_ns)
 		totals->samples = r->saved.samples;

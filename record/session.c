@@ -318,6 +318,18 @@ static void record_until_stopped(struct session *s)
 	}
 }
 
+/** It is for where signals cannot be watched. */
+static void note_crash(struct session *s, uint64_t time)
+{
+	if (!triggers_find(&s->options->rotation.triggers, TRIGGER_CRASH) ||
+	    trace_info_find_event(&s->info, CRASH_EVENT) || !s->command.name ||
+	    command_runs(&s->command) || !signal_is_crash(s->command.signal))
+		return;
+	AUTO_FREE char *text = mem_printf("crash: %s ended by SIG%s", s->command.name,
+					  sigabbrev_np(s->command.signal));
+	rotation_trigger(s->rotation, time, text);
+}
+
 static struct error *stop(struct session *s, struct archive_totals *totals)
 {
 	counters_switch(&s->counters, &s->plan, COUNTERS_ALL, false);
@@ -326,6 +338,7 @@ static struct error *stop(struct session *s, struct archive_totals *totals)
 	struct recording recording = recording_now(s);
 	modes_stopped(s->modes, &recording);
 	cpu_time_finish(&s->cpu_time, &s->counters, &s->command, &recording.builder);
+	note_crash(s, recording.builder.time);
 	drain_finish(&s->drain, &s->counters);
 	if (s->ended_command && s->command.pid)
 		kill(s->command.pid, SIGTERM);

@@ -51,9 +51,10 @@ static struct error *parse(int argc, char **argv, struct record_options *options
 		    (struct cli_group){ "What to record, if not the command", target_options });
 	vector_push(&groups, (struct cli_group){ "Sampling", sampling_options });
 	vector_for_each(instance, &modes->all)
-		vector_push(&groups,
-			    (struct cli_group){ instance->mode->title, instance->mode->options,
-						.structure = instance->state });
+		if (instance->mode->title)
+			vector_push(&groups, (struct cli_group){ instance->mode->title,
+								 instance->mode->options,
+								 .structure = instance->state });
 	vector_push(&groups, (struct cli_group){ "Output", output_options });
 	vector_push(&groups, (struct cli_group){ "Leaving it on", rotation_options });
 	vector_push(&groups, (struct cli_group){ "Names", binary_search_options,

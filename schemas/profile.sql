@@ -22,7 +22,8 @@ CREATE TABLE traces (
 	blind_time INTEGER, -- For how long records were being lost, in ns. No wait or call is followed through that time.
 	recording_start INTEGER, -- When recording began, or else the time of the first record, in ns. `--time` cuts it to fit.
 	recording_end INTEGER, -- Time of the last record, in ns, likewise.
-	sampler TEXT -- How xrec took the samples: `bpf` or `perf`, as for `--sampler`.
+	sampler TEXT, -- How xrec took the samples: `bpf` or `perf`, as for `--sampler`.
+	saved_by TEXT -- What made the flight recorder save it; NULL for any other trace.
 );
 
 -- What was sampled or counted, in file order.

@@ -47,6 +47,7 @@ static void show_trace(struct output *output, const struct result *result, size_
 	output_title(output, "%s", result_text(result, row, "path") ?: "");
 	SHOW_FACT("command", "command", "");
 	SHOW_FACT("recorded", "started_at", "", "recorder", "", "sampler", " sampler");
+	SHOW_FACT("saved by", "saved_by", "");
 	SHOW_FACT("machine", "hostname", "", "arch", "", "kernel", "", "cpu_count", " CPUs");
 	SHOW_FACT("duration", "duration_ns", "");
 	SHOW_FACT("tasks", "processes",

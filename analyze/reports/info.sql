@@ -1,6 +1,6 @@
 -- A statement for each part of the report, in the order of `enum part` in info.c.
 WITH {accounts}
-SELECT path, command, recorder, sampler, started_at, recording_end - recording_start AS duration_ns,
+SELECT path, command, recorder, sampler, saved_by, started_at, recording_end - recording_start AS duration_ns,
   hostname, arch, kernel, cpu_count,
   (SELECT count(*) FROM processes WHERE trace_id = traces.id) AS processes,
   (SELECT count(*) FROM threads JOIN processes ON processes.id = process_id

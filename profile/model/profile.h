@@ -16,7 +16,7 @@
 #include "schemas/table.h"
 
 struct trace_row {
-	const char *path, *hostname, *arch, *kernel, *command, *recorder, *sampler;
+	const char *path, *hostname, *arch, *kernel, *command, *recorder, *sampler, *saved_by;
 	const char *damage; // NULL if it is complete; known at the end of the trace
 	uint64_t cpu_count;
 	uint64_t started_at_ns;		// since the Unix epoch, or 0

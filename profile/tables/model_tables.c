@@ -161,6 +161,7 @@ static const struct field traces[] = {
 	[COLUMN_TRACES_RECORDING_START] = PLAIN(start_time),
 	[COLUMN_TRACES_RECORDING_END] = PLAIN(end_time),
 	[COLUMN_TRACES_SAMPLER] = PLAIN(sampler),
+	[COLUMN_TRACES_SAVED_BY] = PLAIN(saved_by),
 };
 #undef ROW_TYPE
 

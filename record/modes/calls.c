@@ -17,6 +17,7 @@ enum {
 
 struct calls {
 	cli_words lists;
+	size_t made_lists; // the last so many are for triggers, and are ours
 	struct uprobes *uprobes;
 	bool has_pops;
 };
@@ -33,6 +34,26 @@ static const struct cli_option options[] = {
 static bool wanted(const void *state)
 {
 	return ((const struct calls *)state)->lists.count;
+}
+
+/** A function without a binary is the target's own, unless --calls has said what to probe. */
+static struct error *turn_on(void *state, const struct record_options *asked,
+			     const struct trigger *trigger)
+{
+	struct calls *mode = state;
+	if (!trigger->binary && mode->lists.count > mode->made_lists)
+		return NULL;
+	AUTO_FREE char *running =
+		asked->pids.count ? mem_printf("/proc/%d/exe", asked->pids.items[0]) : NULL;
+	const char *binary = trigger->binary ?: running ?: asked->command.count ? asked->command.items[0] : NULL;
+	if (!binary || !trigger->name)
+		return error_hint(
+			error_new(ERR_USAGE, "--when '%s' does not say what to time",
+				  trigger->text),
+			"add --calls BINARY:FUNCTION, or write 'call:BINARY:FUNCTION>50ms'");
+	vector_push(&mode->lists, mem_printf("%s:%s", binary, trigger->name));
+	mode->made_lists++;
+	return NULL;
 }
 
 struct prober {
@@ -233,6 +254,8 @@ static void deinit(void *state)
 {
 	struct calls *mode = state;
 	uprobes_destroy(mode->uprobes);
+	while (mode->made_lists--)
+		free(mode->lists.items[--mode->lists.count]);
 	vector_deinit(&mode->lists);
 	if (!geteuid())
 		uprobes_remove_stale();
@@ -244,6 +267,7 @@ const struct mode calls_mode = {
 	.state_size = sizeof(struct calls),
 	.report = "calls",
 	.wanted = wanted,
+	.turn_on = turn_on,
 	.plan = plan_events,
 	.opened = opened,
 	.deinit = deinit,

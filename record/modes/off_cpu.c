@@ -183,6 +183,7 @@ const struct mode off_cpu_mode = {
 	.report = "waits",
 	.sampling = SAMPLING_KEPT,
 	.wanted = wanted,
+	.turn_on = mode_set_flag,
 	.plan = plan_events,
 	.opened = opened,
 	.tick = anticipate_wrap,

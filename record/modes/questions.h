@@ -5,4 +5,4 @@
  */
 #pragma once
 
-extern const struct mode off_cpu_mode, stat_mode, syscalls_mode, calls_mode;
+extern const struct mode off_cpu_mode, stat_mode, syscalls_mode, calls_mode, crashes_mode;

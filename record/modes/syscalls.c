@@ -48,6 +48,7 @@ const struct mode syscalls_mode = {
 	.state_size = sizeof(bool),
 	.report = "syscalls",
 	.wanted = wanted,
+	.turn_on = mode_set_flag,
 	.plan = plan_events,
 	.opened = opened,
 };
