@@ -2,6 +2,7 @@
 
 #include "analyze/used_tables.h"
 #include "format/input_list.h"
+#include "profile/select/piece_window.h"
 #include "profile/tables/inputs.h"
 #include "profile/tables/rows.h"
 #include "profile/tables/sqlite_sink.h"
@@ -55,7 +56,8 @@ static struct error *read_inputs(struct loading *loading, struct row_sink *sink)
 			TRY(input_open_listed(&loading->input, &loading->listed.all.items[i]));
 		TRY(profile_read(&loading->profile, &loading->input, &reading));
 	}
-	TRY(selection_check_events(&config->options->selection, &loading->profile));
+	TRY(selection_check(&config->options->selection, &loading->profile));
+	selection_note_times(&config->options->selection, &loading->profile);
 	rows_finish(rows, &loading->profile);
 	return NULL;
 }
@@ -81,6 +83,7 @@ struct error *database_open(struct database *database, const struct database_con
 	CLEANUP(loading_deinit) struct loading loading = { .config = config };
 	profile_init(&loading.profile);
 	TRY(input_list_init(&loading.listed, config->paths, config->path_count));
+	piece_window_apply(&loading.listed, &config->options->selection.time);
 	TRY(input_open_listed(&loading.input, loading.listed.all.items));
 	const char *name = loading.input.name;
 	if (loading.listed.all.count == 1 && loading.input.kind == INPUT_DATABASE &&

@@ -4,12 +4,12 @@
 #include "base/nearest.h"
 #include "base/output_file.h"
 #include "base/progress.h"
+#include "base/quantity.h"
 #include "base/text.h"
 #include "base/version.h"
 #include <ctype.h>
 #include <errno.h>
 #include <getopt.h>
-#include <math.h>
 #include <signal.h>
 #include <strings.h>
 
@@ -38,21 +38,34 @@ void cli_start(int failure_status)
 	atexit(output_file_remove_unfinished);
 }
 
-void cli_note(const char *format, ...)
+static bool is_quiet;
+
+void cli_be_quiet(void)
 {
-	AUTO_FREE char *text = FORMAT_ARGUMENTS(format);
+	is_quiet = true;
+}
+
+static void print_line(const char *text)
+{
 	AUTO_BUFFER line = { 0 };
 	text_add_printable(&line, text);
 	progress_clear();
 	fprintf(stderr, "%s: %s\n", program_invocation_short_name, buffer_text(&line));
 }
 
+void cli_note(const char *format, ...)
+{
+	AUTO_FREE char *text = FORMAT_ARGUMENTS(format);
+	if (!is_quiet)
+		print_line(text);
+}
+
 int cli_report(struct error *err)
 {
 	int status = err->kind == ERR_USAGE ? 2 : 1;
-	cli_note("%s", err->message);
+	print_line(err->message);
 	if (err->hint)
-		cli_note("%s", err->hint);
+		print_line(err->hint);
 	error_destroy(err);
 	return status;
 }
@@ -261,34 +274,10 @@ struct error *cli_parse_u32(const char *text, void *field)
 	return NULL;
 }
 
-struct error *cli_parse_number(const char *text, void *field)
+struct error *cli_parse_percent(const char *text, void *field)
 {
-	char *end;
-	double value = strtod(text, &end);
-	if (end == text || *end || !isfinite(value) || value < 0)
-		return error_new(ERR_USAGE, "'%s' is not a number such as 2 or 0.5", text);
-	*(double *)field = value;
-	return NULL;
-}
-
-struct error *cli_parse_seconds(const char *text, void *field)
-{
-	// A double would round the nanoseconds of a machine that has been up for months.
-	const char *at = text;
-	uint64_t seconds = 0, fraction = 0;
-	bool any_digit = false;
-	for (; isdigit((uint8_t)*at) && seconds < UINT64_MAX / NS_PER_S; at++, any_digit = true)
-		seconds = seconds * 10 + (*at - '0');
-	if (*at == '.') {
-		uint64_t unit = NS_PER_S;
-		for (at++; isdigit((uint8_t)*at); at++, any_digit = true)
-			fraction += (*at - '0') * (unit /= 10);
-	}
-	if (seconds >= UINT64_MAX / NS_PER_S)
-		return error_new(ERR_USAGE, "%s is too large", text);
-	if (!any_digit || (*at && strcmp(at, "s") != 0))
-		return error_new(ERR_USAGE, "'%s' is not a number of seconds such as 2 or 0.5",
-				 text);
-	*(uint64_t *)field = seconds * NS_PER_S + fraction;
+	uint64_t billionths;
+	TRY(quantity_parse(text, QUANTITY_PERCENT, ONE_PERCENT, &billionths));
+	*(double *)field = (double)billionths / ONE_PERCENT;
 	return NULL;
 }

@@ -56,8 +56,7 @@ cli_parser cli_parse_text;    // const char *
 cli_parser cli_parse_texts;   // cli_words: the option may be repeated
 cli_parser cli_parse_u32;     // uint32_t
 cli_parser cli_parse_u64;     // uint64_t
-cli_parser cli_parse_number;  // double, finite and not negative
-cli_parser cli_parse_seconds; // uint64_t nanoseconds, exactly, from such as "1.5"
+cli_parser cli_parse_percent; // double, from such as "2.5" or "2.5%"
 
 /** Finds `text`, in either case, in an array whose entries start with their name. */
 #define CLI_CHOOSE(text, table, index) \
@@ -74,6 +73,9 @@ MUST_CHECK struct error *cli_choose(const char *text, const void *table, size_t 
 
 /** Prints "PROGRAM: TEXT" on standard error, with control characters escaped. */
 void cli_note(const char *format, ...) PRINTF(1);
+
+/** Makes that print nothing, for the rest of the process. Call it before any thread starts. */
+void cli_be_quiet(void);
 
 /** Prints the error and its hint, destroys it, and returns 2 for wrong usage or else 1. */
 int cli_report(struct error *err);

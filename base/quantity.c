@@ -32,7 +32,7 @@ static const struct {
 			      { "mb ", 1000000 },
 			      { "gb ", 1000000000 },
 			      { "tb ", 1000000000000 } } },
-	[QUANTITY_PERCENT] = { "a percentage, such as 5%", { { "% ", 1000000000 } } },
+	[QUANTITY_PERCENT] = { "a percentage, such as 5%", { { "% ", ONE_PERCENT } } },
 };
 
 /** Or 0. */

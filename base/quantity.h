@@ -12,6 +12,8 @@ enum quantity {
 	QUANTITY_PERCENT,  // in billionths of a percent
 };
 
+#define ONE_PERCENT UINT64_C(1000000000)
+
 /** A number without a unit is so many of `plain`, or an error if that is 0. It is exact. */
 MUST_CHECK struct error *quantity_parse(const char *text, enum quantity kind, uint64_t plain,
 					uint64_t *value);

@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include <time.h>
+
 /** The length of the well-formed UTF-8 sequence at `at`, or 0 (Unicode, table 3-7). */
 static size_t sequence_length(const uint8_t *at, size_t left)
 {
@@ -100,4 +102,12 @@ void text_add_shell_word(struct buffer *out, const char *word)
 		buffer_add_byte(out, *word);
 	}
 	buffer_add_byte(out, '\'');
+}
+
+void text_add_wall_time(struct buffer *out, uint64_t wall_ns)
+{
+	char seconds[32];
+	strftime(seconds, sizeof(seconds), "%FT%T",
+		 gmtime_r(&(time_t){ wall_ns / NS_PER_S }, &(struct tm){ 0 }));
+	buffer_printf(out, "%s.%03uZ", seconds, (unsigned)(wall_ns / NS_PER_MS % 1000));
 }

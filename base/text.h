@@ -24,6 +24,9 @@ void text_add_size(struct buffer *out, uint64_t bytes);
 /** Adds a count such as "1,204,993". */
 void text_add_count(struct buffer *out, uint64_t count);
 
+/** Nanoseconds since the epoch, as in 2027-01-02T17:58:45.700Z. */
+void text_add_wall_time(struct buffer *out, uint64_t wall_ns);
+
 static inline bool text_starts_with(const char *text, const char *prefix)
 {
 	return !strncmp(text, prefix, strlen(prefix));

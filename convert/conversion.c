@@ -46,12 +46,13 @@ struct error *conversion_read(struct conversion *c, struct reading_config config
 
 	vector_for_each(input, &c->inputs)
 		TRY(profile_read(&c->profile, input, &config));
+	const struct selection *selection = &c->options->profile.selection;
+	selection_note_times(selection, &c->profile);
 	caveats_list(&c->notes, &c->profile);
 	c->damaged |= profile_is_damaged(&c->profile);
-	const struct selection *selection = &c->options->profile.selection;
 	if (!c->profile.sample_count && !selection_takes_all_samples(selection))
 		conversion_note(c, "no sample matches the selection");
-	return selection_check_events(selection, &c->profile);
+	return selection_check(selection, &c->profile);
 }
 
 struct error *conversion_observe(struct conversion *c, enum naming naming,

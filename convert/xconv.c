@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "convert/omissions.h"
+#include "profile/select/piece_window.h"
 
 #define OPTION(member) offsetof(struct convert_options, member)
 
@@ -89,6 +90,7 @@ static struct error *convert(struct conversion *c, const cli_words *paths)
 	struct output_format format;
 	TRY(output_format_pick(options->format, options->output, &format));
 	TRY(input_list_init(&c->listed, paths->items, paths->count));
+	piece_window_apply(&c->listed, &options->profile.selection.time);
 	vector_for_each(listed, &c->listed.all)
 		TRY(input_open_listed(vector_at(&c->inputs, c->inputs.count), listed));
 	TRY(check_target(c));

@@ -26,10 +26,12 @@ typedef VECTOR(struct trace_piece {
 struct input {
 	const char *name; // as the user gave it, or "standard input"
 	enum input_kind kind;
-	struct mapped_file file;  // for a folder, the file `data` in it
-	struct stat status;	  // of that file
-	int directory_fd;	  // of a folder that perf recorded into, or -1
-	const piece_list *pieces; // of which `file` is the first; or NULL
+	struct mapped_file file;    // for a folder, the file `data` in it
+	struct stat status;	    // of that file
+	int directory_fd;	    // of a folder that perf recorded into, or -1
+	const piece_list *pieces;   // of which `file` is the first; or NULL
+	uint64_t first_sample_time; // of the recording, if that is in a piece that was left out; or
+				    // 0
 };
 
 /** "-" is standard input. Fails, with the cause, on anything that is not one of our kinds. */

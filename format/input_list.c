@@ -96,6 +96,7 @@ void input_list_deinit(struct input_list *list)
 struct error *input_open_listed(struct input *input, const struct listed_input *listed)
 {
 	TRY(input_open(input, listed->pieces.count ? listed->pieces.items[0].path : listed->name));
+	input->first_sample_time = listed->first_sample_time;
 	if (listed->pieces.count > 1 && input->kind == INPUT_XTR) {
 		input->name = listed->name;
 		input->pieces = &listed->pieces;

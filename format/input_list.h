@@ -10,8 +10,9 @@
 /** A zeroed list is empty. */
 struct input_list {
 	VECTOR(struct listed_input {
-		const char *name;  // its path, unless it has pieces
-		piece_list pieces; // or none
+		const char *name;	    // its path, unless it has pieces
+		piece_list pieces;	    // or none
+		uint64_t first_sample_time; // as in struct input
 	}) all;
 	struct arena arena;
 };

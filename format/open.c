@@ -60,6 +60,7 @@ struct error *trace_from_input(struct input *input, struct trace **result)
 	if (S_ISREG(status->st_mode))
 		trace->info.written_ns = timespec_ns(status->st_mtim);
 	TRY(error_prefix(open_source(trace), "%s", trace->input.name));
+	trace->first_sample_time = trace->input.first_sample_time ?: trace->first_sample_time;
 	name_store_sort(&trace->names);
 	parse_tracepoints(trace);
 	attach_rewriters(trace);
@@ -88,6 +89,18 @@ struct error *trace_reopen(const struct trace *first, struct trace **trace)
 	parse_tracepoints(*trace);
 	attach_rewriters(*trace);
 	return NULL;
+}
+
+uint64_t trace_last_time(const struct trace *first)
+{
+	CLEANUP(trace_destroy_at) struct trace *trace = NULL;
+	error_destroy(reopen(first, &trace)); // as below
+	uint64_t time = first->last_sample_time;
+	if (trace && time)
+		trace->wanted_from = UINT64_MAX;
+	for (struct record record; trace && trace->source->next(trace->source, &record);)
+		time = MAX(time, record.time);
+	return time;
 }
 
 bool trace_has_side_band(const struct trace *first, uint32_t type)

@@ -62,6 +62,7 @@ static void gather_names(struct pieces *p)
 		name_store_merge(&whole->names, &trace->names, &functions);
 		whole->bytes_total += trace->input.file.bytes.size;
 		whole->first_sample_time = whole->first_sample_time ?: trace->first_sample_time;
+		whole->last_sample_time = MAX(whole->last_sample_time, trace->last_sample_time);
 		close_piece(p, piece, trace);
 	}
 }

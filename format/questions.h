@@ -21,6 +21,9 @@
 /** Its value is "bpf" or "perf", as for `xrec --sampler`. */
 #define PROPERTY_SAMPLER "sampler"
 
+/** Each value is KEY=VALUE, as given to `xrec --label`. */
+#define PROPERTY_LABEL "label"
+
 /** Its value says what made the flight recorder save the trace. */
 #define PROPERTY_TRIGGER "trigger"
 

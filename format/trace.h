@@ -32,7 +32,7 @@ struct trace {
 	struct tracepoints tracepoints; // from info.tracing_data
 	struct record_source *source;
 
-	uint64_t first_sample_time; // if the file tells without being read
+	uint64_t first_sample_time, last_sample_time; // if the file tells without being read
 	// Set before reading: samples outside this range are not wanted, and a reader may skip
 	// them.
 	uint64_t wanted_from, wanted_to;

@@ -5,6 +5,7 @@ BINDIR ?= $(PREFIX)/bin
 LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
 DATADIR ?= $(PREFIX)/share
+UNITDIR ?= $(PREFIX)/lib/systemd/system
 ZSHDIR ?= $(DATADIR)/zsh/site-functions
 
 VERSION := $(shell sed -n 's/.*XTR_VERSION "\(.*\)"/\1/p' base/version.h)
@@ -17,7 +18,7 @@ DOCS := README.md LICENSE $(wildcard docs/*) schemas/profile.schema.json \
 
 INSTALLED := $(COMMANDS:%=$(BINDIR)/%) $(LIBDIR)/$(SONAME) $(LIBDIR)/libxtr.so \
 	$(LIBDIR)/pkgconfig/xtr.pc $(INCLUDEDIR)/xtr.h $(COMMANDS:%=$(DATADIR)/man/man1/%.1) \
-	$(COMMANDS:%=$(DATADIR)/bash-completion/completions/%) $(ZSHDIR)/_xtr \
+	$(COMMANDS:%=$(DATADIR)/bash-completion/completions/%) $(ZSHDIR)/_xtr $(UNITDIR)/xrec.service \
 	$(DOCS:%=$(DATADIR)/doc/xtr/%)
 
 .PHONY: installable install uninstall deb static
@@ -50,6 +51,7 @@ install:
 	@for command in $(COMMANDS); do install -D -m 644 packaging/completion/xtr.bash \
 		"$(DESTDIR)$(DATADIR)/bash-completion/completions/$$command" || exit; done
 	install -D -m 644 packaging/completion/xtr.zsh "$(DESTDIR)$(ZSHDIR)/_xtr"
+	sed 's|@BINDIR@|$(BINDIR)|' packaging/xrec.service | install -D -m 644 /dev/stdin "$(DESTDIR)$(UNITDIR)/xrec.service"
 	@for file in $(DOCS); do install -D -m 644 $$file "$(DESTDIR)$(DATADIR)/doc/xtr/$$file" || exit; done
 	@[ -n "$(DESTDIR)" ] || [ "$$(id -u)" != 0 ] || ldconfig
 

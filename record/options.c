@@ -1,6 +1,5 @@
 #include "record/options.h"
 
-#include <ctype.h>
 #include <strings.h>
 #include <time.h>
 #include <unistd.h>
@@ -45,7 +44,12 @@ struct error *call_graph_parse(const char *text, struct call_graph *graph)
 	if (method != CALL_GRAPH_DWARF && method != CALL_GRAPH_FP)
 		return error_new(ERR_USAGE, "%s takes no size", name);
 	uint64_t size;
-	TRY(parse_between(comma + 1 + strspn(comma + 1, " "), 1, LARGEST_STACK_COPY, &size));
+	const char *number = comma + 1 + strspn(comma + 1, " ");
+	TRY(method == CALL_GRAPH_DWARF ? quantity_parse(number, QUANTITY_SIZE, 1, &size)
+				       : cli_parse_u64(number, &size));
+	if (!size || size > LARGEST_STACK_COPY)
+		return error_new(ERR_USAGE, "%s is not between 1 and %d", number,
+				 LARGEST_STACK_COPY);
 	if (method == CALL_GRAPH_DWARF)
 		graph->stack_size = size;
 	else
@@ -137,12 +141,25 @@ static struct error *parse_after(const char *text, void *field)
 
 static struct error *parse_delay(const char *text, void *field)
 {
-	uint64_t ms = 0;
-	bool paused = !strcmp(text, "-1");
-	if (!paused)
-		TRY(parse_between(text, 0, UINT32_MAX, &ms));
-	*(uint64_t *)field = paused ? START_PAUSED : ms * NS_PER_MS;
-	return NULL;
+	*(uint64_t *)field = START_PAUSED;
+	if (!strcmp(text, "-1"))
+		return NULL;
+	TRY(quantity_parse(text, QUANTITY_DURATION, NS_PER_MS, field));
+	return *(uint64_t *)field <= INT64_MAX ? NULL
+					       : error_new(ERR_USAGE, "'%s' is too large", text);
+}
+
+static struct error *parse_label(const char *text, void *field)
+{
+	cli_words *labels = field;
+	int key_length = (int)strcspn(text, "=, ");
+	if (!key_length || text[key_length] != '=')
+		return error_new(ERR_USAGE,
+				 "'%s' is not KEY=VALUE, with no comma or space in the key", text);
+	vector_for_each(label, labels)
+		if (!strncmp(*label, text, key_length + 1))
+			return error_new(ERR_USAGE, "%.*s is given twice", key_length, text);
+	return cli_parse_texts(text, field);
 }
 
 static struct error *parse_events(const char *text, void *field)
@@ -170,16 +187,12 @@ static struct error *parse_frequency(const char *text, void *field)
 
 static struct error *parse_ring_size(const char *text, void *field)
 {
-	static const char units[] = "BKMG";
-	AUTO_FREE char *number = mem_strdup(text);
-	char *last = number + strlen(number) - !!*number;
-	const char *letter = *last ? strchr(units, toupper((uint8_t)*last)) : NULL;
-	uint64_t page = getpagesize(), unit = letter ? BIT(10 * (letter - units)) : page, count;
-	if (letter)
-		*last = 0;
-	TRY(parse_between(number, 1, LARGEST_RING / unit, &count));
-	uint64_t *size = field;
-	for (*size = page; *size < count * unit;)
+	uint64_t page = getpagesize(), bytes, *size = field;
+	TRY(quantity_parse(text, QUANTITY_SIZE, page, &bytes));
+	if (!bytes || bytes > LARGEST_RING)
+		return error_new(ERR_USAGE, "it must be more than 0, and at most %juM",
+				 (uintmax_t)LARGEST_RING >> 20);
+	for (*size = page; *size < bytes;)
 		*size *= 2;
 	return NULL;
 }
@@ -188,6 +201,8 @@ static struct error *parse_ring_size(const char *text, void *field)
 
 const struct cli_option target_options[] = {
 	{ "pid", 'p', "PID,...", parse_ids, FIELD(pids), "running processes, and what they start" },
+	{ "children", 0, NULL, cli_parse_flag, FIELD(with_children),
+	  "and all that they have started already" },
 	{ "tid", 't', "TID,...", parse_ids, FIELD(tids), "these threads alone" },
 	{ "all-cpus", 'a', NULL, cli_parse_flag, FIELD(all_cpus), "the whole machine" },
 	{ "cpu", 'C', "CPUS", parse_cpus, FIELD(cpus), "whatever runs on CPUs such as 0-3,8" },
@@ -230,6 +245,8 @@ const struct cli_option sampling_options[] = {
 const struct cli_option output_options[] = {
 	{ "output", 'o', "FILE", cli_parse_text, FIELD(output),
 	  "the trace (default: trace.xtr; - is standard output)" },
+	{ "label", 0, "KEY=VALUE", parse_label, FIELD(labels), "mark the trace; may be repeated" },
+	{ "quiet", 'q', NULL, cli_parse_flag, FIELD(quiet), "print only errors" },
 	{ "keep-stacks", 0, NULL, cli_parse_flag, FIELD(keep_stacks),
 	  "store raw stack copies, secrets and all" },
 	{ "mmap-pages", 'm', "SIZE", parse_ring_size, FIELD(ring_size),
@@ -259,6 +276,8 @@ struct error *record_options_finish(struct record_options *options)
 		SHORTEST_ROTATION_MS = 100,
 		DEFAULT_MEMORY = 64 << 20,
 	};
+	if (options->with_children && !options->pids.count)
+		return error_new(ERR_USAGE, "--children goes with -p");
 	struct rotation_options *r = &options->rotation;
 	if (r->every_ns && r->last_ns)
 		return error_new(ERR_USAGE, "give either --rotate or --last, not both");
@@ -293,6 +312,7 @@ struct error *record_options_init(struct record_options *options)
 void record_options_deinit(struct record_options *options)
 {
 	vector_deinit(&options->command);
+	vector_deinit(&options->labels);
 	vector_deinit(&options->pids);
 	vector_deinit(&options->tids);
 	vector_deinit(&options->cpus);

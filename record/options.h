@@ -45,6 +45,7 @@ struct rotation_options {
 struct record_options {
 	cli_words command; // empty, or with a NULL after its last word
 	id_list pids, tids;
+	bool with_children;
 	bool all_cpus;
 	cpu_list cpus;
 	char *cgroups; // separated by commas
@@ -60,6 +61,8 @@ struct record_options {
 	size_t sampler; // a sampler_choice
 
 	const char *output;
+	cli_words labels; // KEY=VALUE
+	bool quiet;
 	struct rotation_options rotation;
 	uint64_t ring_size; // in bytes, a power of two; 0 leaves it to us
 	bool keep_stacks;

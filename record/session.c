@@ -93,6 +93,8 @@ static struct error *describe(struct session *s, char *const *arguments)
 {
 	host_describe(&s->info, arguments, s->options->clock);
 	describe_lbr(s);
+	vector_for_each(label, &s->options->labels)
+		trace_info_add_property(&s->info, PROPERTY_LABEL, *label);
 	trace_info_add_property(&s->info, PROPERTY_SAMPLER, s->plan.bpf ? "bpf" : "perf");
 	AUTO_BUFFER formats = { 0 };
 	TRY(event_specs_tracing_data(&s->options->events, &formats));
@@ -205,7 +207,7 @@ static struct error *start(struct session *s)
 					 .search = &options->search,
 					 .with_runtimes = !options->no_runtimes,
 					 .keep_stacks = options->keep_stacks,
-					 .progress = progress_show,
+					 .progress = options->quiet ? NULL : progress_show,
 					 .note = cli_note,
 					 .cancellation = { stop_requested, s } };
 	if (s->rotation)

@@ -29,10 +29,60 @@ static void add_threads_of(struct targets *targets, size_t first, size_t end)
 	}
 }
 
+static bool is_whole(const struct targets *targets, int32_t pid)
+{
+	for (size_t i = 0; i < targets->whole_processes; i++)
+		if (targets->processes.items[i] == pid)
+			return true;
+	return false;
+}
+
+/** Finds the children of the whole processes that are not such themselves, other than xrec. */
+static void find_children(const struct targets *targets, id_list *children)
+{
+	AUTO_FREE id_list all = { 0 };
+	proc_list_processes(&all);
+	vector_for_each(pid, &all)
+		if (*pid != getpid() && is_whole(targets, proc_parent_of(*pid)) &&
+		    !is_whole(targets, *pid))
+			vector_push(children, *pid);
+}
+
+static void add_descendants(struct targets *targets)
+{
+	id_list *processes = &targets->processes;
+	for (bool found = targets->with_children; found;) {
+		AUTO_FREE id_list children = { 0 };
+		find_children(targets, &children);
+		found = children.count;
+		vector_for_each(child, &children) {
+			// It may be there already, for a thread that was named.
+			size_t at = targets->whole_processes;
+			while (at < processes->count && processes->items[at] != *child)
+				at++;
+			*vector_at(processes, at) = *child;
+			processes->items[at] = processes->items[targets->whole_processes];
+			processes->items[targets->whole_processes++] = *child;
+		}
+	}
+}
+
+static void note_children(const struct targets *targets)
+{
+	AUTO_FREE id_list children = { 0 };
+	if (targets->whole_processes && !targets->with_children)
+		find_children(targets, &children);
+	if (children.count)
+		cli_note("leaving out %zu %s that %s running already; --children takes them in",
+			 children.count, children.count == 1 ? "child process" : "child processes",
+			 children.count == 1 ? "is" : "are");
+}
+
 bool targets_find_new_threads(struct targets *targets)
 {
 	size_t before = targets->all.count;
 	targets->rounds++;
+	add_descendants(targets);
 	add_threads_of(targets, 0, targets->processes.count);
 	return targets->all.count > before;
 }
@@ -56,6 +106,9 @@ static struct error *add_tasks(struct targets *targets, const struct record_opti
 {
 	TRY(add_processes(targets, &options->pids, "process"));
 	targets->whole_processes = targets->processes.count;
+	targets->with_children = options->with_children;
+	add_descendants(targets);
+	note_children(targets);
 	TRY(add_processes(targets, &options->tids, "thread"));
 	add_threads_of(targets, 0, targets->whole_processes);
 	vector_for_each(tid, &options->tids)

@@ -27,6 +27,7 @@ struct targets {
 	VECTOR(struct target) all; // the command's has pid 0 until the command has a process
 	id_list processes;	   // SCOPE_TASKS: all that were named, or that own a named thread
 	size_t whole_processes;	   // how many of those, from the first, were named
+	bool with_children;	   // their descendants are as if they were named
 	cpu_list online, chosen;
 
 	struct hash_map threads; // those in `all`
@@ -37,5 +38,6 @@ MUST_CHECK struct error *targets_init(struct targets *targets,
 				      const struct record_options *options);
 void targets_deinit(struct targets *targets);
 
-/** Adds the threads that the processes have started since the last look. Returns whether any. */
+/** Adds the threads, and if asked for the children, that the processes have started since the last
+ * look. Returns whether any. */
 bool targets_find_new_threads(struct targets *targets);

@@ -73,6 +73,8 @@ static struct error *parse(int argc, char **argv, struct record_options *options
 	TRY(cli_parse(&cli, argc, argv, options, &options->command));
 	vector_push(&options->command, NULL);
 	options->command.count--;
+	if (options->quiet)
+		cli_be_quiet();
 	return record_options_finish(options);
 }
 

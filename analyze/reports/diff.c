@@ -28,7 +28,7 @@ static const struct cli_option options[] = {
 	  "and of the later one" },
 	{ "total", 0, NULL, cli_parse_flag, offsetof(struct diff_options, with_callees),
 	  "compare functions with their callees included" },
-	{ "fail-over", 0, "PERCENT", cli_parse_number, offsetof(struct diff_options, fail_over),
+	{ "fail-over", 0, "PERCENT", cli_parse_percent, offsetof(struct diff_options, fail_over),
 	  "exit with 4 if the whole really grew over PERCENT" },
 	{ "output", 'o', "FILE.html", cli_parse_text, offsetof(struct diff_options, page),
 	  "write a differential flame graph instead" },

@@ -243,7 +243,7 @@ static struct error *dump_trace(struct trace *trace, const struct profile_option
 	struct reading_config config = { options, NAME_NOTHING, .without_stacks = true,
 					 .as_stored = true };
 	d.reading = reading_start(&profile, trace, &config);
-	struct error *err = selection_check_events(&options->selection, &profile);
+	struct error *err = selection_check(&options->selection, &profile);
 	d.extras = sample_extra_rows_create(&d.sink);
 	sample_extra_rows_describe(d.extras, &trace->info);
 	const struct decoded_record *next;

@@ -17,7 +17,7 @@ struct tree_options {
 static const struct cli_option options[] = {
 	{ "reverse", 'r', NULL, cli_parse_flag, offsetof(struct tree_options, reverse),
 	  "start at the hot functions, and go to their callers" },
-	{ "min", 0, "PERCENT", cli_parse_number, offsetof(struct tree_options, least_percent),
+	{ "min", 0, "PERCENT", cli_parse_percent, offsetof(struct tree_options, least_percent),
 	  "leave out paths below this share (default 1)" },
 	{ "depth", 0, "LEVELS", cli_parse_u32, offsetof(struct tree_options, levels),
 	  "leave out what is deeper" },

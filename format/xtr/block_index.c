@@ -106,6 +106,7 @@ static struct error *take_block(struct index_builder *s, const struct block *blo
 		return NULL;
 	case BLOCK_SAMPLES:
 		trace->first_sample_time = trace->first_sample_time ?: block->min_time;
+		trace->last_sample_time = MAX(trace->last_sample_time, block->max_time);
 		__attribute__((fallthrough));
 	case BLOCK_SIDEBAND:
 		vector_push(s->record_blocks, *block);

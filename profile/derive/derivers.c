@@ -107,6 +107,8 @@ void derivers_end(struct derivers *derivers)
 	if (derivers->time) {
 		row->start_time = opened && opened < first ? opened : first;
 		row->end_time = derivers->time;
+		row->first_record_time = row->first_record_time ?: row->start_time;
+		row->last_record_time = row->last_record_time ?: row->end_time;
 	}
 	row->gaps = derivers->gaps;
 	row->late_records = derivers->late_records;

@@ -24,8 +24,11 @@ struct trace_row {
 	uint64_t first_time, last_time; // of the selected samples
 	uint64_t origin;		// of relative times, or NO_TIME until that is known
 	uint64_t gaps, late_records, blind_ns;
-	uint64_t start_time, end_time; // of all its records
-	uint32_t first_event_id;       // plus an event's index, that event's id
+	uint64_t start_time, end_time; // of all its records, cut to the selection
+	// The same uncut. Until the trace has been read, they are known only if the selection needs
+	// them.
+	uint64_t first_record_time, last_record_time;
+	uint32_t first_event_id; // plus an event's index, that event's id
 };
 
 enum event_kind {

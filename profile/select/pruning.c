@@ -74,7 +74,7 @@ static void use(struct pruner *p, enum table_id table, size_t id)
 static struct time_window window_of(const struct pruner *p, uint32_t process_id)
 {
 	uint32_t trace_id = p->tasks->processes.items[process_id].trace_id;
-	return selection_window(p->selection, p->profile->traces.items[trace_id].origin);
+	return selection_window(p->selection, &p->profile->traces.items[trace_id]);
 }
 
 /** The times of a process's execs around the programs in which something selected happened. */

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/queue.h"
+#include "format/open.h"
 #include "format/read_ahead.h"
 #include "format/stack_limit.h"
 #include "kernel/counter_changes.h"
@@ -283,15 +284,15 @@ static void end_records(struct reading *r)
 static void skip_unselected_times(struct reading *r)
 {
 	struct trace *trace = r->trace;
-	uint64_t origin = r->profile->traces.items[r->derivation.trace_id].origin;
-	if (!origin || r->derivers.uses_samples || r->config->needed)
+	const struct trace_row *row = &r->profile->traces.items[r->derivation.trace_id];
+	if (!row->origin || r->derivers.uses_samples || r->config->needed)
 		return;
 	// A counter's change depends on the sample before, and a wait on what came before its end.
 	vector_for_each(event, &trace->info.events.all)
 		if (event_samples(*event, PERF_SAMPLE_READ) ||
 		    event_has_spans(&r->profile->events.items[r->first_event_id + (*event)->index]))
 			return;
-	struct time_window window = selection_window(r->selector.selection, origin);
+	struct time_window window = selection_window(r->selector.selection, row);
 	trace->wanted_from = window.from;
 	trace->wanted_to = window.to;
 }
@@ -303,6 +304,16 @@ static void find_origin(struct reading *r)
 		if (stored->time.from.kind == TIME_ABSOLUTE)
 			d->least_origin = MAX(d->least_origin, stored->time.from.ns);
 	derivation_offer_origin(d, r->trace->first_sample_time);
+	struct trace_row *row = &r->profile->traces.items[d->trace_id];
+	if (!selection_needs_end(r->selector.selection))
+		return;
+	// A saved selection ends where it was cut, whatever later records it holds.
+	uint64_t end = trace_last_time(r->trace);
+	vector_for_each(stored, &r->stored_selections)
+		if (stored->time.to.kind == TIME_ABSOLUTE)
+			end = MIN(end, stored->time.to.ns);
+	row->last_record_time = end;
+	row->first_record_time = MIN(r->trace->info.clock_ns ?: row->origin ?: end, end);
 }
 
 struct reading *reading_start(struct profile *profile, struct trace *trace,

@@ -89,7 +89,7 @@ static struct error *find_needed(struct saved_selection *s, struct trace *trace,
 					 .needed = &s->needed };
 	struct reading *reading = reading_start(&profile, trace, &config);
 	s->derivation = reading_derivation(reading);
-	struct error *err = selection_check_events(&options->selection, &profile);
+	struct error *err = selection_check(&options->selection, &profile);
 	for (const struct decoded_record *d; !err && (d = reading_step(reading));) {
 		if (!snapshot_take(&s->snapshot, &d->record) && is_always_needed(&d->record))
 			id_set_add(&s->needed, s->derivation->record_number);
@@ -103,7 +103,7 @@ static struct error *find_needed(struct saved_selection *s, struct trace *trace,
 			error_new(ERR_UNSUPPORTED,
 				  "the selected processes inherited too many mappings to save"),
 			"select fewer of them, or their parent too");
-	selection_store(&options->selection, profile.traces.items[1].origin, &trace->info);
+	selection_store(&options->selection, &profile.traces.items[1], &trace->info);
 	forget_unmapped_builds(&profile, &trace->info);
 	s->next_count = 0;
 	return err;

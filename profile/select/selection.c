@@ -14,25 +14,14 @@ enum {
 	KERNEL_COMM_LENGTH = 15
 };
 
-static struct error *parse_bound(const char *text, struct time_bound *bound)
-{
-	bound->kind = !*text ? TIME_OPEN : *text == '+' ? TIME_RELATIVE : TIME_ABSOLUTE;
-	return *text ? cli_parse_seconds(text + (*text == '+'), &bound->ns) : NULL;
-}
-
 static struct error *parse_time(const char *text, void *field)
 {
-	struct time_range *range = field;
-	AUTO_FREE char *from = mem_strdup(text);
-	char *to = from;
-	strsep(&to, ",");
-	struct error *err = parse_bound(comma_list_trim(from), &range->from)
-				    ?: parse_bound(to ? comma_list_trim(to) : "", &range->to);
-	if (!err && range->from.kind == range->to.kind && range->from.ns > range->to.ns)
-		return error_new(ERR_USAGE, "'%s' ends before it starts", text);
-	return error_hint(
-		err,
-		"give START,END in seconds: 1052.5,1053 on the trace's clock, or +1,+2.5 from its first sample");
+	return time_range_parse(text, field);
+}
+
+static struct error *parse_around(const char *text, void *field)
+{
+	return time_range_parse_around(text, field);
 }
 
 static struct error *parse_ids(const char *text, void *field)
@@ -73,7 +62,9 @@ static struct error *parse_names(const char *text, void *field)
 
 const struct cli_option selection_options[] = {
 	OPTION("time", "START,END", parse_time, time,
-	       "seconds on the trace's clock; +N is from the first sample"),
+	       "17:58:45, an ISO date, @EPOCH, +2s, -30s or the trace's clock"),
+	OPTION("around", "TIME[,WIDTH]", parse_around, time,
+	       "2s, or WIDTH, around a time from a log"),
 	OPTION("pid", "PID,...", parse_ids, pids, "only these processes"),
 	OPTION("tid", "TID,...", parse_ids, tids, "only these threads"),
 	OPTION("comm", "NAME,...", parse_names, comms,
@@ -215,23 +206,63 @@ bool selection_takes_cpu(const struct selection *selection, int32_t cpu)
 	return true;
 }
 
-static uint64_t time_of(struct time_bound bound, uint64_t origin, uint64_t if_open)
-{
-	uint64_t sum;
-	if (bound.kind != TIME_RELATIVE)
-		return bound.kind == TIME_OPEN ? if_open : bound.ns;
-	return origin == NO_TIME || __builtin_add_overflow(origin, bound.ns, &sum) ? UINT64_MAX
-										   : sum;
-}
-
-struct time_window selection_window(const struct selection *selection, uint64_t origin)
+struct time_window selection_window(const struct selection *selection,
+				    const struct trace_row *trace)
 {
 	struct time_window window = { 0, UINT64_MAX };
 	for_each_selection(s, selection) {
-		window.from = MAX(window.from, time_of(s->time.from, origin, 0));
-		window.to = MIN(window.to, time_of(s->time.to, origin, UINT64_MAX));
+		struct time_window own = time_range_window(&s->time, trace);
+		window = (struct time_window){ MAX(window.from, own.from), MIN(window.to, own.to) };
 	}
 	return window;
+}
+
+bool selection_needs_end(const struct selection *selection)
+{
+	for_each_selection(s, selection)
+		if (time_range_has(&s->time, TIME_FROM_END) ||
+		    time_range_has(&s->time, TIME_OF_DAY))
+			return true;
+	return false;
+}
+
+void selection_note_times(const struct selection *selection, struct profile *profile)
+{
+	enum {
+		MOST_NOTES = 3
+	};
+	for (size_t id = 1;
+	     !profile->sample_count && id < MIN(profile->traces.count, 1 + MOST_NOTES); id++) {
+		const struct trace_row *trace = &profile->traces.items[id];
+		uint64_t first = trace->first_record_time, last = trace->last_record_time;
+		if (!selection_has_times(selection) || !last)
+			continue;
+		AUTO_BUFFER note = { 0 };
+		buffer_printf(&note, "%s runs for %.3f s, from ", trace->path,
+			      (double)(last - first) / NS_PER_S);
+		if (trace->wall_offset_ns) {
+			text_add_wall_time(&note, first + trace->wall_offset_ns);
+			buffer_add_text(&note, " to ");
+			text_add_wall_time(&note, last + trace->wall_offset_ns);
+			buffer_add_text(&note, ", which is ");
+		}
+		buffer_printf(&note, "%.3f to %.3f on its own clock", (double)first / NS_PER_S,
+			      (double)last / NS_PER_S);
+		vector_push(&profile->notes, profile_text(profile, buffer_text(&note)));
+	}
+}
+
+static struct error *check_wall_clocks(const struct time_range *range,
+				       const struct profile *profile)
+{
+	for (size_t id = 1; id < profile->traces.count; id++)
+		if (!profile->traces.items[id].wall_offset_ns &&
+		    (time_range_has(range, TIME_WALL) || time_range_has(range, TIME_OF_DAY)))
+			return error_hint(
+				error_new(ERR_USAGE, "%s does not hold the time of day",
+					  profile->traces.items[id].path),
+				"count from its start or its end, as in +2s or -30s; perf stores it with -k monotonic");
+	return NULL;
 }
 
 static struct error *no_such_event(const char *pattern, const char *const *names, size_t count)
@@ -263,8 +294,7 @@ static struct error *check_event_list(const char *list, const char *const *names
 	return any ? NULL : no_such_event(list, names, count);
 }
 
-struct error *selection_check_events(const struct selection *selection,
-				     const struct profile *profile)
+struct error *selection_check(const struct selection *selection, const struct profile *profile)
 {
 	size_t count = profile->events.count - 1;
 	AUTO_FREE const char **names = NEW_ARRAY(const char *, count);
@@ -272,7 +302,7 @@ struct error *selection_check_events(const struct selection *selection,
 		names[i] = profile->events.items[i + 1].name;
 	vector_for_each(list, &selection->events)
 		TRY(check_event_list(*list, names, count));
-	return NULL;
+	return check_wall_clocks(&selection->time, profile);
 }
 
 static void store_ids(struct trace_info *info, const char *key, const id_ranges *ranges)
@@ -285,23 +315,24 @@ static void store_ids(struct trace_info *info, const char *key, const id_ranges 
 }
 
 /** Starts a selection that has one bound: the start if `is_start`, or else the end. */
-static void store_bound(struct trace_info *info, struct time_bound bound, uint64_t origin,
-			bool is_start)
+static void store_bound(struct trace_info *info, uint64_t time, bool is_start)
 {
-	if (bound.kind == TIME_OPEN)
-		return;
-	uint64_t ns = MIN(time_of(bound, origin, 0), INT64_MAX);
+	uint64_t ns = MIN(time, INT64_MAX);
 	AUTO_FREE char *text = mem_printf("%s%" PRIu64 ".%09" PRIu64 "%s", is_start ? "" : ",",
 					  ns / NS_PER_S, ns % NS_PER_S, is_start ? "," : "");
 	trace_info_add_property(info, PROPERTY_SELECTION, "");
 	trace_info_add_property(info, PROPERTY_SELECTION ".time", text);
 }
 
-void selection_store(const struct selection *selection, uint64_t origin, struct trace_info *info)
+void selection_store(const struct selection *selection, const struct trace_row *trace,
+		     struct trace_info *info)
 {
 	// Apart, since a relative bound may turn out to lie beyond the other, which --time refuses.
-	store_bound(info, selection->time.from, origin, true);
-	store_bound(info, selection->time.to, origin, false);
+	struct time_window window = time_range_window(&selection->time, trace);
+	if (selection->time.from.kind != TIME_OPEN)
+		store_bound(info, window.from, true);
+	if (selection->time.to.kind != TIME_OPEN)
+		store_bound(info, window.to, false);
 	trace_info_add_property(info, PROPERTY_SELECTION, "");
 	store_ids(info, PROPERTY_SELECTION ".pid", &selection->pids);
 	store_ids(info, PROPERTY_SELECTION ".tid", &selection->tids);

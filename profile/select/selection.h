@@ -7,17 +7,7 @@
 #pragma once
 
 #include "base/cli.h"
-#include "profile/model/profile.h"
-
-/** A point in time: on the trace's clock, or counted from its first sample. */
-struct time_bound {
-	enum {
-		TIME_OPEN,
-		TIME_ABSOLUTE,
-		TIME_RELATIVE
-	} kind;
-	uint64_t ns;
-};
+#include "profile/select/time_bound.h"
 
 struct id_range {
 	int32_t first, last;
@@ -26,9 +16,7 @@ struct id_range {
 typedef VECTOR(struct id_range) id_ranges;
 
 struct selection {
-	struct time_range {
-		struct time_bound from, to; // both ends are included
-	} time;
+	struct time_range time;
 	id_ranges pids, tids, cpus;
 	cli_words comms, events;      // lists as they were typed; owned
 	const struct selection *also; // another that must hold too, or NULL
@@ -55,25 +43,27 @@ bool selection_takes_task(const struct selection *selection, int32_t pid, int32_
 			  const char *comm);
 bool selection_takes_cpu(const struct selection *selection, int32_t cpu);
 
-/** Times on a trace's clock, both included. */
-struct time_window {
-	uint64_t from, to;
-};
+struct time_window selection_window(const struct selection *selection,
+				    const struct trace_row *trace);
 
-/** While the origin is NO_TIME it is taken to be still to come, and so is any time counted from it.
- */
-struct time_window selection_window(const struct selection *selection, uint64_t origin);
+/** Whether the window depends on when the trace ends. */
+bool selection_needs_end(const struct selection *selection);
+
+/** If its range of time has left a profile without samples, a note of when the traces were made. */
+void selection_note_times(const struct selection *selection, struct profile *profile);
 
 /** Labels and selects a profile's events from `first_id` on, which have their names and traces. */
 void selection_label_events(const struct selection *selection, struct profile *profile,
 			    uint32_t first_id);
 
-/** Once all inputs are read: fails, with the nearest names, if an --event matches no event. */
-MUST_CHECK struct error *selection_check_events(const struct selection *selection,
-						const struct profile *profile);
+/** Once all inputs are read: fails, with the nearest names, if an --event matches no event; or if a
+ * time of the wall clock is asked of a trace that has none. */
+MUST_CHECK struct error *selection_check(const struct selection *selection,
+					 const struct profile *profile);
 
-/** Adds it to a trace's properties. It leaves out `also`, and counts times from `origin`. */
-void selection_store(const struct selection *selection, uint64_t origin, struct trace_info *info);
+/** Adds it to a trace's properties. It leaves out `also`, and puts times on that trace's clock. */
+void selection_store(const struct selection *selection, const struct trace_row *trace,
+		     struct trace_info *info);
 
 /** The selections that a trace holds, chained by `also`. */
 typedef VECTOR(struct selection) selection_list;

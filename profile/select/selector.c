@@ -63,10 +63,15 @@ static bool takes_task(struct selector *s, uint32_t thread_id, uint32_t comm_id)
 	return *verdict > 0;
 }
 
-static bool takes_time(const struct selector *s, struct occurrence *o)
+static bool takes_time(struct selector *s, struct occurrence *o)
 {
-	struct time_window window =
-		selection_window(s->selection, s->profile->traces.items[o->trace_id].origin);
+	const struct trace_row *trace = &s->profile->traces.items[o->trace_id];
+	if (unlikely(s->window_trace_id != o->trace_id || s->window_origin != trace->origin)) {
+		s->window = selection_window(s->selection, trace);
+		s->window_trace_id = o->trace_id;
+		s->window_origin = trace->origin;
+	}
+	struct time_window window = s->window;
 	if (o->end == NO_TIME)
 		return !selection_has_times(s->selection);
 	if (!o->is_cut || o->start == o->end)
@@ -207,7 +212,7 @@ static void cut_trace_times(struct selector *s)
 {
 	for (size_t id = s->uses.first_ids[TABLE_TRACES]; id < s->profile->traces.count; id++) {
 		struct trace_row *trace = &s->profile->traces.items[id];
-		struct time_window window = selection_window(s->selection, trace->origin);
+		struct time_window window = selection_window(s->selection, trace);
 		trace->start_time = MIN(MAX(trace->start_time, window.from), trace->end_time);
 		trace->end_time = MAX(MIN(trace->end_time, window.to), trace->start_time);
 	}

@@ -23,6 +23,10 @@ struct recipients {
 struct selector {
 	struct profile *profile;
 	const struct selection *selection;
+	struct time_window
+		window; // of the trace that was last asked about, while it had this origin
+	uint32_t window_trace_id;
+	uint64_t window_origin;
 	bool narrows; // by anything but the event
 	bool prunes;  // so that `uses` must be kept
 	bool any_cpu, any_task;

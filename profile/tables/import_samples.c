@@ -41,7 +41,7 @@ static void add_conditions(const struct import *import, struct buffer *sql)
 	for (size_t id = import->first_event_id; id < profile->events.count; id++) {
 		const struct event_row *event = &profile->events.items[id];
 		struct time_window window = selection_window(
-			import->selector.selection, profile->traces.items[event->trace_id].origin);
+			import->selector.selection, &profile->traces.items[event->trace_id]);
 		if (event->selected)
 			all = (struct time_window){ MIN(all.from, window.from),
 						    event_has_spans(event)

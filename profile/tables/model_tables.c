@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "base/text.h"
+
 /** How a member holds its column. Unless said otherwise, 0 is NULL where the column may be that. */
 struct field {
 	enum field_kind {
@@ -44,10 +46,7 @@ struct field {
 static struct value get_started_at(const void *row, struct buffer *scratch)
 {
 	uint64_t ns = ((const struct trace_row *)row)->started_at_ns;
-	char seconds[32];
-	strftime(seconds, sizeof(seconds), "%FT%T",
-		 gmtime_r(&(time_t){ ns / NS_PER_S }, &(struct tm){ 0 }));
-	buffer_printf(scratch, "%s.%03uZ", seconds, (unsigned)(ns / NS_PER_MS % 1000));
+	text_add_wall_time(scratch, ns);
 	return value_text(ns ? buffer_text(scratch) : NULL);
 }
 

@@ -1,4 +1,5 @@
 /* --stat: reads counters at the start, at intervals and at the end, into READ records. */
+#include "base/quantity.h"
 #include "format/questions.h"
 #include "record/modes.h"
 #include "record/modes/questions.h"
@@ -20,7 +21,7 @@ static const struct usual_event {
 
 struct stat_state {
 	bool wanted;
-	uint32_t interval_ms;
+	uint64_t interval_ns;
 	bool started, ticked;
 };
 
@@ -28,7 +29,7 @@ static struct error *parse_interval(const char *text, void *field)
 {
 	struct stat_state *mode = field;
 	mode->wanted = true;
-	return cli_parse_u32(text, &mode->interval_ms);
+	return quantity_parse(text, QUANTITY_DURATION, NS_PER_MS, &mode->interval_ns);
 }
 
 static const struct cli_option options[] = {
@@ -253,7 +254,7 @@ static uint64_t tick(void *state, struct recording *recording)
 	if (mode->started && mode->ticked)
 		build_totals(mode, recording);
 	mode->ticked = true;
-	return mode->interval_ms ? mode->interval_ms * NS_PER_MS : UINT64_MAX;
+	return mode->interval_ns ? MAX(mode->interval_ns, NS_PER_MS) : UINT64_MAX;
 }
 
 static void stopped(void *state, struct recording *recording)

@@ -62,16 +62,6 @@ TEST(words_sizes_and_counts_read_well)
 	assert_adds("1,002,030", text_add_count, 1002030);
 }
 
-TEST(seconds_keep_every_nanosecond)
-{
-	uint64_t ns;
-	assert_ok(cli_parse_seconds("31536000.123456789", &ns));
-	assert_int_equal(ns, 31536000123456789);
-	assert_fails(cli_parse_seconds("1,5", &ns), "not a number of seconds");
-	assert_fails(cli_parse_seconds(".", &ns), "not a number of seconds");
-	assert_fails(cli_parse_seconds("99999999999999", &ns), "too large");
-}
-
 TEST(a_misspelling_gets_the_nearest_names)
 {
 	static const char *const names[] = { "cpu-clock", "task-clock", "cycles", "page-faults" };
@@ -86,5 +76,4 @@ RUN_TESTS(cmocka_unit_test(numbers_are_written_as_printf_writes_them),
 	  cmocka_unit_test(stray_bytes_are_escaped_and_characters_kept),
 	  cmocka_unit_test(no_control_character_reaches_a_terminal),
 	  cmocka_unit_test(words_sizes_and_counts_read_well),
-	  cmocka_unit_test(seconds_keep_every_nanosecond),
 	  cmocka_unit_test(a_misspelling_gets_the_nearest_names))

@@ -193,3 +193,17 @@ make_cgroup() {
 	holds "$output" "pid $BASHPID "
 	run -125 xrec -p "" -- true
 }
+
+@test "-p says that running children are left out, and --children takes them" {
+	workload steady_faults.c
+	sh -c 'sh -c "./steady_faults 2000; true"; true' 3>&- &
+	local pid=$! touches="SELECT count(*) FROM samples_view WHERE symbol = 'touch'"
+	sleep 0.3
+	run -0 xrec -e page-faults:u -c 1 -p $pid --duration 200ms -o without.xtr
+	holds "$output" "--children"
+	same "$(xrep sql --format csv "$touches" without.xtr | tail -1)" 0
+	run -0 xrec -q -e page-faults:u -c 1 -p $pid --children --duration 500ms -o with.xtr
+	same "$output" ""
+	between 20 "$(xrep sql --format csv "$touches" with.xtr | tail -1)" 550
+	wait $pid
+}
