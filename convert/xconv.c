@@ -102,6 +102,9 @@ static struct error *convert(struct conversion *c, const cli_words *paths)
 	c->without_lines = format.without_lines;
 	TRY(format.write(c) ?: stream_finish(&c->stream));
 	omissions_note(c, &format);
+	// Nothing that can fail comes after the commit.
+	vector_for_each(note, &c->notes)
+		cli_note("%s", *note);
 	// A recording may have been made under that name meanwhile.
 	return check_target(c) ?: output_file_commit(&c->file);
 }
@@ -117,11 +120,8 @@ int main(int argc, char **argv)
 		cli_parse(&cli, argc, argv, &options, &paths) ?: convert(&conversion, &paths);
 
 	progress_clear();
-	vector_for_each(note, &conversion.notes) {
-		if (!err)
-			cli_note("%s", *note);
+	vector_for_each(note, &conversion.notes)
 		free(*note);
-	}
 	vector_deinit(&conversion.notes);
 	stream_deinit(&conversion.stream);
 	output_file_deinit(&conversion.file);

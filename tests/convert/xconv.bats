@@ -12,17 +12,18 @@ only_files() {
 }
 
 @test "a missing, empty, foreign or compressed input is named with its cause, and leaves nothing" {
+	mkdir folder
 	: >empty
 	echo hello >text
 	gzip <t.xtr >packed
 	head -c 30 t.xtr >stub
 	for pair in 'missing:No such file' 'empty:is empty' 'text:not an xtr trace' 'packed:compressed with gzip' \
-		'stub:cut short' '.:a folder' '/dev/zero:a device'; do
+		'stub:cut short' 'folder:a folder with no' '/dev/zero:a device'; do
 		run -1 xconv "${pair%%:*}" -o out.db
 		holds "$output" "${pair%%:*}: "
 		holds "$output" "${pair#*:}"
 	done
-	only_files empty packed stub t.xtr text
+	only_files empty folder packed stub t.xtr text
 }
 
 @test "an input that was cut short gives status 3, what is there, and a copy that remembers" {

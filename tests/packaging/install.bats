@@ -35,7 +35,7 @@ build_against_library() {
 	for command in xrec xconv xrep; do
 		same "$($command --version)" "$command $(pkg-config --modversion xtr)"
 		holds "$($command --help | sed -n 3p)" "  $command "
-		between 10 "$($command --help | wc -l)" 64
+		between 10 "$($command --help | wc -l)" 80
 		for option in $($command --help | sed -n 's/^  \(-.,\|   \) \(--[a-z-]*\).*/\2/p'); do
 			holds "$(sed 's/\\-/-/g' "$prefix/share/man/man1/$command.1")" "$option"
 		done

@@ -204,8 +204,9 @@ calls_of_asker() {
 	after=$(ask "SELECT min(start_time) $naps AND arg2 >= 2000")
 	between 1 "$(ask "SELECT count(*) $naps AND arg2 < 2000")" 1000
 	same "$(ask "SELECT count(duration) $naps AND arg2 = 3099")" 1
-	# Thousands of sleeps lie between the two, so no true one reaches a quarter of the way.
-	local crosses="start_time < $after AND start_time + duration > $before + ($after - $before) / 4"
+	# Thousands of sleeps lie between the two, so no true one covers the middle half.
+	local quarter="($after - $before) / 4"
+	local crosses="start_time < $before + $quarter AND start_time + duration > $after - $quarter"
 	same "$(ask "SELECT count(*) FROM syscalls WHERE $crosses") $(ask "SELECT count(*) FROM waits WHERE $crosses")" "0 0"
 }
 

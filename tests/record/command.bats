@@ -100,7 +100,7 @@ load recording
 
 @test "wrong usage is explained" {
 	local usage
-	for usage in '|nothing to record' '-F 0 true|between' '-F 9 -c 9 true|not both' '-m 3Q true|whole number' \
+	for usage in '|nothing to record' '-F 0 true|between' '-F 9 -c 9 true|not both' '-m 3Q true|not a size' \
 		'--call-graph elf true|dwarf, fp' '-k never true|monotonic' '-p 2147483647|no process' \
 		'-a -p 1|do not go with' '-C 60000 true|no such CPU' '-G /no/such true|cgroup'; do
 		# shellcheck disable=SC2086
