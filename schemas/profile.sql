@@ -26,6 +26,14 @@ CREATE TABLE traces (
 	saved_by TEXT -- What made the flight recorder save it; NULL for any other trace.
 );
 
+-- What `xrec --label KEY=VALUE` said of each input. An input has each key once.
+CREATE TABLE labels (
+	id INTEGER PRIMARY KEY,
+	trace_id INTEGER NOT NULL REFERENCES traces, -- The input.
+	key TEXT NOT NULL, -- What precedes the first `=`.
+	value TEXT NOT NULL -- What follows it.
+);
+
 -- What was sampled or counted, in file order.
 CREATE TABLE events (
 	id INTEGER PRIMARY KEY,
@@ -67,13 +75,14 @@ CREATE TABLE threads (
 	samples INTEGER NOT NULL -- Its rows in `samples`, of all events.
 );
 
--- Each name that a thread had.
+-- Each name that a thread had, and each cgroup that its samples found it in under that name.
 CREATE TABLE comms (
 	id INTEGER PRIMARY KEY,
 	thread_id INTEGER NOT NULL REFERENCES threads, -- The thread.
 	comm TEXT NOT NULL, -- The name: `:TID` while unknown, and `swapper` for the idle task.
 	time INTEGER, -- From when it held, in ns; NULL if from before the recording.
-	exec INTEGER NOT NULL -- 1 if it came from an exec, else 0.
+	exec INTEGER NOT NULL, -- 1 if it came from an exec, else 0.
+	cgroup TEXT -- The cgroup's path (`xrec --all-cgroups`); NULL until a sample tells it.
 );
 
 -- Binaries, and whatever else code or data was mapped from.

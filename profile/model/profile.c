@@ -7,7 +7,8 @@
 #define FOR_EACH_TABLE(apply)                                                              \
 	apply(traces) apply(events) apply(dsos) apply(symbols) apply(frames) apply(stacks) \
 		apply(stack_totals) apply(cpu_totals) apply(stack_ends) apply(losses)      \
-			apply(record_counts) apply(thread_times) apply(program_times)
+			apply(record_counts) apply(thread_times) apply(program_times)      \
+				apply(labels)
 
 void profile_init(struct profile *profile)
 {
@@ -112,6 +113,23 @@ static void add_event(struct profile *profile, uint32_t trace_id, const struct e
 	vector_push(&profile->events, row);
 }
 
+/** Of a key that was given twice, the last value holds. */
+static void add_labels(struct profile *profile, uint32_t trace_id, const struct trace_info *info)
+{
+	AUTO_HASH_MAP ids = { 0 };
+	vector_for_each(property, &info->properties) {
+		if (strcmp(property->key, PROPERTY_LABEL) != 0)
+			continue;
+		AUTO_FREE char *copy = mem_strdup(property->value);
+		char *value = copy;
+		const char *key = profile_text(profile, strsep(&value, "="));
+		uint32_t *id = hash_map_slot(&ids, (uintptr_t)key, 0);
+		*id = *id ?: profile->labels.count;
+		*vector_at(&profile->labels, *id) =
+			(struct label_row){ trace_id, key, profile_text(profile, value ?: "") };
+	}
+}
+
 uint32_t profile_add_trace(struct profile *profile, const struct trace *trace)
 {
 	const struct trace_info *info = &trace->info;
@@ -132,6 +150,7 @@ uint32_t profile_add_trace(struct profile *profile, const struct trace *trace)
 		.first_event_id = profile->events.count,
 	};
 	vector_push(&profile->traces, row);
+	add_labels(profile, id, info);
 	vector_for_each(event, &info->events.all)
 		add_event(profile, id, *event);
 	return id;

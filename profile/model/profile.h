@@ -31,6 +31,11 @@ struct trace_row {
 	uint32_t first_event_id; // plus an event's index, that event's id
 };
 
+struct label_row {
+	uint32_t trace_id;
+	const char *key, *value;
+};
+
 enum event_kind {
 	EVENT_SAMPLED,
 	EVENT_WAITS,  // a sample is at the end of a wait, whose length is its period
@@ -147,6 +152,7 @@ struct record_count_row {
 
 struct profile {
 	VECTOR(struct trace_row) traces;
+	VECTOR(struct label_row) labels;
 	VECTOR(struct event_row) events;
 	struct task_history tasks;
 	VECTOR(struct dso_row) dsos;
@@ -201,7 +207,7 @@ static inline void trace_row_add_time(struct trace_row *trace, uint64_t time)
 	trace->last_time = MAX(trace->last_time, time);
 }
 
-/** Adds the rows for an open trace and its events, and returns the trace's id. */
+/** Adds the rows for an open trace, its labels and its events, and returns the trace's id. */
 uint32_t profile_add_trace(struct profile *profile, const struct trace *trace);
 
 /** The trace that a thread belongs to, or 0. */

@@ -122,10 +122,10 @@ static struct error *read_stacks(struct import *import)
 
 static struct error *read_tasks_and_code(struct import *import)
 {
-	static const enum table_id tables[] = { TABLE_TRACES,	    TABLE_EVENTS, TABLE_PROCESSES,
-						TABLE_THREADS,	    TABLE_COMMS,  TABLE_DSOS,
-						TABLE_SYMBOLS,	    TABLE_FRAMES, TABLE_LOSSES,
-						TABLE_RECORD_COUNTS };
+	static const enum table_id tables[] = { TABLE_TRACES,	 TABLE_LABELS,	     TABLE_EVENTS,
+						TABLE_PROCESSES, TABLE_THREADS,	     TABLE_COMMS,
+						TABLE_DSOS,	 TABLE_SYMBOLS,	     TABLE_FRAMES,
+						TABLE_LOSSES,	 TABLE_RECORD_COUNTS };
 	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
 		TRY(read_model_table(import, tables[i]));
 	const struct selector *selector = &import->selector;

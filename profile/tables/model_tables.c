@@ -164,6 +164,14 @@ static const struct field traces[] = {
 };
 #undef ROW_TYPE
 
+#define ROW_TYPE struct label_row
+static const struct field labels[] = {
+	[COLUMN_LABELS_TRACE_ID] = PLAIN(trace_id),
+	[COLUMN_LABELS_KEY] = PLAIN(key),
+	[COLUMN_LABELS_VALUE] = PLAIN(value),
+};
+#undef ROW_TYPE
+
 #define ROW_TYPE struct event_row
 static const struct field events[] = {
 	[COLUMN_EVENTS_TRACE_ID] = PLAIN(trace_id),
@@ -211,6 +219,7 @@ static const struct field comms[] = {
 	[COLUMN_COMMS_COMM] = PLAIN(comm),
 	[COLUMN_COMMS_TIME] = PLAIN(time),
 	[COLUMN_COMMS_EXEC] = PLAIN(exec),
+	[COLUMN_COMMS_CGROUP] = PLAIN(cgroup),
 };
 #undef ROW_TYPE
 
@@ -352,6 +361,7 @@ struct model_table {
 
 static const struct model_table tables[TABLE_COUNT] = {
 	[TABLE_TRACES] = TABLE(traces, traces),
+	[TABLE_LABELS] = TABLE(labels, labels),
 	[TABLE_EVENTS] = TABLE(events, events),
 	[TABLE_PROCESSES] = TABLE(processes, tasks.processes),
 	[TABLE_THREADS] = TABLE(threads, tasks.threads),

@@ -12,6 +12,7 @@
 /** Room for any row of such a table. */
 union model_row {
 	struct trace_row trace;
+	struct label_row label;
 	struct event_row event;
 	struct process_row process;
 	struct thread_row thread;

@@ -27,6 +27,7 @@ struct comm_row {
 	const char *comm;
 	uint64_t time;
 	bool exec;
+	const char *cgroup; // its path, or NULL
 };
 
 struct map_row {

@@ -20,6 +20,8 @@ SELECT *, name AS label,
 		AS user_only
 FROM main.events;
 
+CREATE TEMP VIEW comms AS SELECT *, NULL AS cgroup FROM main.comms;
+
 CREATE TEMP VIEW dsos AS
 SELECT *, NULL AS debug_error,
 	CASE WHEN path = '[jit]' THEN 'jit' WHEN path GLOB '[[]vdso*' THEN 'vdso'
