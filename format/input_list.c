@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -33,19 +34,31 @@ static int is_trace(const struct dirent *entry)
 	return *entry->d_name != '.' && text_ends_with(entry->d_name, ".xtr");
 }
 
+/** A piece that has only just been made, or for which there was no room, has no records to lose. */
+static bool is_empty_piece(const char *path)
+{
+	struct stat status;
+	return piece_name_parse(basename(path), &(struct piece_name){ 0 }) &&
+	       !stat(path, &status) && !status.st_size;
+}
+
 static struct error *add_folder(struct input_list *list, const char *folder)
 {
 	AUTO_FREE struct dirent **entries = NULL;
 	int count = scandir(folder, &entries, is_trace, alphasort);
 	if (count < 0)
 		return error_errno("%s: cannot open", folder);
+	bool found = false;
 	for (int i = 0; i < count; free(entries[i++])) {
 		AUTO_FREE char *path =
 			mem_printf("%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/",
 				   entries[i]->d_name);
+		if (is_empty_piece(path))
+			continue;
 		add_file(list, arena_strdup(&list->arena, path), folder);
+		found = true;
 	}
-	return count ? NULL
+	return found ? NULL
 		     : error_new(
 			       ERR_UNSUPPORTED,
 			       "%s: a folder with no .xtr file, and not one that perf recorded into",

@@ -16,7 +16,9 @@ struct pieces {
 
 static void note_damage(struct pieces *p, const struct trace_piece *piece, const char *what)
 {
-	AUTO_FREE char *note = mem_printf("%s: %s", basename(piece->path), what);
+	AUTO_FREE char *note = strstr(what, piece->path)
+				       ? mem_strdup(what)
+				       : mem_printf("%s: %s", basename(piece->path), what);
 	if (!string_pool_find(&p->told, note))
 		trace_note_damage(p->whole, "%s", string_pool_intern(&p->told, note));
 }

@@ -1,6 +1,7 @@
 #include "lib/xtr.h"
 
 #include "base/version.h"
+#include "format/input_list.h"
 #include "format/open.h"
 #include "profile/model/call_tree.h"
 #include "profile/select/reading.h"
@@ -17,6 +18,8 @@ struct xtr_trace {
 	struct profile_options options;
 	struct reading_config config;
 	struct profile profile;
+	char *path;
+	struct input_list listed;
 	struct trace *input;	 // NULL if it could not be opened
 	struct reading *reading; // NULL once the records have ended
 	struct error *err;
@@ -66,6 +69,18 @@ static void keep_sample(struct observer *observer, const struct sample *sample)
 	vector_push(&trace->waiting, waiting);
 }
 
+static struct error *open_recording(struct xtr_trace *trace, const char *path)
+{
+	trace->path = mem_strdup(path);
+	TRY(input_list_init(&trace->listed, &trace->path, 1));
+	if (trace->listed.all.count > 1)
+		return error_new(ERR_USAGE, "%s holds %zu recordings, and only one can be opened",
+				 path, trace->listed.all.count);
+	struct input input;
+	return input_open_listed(&input, trace->listed.all.items)
+		       ?: trace_from_input(&input, &trace->input);
+}
+
 struct xtr_trace *xtr_open(const char *path)
 {
 	struct xtr_trace *trace = NEW(struct xtr_trace);
@@ -74,7 +89,7 @@ struct xtr_trace *xtr_open(const char *path)
 	trace->config =
 		(struct reading_config){ &trace->options, NAME_AT_ONCE, { trace->observers, 1 } };
 	profile_init(&trace->profile);
-	trace->err = trace_open(path, &trace->input);
+	trace->err = open_recording(trace, path);
 	if (!trace->err)
 		trace->reading = reading_start(&trace->profile, trace->input, &trace->config);
 	return trace;
@@ -87,6 +102,8 @@ void xtr_close(struct xtr_trace *trace)
 	if (trace->reading)
 		reading_finish(trace->reading);
 	trace_destroy(trace->input);
+	input_list_deinit(&trace->listed);
+	free(trace->path);
 	profile_deinit(&trace->profile);
 	error_destroy(trace->err);
 	vector_deinit(&trace->waiting);

@@ -36,8 +36,8 @@ struct xtr_trace;
 const char *xtr_version(void);
 
 /**
- * Opens a file, a folder that perf recorded into, or "-" for standard input. The result is never
- * NULL: if it could not be opened, xtr_error() says why and it has nothing in it.
+ * Opens a file, a folder with one recording of xrec or perf, or "-" for standard input. The result
+ * is never NULL: if it could not be opened, xtr_error() says why and it has nothing in it.
  */
 struct xtr_trace *xtr_open(const char *path);
 

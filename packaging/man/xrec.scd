@@ -17,6 +17,8 @@ the trace is small, holds no stack contents, and reads the same on any machine.
 The trace is flushed every second and has mode 0600. A file that is in the way is moved to
 _NAME_.old. Ctrl-C, SIGTERM and SIGHUP end in a complete trace.
 
+With *--rotate* or *--last*, *-o* names a folder. With *--last*, SIGUSR2 saves a trace there.
+
 # OPTIONS
 @HELP@
 
@@ -42,6 +44,8 @@ could not be run, and 127 if it was not found.
 xrec -- ./server --port 8080
 xrec -p 1234 --duration 10 --off-cpu
 xrec -e page-faults -c 1 -g -- make
+xrec -a -F 99 --rotate 1m --keep 2G -o history/
+xrec -p 1234 --last 30s --when crash -o incidents/
 ```
 
 # SEE ALSO

@@ -99,6 +99,8 @@ two_events() {
 @test "the library gives descriptors, records and tracepoint fields" {
 	build_against_library "$ROOT/tests/workloads/library_user.c"
 	same "$(./program trace.xtr)" "box cpu-clock nanoseconds 18 records, 10 samples; a trace is read by records or by samples, not both"
+	mkdir folder && cp trace.xtr folder
+	same "$(./program folder)" "$(./program trace.xtr)"
 	needs_tracefs
 	xrec -e sched:sched_process_exec -o exec.xtr -- /bin/true
 	holds "$(./program exec.xtr)" "/bin/true by its own pid"

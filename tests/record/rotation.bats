@@ -96,6 +96,19 @@ stacks_of_touch() {
 	same "$(for file in d/*; do xrep check "$file" >/dev/null 2>&1 || echo cut; done)" cut
 }
 
+@test "a full disk costs the end of one piece, and the command runs on" {
+	mkdir disk
+	unshare -m mount -t tmpfs none disk 2>/dev/null || skip "a small disk needs the right to mount"
+	run -125 unshare -m sh -c "mount -t tmpfs -o size=24k none disk
+		xrec ${FAULTS[*]} --rotate 200ms -o disk/ -- ./steady_faults 2500; status=\$?; cp -r disk d; exit \$status"
+	holds "$output" "No space left"
+	[[ -e done ]]
+	local pieces=(d/*)
+	between 4 ${#pieces[@]} 8
+	run -0 xrep check "${pieces[@]:0:${#pieces[@]}-2}"
+	between "$(sum_over_files "$TOUCHES" "${pieces[@]:0:${#pieces[@]}-2}")" "$(value "$TOUCHES" d)" 2499
+}
+
 @test "the flight recorder saves its last moments at SIGUSR2, and goes on" {
 	xrec "${FAULTS[@]}" --last 1s -o d/ -- ./steady_faults 4000 2>said 3>&- &
 	local recorder=$! file
