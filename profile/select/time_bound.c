@@ -8,13 +8,16 @@
 
 #define NS_PER_DAY (86400 * NS_PER_S)
 #define DEFAULT_WIDTH_NS (2 * NS_PER_S) // a log may give whole seconds
+#define NO_YEAR INT16_MAX
 #define DIGITS "0123456789"
 
 /** Each ends in its seconds or minutes, if it has a time. The longest of a kind is first. */
 static const char *const dates[] = {
-	"%Y-%m-%dT%H:%M:%S", "%Y-%m-%d %H:%M:%S",     "%Y-%m-%dT%H-%M-%S", "%Y-%m-%dT%H:%M",
-	"%Y-%m-%d %H:%M",    "%Y/%m/%d %H:%M:%S",     "%Y%m%dT%H%M%S",	   "%d/%b/%Y:%H:%M:%S",
-	"%d %b %Y %H:%M:%S", "%a, %d %b %Y %H:%M:%S", "%b %d %H:%M:%S",	   "%Y-%m-%d",
+	"%Y-%m-%dT%H:%M:%S",	 "%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H-%M-%S",
+	"%Y-%m-%dT%H:%M",	 "%Y-%m-%d %H:%M",    "%Y/%m/%d %H:%M:%S",
+	"%Y%m%dT%H%M%S",	 "%d/%b/%Y:%H:%M:%S", "%d %b %Y %H:%M:%S",
+	"%a, %d %b %Y %H:%M:%S", "%b %d %H:%M:%S",    "%a %b %d %H:%M:%S",
+	"%d-%b-%Y %H:%M:%S",	 "%Y-%m-%d",
 };
 static const char *const times_of_day[] = { "%H:%M:%S", "%H:%M" };
 
@@ -28,24 +31,63 @@ static const char *read_any(const char *text, const char *const *formats, size_t
 		if (rest)
 			return rest;
 	}
+	*fields = given;
 	return NULL;
 }
 
-/** Reads a fraction of a second and a zone. Returns false if anything else is there. */
-static bool read_rest(const char *rest, uint64_t *fraction_ns, bool *is_local, long *offset_s)
+static const char *read_fraction(const char *rest, uint64_t *fraction_ns)
 {
 	*fraction_ns = 0;
 	if (*rest == '.' || *rest == ',')
 		for (uint64_t unit = NS_PER_S; isdigit((uint8_t) * ++rest);)
 			*fraction_ns += (*rest - '0') * (unit /= 10);
+	return rest + strspn(rest, " ");
+}
+
+/** ctime() and date(1) put the year after the time, on either side of the zone. */
+static const char *read_late_year(const char *rest, struct tm *fields)
+{
 	rest += strspn(rest, " ");
-	struct tm zone = { 0 };
-	*is_local = !*rest;
-	if (!*is_local && strcasecmp(rest, "UTC") != 0 && strcasecmp(rest, "GMT") != 0 &&
-	    strcmp(rest, "z") != 0 && (!(rest = strptime(rest, "%z", &zone)) || *rest))
-		return false;
-	*offset_s = zone.tm_gmtoff;
-	return true;
+	if (fields->tm_year == NO_YEAR && strspn(rest, DIGITS) == 4)
+		rest = strptime(rest, "%Y", fields);
+	return rest + strspn(rest, " ");
+}
+
+/** A name such as CST means several zones, so only this machine's own is known. */
+static bool read_zone(const char *zone, const struct tm *when, long *offset_s)
+{
+	struct tm fields = { 0 };
+	const char *rest = strptime(zone, "%z", &fields);
+	*offset_s = fields.tm_gmtoff;
+	if (rest)
+		return !*rest;
+	if (!*zone || !strcasecmp(zone, "UTC") || !strcasecmp(zone, "GMT") || !strcmp(zone, "z"))
+		return true;
+	// An hour comes twice when summer time ends, and the name tells which is meant.
+	for (int is_summer = 0; is_summer <= 1 && when->tm_year != NO_YEAR; is_summer++) {
+		fields = *when;
+		fields.tm_isdst = is_summer;
+		if (mktime(&fields) != -1 && !strcmp(fields.tm_zone, zone)) {
+			*offset_s = fields.tm_gmtoff;
+			return true;
+		}
+	}
+	return false;
+}
+
+/** Reads what follows the seconds. Returns false if anything unknown is there. */
+static bool read_rest(const char *rest, struct tm *fields, struct time_bound *bound, long *offset_s)
+{
+	rest = read_fraction(rest, &bound->ns);
+	if (fields->tm_mday)
+		rest = read_late_year(rest, fields);
+	int length = strcspn(rest, " ");
+	AUTO_FREE char *zone = mem_printf("%.*s", length, rest);
+	rest += length;
+	if (fields->tm_mday)
+		rest = read_late_year(rest, fields);
+	bound->is_local = !*zone;
+	return !*rest && read_zone(zone, fields, offset_s);
 }
 
 static time_t seconds_of(struct tm fields, bool is_local)
@@ -58,11 +100,11 @@ static bool parse_clock_time(const char *text, struct time_bound *bound)
 {
 	// A date without a year is the latest that is not still to come.
 	time_t now = time(NULL);
-	struct tm fields = { .tm_year = INT16_MAX };
+	struct tm fields = { .tm_year = NO_YEAR };
 	const char *date = read_any(text, dates, ARRAY_SIZE(dates), &fields);
 	const char *rest = date ?: read_any(text, times_of_day, ARRAY_SIZE(times_of_day), &fields);
 	long offset_s;
-	if (!rest || !read_rest(rest, &bound->ns, &bound->is_local, &offset_s))
+	if (!rest || !read_rest(rest, &fields, bound, &offset_s))
 		return false;
 	if (!date) {
 		long seconds =
@@ -71,7 +113,7 @@ static bool parse_clock_time(const char *text, struct time_bound *bound)
 		bound->ns += (seconds + 86400) % 86400 * NS_PER_S;
 		return true;
 	}
-	if (fields.tm_year == INT16_MAX) {
+	if (fields.tm_year == NO_YEAR) {
 		fields.tm_year = gmtime_r(&now, &(struct tm){ 0 })->tm_year + 1;
 		while (seconds_of(fields, bound->is_local) > now + 86400)
 			fields.tm_year--;
@@ -127,7 +169,8 @@ static struct error *with_examples(struct error *err)
 	return error_hint(
 		err,
 		"a time is such as 2027-01-02T17:58:45.7Z, 17:58:45, @1798912725, -30s from the end, "
-		"+2.5 from the first sample, or 1052.5 on the trace's clock");
+		"+2.5 from the first sample, or 1052.5 on the trace's clock; "
+		"give another zone than this machine's as an offset, such as +01:00");
 }
 
 struct error *time_range_parse(const char *text, struct time_range *range)

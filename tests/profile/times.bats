@@ -31,7 +31,8 @@ spelled() {
 @test "each spelling of the wall clock selects the same samples, by every route" {
 	local format input
 	for format in %FT%T.%N '%F %T,%N' %FT%T.%N%:z '%F %T.%N %z' %Y%m%dT%H%M%S.%N %T.%N @%s.%N \
-		'%b %e %T.%N' '[%d/%b/%Y:%T.%N %z]' '%d %b %Y %T.%N' '%Y/%m/%d %T.%N'; do
+		'%b %e %T.%N' '[%d/%b/%Y:%T.%N %z]' '%d %b %Y %T.%N' '%Y/%m/%d %T.%N' \
+		'%F %T.%N %Z' '%a %b %e %T.%N %Z %Y' '[%a %b %d %T.%N %Y]' '%a %b %e %T.%N %Y %z' '%d-%b-%Y %T.%N'; do
 		same "$format $(count t.xtr --time "$(spelled "$FROM" "$format"),$(spelled "$TO" "$format")")" "$format 201"
 	done
 	for input in d t.xtr t.db; do
@@ -41,6 +42,17 @@ spelled() {
 	done
 	xconv t.xtr --time "$(spelled "$FROM" %T.%N),$(spelled "$TO" %T.%N)" -o part.xtr
 	same "$(count part.xtr)" 201
+}
+
+@test "a zone's name tells apart the hour that comes twice, and another zone's is refused" {
+	export TZ=CET-1CEST,M3.5.0,M10.5.0/3
+	sqlite3 t.db "UPDATE traces SET wall_offset = wall_offset - $FROM + $(date -d 2026-10-25T00:30Z +%s%N)"
+	same "$(count t.db --around '2026-10-25 02:30:00 CEST,1ns')" 1
+	same "$(count t.db --around '2026-10-25 02:30:00 CET,1ns')" 0
+	sqlite3 t.db 'UPDATE traces SET wall_offset = wall_offset + 3600000000000'
+	same "$(count t.db --around 'Sun Oct 25 02:30:00 CET 2026,1ns')" 1
+	run -2 xrep top t.db --around '2026-10-25 02:30:00 CST'
+	holds "$output" "as an offset"
 }
 
 @test "wall_time is such a time" {
@@ -78,7 +90,7 @@ spelled() {
 
 @test "what is no time is refused" {
 	local time
-	for time in 25:00 2027-02-30 yesterday 17:58:45Q 2027-01-02,2027-01-01 -1s,-2s; do
+	for time in 25:00 2027-02-30 yesterday 17:58:45Q '17:58:45 2027' 2027-01-02,2027-01-01 -1s,-2s; do
 		run -2 xrep top t.xtr --time "$time"
 	done
 }
