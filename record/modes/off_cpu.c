@@ -137,6 +137,18 @@ static struct error *plan_events(void *state, struct plan *plan)
 	return plan_wakeups(state, plan);
 }
 
+static struct error *do_without_stacks(const trigger_list *triggers)
+{
+	const char *lack = "waits will have no stacks: those need root, or "
+			   "kernel.perf_event_paranoid at 1";
+	vector_for_each(trigger, triggers)
+		if (trigger->kind == TRIGGER_WAIT && trigger->name)
+			return error_new(ERR_SYSTEM, "--when '%s' could never fire, as %s",
+					 trigger->text, lack);
+	cli_note("%s", lack);
+	return NULL;
+}
+
 static struct error *opened(void *state, struct recording *recording)
 {
 	const struct off_cpu *mode = state;
@@ -145,8 +157,7 @@ static struct error *opened(void *state, struct recording *recording)
 		trace_info_add_property(recording->info, PROPERTY_WAKEUPS, WAKEUP_EVENT);
 	const struct event *stacks = trace_info_named_event(recording->info, PROPERTY_OFF_CPU);
 	if (stacks->attr.flags & ATTR_EXCLUDE_KERNEL)
-		cli_note("waits will have no stacks: those need root, or "
-			 "kernel.perf_event_paranoid at 1");
+		TRY(do_without_stacks(&recording->plan->options->rotation.triggers));
 	if (!mode->has_wakeups)
 		cli_note("time from a wakeup to a CPU will count as blocked: telling them apart "
 			 "needs root and tracefs, outside any container");

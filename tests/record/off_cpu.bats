@@ -91,6 +91,8 @@ blocked_in() {
 	run -0 setpriv --bounding-set=-all --inh-caps=-all xrec --off-cpu -- sleep 0.1
 	holds "$output" "waits will have no stacks"
 	between 95e6 "$(ask "SELECT sum(period) FROM samples_view WHERE event = 'off-cpu' AND stack_id IS NULL")" 9e9
+	run -125 setpriv --bounding-set=-all --inh-caps=-all xrec --last 1s --when 'wait:main>50ms' -o d/ -- true
+	holds "$output" "could never fire"
 }
 
 @test "the wakeups are those of the recorded threads, and do not name a waker that is not one" {
