@@ -18,7 +18,7 @@
 struct convert_options {
 	const char *output;
 	const char *format;
-	bool force;
+	bool append, force;
 	bool index;
 	bool keep_stacks, drop_stacks;
 	bool with_command;
@@ -36,6 +36,8 @@ struct conversion {
 	bool without_lines; // as the format says
 	bool damaged;
 };
+
+void conversion_deinit(struct conversion *conversion);
 
 typedef struct error *format_writer(struct conversion *conversion);
 
@@ -71,3 +73,4 @@ MUST_CHECK struct error *conversion_open_only_input(struct conversion *conversio
 void conversion_note_damage(struct conversion *conversion, const struct trace *trace);
 
 void conversion_note(struct conversion *conversion, const char *format, ...) PRINTF(2);
+void conversion_print_notes(const struct conversion *conversion);

@@ -4,7 +4,9 @@
  */
 #include <unistd.h>
 
+#include "convert/append.h"
 #include "convert/omissions.h"
+#include "convert/writers.h"
 #include "profile/select/piece_window.h"
 
 #define OPTION(member) offsetof(struct convert_options, member)
@@ -14,6 +16,8 @@ static const struct cli_option output_options[] = {
 	  "write to FILE; - is standard output" },
 	{ "to", 0, "FORMAT", cli_parse_text, OPTION(format),
 	  "the format, where FILE's name does not tell" },
+	{ "append", 0, NULL, cli_parse_flag, OPTION(append),
+	  "sqlite: add to the database what it does not hold yet" },
 	{ "force", 'f', NULL, cli_parse_flag, OPTION(force),
 	  "replace an existing trace or database" },
 	{ "index", 0, NULL, cli_parse_flag, OPTION(index),
@@ -31,10 +35,12 @@ static const struct cli cli = {
 	.name = "xconv",
 	.summary = "convert .xtr and perf.data traces, and their databases",
 	.usage = "INPUT... -o OUTPUT [--to FORMAT] [OPTIONS]",
-	.examples = "  xconv trace.xtr -o trace.html             a page to explore and share\n"
-		    "  xconv trace.xtr -o trace.db               a database for sqlite3\n"
-		    "  xconv perf.data -o run.xtr                a small archive with its names\n"
-		    "  xconv trace.xtr --to folded -o - --comm nginx --time +10,+20\n",
+	.examples =
+		"  xconv trace.xtr -o trace.html             a page to explore and share\n"
+		"  xconv trace.xtr -o trace.db               a database for sqlite3\n"
+		"  xconv --append new/ -o fleet.db           add to a history, each trace once\n"
+		"  xconv perf.data -o run.xtr                a small archive with its names\n"
+		"  xconv trace.xtr --to folded -o - --comm nginx --time +10,+20\n",
 	.groups =
 		(const struct cli_group[]){ { "Output", output_options },
 					    PROFILE_OPTION_GROUPS(struct convert_options, profile),
@@ -62,10 +68,11 @@ static struct error *check_target(const struct conversion *c)
 	CLEANUP(error_destroy_at) struct error *foreign = input_open(&old, path);
 	if (foreign && foreign->kind != ERR_SYSTEM)
 		return NULL;
+	if (!foreign && old.kind == INPUT_DATABASE)
+		return error_hint(error_new(ERR_SYSTEM, "%s exists, and is a database", path),
+				  "--append adds traces to it; -f discards all that it holds");
 	return error_hint(error_new(ERR_SYSTEM, "%s exists, and %s", path,
-				    foreign			 ? "cannot be read"
-				    : old.kind == INPUT_DATABASE ? "is a database"
-								 : "is a trace"),
+				    foreign ? "cannot be read" : "is a trace"),
 			  "add -f to replace it");
 }
 
@@ -90,6 +97,11 @@ static struct error *convert(struct conversion *c, const cli_words *paths)
 	struct output_format format;
 	TRY(output_format_pick(options->format, options->output, &format));
 	TRY(input_list_init(&c->listed, paths->items, paths->count));
+	if (options->append)
+		return format.write == sqlite_write
+			       ? append_inputs(c)
+			       : error_new(ERR_USAGE, "--append is for the sqlite format, not %s",
+					   format.name);
 	piece_window_apply(&c->listed, &options->profile.selection.time);
 	vector_for_each(listed, &c->listed.all)
 		TRY(input_open_listed(vector_at(&c->inputs, c->inputs.count), listed));
@@ -103,8 +115,7 @@ static struct error *convert(struct conversion *c, const cli_words *paths)
 	TRY(format.write(c) ?: stream_finish(&c->stream));
 	omissions_note(c, &format);
 	// Nothing that can fail comes after the commit.
-	vector_for_each(note, &c->notes)
-		cli_note("%s", *note);
+	conversion_print_notes(c);
 	// A recording may have been made under that name meanwhile.
 	return check_target(c) ?: output_file_commit(&c->file);
 }
@@ -120,16 +131,7 @@ int main(int argc, char **argv)
 		cli_parse(&cli, argc, argv, &options, &paths) ?: convert(&conversion, &paths);
 
 	progress_clear();
-	vector_for_each(note, &conversion.notes)
-		free(*note);
-	vector_deinit(&conversion.notes);
-	stream_deinit(&conversion.stream);
-	output_file_deinit(&conversion.file);
-	vector_for_each(input, &conversion.inputs)
-		input_deinit(input);
-	vector_deinit(&conversion.inputs);
-	input_list_deinit(&conversion.listed);
-	profile_deinit(&conversion.profile);
+	conversion_deinit(&conversion);
 	profile_options_deinit(&options.profile);
 	vector_deinit(&paths);
 	return err ? cli_report(err) : conversion.damaged ? EXIT_DAMAGED : EXIT_SUCCESS;

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 
 #include "base/file.h"
+#include "format/database_journal.h"
 #include "format/xtr/block.h"
 
 enum {
@@ -76,7 +77,9 @@ static struct error *spool(struct input *input, int fd)
 
 static struct error *map_regular(struct input *input, int fd)
 {
-	return mapped_file_init(&input->file, fd) ?: recognise(input, input->file.bytes);
+	TRY(mapped_file_init(&input->file, fd) ?: recognise(input, input->file.bytes));
+	return input->kind == INPUT_DATABASE ? database_map_committed(&input->file, fd, input->name)
+					     : NULL;
 }
 
 static struct error *map(struct input *input, const char *path)

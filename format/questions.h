@@ -21,6 +21,9 @@
 /** Its value is "bpf" or "perf", as for `xrec --sampler`. */
 #define PROPERTY_SAMPLER "sampler"
 
+/** Its value is random, and the same in all pieces, saves and copies of one run of xrec. */
+#define PROPERTY_RECORDING "recording"
+
 /** Each value is KEY=VALUE, as given to `xrec --label`. */
 #define PROPERTY_LABEL "label"
 

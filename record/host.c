@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/version.h"
+#include "format/questions.h"
 #include "kernel/live/record_clock.h"
 
 struct error *host_check_proc(const struct record_options *options)
@@ -48,6 +49,9 @@ void host_describe(struct trace_info *info, char *const *arguments, int clock)
 	struct utsname system = { 0 };
 	uname(&system);
 	AUTO_FREE char *boot_id = file_read_text("/proc/sys/kernel/random/boot_id");
+	AUTO_FREE char *recording = file_read_text("/proc/sys/kernel/random/uuid");
+	if (recording)
+		trace_info_add_property(info, PROPERTY_RECORDING, recording);
 	info->hostname = arena_strdup(arena, system.nodename);
 	info->arch = arena_strdup(arena, system.machine);
 	info->kernel = arena_strdup(arena, system.release);

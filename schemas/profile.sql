@@ -23,7 +23,8 @@ CREATE TABLE traces (
 	recording_start INTEGER, -- When recording began, or else the time of the first record, in ns. `--time` cuts it to fit.
 	recording_end INTEGER, -- Time of the last record, in ns, likewise.
 	sampler TEXT, -- How xrec took the samples: `bpf` or `perf`, as for `--sampler`.
-	saved_by TEXT -- What made the flight recorder save it; NULL for any other trace.
+	saved_by TEXT, -- What made the flight recorder save it; NULL for any other trace.
+	recording TEXT -- The same for all pieces, saves and copies of one run of xrec; NULL if the input has no such id.
 );
 
 -- What `xrec --label KEY=VALUE` said of each input. An input has each key once.

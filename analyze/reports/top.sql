@@ -104,7 +104,7 @@ printf('%d', t.dso_id)
 coalesce(dsos.name, '[unknown]') AS dso
 
 -- {key} if by = line
-printf('%d', t.frame_id)
+printf('%d:%d:%d:%s', t.dso_id, t.symbol_id, t.line, t.file)
 -- {names} if by = line
 t.file, t.line, {function_label} AS symbol
 

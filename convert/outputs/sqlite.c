@@ -8,36 +8,62 @@ static const char settings[] = "PRAGMA page_size = 16384; PRAGMA journal_mode = 
 			       "PRAGMA synchronous = OFF; PRAGMA locking_mode = EXCLUSIVE;"
 			       "PRAGMA cache_size = 32;";
 
-static const char indexes[] = "CREATE INDEX samples_by_time ON samples (time);"
-			      "CREATE INDEX samples_by_thread ON samples (thread_id);"
-			      "CREATE INDEX samples_by_stack ON samples (stack_id);"
-			      "CREATE INDEX stacks_by_parent ON stacks (parent_id);"
-			      "CREATE INDEX stacks_by_frame ON stacks (frame_id);"
-			      "CREATE INDEX frames_by_symbol ON frames (symbol_id);"
-			      "CREATE INDEX symbols_by_name ON symbols (name);"
-			      "ANALYZE;";
+static const char indexes[] = "CREATE INDEX IF NOT EXISTS samples_by_time ON samples (time);"
+			      "CREATE INDEX IF NOT EXISTS samples_by_thread ON samples (thread_id);"
+			      "CREATE INDEX IF NOT EXISTS samples_by_stack ON samples (stack_id);"
+			      "CREATE INDEX IF NOT EXISTS stacks_by_parent ON stacks (parent_id);"
+			      "CREATE INDEX IF NOT EXISTS stacks_by_frame ON stacks (frame_id);"
+			      "CREATE INDEX IF NOT EXISTS frames_by_symbol ON frames (symbol_id);"
+			      "CREATE INDEX IF NOT EXISTS symbols_by_name ON symbols (name);";
+
+struct error *sqlite_add_indexes(sqlite3 *db)
+{
+	return sqlite_run(db, indexes);
+}
+
+/** Returns a failure to write, and leaves one to read in `unread`. */
+static struct error *fill_tables(struct conversion *c, sqlite3 *db, struct error **unread)
+{
+	TRY(sqlite_create_schema(db));
+	struct row_sink *sink = sqlite_sink_create(db, NULL, NULL);
+	*unread = conversion_fill(c, sink);
+	return sqlite_sink_finish(sink);
+}
 
 struct error *sqlite_fill(struct conversion *c, sqlite3 *db)
 {
-	struct error *err = sqlite_create_schema(db);
-	if (!err) {
-		struct row_sink *sink = sqlite_sink_create(db, NULL, NULL);
-		struct error *unread = conversion_fill(c, sink);
-		err = sqlite_sink_finish(sink);
-		if (unread)
-			return error_first(unread, err);
+	struct error *unread = NULL, *err = fill_tables(c, db, &unread);
+	if (!err && !unread && c->options->index)
+		err = sqlite_add_indexes(db) ?: sqlite_run(db, "ANALYZE");
+	return error_first(unread, error_prefix(err, "cannot write %s", c->file.name));
+}
+
+struct error *sqlite_fill_scratch(struct conversion *c, sqlite3 *db)
+{
+	struct error *unread = NULL, *err = fill_tables(c, db, &unread);
+	return error_first(unread, sqlite_scratch_error(err));
+}
+
+struct error *sqlite_open_file(const char *path, sqlite3 **db)
+{
+	// A relative name could pass for a URI.
+	AUTO_FREE char *plain = mem_printf("%s%s", *path == '/' ? "" : "./", path);
+	return sqlite_open(plain, db) ? sqlite_error(*db) : NULL;
+}
+
+void sqlite_remove_journals(const char *path)
+{
+	static const char *const endings[] = { "-wal", "-shm", "-journal" };
+	for (size_t i = 0; i < ARRAY_SIZE(endings); i++) {
+		AUTO_FREE char *journal = mem_printf("%s%s", path, endings[i]);
+		unlink(journal);
 	}
-	if (!err && c->options->index)
-		err = sqlite_run(db, indexes);
-	return error_prefix(err, "cannot write %s", c->file.name);
 }
 
 static struct error *fill_file(struct conversion *c, const char *path, database_filler *fill)
 {
-	// A relative name could pass for a URI.
-	AUTO_FREE char *plain = mem_printf("%s%s", *path == '/' ? "" : "./", path);
 	sqlite3 *db;
-	struct error *err = sqlite_open(plain, &db) ? sqlite_error(db) : sqlite_run(db, settings);
+	struct error *err = sqlite_open_file(path, &db) ?: sqlite_run(db, settings);
 	err = error_prefix(err, "cannot write %s", c->file.name) ?: fill(c, db);
 	sqlite3_close(db);
 	return err;
@@ -47,12 +73,7 @@ struct error *sqlite_output(struct conversion *c, database_filler *fill)
 {
 	if (c->file.temporary) {
 		TRY(fill_file(c, c->file.temporary, fill));
-		// What a database of the same name left behind would be replayed into this one.
-		static const char *const leftovers[] = { "-wal", "-shm", "-journal" };
-		for (size_t i = 0; i < ARRAY_SIZE(leftovers); i++) {
-			AUTO_FREE char *path = mem_printf("%s%s", c->file.path, leftovers[i]);
-			unlink(path);
-		}
+		sqlite_remove_journals(c->file.path);
 		return NULL;
 	}
 	// SQLite needs a file with a name.

@@ -143,6 +143,7 @@ uint32_t profile_add_trace(struct profile *profile, const struct trace *trace)
 		.recorder = profile_text(profile, info->recorder),
 		.sampler = profile_text(profile, trace_info_property(info, PROPERTY_SAMPLER)),
 		.saved_by = profile_text(profile, trace_info_property(info, PROPERTY_TRIGGER)),
+		.recording = profile_text(profile, trace_info_property(info, PROPERTY_RECORDING)),
 		.cpu_count = info->cpu_count,
 		.started_at_ns = info->wall_ns,
 		.wall_offset_ns =

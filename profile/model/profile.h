@@ -17,6 +17,7 @@
 
 struct trace_row {
 	const char *path, *hostname, *arch, *kernel, *command, *recorder, *sampler, *saved_by;
+	const char *recording;
 	const char *damage; // NULL if it is complete; known at the end of the trace
 	uint64_t cpu_count;
 	uint64_t started_at_ns;		// since the Unix epoch, or 0

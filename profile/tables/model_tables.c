@@ -161,6 +161,7 @@ static const struct field traces[] = {
 	[COLUMN_TRACES_RECORDING_END] = PLAIN(end_time),
 	[COLUMN_TRACES_SAMPLER] = PLAIN(sampler),
 	[COLUMN_TRACES_SAVED_BY] = PLAIN(saved_by),
+	[COLUMN_TRACES_RECORDING] = PLAIN(recording),
 };
 #undef ROW_TYPE
 
@@ -215,10 +216,8 @@ static const struct field threads[] = {
 
 #define ROW_TYPE struct comm_row
 static const struct field comms[] = {
-	[COLUMN_COMMS_THREAD_ID] = PLAIN(thread_id),
-	[COLUMN_COMMS_COMM] = PLAIN(comm),
-	[COLUMN_COMMS_TIME] = PLAIN(time),
-	[COLUMN_COMMS_EXEC] = PLAIN(exec),
+	[COLUMN_COMMS_THREAD_ID] = PLAIN(thread_id), [COLUMN_COMMS_COMM] = PLAIN(comm),
+	[COLUMN_COMMS_TIME] = PLAIN(time),	     [COLUMN_COMMS_EXEC] = PLAIN(exec),
 	[COLUMN_COMMS_CGROUP] = PLAIN(cgroup),
 };
 #undef ROW_TYPE

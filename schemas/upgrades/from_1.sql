@@ -7,7 +7,7 @@ SELECT id, path, hostname, arch, kernel, command, started_at, complete, damage, 
 	coalesce(origin, (SELECT min(time - coalesce(duration, 0)) + 1 FROM main.counters
 		JOIN main.events ON events.id = event_id WHERE trace_id = traces.id)) AS origin,
 	NULL AS gaps, NULL AS late_records, NULL AS blind_time, first_time AS recording_start,
-	last_time AS recording_end, NULL AS sampler, NULL AS saved_by
+	last_time AS recording_end, NULL AS sampler, NULL AS saved_by, NULL AS recording
 FROM main.traces;
 
 CREATE TEMP VIEW events AS
