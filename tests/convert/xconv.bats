@@ -55,7 +55,7 @@ only_files() {
 @test "a trace or a database is replaced only with -f, and an input never" {
 	xconv t.xtr -o out.db
 	run -1 xconv t.xtr -o out.db
-	holds "$output" "add -f"
+	holds "$output" "-f discards"
 	xconv t.xtr -o out.db -f
 	cp t.xtr precious.json
 	run -1 xconv t.xtr -o precious.json
