@@ -48,6 +48,7 @@ DEFINE_CLEANUP(struct binary_set, binary_set_destroy)
 struct saving {
 	struct archive_config config;
 	const char *trigger;
+	const struct held_piece *last;
 	struct archive_totals *totals;
 };
 
@@ -55,6 +56,8 @@ static struct error *copy_trace(void *context, struct trace *trace)
 {
 	struct saving *s = context;
 	trace_info_add_property(&trace->info, PROPERTY_TRIGGER, s->trigger);
+	// If the wall clock has stepped, what is nearest to the trigger has the right time.
+	trace->info.wall_ns = s->last->name.wall_ns - (s->last->start - trace->info.clock_ns);
 	CLEANUP(binary_set_destroy_at)
 	struct binary_set *binaries = binary_set_create(&trace->info, s->config.search);
 	s->config.info = &trace->info;
@@ -74,8 +77,9 @@ struct error *flight_recorder_save(const struct flight_recorder *r, uint64_t sin
 	// The pieces have stack copies only if those are to be kept.
 	struct archive_config config = { fd, .name = path, .search = &(struct binary_search){ 0 },
 					 .keep_stacks = true };
-	return flight_recorder_read(r, since, copy_trace,
-				    &(struct saving){ config, trigger, totals });
+	return flight_recorder_read(
+		r, since, copy_trace,
+		&(struct saving){ config, trigger, vector_last(&r->pieces), totals });
 }
 
 void flight_recorder_deinit(struct flight_recorder *r)

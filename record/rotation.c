@@ -20,6 +20,8 @@ enum {
 	// From a trigger to its save, beyond --after: the rest of its piece, and the pieces that
 	// end while that is searched.
 	PIECES_OF_DELAY = 3,
+	MOST_WAITING_PIECES = 256, // each of which has a descriptor, and may be in memory
+	MOST_WALL_ERROR_MS = 500,
 };
 
 #define NEVER UINT64_MAX
@@ -38,11 +40,10 @@ struct open_piece {
 
 struct rotation {
 	const struct record_options *options;
-	uint32_t recording;
-	int64_t wall_offset_ns;
 	uint64_t piece_ns, piece_bytes;
 
 	// The archive's thread's.
+	struct trace_info info; // the recording's, but its wall time follows the machine's
 	struct open_piece *open;
 	uint64_t open_since, beat; // the piece's start, and the next of the regular cuts
 
@@ -51,7 +52,8 @@ struct rotation {
 	struct error *err;
 
 	struct queue ended;
-	pthread_t thread;
+	pthread_t thread; // from the end of the first piece
+	bool has_thread;
 	// That thread's.
 	struct flight_recorder flight;
 	struct archive_totals saved;
@@ -80,10 +82,8 @@ struct error *rotation_create(const struct record_options *options, struct rotat
 				    (own->triggers.count ? PIECES_OF_DELAY * piece_ns : 0),
 			    bound - bound / PIECES_IN_A_BOUND }
 	};
-	queue_init(&r->ended, 0);
-	return getrandom(&r->recording, sizeof(r->recording), 0) < 0
-		       ? error_errno("cannot get a random number")
-		       : NULL;
+	queue_init(&r->ended, MOST_WAITING_PIECES);
+	return NULL;
 }
 
 static void open_piece_destroy(struct open_piece *open)
@@ -126,13 +126,14 @@ bool rotation_failed(struct rotation *r)
 	return failed;
 }
 
-/** A save that is due already takes this one in. */
+/** A save that is due already takes this one in, and is not put off for longer than this one. */
 static void plan_save(struct rotation *r, const char *trigger, uint64_t time, uint64_t until)
 {
 	pthread_mutex_lock(&r->lock);
 	if (!r->due.trigger)
 		r->due = (struct save){ mem_strdup(trigger),
 					time - MIN(time, r->options->rotation.last_ns), until };
+	r->due.until = MIN(r->due.until, until);
 	pthread_mutex_unlock(&r->lock);
 }
 
@@ -172,12 +173,20 @@ static struct error *search_last_piece(void *context, struct trace *trace)
 	return NULL;
 }
 
+static void prune(const struct rotation *r, uint64_t reserved_bytes)
+{
+	uint64_t keep_bytes = r->options->rotation.keep_bytes;
+	if (keep_bytes)
+		trace_folder_prune(r->options->output, keep_bytes - reserved_bytes);
+}
+
 static struct error *save(struct rotation *r, uint64_t since, const char *trigger)
 {
 	// It is named for its end, which no other save has.
-	uint64_t end = vector_last(&r->flight.pieces)->end;
-	AUTO_FREE char *path = trace_folder_path(
-		r->options->output, &(struct piece_name){ end + r->wall_offset_ns, r->recording });
+	const struct held_piece *last = vector_last(&r->flight.pieces);
+	struct piece_name name = { last->name.wall_ns + (last->end - last->start),
+				   last->name.recording };
+	AUTO_FREE char *path = trace_folder_path(r->options->output, &name);
 	AUTO_CLOSE int fd = -1;
 	struct archive_totals totals;
 	TRY(trace_folder_add(path, &fd)
@@ -187,7 +196,8 @@ static struct error *save(struct rotation *r, uint64_t since, const char *trigge
 		cli_note("it holds less than --last asks for: give a larger --memory");
 	r->saved.samples += totals.samples;
 	r->saved.bytes += totals.bytes;
-	r->saved_until = end;
+	r->saved_until = last->end;
+	prune(r, 0);
 	return NULL;
 }
 
@@ -214,7 +224,6 @@ static struct error *hold(struct rotation *r, struct open_piece *ended, bool is_
 
 static struct error *close_piece(struct rotation *r, struct open_piece *ended)
 {
-	const struct rotation_options *own = &r->options->rotation;
 	if (ended->file) {
 		bool cancelled;
 		struct error *err = archive_file_finish(ended->file, NULL, NULL,
@@ -226,13 +235,10 @@ static struct error *close_piece(struct rotation *r, struct open_piece *ended)
 	if (fstat(ended->piece.fd, &status))
 		return error_errno("cannot write %s", ended->path);
 	ended->piece.size = status.st_size;
-	if (own->last_ns)
-		TRY(hold(r, ended, !ended->file));
-	else
-		r->saved.bytes += status.st_size;
-	if (own->keep_bytes)
-		trace_folder_prune(r->options->output,
-				   own->keep_bytes - (own->last_ns ? 0 : r->piece_bytes));
+	if (r->options->rotation.last_ns)
+		return hold(r, ended, !ended->file);
+	r->saved.bytes += status.st_size;
+	prune(r, r->piece_bytes);
 	return NULL;
 }
 
@@ -244,11 +250,10 @@ static void *close_pieces(void *argument)
 	return NULL;
 }
 
-static struct error *make_piece(const struct rotation *r, uint64_t time, struct open_piece **made)
+static struct error *make_piece(const struct rotation *r, struct piece_name name,
+				struct open_piece **made)
 {
-	struct open_piece open = { { -1,
-				     { time + r->wall_offset_ns, r->recording,
-				       r->open ? r->open->piece.name.number + 1 : 1 } } };
+	struct open_piece open = { { -1, name } };
 	AUTO_FREE char *path = r->options->rotation.last_ns
 				       ? mem_strdup(FLIGHT_RECORDER_NAME)
 				       : trace_folder_path(r->options->output, &open.piece.name);
@@ -263,15 +268,30 @@ static struct error *make_piece(const struct rotation *r, uint64_t time, struct 
 
 struct error *rotation_start(struct rotation *r, struct archive_config *config)
 {
-	r->wall_offset_ns = config->info->wall_ns - config->info->clock_ns;
-	r->open_since = config->info->clock_ns;
+	struct piece_name name = { config->info->wall_ns, .number = 1 };
+	if (getrandom(&name.recording, sizeof(name.recording), 0) < 0)
+		return error_errno("cannot get a random number");
+	r->info = *config->info;
+	r->open_since = r->info.clock_ns;
 	r->beat = r->open_since + r->piece_ns;
-	TRY(make_piece(r, r->open_since, &r->open));
+	TRY(make_piece(r, name, &r->open));
+	config->info = &r->info;
 	config->sink = (struct xtr_sink){ 0 };
 	config->fd = r->open->piece.fd;
 	config->name = r->open->path;
 	config->rotates = true;
 	return NULL;
+}
+
+/** By how much the wall clock has been set, or the machine has slept; 0 if by little. */
+static int64_t wall_clock_step_ns(const struct rotation *r)
+{
+	uint64_t offset = r->info.wall_ns - r->info.clock_ns;
+	uint64_t earliest = record_clock_now_ns(r->options->clock) + offset;
+	uint64_t wall = clock_now_ns(CLOCK_REALTIME);
+	uint64_t latest = record_clock_now_ns(r->options->clock) + offset;
+	uint64_t error = MOST_WALL_ERROR_MS * NS_PER_MS;
+	return wall + error < earliest || wall > latest + error ? wall - latest : 0;
 }
 
 uint64_t rotation_next_cut(struct rotation *r, const struct archive *archive, uint64_t now)
@@ -281,8 +301,10 @@ uint64_t rotation_next_cut(struct rotation *r, const struct archive *archive, ui
 	pthread_mutex_unlock(&r->lock);
 	bool is_full = archive_file_size(archive) >= r->piece_bytes &&
 		       now - r->open_since >= SHORTEST_PIECE_MS * NS_PER_MS;
+	if (time != NEVER && (is_full || wall_clock_step_ns(r)))
+		time = now;
 	// Names have milliseconds.
-	return MAX(MAX(is_full && time != NEVER ? now : time, now), r->open_since + NS_PER_MS);
+	return MAX(MAX(time, now), r->open_since + NS_PER_MS);
 }
 
 static void end_piece(struct rotation *r, uint64_t time)
@@ -291,15 +313,28 @@ static void end_piece(struct rotation *r, uint64_t time)
 	ended->piece.start = r->open_since;
 	ended->piece.end = time;
 	ended->save = take_save_due_by(r, time);
-	if (ended->piece.name.number == 1)
+	if (!r->has_thread)
 		r->thread = thread_start("xrec-rotate", close_pieces, r);
+	r->has_thread = true;
 	queue_push(&r->ended, ended);
+}
+
+/** A trace has one offset from its clock to the wall's, so a step starts another recording. */
+static struct piece_name name_next_piece(struct rotation *r, uint64_t time)
+{
+	int64_t step_ns = wall_clock_step_ns(r);
+	r->info.wall_ns += step_ns;
+	struct piece_name last = r->open->piece.name;
+	uint64_t wall_ns = r->info.wall_ns + (time - r->info.clock_ns);
+	return step_ns && !r->options->rotation.last_ns
+		       ? (struct piece_name){ wall_ns, last.recording + 1, 1 }
+		       : (struct piece_name){ wall_ns, last.recording, last.number + 1 };
 }
 
 void rotation_cut(struct rotation *r, struct archive *archive, uint64_t time)
 {
 	struct open_piece *next = NULL;
-	fail(r, make_piece(r, time, &next));
+	fail(r, make_piece(r, name_next_piece(r, time), &next));
 	if (!next)
 		return;
 	r->open->file = archive_rotate(archive, time, next->piece.fd, next->path);

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "format/xtr/block.h"
@@ -52,12 +53,26 @@ static bool is_ours(const char *path, uint64_t *size)
 	return true;
 }
 
+/** A name of a time to come is from before the clock was set back, so it is older than the rest. */
+static int compare_ages(const void *left, const void *right, void *present)
+{
+	const char *a = (*(const struct dirent *const *)left)->d_name;
+	const char *b = (*(const struct dirent *const *)right)->d_name;
+	return COMPARE(strcmp(a, present) <= 0, strcmp(b, present) <= 0) ?: strcmp(a, b);
+}
+
 void trace_folder_prune(const char *folder, uint64_t most_bytes)
 {
 	AUTO_FREE struct dirent **entries = NULL;
+	int count = scandir(folder, &entries, has_our_name, NULL);
+	if (count <= 0)
+		return;
+	// A recorder's idea of the time may be a little ahead.
+	AUTO_FREE char *present =
+		piece_name_format(&(struct piece_name){ clock_now_ns(CLOCK_REALTIME) + NS_PER_S });
+	qsort_r(entries, count, sizeof(struct dirent *), compare_ages, present);
 	uint64_t newer_bytes = 0;
-	for (int i = scandir(folder, &entries, has_our_name, alphasort); i-- > 0;
-	     free(entries[i])) {
+	for (int i = count; i-- > 0; free(entries[i])) {
 		AUTO_FREE char *path = mem_printf("%s/%s", folder, entries[i]->d_name);
 		uint64_t size;
 		if (!is_ours(path, &size))

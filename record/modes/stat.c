@@ -254,7 +254,12 @@ static uint64_t tick(void *state, struct recording *recording)
 	if (mode->started && mode->ticked)
 		build_totals(mode, recording);
 	mode->ticked = true;
-	return mode->interval_ns ? MAX(mode->interval_ns, NS_PER_MS) : UINT64_MAX;
+	if (mode->interval_ns)
+		return MAX(mode->interval_ns, NS_PER_MS);
+	// The first totals may be gone when a piece is read, and the last still to come.
+	const struct rotation_options *rotation = &recording->plan->options->rotation;
+	uint64_t span_ns = rotation->every_ns ?: rotation->last_ns;
+	return span_ns ? MIN(MAX(span_ns / 2, NS_PER_MS), NS_PER_S) : UINT64_MAX;
 }
 
 static void stopped(void *state, struct recording *recording)

@@ -7,20 +7,22 @@ enum slot {
 	KERNEL_MAP,
 	KERNEL_SYMBOL,
 	CGROUP_NAME,
+	COUNTER_TOTAL,
 	WAIT_STACK,
 	LAST_SWITCH,
 	SLOTS,
 };
 
 struct carried {
-	uint64_t key; // an address, a cgroup or a tid
+	uint64_t key; // an address, a cgroup, a counter or a tid
 	struct record record;
 	struct buffer bytes; // the record's, and then its chain's
 };
 
 struct carried_records {
 	const struct event *wait_stacks; // or NULL
-	struct hash_map ids;		 // by key and slot
+	bool has_counters;
+	struct hash_map ids; // by key and slot
 	VECTOR(struct carried) all[SLOTS];
 };
 
@@ -30,6 +32,7 @@ struct carried_records *carried_records_create(const struct trace_info *info,
 	struct carried_records *c = NEW(struct carried_records);
 	const struct event *given = trace_info_named_event(info, PROPERTY_OFF_CPU);
 	c->wait_stacks = given ? events->all.items[given->index] : NULL;
+	c->has_counters = trace_info_property(info, PROPERTY_COUNTERS);
 	return c;
 }
 
@@ -117,6 +120,8 @@ void carried_records_take(struct carried_records *c, const struct decoded_record
 			keep(c, KERNEL_SYMBOL, ksymbol.start, record);
 	} else if (record->type == RECORD_CGROUP && record_decode_cgroup(record, &cgroup)) {
 		keep(c, CGROUP_NAME, cgroup.id, record);
+	} else if (record->type == RECORD_READ && c->has_counters) {
+		keep(c, COUNTER_TOTAL, record_sample_id(record).id, record);
 	}
 }
 
@@ -128,7 +133,8 @@ void carried_records_visit(struct carried_records *c, uint64_t time,
 			struct record record = kept->record;
 			record.bytes = kept->bytes.data;
 			record.chain.data = record.chain.size ? record.bytes + record.size : NULL;
-			record.time = slot >= WAIT_STACK ? time : NO_TIME;
+			if (slot != COUNTER_TOTAL)
+				record.time = slot >= WAIT_STACK ? time : NO_TIME;
 			size_t at = record.type == RECORD_SAMPLE
 					    ? record.event->sample_time_at
 					    : record.size - record.event->trailer_time_at;

@@ -1,8 +1,8 @@
 /**
  * @file
  * What the next file of a recording needs from the earlier ones, beyond its tasks: the kernel's
- * maps, the names of cgroups, and whether each thread runs or waits, with the stack of its wait.
- * Memory follows what is alive.
+ * maps, the names of cgroups, the counters' last totals, and whether each thread runs or waits,
+ * with the stack of its wait. Memory follows what is alive.
  */
 #pragma once
 
@@ -17,7 +17,8 @@ void carried_records_destroy(struct carried_records *carried);
 /** Takes each record as it is stored. */
 void carried_records_take(struct carried_records *carried, const struct decoded_record *record);
 
-/** Gives them all. Each run and each wait then starts at `time`, and the rest have no time. */
+/** Gives them all. Runs and waits then start at `time`, totals keep theirs, and the rest have none.
+ */
 void carried_records_visit(struct carried_records *carried, uint64_t time,
 			   void (*visit)(void *context, const struct record *record),
 			   void *context);

@@ -85,6 +85,37 @@ stacks_of_touch() {
 	run -0 xrep check d
 }
 
+@test "--keep takes a file from before the clock was set back for the oldest" {
+	local ahead=d/2200-01-01T00-00-00.000Z-00000000-1.xtr
+	xrec --rotate 1m -o d/ -- true
+	mv d/*.xtr $ahead
+	truncate -s 1M $ahead
+	xrec "${FAULTS[@]}" --rotate 100ms --keep 1M -o d/ -- ./steady_faults 300
+	[[ ! -e $ahead ]]
+	same "$(value "$TOUCHES" d)" 300
+}
+
+@test "times of the wall follow a clock that is set, or a machine that sleeps" {
+	workload clock_step.c -shared -fPIC
+	local mode tomorrow
+	for mode in --rotate --last; do
+		tomorrow=$(($(date +%s) + 86400))
+		LD_PRELOAD=$PWD/clock_step ASAN_OPTIONS=verify_asan_link_order=0 \
+			xrec "${FAULTS[@]}" $mode 1m -o d/ -- sh -c 'sleep 0.3; touch stepped; sleep 0.6; ./steady_faults 100'
+		same "$(value "$TOUCHES" d --time "@$tomorrow,@$((tomorrow + 60))")" 100
+		run -0 xrep check d
+		rm -r d stepped
+	done
+}
+
+@test "each piece has counts of its own, and they add up" {
+	xrec --stat -e page-faults:u --rotate 200ms -o d/ -- ./steady_faults 1000
+	local pieces=(d/*) faults='SELECT total(value) FROM counters'
+	between 1000 "$(sum_over_files "$faults" d)" 1200
+	same "$(sum_over_files "$faults" d/*)" "$(sum_over_files "$faults" d)"
+	between 1 "$(sum_over_files "$faults" "${pieces[@]:1:3}")" 900
+}
+
 @test "kill -9 costs at most the last two seconds, of one piece" {
 	xrec "${FAULTS[@]}" --rotate 1500ms -o d/ -- ./steady_faults 2500 2500 3>&- &
 	local recorder=$!

@@ -66,6 +66,19 @@ saved_once_by() {
 	saved_once_by "wait>100us"
 }
 
+@test "SIGUSR2 does not wait for a save that the rate has put off" {
+	xrec --last 9s --when 'wait>10ms' -o d/ -- sh -c 'until [ -e stop ]; do sleep 0.1; done' 2>said 3>&- &
+	local recorder=$! signalled
+	until grep -q saved said; do sleep 0.1; done
+	sleep 2.5
+	kill -USR2 $recorder
+	signalled=$(date +%s%N)
+	sleep 2
+	touch stop
+	wait $recorder
+	same "$(value "SELECT count(*) FROM traces WHERE abs(recording_end + wall_offset - $signalled) < 1e9")" 1
+}
+
 @test "a condition that cannot be met is refused" {
 	refused() {
 		run -125 xrec --last 1s --when "$2" -- true
