@@ -14,7 +14,7 @@ struct held_piece {
 	int fd; // of a file in memory
 	struct piece_name name;
 	uint64_t start, end; // on the records' clock
-	uint64_t size;
+	uint64_t size;	     // in whole pages
 };
 
 /** Set the two bounds, and zero the rest. */

@@ -234,7 +234,7 @@ static struct error *close_piece(struct rotation *r, struct open_piece *ended)
 	struct stat status;
 	if (fstat(ended->piece.fd, &status))
 		return error_errno("cannot write %s", ended->path);
-	ended->piece.size = status.st_size;
+	ended->piece.size = status.st_blocks * S_BLKSIZE;
 	if (r->options->rotation.last_ns)
 		return hold(r, ended, !ended->file);
 	r->saved.bytes += status.st_size;

@@ -18,13 +18,34 @@ static bool read_origin(const piece_list *pieces, struct trace_row *times)
 	return false;
 }
 
+/**
+ * The recordings in a folder are one history, so -30s and 17:58:45 are not looked for in each.
+ * Returns a time of the wall before which the range does not start, or 0.
+ */
+static uint64_t earliest_in_folder(const struct input_list *list, const char *folder,
+				   const struct time_range *range)
+{
+	if (range->from.kind != TIME_FROM_END && range->from.kind != TIME_OF_DAY)
+		return 0;
+	struct trace_row wall = { .first_record_time = UINT64_MAX };
+	vector_for_each(input, &list->all)
+		if (input->pieces.count && !strcmp(input->name, folder)) {
+			wall.first_record_time =
+				MIN(wall.first_record_time, input->pieces.items[0].name.wall_ns);
+			wall.last_record_time = MAX(wall.last_record_time,
+						    vector_last(&input->pieces)->name.wall_ns);
+		}
+	return time_range_window(range, &wall).from;
+}
+
 /** The pieces from `first` up to `end` meet the range. */
 struct piece_range {
 	size_t first, end;
 	uint64_t origin; // or NO_TIME
 };
 
-static struct piece_range find_pieces(const piece_list *pieces, struct time_range range)
+static struct piece_range find_pieces(const piece_list *pieces, struct time_range range,
+				      uint64_t earliest)
 {
 	struct trace_row times = { 0 };
 	struct stat status;
@@ -38,6 +59,8 @@ static struct piece_range find_pieces(const piece_list *pieces, struct time_rang
 	// copy's.
 	uint64_t offset = times.wall_offset_ns,
 		 written = MAX(timespec_ns(status.st_mtim), last->name.wall_ns) + NS_PER_S;
+	if (written < earliest)
+		return (struct piece_range){ 0 };
 	bool needs_end = time_range_has(&range, TIME_FROM_END);
 	times.first_record_time = pieces->items[0].name.wall_ns - offset;
 	times.last_record_time = (needs_end ? last->name.wall_ns
@@ -69,7 +92,8 @@ void piece_window_apply(struct input_list *list, const struct time_range *range)
 		piece_list *pieces = &input->pieces;
 		if (!pieces->count)
 			continue;
-		struct piece_range found = find_pieces(pieces, *range);
+		struct piece_range found =
+			find_pieces(pieces, *range, earliest_in_folder(list, input->name, range));
 		if (found.first == found.end) {
 			missed += is_missed[input - list->all.items] = true;
 			continue;

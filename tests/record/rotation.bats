@@ -108,6 +108,12 @@ stacks_of_touch() {
 	done
 }
 
+@test "the last moments of a folder are not those of each recording in it" {
+	xrec "${FAULTS[@]}" --rotate 200ms -o d/ -- ./steady_faults 50
+	xrec "${FAULTS[@]}" --rotate 200ms -o d/ -- sh -c 'sleep 2.5; ./steady_faults 20'
+	same "$(value "$TOUCHES" d) $(value "$TOUCHES" d --time -1s) $(value "$TOUCHES" d --time -1h)" "70 20 70"
+}
+
 @test "each piece has counts of its own, and they add up" {
 	xrec --stat -e page-faults:u --rotate 200ms -o d/ -- ./steady_faults 1000
 	local pieces=(d/*) faults='SELECT total(value) FROM counters'
@@ -119,7 +125,7 @@ stacks_of_touch() {
 @test "kill -9 costs at most the last two seconds, of one piece" {
 	xrec "${FAULTS[@]}" --rotate 1500ms -o d/ -- ./steady_faults 2500 2500 3>&- &
 	local recorder=$!
-	until [[ -e done ]]; do sleep 0.1; done
+	until [[ -e ./done ]]; do sleep 0.1; done
 	sleep 2
 	kill -9 $recorder
 	wait $recorder || true
@@ -133,7 +139,7 @@ stacks_of_touch() {
 	run -125 unshare -m sh -c "mount -t tmpfs -o size=24k none disk
 		xrec ${FAULTS[*]} --rotate 200ms -o disk/ -- ./steady_faults 2500; status=\$?; cp -r disk d; exit \$status"
 	holds "$output" "No space left"
-	[[ -e done ]]
+	[[ -e ./done ]]
 	local pieces=(d/*)
 	between 4 ${#pieces[@]} 8
 	run -0 xrep check "${pieces[@]:0:${#pieces[@]}-2}"
@@ -171,7 +177,7 @@ stacks_of_touch() {
 @test "with no trigger the end saves, within the bound on memory" {
 	xrec "${FAULTS[@]}" --last 1h -o all/ -- ./steady_faults 300
 	same "$(value "$TOUCHES" all)" 300
-	run -0 xrec "${FAULTS[@]}" --last 1h --memory 8K -o some/ -- ./steady_faults 3000
+	run -0 xrec "${FAULTS[@]}" --last 1h --memory 20K -o some/ -- ./steady_faults 3000
 	holds "$output" "give a larger --memory"
 	between 1 "$(value "$TOUCHES" some)" 2900
 }
