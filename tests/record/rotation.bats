@@ -164,8 +164,9 @@ stacks_of_touch() {
 }
 
 @test "signals that fall together save once, with what follows" {
-	xrec "${FAULTS[@]}" --last 500ms --after 1s -o d/ -- ./steady_faults 3000 3>&- &
+	xrec "${FAULTS[@]}" --last 500ms --after 1s -o d/ -- sh -c ': >started; exec ./steady_faults 3000' 3>&- &
 	local recorder=$!
+	until [[ -e started ]]; do sleep 0.1; done
 	sleep 1
 	kill -USR2 $recorder
 	sleep 0.2
