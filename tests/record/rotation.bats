@@ -65,11 +65,15 @@ stacks_of_touch() {
 
 @test "a missing piece is told of, and no wait crosses it" {
 	xrec --off-cpu --rotate 200ms -o d/ -- ./steady_faults 1000
-	local pieces=(d/*)
-	rm "${pieces[2]}"
+	local pieces=(d/*) middle
+	cp -r d whole
+	middle=$(value 'SELECT wall_offset + (recording_start + recording_end) / 2 FROM traces' "${pieces[3]}")
+	rm "${pieces[3]}"
 	run -3 xrep top d
 	holds "$output" "the piece before it is missing"
-	between 3e8 "$(value 'SELECT sum(duration) FROM waits WHERE NOT finished AND start_time < (SELECT recording_start + 4e8 FROM traces)' d)" 5e8
+	local covering="SELECT count(*) FROM waits, (SELECT wall_offset FROM traces) WHERE $middle - wall_offset BETWEEN start_time AND start_time + duration"
+	same "$(value "$covering" d)" 0
+	between 1 "$(value "$covering" whole)" 2
 	same "$(value 'SELECT count(*) FROM threads' d) $(value 'SELECT count(*) FROM frames WHERE dso_id IS NULL AND address' d)" "2 0"
 }
 
