@@ -58,6 +58,7 @@ static struct error *read_inputs(struct loading *loading, struct row_sink *sink)
 	}
 	TRY(selection_check(&config->options->selection, &loading->profile));
 	selection_note_times(&config->options->selection, &loading->profile);
+	selection_note_cgroups(&config->options->selection, &loading->profile);
 	rows_finish(rows, &loading->profile);
 	return NULL;
 }

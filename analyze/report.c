@@ -50,6 +50,17 @@ static struct error *explain_emptiness(struct analysis *analysis)
 	return NULL;
 }
 
+/** A report's column `host` is shown where it tells rows apart, or was asked for. */
+static struct error *hide_only_host(struct analysis *analysis, struct result *result)
+{
+	AUTO_RESULT hosts = { 0 };
+	TRY(query_run(analysis->database.db, "SELECT DISTINCT hostname FROM traces LIMIT 2",
+		      &hosts));
+	if (result_rows(&hosts) < 2 && !analysis->wants_host)
+		result_remove_column(result, "host");
+	return NULL;
+}
+
 static struct error *query_and_show(struct analysis *analysis, const char *sql)
 {
 	const struct report *report = analysis->report;
@@ -60,6 +71,7 @@ static struct error *query_and_show(struct analysis *analysis, const char *sql)
 	CLEANUP(result_list_deinit) result_list results = { 0 };
 	TRY(error_prefix(run_statements(analysis->database.db, sql, &results), "%s",
 			 analysis->inputs.items[0]));
+	TRY(hide_only_host(analysis, &results.items[0]));
 	bool empty = !result_rows(&results.items[0]);
 	if (report->show)
 		TRY(report->show(analysis, results.items));

@@ -31,6 +31,7 @@ struct analysis {
 	struct database database;
 	struct notes notes;
 	bool found_regression;
+	bool wants_host; // the column `host`, even if there is only one
 };
 
 /** For the `recording` of a report that is made of context switches. */

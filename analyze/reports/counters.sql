@@ -31,7 +31,7 @@ quotients AS (
   GROUP BY 1, 2
   UNION ALL
   SELECT part, id, id, amount / elapsed, 'CPUs' FROM t WHERE unit = 'nanoseconds')
-SELECT {naming_columns},
+SELECT (SELECT hostname FROM traces WHERE id = t.trace_id) AS host, {naming_columns},
   iif(unit IN ('events', 'nanoseconds'), CAST(round(amount) AS INTEGER), amount) AS count,
   nullif(unit, 'events') AS unit,
   iif(unit = 'nanoseconds', NULL, round(amount * 1e9 / elapsed, 4)) AS per_second,

@@ -272,6 +272,9 @@ static struct error *dump_input(struct analysis *analysis, const struct listed_i
 		return dump_database(analysis, (char *)listed->name);
 	CLEANUP(trace_destroy_at) struct trace *trace = NULL;
 	TRY(trace_from_input(&input, &trace));
+	const struct host_filter *filter = &analysis->options.profile.selection.traces;
+	if (!host_filter_takes_trace(filter, trace))
+		return with_title ? NULL : host_filter_error(filter);
 	TRY(dump_trace(trace, &analysis->options.profile, analysis->options.limit,
 		       &analysis->output.stream));
 	AUTO_FREE char *damage = trace_describe_damage(trace);

@@ -3,7 +3,7 @@ SELECT start_time, 0, id, printf('FORK pid=%d tid=%d', pid, tid) FROM threads
 WHERE start_time IS NOT NULL
 UNION ALL SELECT time, 1, comms.id,
   printf('COMM pid=%d tid=%d comm=%s exec=%d', pid, tid, comm, exec)
-FROM comms JOIN threads ON threads.id = thread_id
+FROM comms JOIN threads ON threads.id = thread_id WHERE cgroup IS NULL
 UNION ALL SELECT time, 2, maps.id, printf(
   'MMAP%s start=0x%x size=0x%x file_offset=0x%x path=%s',
   ' pid=' || pid, start, size, file_offset, path)

@@ -49,6 +49,7 @@ static void show_trace(struct output *output, const struct result *result, size_
 	SHOW_FACT("recorded", "started_at", "", "recorder", "", "sampler", " sampler");
 	SHOW_FACT("saved by", "saved_by", "");
 	SHOW_FACT("machine", "hostname", "", "arch", "", "kernel", "", "cpu_count", " CPUs");
+	SHOW_FACT("labels", "labels", "");
 	SHOW_FACT("duration", "duration_ns", "");
 	SHOW_FACT("tasks", "processes",
 		  result_int(result, row, "processes") == 1 ? " process" : " processes", "threads",

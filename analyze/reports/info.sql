@@ -13,7 +13,8 @@ SELECT path, command, recorder, sampler, saved_by, started_at, recording_end - r
   (SELECT coalesce(sum(count), 0) FROM losses WHERE trace_id = traces.id) AS lost,
   (SELECT coalesce(sum(count), 0) FROM record_counts
     WHERE trace_id = traces.id AND type = 'THROTTLE') AS throttles,
-  gaps, late_records, complete, damage
+  gaps, late_records, complete, damage,
+  (SELECT group_concat(key || '=' || value, ', ') FROM labels WHERE trace_id = traces.id) AS labels
 FROM traces;
 
 SELECT events.label AS event, sum(events.samples) AS samples, sum(events.period) AS period,

@@ -26,19 +26,20 @@ ORDER BY whole.id, 4 DESC, {key};
 -- {columns} if by = mapping
 mapping
 -- {columns} if by = page
-access.address & -4096 AS address, mapping, threads.pid
+access.address & -4096 AS address, mapping, threads.pid, {host}
 -- {columns} if by = cacheline
-access.address & -64 AS address, mapping, threads.pid,
+access.address & -64 AS address, mapping, threads.pid, {host},
   count(DISTINCT threads.id) AS threads, sum(snoop LIKE '%hit modified%') AS contended
+
+-- {host}
+(SELECT hostname FROM traces WHERE id = events.trace_id) AS host
 
 -- {level}
 operation, level || iif(hit = 0, ' miss', '') AS level
 
--- {key} if by = access level
+-- {key} if by = access level page cacheline
 -- The numbers of the columns that tell rows apart.
 6, 7, 8, 9
--- {key} if by = page cacheline
-6, 7, 8
 -- {key} if by = symbol
 6, 7
 -- {key} if by = mapping

@@ -37,7 +37,7 @@ unsampled AS (
   FROM cpu_times JOIN threads ON threads.id = thread_id JOIN events ON events.id = event_id
   WHERE events.trace_id IN (SELECT trace_id FROM accounts)
     AND process_id IN (SELECT process_id FROM threads GROUP BY 1 HAVING count(*) = 1) GROUP BY 1)
-SELECT threads.pid, threads.tid,
+SELECT traces.hostname AS host, threads.pid, threads.tid,
   depth + (row_number() OVER family > 1) AS depth,
   threads.start_time - beginning AS start_ns,
   coalesce(threads.end_time, max(recording_end, coalesce(threads.start_time, 0)))

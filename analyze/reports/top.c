@@ -2,33 +2,20 @@
  * @file
  * xrep top: where the samples fell.
  */
+#include "analyze/reports/top_query.h"
 #include "analyze/show/by_event.h"
 #include "base/text.h"
 
-EMBED(top_sql, "analyze/reports/top.sql");
-
 #define MUCH_UNNAMED_PERCENT 10
 
-/** The ways to add samples up. */
-static const struct grouping {
-	const char *name;
-	bool has_totals; // which include callees
-	bool has_own;	 // shares, for the functions of a language such as Python
-} groupings[] = {
-	{ "symbol", true, true }, { "dso", true }, { "comm" }, { "thread" }, { "process" },
-	{ "line", true, true },	  { "cpu" },	   { "core" },
-};
-
 struct top_options {
-	size_t by;
+	struct top_keys by;
 	bool by_total;
 };
 
-CLI_DEFINE_CHOICE_PARSER(parse_grouping, groupings)
-
 static const struct cli_option options[] = {
-	{ "by", 0, "WHAT", parse_grouping, offsetof(struct top_options, by),
-	  "symbol, dso, comm, thread, process, line, cpu or core" },
+	{ "by", 0, "KEY,...", top_keys_parse, offsetof(struct top_options, by),
+	  "symbol, dso, comm, thread, process, line, cpu, core, host, cgroup or label:KEY" },
 	{ "total", 0, NULL, cli_parse_flag, offsetof(struct top_options, by_total),
 	  "sort by total share, which includes callees" },
 	{ 0 },
@@ -37,11 +24,8 @@ static const struct cli_option options[] = {
 static struct error *write_sql(struct analysis *analysis, struct buffer *sql)
 {
 	const struct top_options *own = analysis->own_options;
-	const struct grouping *by = &groupings[own->by];
-	sql_template_fill(sql, top_sql,
-			  SQL_SETTINGS({ "by", by->name },
-				       { "callees", by->has_totals ? "known" : "unknown" },
-				       { "sort", own->by_total ? "total" : "self" }));
+	top_query_write(sql, &own->by, own->by_total);
+	analysis->wants_host = top_keys_have(&own->by, TOP_HOST);
 	return NULL;
 }
 
@@ -92,7 +76,7 @@ static struct error *show_rows(struct analysis *analysis, const struct result *r
 			       const char *share)
 {
 	const struct top_options *own = analysis->own_options;
-	bool by_total = own->by_total && groupings[own->by].has_totals;
+	bool by_total = own->by_total && top_query_has_totals(&own->by);
 	analysis->output.style.without_bar = by_total ? share : NULL;
 	return by_event_show_groups(analysis, rows, by_total ? "total_percent" : share);
 }
@@ -101,7 +85,7 @@ static struct error *show_native(struct analysis *analysis, const struct result 
 {
 	const struct top_options *own = analysis->own_options;
 	TRY(show_rows(analysis, rows, "self_percent"));
-	if (analysis->output.style.width && !strcmp(groupings[own->by].name, "symbol"))
+	if (analysis->output.style.width && top_keys_have(&own->by, TOP_SYMBOL))
 		remark_on_unnamed(&analysis->output, rows);
 	return NULL;
 }
@@ -120,7 +104,7 @@ static struct error *show_part(struct analysis *analysis, const struct result *r
 static struct error *show(struct analysis *analysis, const struct result *result)
 {
 	const struct top_options *own = analysis->own_options;
-	if (!groupings[own->by].has_own)
+	if (!top_query_has_own(&own->by))
 		return show_native(analysis, result);
 	AUTO_RESULT language = { 0 };
 	AUTO_RESULT native = { 0 };
@@ -140,7 +124,8 @@ const struct report top_report = {
 	.summary = "the hottest functions, binaries, threads or lines",
 	.examples = "  xrep top                    the hottest functions in trace.xtr\n"
 		    "  xrep top --total perf.data  with the time in their callees\n"
-		    "  xrep top --by thread        the busiest threads\n",
+		    "  xrep top --by thread        the busiest threads\n"
+		    "  xrep top --by host,symbol   the hottest functions, host by host\n",
 	.options = options,
 	.options_size = sizeof(struct top_options),
 	.write_sql = write_sql,

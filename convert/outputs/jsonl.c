@@ -34,6 +34,18 @@ static void make_event(struct json *out, const struct profile *profile, uint32_t
 	json_string(out, "host", trace->hostname);
 	json_string(out, "trace", trace->path);
 	json_string(out, "event", event->label);
+	bool has_labels = false;
+	vector_for_each(label, &profile->labels) {
+		if (label->trace_id != event->trace_id)
+			continue;
+		if (!has_labels)
+			json_begin_object(out, "labels");
+		has_labels = true;
+		json_key(out, label->key);
+		json_string(out, NULL, label->value);
+	}
+	if (has_labels)
+		json_end(out);
 }
 
 static void add_ids(struct json *out, const struct profile *profile, uint32_t thread_id)
@@ -48,6 +60,8 @@ static void make_comm(struct json *out, const struct profile *profile, uint32_t 
 	const struct comm_row *comm = &profile->tasks.comms.items[id];
 	add_ids(out, profile, comm->thread_id);
 	json_string(out, "comm", comm->comm);
+	if (comm->cgroup)
+		json_string(out, "cgroup", comm->cgroup);
 }
 
 static void make_names(struct json *out, const struct profile *profile, uint32_t id)

@@ -32,7 +32,7 @@ SELECT process_id, CASE rank WHEN 1 THEN 0 ELSE coalesce(time, 0) END, id
 FROM (
 	SELECT process_id, id, time, exec, row_number() OVER names AS rank,
 		first_value(time) OVER names AS first_time
-	FROM leaders JOIN comms USING (thread_id)
+	FROM leaders JOIN comms USING (thread_id) WHERE cgroup IS NULL
 	WINDOW names AS (PARTITION BY process_id ORDER BY id))
 WHERE exec OR rank = 1 OR (rank = 2 AND first_time IS NULL)
 ORDER BY id;

@@ -5,6 +5,12 @@ _xtr_listed() {
 	"$1" --help | sed -n "/^$2/,/^\$/s/^  \([a-z][a-z-]*\) .*/\1/p"
 }
 
+# The values that the help of a report's --by lists, a word each.
+_xtr_keys() {
+	"$@" --help 2>/dev/null |
+		sed -n '/^ *--by /{s/^ *--by [^ ]* *//; s/ (the default)//; s/:KEY/:/; s/,\| or / /g; p}'
+}
+
 _xtr() {
 	local program=${COMP_WORDS[0]} word=$2 previous=$3 words report=()
 	[[ ${program##*/} != xrep || $COMP_CWORD == 1 ]] || report=("${COMP_WORDS[1]}")
@@ -15,6 +21,10 @@ _xtr() {
 		return
 	elif [[ $previous == --to ]]; then
 		words=$(_xtr_listed "$program" Formats)
+	elif [[ $previous == --by ]]; then
+		local earlier=${word%"${word##*,}"}
+		mapfile -t COMPREPLY < <(compgen -P "$earlier" -W "$(_xtr_keys "$program" "${report[@]}")" -- "${word##*,}")
+		return
 	elif [[ $word == -* ]]; then
 		words="--help --version $("$program" "${report[@]}" --help 2>/dev/null |
 			sed -n 's/^  \(-.,\|   \) \(--[a-z-]*\).*/\2/p')"

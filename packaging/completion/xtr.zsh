@@ -14,6 +14,11 @@ if [[ $service == xrec ]] && compset -N --; then
 elif [[ $words[CURRENT-1] == --to ]]; then
 	_xtr_listed Formats
 	_describe format choices
+elif [[ $words[CURRENT-1] == --by ]]; then
+	compset -P '*,'
+	choices=(${=$($program $report --help 2>/dev/null |
+		sed -n '/^ *--by /{s/^ *--by [^ ]* *//; s/ (the default)//; s/:KEY/\\:/; s/,\| or / /g; p}')})
+	_describe key choices
 elif [[ $PREFIX == -* ]]; then
 	choices=(--help --version ${(f)"$($program $report --help 2>/dev/null |
 		sed -n '/^  \(-.,\|   \) --/{s/^......\(--[a-z-]*\)\( [^ ]\+\)\? */\1:/;p}')"})

@@ -34,6 +34,7 @@ standard error then says what is missing. 4 when *diff --fail-over* finds a regr
 
 ```
 xrep top --by thread
+xrep top --by host,function --label env=prod fleet.db
 xrep callers malloc perf.data
 xrep diff --before old?.xtr --after new?.xtr --fail-over 5
 ```

@@ -16,5 +16,6 @@ void profile_options_deinit(struct profile_options *options)
 
 bool profile_options_take_everything(const struct profile_options *options)
 {
-	return selection_takes_everything(&options->selection) && !options->no_inline;
+	return selection_takes_everything(&options->selection) &&
+	       host_filter_takes_all(&options->selection.traces) && !options->no_inline;
 }

@@ -143,7 +143,7 @@ static void use_matching_comms(struct pruner *p)
 		struct time_window window = window_of(p, thread->process_id);
 		if (comm->time <= window.to && until > MAX(comm->time, window.from) &&
 		    thread->tid && !comm_is_unknown(p->tasks, comm) &&
-		    selection_takes_task(p->selection, thread->pid, thread->tid, comm->comm))
+		    selection_takes_task(p->selection, thread->pid, thread->tid, comm))
 			use(p, TABLE_COMMS, id);
 	}
 }
@@ -166,7 +166,7 @@ static void use_main_threads(struct pruner *p)
 		if (thread->tid != thread->pid || name->is_used)
 			continue;
 		if (is_used(p, TABLE_COMMS, id) ||
-		    (comm->time <= window_of(p, thread->process_id).to &&
+		    (!comm->cgroup && comm->time <= window_of(p, thread->process_id).to &&
 		     !comm_is_unknown(p->tasks, comm)))
 			*name = (struct main_name){ id, is_used(p, TABLE_COMMS, id) };
 	}
@@ -176,6 +176,19 @@ static void use_main_threads(struct pruner *p)
 			continue;
 		use(p, TABLE_THREADS, id);
 		use(p, TABLE_COMMS, names[thread->process_id].comm_id);
+	}
+}
+
+/** A row that places a thread in a cgroup needs the one that gave the thread its name. */
+static void use_naming_comms(struct pruner *p)
+{
+	AUTO_FREE bool *needs_name = NEW_ARRAY(bool, p->tasks->threads.count);
+	for (size_t id = p->tasks->comms.count; id-- > p->uses->first_ids[TABLE_COMMS];) {
+		const struct comm_row *comm = &p->tasks->comms.items[id];
+		bool *needs = &needs_name[comm->thread_id];
+		if (*needs && !comm->cgroup)
+			use(p, TABLE_COMMS, id);
+		*needs = comm->cgroup && (*needs || is_used(p, TABLE_COMMS, id));
 	}
 }
 
@@ -216,6 +229,7 @@ void prune_tasks(struct profile *profile, struct uses *uses, const struct select
 		if (is_used(&p, TABLE_THREADS, id))
 			use(&p, TABLE_PROCESSES, tasks->threads.items[id].process_id);
 	use_main_threads(&p);
+	use_naming_comms(&p);
 	restate_tasks(&p);
 	leave_out_unused(profile, uses, TABLE_PROCESSES, tasks->processes.count);
 	leave_out_unused(profile, uses, TABLE_THREADS, tasks->threads.count);

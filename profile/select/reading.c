@@ -8,6 +8,7 @@
 #include "format/stack_limit.h"
 #include "kernel/counter_changes.h"
 #include "kernel/losses.h"
+#include "profile/select/cgroups.h"
 
 enum {
 	RECORDS_BETWEEN_CHECKS = 1 << 14,
@@ -25,6 +26,7 @@ struct reading {
 	struct frame_maker frames;
 	struct stacks *stacks;
 	struct derivers derivers;
+	struct cgroups cgroups;
 	selection_list stored_selections;
 
 	struct read_ahead ahead;   // if it has a state
@@ -53,6 +55,11 @@ const struct derivers *reading_derivers(const struct reading *r)
 struct selector *reading_selector(struct reading *r)
 {
 	return &r->selector;
+}
+
+const char *reading_cgroup_path(const struct reading *r, uint64_t id)
+{
+	return cgroups_path(&r->cgroups, id);
 }
 
 uint32_t reading_stack_at(struct reading *r, const struct thread *thread, uint64_t address)
@@ -118,6 +125,14 @@ static void offer_counter_samples(struct reading *r, struct sample *sample,
 	sample->counter = NULL;
 }
 
+static void place_thread(struct reading *r, const struct decoded_record *d)
+{
+	struct thread *thread = tasks_sampled_thread(r->derivation.tasks, d->fields.pid,
+						     d->fields.tid, record_cpumode(&d->record));
+	if (thread && d->fields.extras.cgroup)
+		cgroups_place_thread(&r->cgroups, thread, d->fields.extras.cgroup, d->record.time);
+}
+
 static void take_sample(struct reading *r, struct decoded_record *d)
 {
 	const struct record *record = &d->record;
@@ -131,6 +146,8 @@ static void take_sample(struct reading *r, struct decoded_record *d)
 	derivation_offer_origin(&r->derivation, record->time);
 	r->timers[record->event->index].samples++;
 	r->timers[record->event->index].periods += fields->period;
+	if (unlikely(event_samples(record->event, PERF_SAMPLE_CGROUP)))
+		place_thread(r, d);
 	struct claim claim = r->derivation.claims[record->event->index];
 	if (unlikely(claim.deriver)) {
 		claim.deriver->sample(claim.deriver, d);
@@ -211,6 +228,7 @@ static void take_sideband(struct reading *r, const struct record *record)
 	if (!record_type_is_gap(record->type))
 		count_records(r, record->type, 1);
 	r->malformed += !tasks_apply(r->derivation.tasks, record);
+	cgroups_take_record(&r->cgroups, record);
 	uint64_t lost = loss_counter_take(&r->losses, record);
 	if (lost)
 		add_loss(r, record, lost);
@@ -285,7 +303,8 @@ static void skip_unselected_times(struct reading *r)
 {
 	struct trace *trace = r->trace;
 	const struct trace_row *row = &r->profile->traces.items[r->derivation.trace_id];
-	if (!row->origin || r->derivers.uses_samples || r->config->needed)
+	if (!row->origin || r->derivers.uses_samples || r->config->needed ||
+	    selection_has_cgroups(r->selector.selection))
 		return;
 	// A counter's change depends on the sample before, and a wait on what came before its end.
 	vector_for_each(event, &trace->info.events.all)
@@ -332,6 +351,7 @@ struct reading *reading_start(struct profile *profile, struct trace *trace,
 		.profile = profile,
 		.trace = trace,
 		.config = config,
+		.cgroups.history = &profile->tasks,
 		.timers = NEW_ARRAY(struct timer_account, trace->info.events.all.count),
 		.first_event_id = profile->events.count,
 		.most_stack_nodes = stack_limit_most_nodes(trace->bytes_total),
@@ -390,6 +410,7 @@ void reading_finish(struct reading *r)
 	profile->traces.items[r->derivation.trace_id].damage = profile_text(profile, damage);
 
 	derivers_deinit(&r->derivers);
+	cgroups_deinit(&r->cgroups);
 	selection_list_deinit(&r->stored_selections);
 	stacks_destroy(r->stacks);
 	symbolizer_destroy(r->frames.symbolizer);

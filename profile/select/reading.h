@@ -47,3 +47,6 @@ struct selector *reading_selector(struct reading *reading);
  * Like a sample's, it leads to the innermost inlined frame.
  */
 uint32_t reading_stack_at(struct reading *reading, const struct thread *thread, uint64_t address);
+
+/** By the kernel's id. NULL if no record has named that cgroup so far. */
+const char *reading_cgroup_path(const struct reading *reading, uint64_t id);

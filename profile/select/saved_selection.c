@@ -112,6 +112,8 @@ static struct error *find_needed(struct saved_selection *s, struct trace *trace,
 struct error *saved_selection_create(struct trace *trace, const struct profile_options *options,
 				     progress_fn *progress, struct saved_selection **saved)
 {
+	if (!host_filter_takes_trace(&options->selection.traces, trace))
+		return host_filter_error(&options->selection.traces);
 	CLEANUP(saved_selection_destroy_at) struct saved_selection *s = NEW(struct saved_selection);
 	s->events = &trace->info.events;
 	s->takes_all = selection_takes_everything(&options->selection);

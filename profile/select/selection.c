@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "format/questions.h"
 #include "kernel/core_kinds.h"
+#include "profile/select/name_lists.h"
 
 /** The kernel keeps this many bytes of a thread's name. */
 enum {
@@ -71,20 +72,32 @@ const struct cli_option selection_options[] = {
 	       "only threads with these names (globs work)"),
 	OPTION("cpu", "CPU,...", parse_ids, cpus, "only these CPUs, such as 0,4-7"),
 	OPTION("event", "NAME,...", parse_names, events, "only these events (globs work)"),
+	OPTION("cgroup", "PATH,...", parse_names, cgroups,
+	       "only in or under these cgroups (globs work)"),
+	OPTION("host", "NAME,...", parse_names, traces.hosts,
+	       "only traces of these hosts (globs work)"),
+	OPTION("label", "KEY=VALUE", host_filter_parse_label, traces.labels,
+	       "only traces with this label; may be repeated"),
 	{ 0 },
 };
+
+static void words_deinit(cli_words *words)
+{
+	vector_for_each(word, words)
+		free(*word);
+	vector_deinit(words);
+}
 
 void selection_deinit(struct selection *selection)
 {
 	vector_deinit(&selection->pids);
 	vector_deinit(&selection->tids);
 	vector_deinit(&selection->cpus);
-	vector_for_each(name, &selection->comms)
-		free(*name);
-	vector_deinit(&selection->comms);
-	vector_for_each(name, &selection->events)
-		free(*name);
-	vector_deinit(&selection->events);
+	words_deinit(&selection->comms);
+	words_deinit(&selection->cgroups);
+	words_deinit(&selection->events);
+	words_deinit(&selection->traces.hosts);
+	words_deinit(&selection->traces.labels);
 }
 
 #define for_each_selection(s, first) for (const struct selection *s = (first); s; s = s->also)
@@ -102,6 +115,14 @@ bool selection_has_cpus(const struct selection *selection)
 	return !selection_takes_cpu(selection, NO_ID);
 }
 
+bool selection_has_cgroups(const struct selection *selection)
+{
+	for_each_selection(s, selection)
+		if (s->cgroups.count)
+			return true;
+	return false;
+}
+
 bool selection_takes_all_samples(const struct selection *selection)
 {
 	return !selection_has_times(selection) && !selection_has_cpus(selection) &&
@@ -114,11 +135,6 @@ bool selection_takes_everything(const struct selection *selection)
 		if (s->events.count)
 			return false;
 	return selection_takes_all_samples(selection);
-}
-
-static bool name_matches(const char *pattern, const char *name)
-{
-	return !strcmp(pattern, name) || (strpbrk(pattern, "*?[") && !fnmatch(pattern, name, 0));
 }
 
 /** `cpu/cycles/` also stands for `cpu/cycles/u` and `cpu/cycles:ppp/`. */
@@ -136,18 +152,10 @@ static bool event_matches(const char *pattern, const char *name)
 	       (without_kind && spelling_matches(pattern, without_kind));
 }
 
-static bool takes_name(const cli_words *lists, const char *name, item_matcher *matches)
-{
-	vector_for_each(list, lists)
-		if (name && comma_list_has(*list, name, matches, NULL))
-			return true;
-	return !lists->count;
-}
-
 bool selection_takes_event(const struct selection *selection, const char *name)
 {
 	for_each_selection(s, selection)
-		if (!takes_name(&s->events, name, event_matches))
+		if (!name_lists_take(&s->events, name, event_matches))
 			return false;
 	return true;
 }
@@ -188,12 +196,27 @@ static bool comm_matches(const char *pattern, const char *comm)
 	       (strlen(comm) == KERNEL_COMM_LENGTH && text_starts_with(pattern, comm));
 }
 
+/** A cgroup holds those below it. The slashes at either end of a pattern may be left out. */
+static bool cgroup_matches(const char *pattern, const char *path)
+{
+	if (!*pattern)
+		return false;
+	pattern += *pattern == '/';
+	path += *path == '/';
+	size_t length = strlen(pattern) - text_ends_with(pattern, "/");
+	AUTO_FREE char *bare = mem_strndup(pattern, length);
+	return !length ||
+	       (text_starts_with(path, bare) && (!path[length] || path[length] == '/')) ||
+	       (strpbrk(bare, "*?[") && !fnmatch(bare, path, FNM_LEADING_DIR));
+}
+
 bool selection_takes_task(const struct selection *selection, int32_t pid, int32_t tid,
-			  const char *comm)
+			  const struct comm_row *comm)
 {
 	for_each_selection(s, selection)
 		if (!takes_id(&s->pids, pid) || !takes_id(&s->tids, tid) ||
-		    !takes_name(&s->comms, comm, comm_matches))
+		    !name_lists_take(&s->comms, comm ? comm->comm : NULL, comm_matches) ||
+		    !name_lists_take(&s->cgroups, comm ? comm->cgroup : NULL, cgroup_matches))
 			return false;
 	return true;
 }
@@ -252,6 +275,16 @@ void selection_note_times(const struct selection *selection, struct profile *pro
 	}
 }
 
+void selection_note_cgroups(const struct selection *selection, struct profile *profile)
+{
+	bool lacks_cgroups = selection->cgroups.count;
+	vector_for_each(comm, &profile->tasks.comms)
+		lacks_cgroups &= !comm->cgroup;
+	if (lacks_cgroups)
+		vector_push(&profile->notes,
+			    "no sample tells its cgroup; record with xrec --all-cgroups");
+}
+
 static struct error *check_wall_clocks(const struct time_range *range,
 				       const struct profile *profile)
 {
@@ -296,6 +329,8 @@ static struct error *check_event_list(const char *list, const char *const *names
 
 struct error *selection_check(const struct selection *selection, const struct profile *profile)
 {
+	if (profile->traces.count == 1 && !host_filter_takes_all(&selection->traces))
+		return host_filter_error(&selection->traces);
 	size_t count = profile->events.count - 1;
 	AUTO_FREE const char **names = NEW_ARRAY(const char *, count);
 	for (size_t i = 0; i < count; i++)
@@ -339,6 +374,8 @@ void selection_store(const struct selection *selection, const struct trace_row *
 	store_ids(info, PROPERTY_SELECTION ".cpu", &selection->cpus);
 	vector_for_each(name, &selection->comms)
 		trace_info_add_property(info, PROPERTY_SELECTION ".comm", *name);
+	vector_for_each(name, &selection->cgroups)
+		trace_info_add_property(info, PROPERTY_SELECTION ".cgroup", *name);
 	vector_for_each(name, &selection->events)
 		trace_info_add_property(info, PROPERTY_SELECTION ".event", *name);
 }

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "base/cli.h"
+#include "profile/select/host_filter.h"
 #include "profile/select/time_bound.h"
 
 struct id_range {
@@ -18,7 +19,8 @@ typedef VECTOR(struct id_range) id_ranges;
 struct selection {
 	struct time_range time;
 	id_ranges pids, tids, cpus;
-	cli_words comms, events;      // lists as they were typed; owned
+	cli_words comms, cgroups, events; // lists as they were typed; owned
+	struct host_filter traces;    // applied before the rest, and no part of the functions below
 	const struct selection *also; // another that must hold too, or NULL
 };
 
@@ -34,13 +36,14 @@ bool selection_takes_all_samples(const struct selection *selection);
 bool selection_takes_everything(const struct selection *selection);
 bool selection_has_times(const struct selection *selection);
 bool selection_has_cpus(const struct selection *selection);
+bool selection_has_cgroups(const struct selection *selection);
 
 /** An event is also found by its name without modifiers or kind of core, and by a glob. */
 bool selection_takes_event(const struct selection *selection, const char *name);
 
-/* `comm` may be NULL, and the ids NO_ID: what is unknown matches no option. */
+/* `comm` and its members may be NULL, and the ids NO_ID: what is unknown matches no option. */
 bool selection_takes_task(const struct selection *selection, int32_t pid, int32_t tid,
-			  const char *comm);
+			  const struct comm_row *comm);
 bool selection_takes_cpu(const struct selection *selection, int32_t cpu);
 
 struct time_window selection_window(const struct selection *selection,
@@ -52,12 +55,15 @@ bool selection_needs_end(const struct selection *selection);
 /** If its range of time has left a profile without samples, a note of when the traces were made. */
 void selection_note_times(const struct selection *selection, struct profile *profile);
 
+/** If it asks for cgroups of a profile that has none, a note of how to record them. */
+void selection_note_cgroups(const struct selection *selection, struct profile *profile);
+
 /** Labels and selects a profile's events from `first_id` on, which have their names and traces. */
 void selection_label_events(const struct selection *selection, struct profile *profile,
 			    uint32_t first_id);
 
-/** Once all inputs are read: fails, with the nearest names, if an --event matches no event; or if a
- * time of the wall clock is asked of a trace that has none. */
+/** Once all inputs are read: fails if no trace was taken; with the nearest names, if an --event
+ * matches no event; or if a time of the wall clock is asked of a trace that has none. */
 MUST_CHECK struct error *selection_check(const struct selection *selection,
 					 const struct profile *profile);
 

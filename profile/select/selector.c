@@ -57,7 +57,7 @@ static bool takes_task(struct selector *s, uint32_t thread_id, uint32_t comm_id)
 		const struct thread_row *thread = &tasks->threads.items[thread_id];
 		bool taken = selection_takes_task(s->selection, thread_id ? thread->pid : NO_ID,
 						  thread_id ? thread->tid : NO_ID,
-						  tasks->comms.items[comm_id].comm);
+						  &tasks->comms.items[comm_id]);
 		*verdict = taken ? 1 : -1;
 	}
 	return *verdict > 0;

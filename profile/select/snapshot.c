@@ -35,6 +35,12 @@ bool snapshot_take(struct snapshot *s, const struct record *record)
 		change.id = new_map;
 	} else if (record->type == RECORD_COMM) {
 		change.id = new_comm ? tasks->comms.count - 1 : 0;
+	} else if (record->type == RECORD_SAMPLE && new_comm && s->selects_cgroups) {
+		// It told a thread's cgroup. One that has counters cannot be kept unless it is
+		// selected.
+		bool tells = vector_last(&tasks->comms)->cgroup &&
+			     !event_samples(record->event, PERF_SAMPLE_READ);
+		change.id = tells ? tasks->comms.count - 1 : 0;
 	} else if (record->type == RECORD_EXIT && record_decode_task(record, &task)) {
 		change.id = id_of_thread(s, task.tid);
 	} else if (record->type == RECORD_FORK && record_decode_task(record, &task)) {
@@ -232,12 +238,11 @@ static void plan(struct observer *observer)
 			!profile->left_out[TABLE_MAPS].count;
 	AUTO_HASH_MAP mapped = { 0 }; // at this point of the copy
 	vector_for_each(change, &s->changes) {
-		bool is_needed =
-			change->type == RECORD_COMM
-				? plan_comm(&p, change)
-				: stays(&p,
-					change->type == RECORD_MMAP ? TABLE_MAPS : TABLE_THREADS,
-					change->id);
+		enum table_id table = change->type == RECORD_MMAP     ? TABLE_MAPS
+				      : change->type == RECORD_SAMPLE ? TABLE_COMMS
+								      : TABLE_THREADS;
+		bool is_needed = change->type == RECORD_COMM ? plan_comm(&p, change)
+							     : stays(&p, table, change->id);
 		if (!is_needed)
 			continue;
 		if (change->type == RECORD_MMAP) {
@@ -257,7 +262,9 @@ static void plan(struct observer *observer)
 static bool begin(struct observer *observer, struct reading *reading,
 		  UNUSED const struct trace *trace)
 {
-	((struct snapshot *)observer)->derivation = reading_derivation(reading);
+	struct snapshot *s = (struct snapshot *)observer;
+	s->derivation = reading_derivation(reading);
+	s->selects_cgroups = selection_has_cgroups(reading_selector(reading)->selection);
 	return true;
 }
 

@@ -27,6 +27,7 @@ struct snapshot {
 	bool is_too_large; // inherited maps passed their limit, and the edits lack some
 
 	struct derivation *derivation;
+	bool selects_cgroups;
 	VECTOR(struct task_change) changes;
 	size_t thread_count, comm_count, map_count; // before the present record
 };

@@ -27,6 +27,14 @@ static uint32_t add_model_row(struct import *import, enum table_id table,
 {
 	struct profile *profile = import->profile;
 	union model_row row = model_read_row(profile, table, rows->values);
+	if (table == TABLE_TRACES && import->taken_traces &&
+	    !id_map_get(import->taken_traces, rows->key))
+		return 0;
+	// A map of no process is the kernel's, which one of a trace that is left out must not
+	// become.
+	if (table == TABLE_MAPS && !row.map.process_id &&
+	    sqlite3_column_type(rows->statement, 1 + COLUMN_MAPS_PROCESS_ID) != SQLITE_NULL)
+		return 0;
 	if (table == TABLE_DSOS)
 		return add_dso(profile, &row.dso, namesakes);
 	if (table == TABLE_SYMBOLS)
@@ -218,19 +226,60 @@ static void import_deinit(struct import *import)
 		vector_deinit(&import->ids[i]);
 }
 
+static int compare_labels(const void *left, const void *right)
+{
+	const struct label_row *a = left, *b = right;
+	return COMPARE(a->trace_id, b->trace_id);
+}
+
+/** Which of a database's traces a filter takes. */
+struct trace_choice {
+	id_map taken;
+	size_t taken_count, count;
+};
+
+static void trace_choice_deinit(struct trace_choice *choice)
+{
+	vector_deinit(&choice->taken);
+}
+
+static struct error *choose_traces(sqlite3 *db, const struct host_filter *filter,
+				   struct trace_choice *choice)
+{
+	CLEANUP(profile_deinit) struct profile all;
+	profile_init(&all);
+	CLEANUP(import_deinit) struct import import = { db, .profile = &all };
+	TRY(read_model_table(&import, TABLE_TRACES) ?: read_model_table(&import, TABLE_LABELS));
+	vector_sort(&all.labels, compare_labels);
+	AUTO_STORED_ROWS rows = stored_rows_start(&import, &schema_tables[TABLE_TRACES]);
+	while (stored_rows_next(&rows, &import)) {
+		bool is_taken = host_filter_takes_row(filter, &all, ++choice->count);
+		id_map_add(&choice->taken, rows.key, is_taken);
+		choice->taken_count += is_taken;
+	}
+	TRY(TAKE(rows.err));
+	return choice->count ? NULL : error_new(ERR_CORRUPT, "its table 'traces' is empty");
+}
+
 struct error *profile_import(struct profile *profile, sqlite3 *db, const char *name,
 			     const struct reading_config *config)
 {
+	CLEANUP(trace_choice_deinit) struct trace_choice choice = { 0 };
+	TRY(choose_traces(db, &config->options->selection.traces, &choice));
+	if (!choice.taken_count)
+		return NULL;
 	CLEANUP(import_deinit)
 	struct import import = { db,
 				 name,
 				 profile,
 				 config,
 				 .first_trace_id = profile->traces.count,
-				 .first_event_id = profile->events.count };
+				 .first_event_id = profile->events.count,
+				 .taken_traces = &choice.taken };
 	const struct selection *selection = &config->options->selection;
 	struct selector *selector = &import.selector;
-	selector_init(selector, profile, selection, config->options->no_inline,
+	selector_init(selector, profile, selection,
+		      config->options->no_inline || choice.taken_count < choice.count,
 		      config->recipients.sink);
 	selector->has_time_totals = selection_takes_everything(selection);
 	struct error *err = read_tasks_and_code(&import);

@@ -163,10 +163,10 @@ static struct error *read_samples(struct import *import, struct side_rows *side)
 struct error *import_samples(struct import *import, struct side_rows *side)
 {
 	const struct selector *selector = &import->selector;
-	bool needs_each =
-		side->has_samples || import_wants(import, TABLE_CPU_TOTALS) || !selector->any_cpu ||
-		selection_has_times(selector->selection) ||
-		(selector->prunes && (!selector->sink || import_wants(import, TABLE_TRACES)));
+	bool needs_each = side->has_samples || import_wants(import, TABLE_CPU_TOTALS) ||
+			  !selector->any_cpu || selection_has_times(selector->selection) ||
+			  (!selection_takes_everything(selector->selection) &&
+			   (!selector->sink || import_wants(import, TABLE_TRACES)));
 	vector_for_each(observer, &selector->observers)
 		needs_each |= (*observer)->sample != NULL;
 	return needs_each ? read_samples(import, side) : read_totals(import);

@@ -17,6 +17,7 @@ struct import {
 	id_map ids[TABLE_COUNT];
 	uint32_t first_trace_id, first_event_id;
 	bool shows_tracepoint_rows; // to observers, in the samples
+	const id_map *taken_traces; // by stored id, or NULL to take all
 };
 
 /** The profile's id for what a column of the current row refers to, or 0. */

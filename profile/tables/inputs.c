@@ -9,11 +9,7 @@ static struct error *read_database(struct profile *profile, const struct input *
 {
 	CLEANUP(sqlite3_close_at) sqlite3 *db = NULL;
 	TRY(stored_open(input, &db));
-	size_t traces_before = profile->traces.count;
-	TRY(profile_import(profile, db, input->name, config));
-	return profile->traces.count > traces_before
-		       ? NULL
-		       : error_new(ERR_CORRUPT, "its table 'traces' is empty");
+	return profile_import(profile, db, input->name, config);
 }
 
 struct error *profile_read(struct profile *profile, struct input *input,
@@ -27,7 +23,8 @@ struct error *profile_read(struct profile *profile, struct input *input,
 	} else {
 		CLEANUP(trace_destroy_at) struct trace *trace = NULL;
 		TRY(trace_from_input(input, &trace));
-		profile_read_trace(profile, trace, config);
+		if (host_filter_takes_trace(&config->options->selection.traces, trace))
+			profile_read_trace(profile, trace, config);
 	}
 	namesakes_label(profile);
 	return NULL;

@@ -23,6 +23,21 @@ size_t result_column(const struct result *result, const char *name)
 	return column;
 }
 
+void result_remove_column(struct result *result, const char *name)
+{
+	size_t count = result->columns.count, column = 0, kept = 0;
+	while (column < count && strcmp(result->columns.items[column], name) != 0)
+		column++;
+	if (column == count)
+		return;
+	for (size_t i = 0; i < result->values.count; i++)
+		if (i % count != column)
+			result->values.items[kept++] = result->values.items[i];
+	result->values.count = kept;
+	for (result->columns.count--; column < result->columns.count; column++)
+		result->columns.items[column] = result->columns.items[column + 1];
+}
+
 struct value value_percent(double part, double whole)
 {
 	return whole ? value_real(round(1e6 * part / whole) / 1e4) : value_null();

@@ -53,6 +53,9 @@ static inline struct value *result_row(const struct result *result, size_t row)
 /** The index of a column that the result is known to have. */
 size_t result_column(const struct result *result, const char *name);
 
+/** If it has one of that name. */
+void result_remove_column(struct result *result, const char *name);
+
 static inline struct value result_get(const struct result *result, size_t row, const char *column)
 {
 	return result_row(result, row)[result_column(result, column)];

@@ -21,8 +21,6 @@ struct extra_rows {
 
 	struct reading *reading; // or NULL
 	struct register_names register_names;
-	struct hash_map cgroups; // from the kernel's id to an index + 1 in `cgroup_paths`
-	VECTOR(const char *) cgroup_paths;
 	struct buffer text; // scratch
 };
 
@@ -154,11 +152,10 @@ static bool has_branch_index(const struct attr *attr)
 static void add_details(struct extra_rows *rows, const struct sampled *s)
 {
 	const struct sample_extras *x = s->extras;
-	uint32_t cgroup = hash_map_get(&rows->cgroups, x->cgroup, 0);
+	const char *cgroup = rows->reading ? reading_cgroup_path(rows->reading, x->cgroup) : NULL;
 	struct words transaction = transaction_words(x->transaction);
 	ADD_ROW(rows->details, s->id, value_if_sampled(s, PERF_SAMPLE_CGROUP, x->cgroup),
-		value_text(cgroup ? rows->cgroup_paths.items[cgroup - 1] : NULL),
-		value_nonzero(x->code_page_size),
+		value_text(cgroup), value_nonzero(x->code_page_size),
 		value_if_sampled(s, PERF_SAMPLE_TRANSACTION, x->transaction),
 		value_words(&transaction),
 		value_int_if(x->transaction, x->transaction >> PERF_TXN_ABORT_SHIFT),
@@ -199,17 +196,6 @@ static void take_sample(struct observer *observer, const struct sample *sample)
 		ADD_ROW(rows->payloads, s.id, value_text("aux"), value_blob(x->aux));
 }
 
-static void take_record(struct observer *observer, const struct record *record)
-{
-	struct extra_rows *rows = (struct extra_rows *)observer;
-	struct cgroup_record cgroup;
-	if (record->type != RECORD_CGROUP || !record_decode_cgroup(record, &cgroup))
-		return;
-	vector_push(&rows->cgroup_paths,
-		    profile_text(reading_derivation(rows->reading)->profile, cgroup.path));
-	hash_map_set(&rows->cgroups, cgroup.id, 0, rows->cgroup_paths.count);
-}
-
 void sample_extra_rows_describe(struct row_producer *producer, const struct trace_info *info)
 {
 	register_names_init(&((struct extra_rows *)producer)->register_names, info->arch);
@@ -221,7 +207,6 @@ static bool begin(struct observer *observer, struct reading *reading, const stru
 	if (!trace)
 		return false;
 	rows->reading = reading;
-	hash_map_clear(&rows->cgroups);
 	sample_extra_rows_describe(&rows->producer, &trace->info);
 	vector_for_each(event, &trace->info.events.all)
 		if (event_samples(*event, rows->wanted_fields))
@@ -232,8 +217,6 @@ static bool begin(struct observer *observer, struct reading *reading, const stru
 static void destroy(struct row_producer *producer)
 {
 	struct extra_rows *rows = (struct extra_rows *)producer;
-	hash_map_deinit(&rows->cgroups);
-	vector_deinit(&rows->cgroup_paths);
 	buffer_deinit(&rows->text);
 	free(rows);
 }
@@ -258,7 +241,7 @@ struct row_producer *sample_extra_rows_create(struct row_sink *sink)
 				 DETAIL_FIELDS | PERF_SAMPLE_BRANCH_STACK);
 	rows->payloads = open_for(rows, sink, TABLE_SAMPLE_PAYLOADS, PERF_SAMPLE_AUX);
 	rows->producer = (struct row_producer){
-		{ .begin = begin, .record = take_record, .sample = take_sample },
+		{ .begin = begin, .sample = take_sample },
 		.needs_names = rows->branches != NULL,
 		.destroy = destroy,
 	};

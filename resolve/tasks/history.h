@@ -27,7 +27,7 @@ struct comm_row {
 	const char *comm;
 	uint64_t time;
 	bool exec;
-	const char *cgroup; // its path, or NULL
+	const char *cgroup; // NULL in a row that gives a name. The others repeat the name before.
 };
 
 struct map_row {

@@ -49,6 +49,7 @@ build_against_library() {
 	}
 	same "$(complete_line xrep calle)" "callers callees"
 	same "$(complete_line xrep tree --rev)" "--reverse"
+	same "$(complete_line xrep top --by host,c)" "host,comm host,cpu host,core host,cgroup"
 	same "$(complete_line xconv --to perf-)" "perf-script perf-json perf-db"
 	same "$(complete_line xrec --o)" "--off-cpu --output"
 }
@@ -62,6 +63,7 @@ build_against_library() {
 	}
 	holds "$(complete_line xrep '')" "top tree callers"
 	holds "$(complete_line xrep tree -)" "--reverse"
+	holds "$(complete_line xrep top --by '')" "core host cgroup"
 	holds "$(complete_line xconv --to '')" "sqlite json jsonl"
 }
 

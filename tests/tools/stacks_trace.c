@@ -7,6 +7,8 @@
  * - `pid=N` and `tid=N` are of what follows. A new one is forked from the process before.
  * - `cpu=N` and `period=N` are of what follows.
  * - `comm=NAME` renames the thread.
+ * - `cgroup=PATH` is of what follows.
+ * - `host=NAME` and `label=KEY=VALUE` are of the trace.
  * - `lost=N` reports a loss.
  * - `COUNT A|B|C` samples a stack, outermost first. A function is NAME or NAME@BINARY.
  *
@@ -16,6 +18,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "format/questions.h"
 #include "tests/support/unit.h"
 #include "tests/support/xtr_file.h"
 
@@ -29,6 +32,9 @@ struct script {
 	const struct event *event;
 	int32_t pid, tid;
 	uint64_t period;
+	struct string_pool cgroups;
+	uint64_t cgroup;
+	bool samples_cgroups;
 };
 
 static const char *setting(const char *word, const char *key)
@@ -50,13 +56,25 @@ static struct event *event_named(struct script *s, const char *name)
 		.flags = ATTR_SAMPLE_ID_ALL | ATTR_FREQ,
 		.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
 			       PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD |
-			       PERF_SAMPLE_CALLCHAIN,
+			       PERF_SAMPLE_CALLCHAIN |
+			       (s->samples_cgroups ? PERF_SAMPLE_CGROUP : 0),
 	};
 	struct event *event;
 	assert_ok(event_list_add_attr(events, &attr, &event));
 	event->name = name;
 	event_list_add_id(events, event, event->index + 1);
 	return event;
+}
+
+static void describe(struct script *s, char **words)
+{
+	for (const char *value; *words; words++) {
+		if ((value = setting(*words, "host=")))
+			s->file.info.hostname = value;
+		if ((value = setting(*words, "label=")))
+			trace_info_add_property(&s->file.info, PROPERTY_LABEL, value);
+		s->samples_cgroups |= setting(*words, "cgroup=") != NULL;
+	}
 }
 
 static void declare_events(struct script *s, char **words)
@@ -126,6 +144,8 @@ static void add_samples(struct script *s, const char *word)
 		buffer_add(&file->record, head, sizeof(head));
 		for (size_t i = depth; i--;)
 			buffer_add_u64(&file->record, outermost_first[i], false);
+		if (s->samples_cgroups)
+			buffer_add_u64(&file->record, s->cgroup, false);
 		record_build_finish(&file->made, 0, s->pid, s->tid);
 		xtr_file_add(file);
 	}
@@ -137,6 +157,16 @@ static void switch_task(struct script *s, int32_t pid, int32_t tid)
 			  (struct task_record){ pid, s->pid, tid, s->pid, s->file.made.time });
 	s->pid = pid;
 	s->tid = tid;
+}
+
+static void enter_cgroup(struct script *s, const char *path)
+{
+	s->cgroup = string_pool_add(&s->cgroups, path);
+	record_build_start(&s->file.made, RECORD_CGROUP, 0);
+	buffer_add_u64(&s->file.record, s->cgroup, false);
+	buffer_add(&s->file.record, path, strlen(path) + 1);
+	record_build_finish(&s->file.made, 0, NO_ID, NO_ID);
+	xtr_file_add(&s->file);
 }
 
 static void follow(struct script *s, const char *word)
@@ -157,7 +187,9 @@ static void follow(struct script *s, const char *word)
 	} else if ((value = setting(word, "lost="))) {
 		record_build_lost(&s->file.made, 1, atoi(value));
 		xtr_file_add(&s->file);
-	} else {
+	} else if ((value = setting(word, "cgroup="))) {
+		enter_cgroup(s, value);
+	} else if (!setting(word, "host=") && !setting(word, "label=")) {
 		add_samples(s, word);
 	}
 }
@@ -165,6 +197,7 @@ static void follow(struct script *s, const char *word)
 int main(UNUSED int argc, char **argv)
 {
 	struct script s = { .pid = 10, .tid = 10, .period = NS_PER_MS };
+	describe(&s, argv + 1);
 	declare_events(&s, argv + 1);
 	xtr_file_start(&s.file, 0);
 	follow(&s, "comm=app");
@@ -174,5 +207,6 @@ int main(UNUSED int argc, char **argv)
 	bool written = file_write_all(STDOUT_FILENO, bytes.data, bytes.size);
 	xtr_file_deinit(&s.file);
 	string_pool_deinit(&s.functions);
+	string_pool_deinit(&s.cgroups);
 	return !written;
 }
