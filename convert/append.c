@@ -30,7 +30,6 @@ struct appending {
 struct file_outline {
 	char *recording; // or NULL
 	struct time_window times;
-	uint64_t wall_offset;
 	bool has_end;
 };
 
@@ -47,7 +46,6 @@ static struct error *outline_path(const char *path, struct file_outline *outline
 	if (recording)
 		*outline = (struct file_outline){ mem_strdup(recording),
 						  { trace->info.clock_ns, trace_last_time(trace) },
-						  trace->info.wall_ns - trace->info.clock_ns,
 						  trace->has_end };
 	return NULL;
 }
@@ -143,14 +141,14 @@ static struct error *add_run(struct appending *a, struct run *run, const stretch
 	return err;
 }
 
-/** Names tell the times to a millisecond, which spares opening most pieces that are held. */
-static bool is_held_by_name(const struct trace_piece *piece, const struct trace_piece *last,
-			    const stretch_list *held, uint64_t wall_offset)
+/** Whether all is held from a time to the end of a piece. */
+static bool is_held_through(const stretch_list *held, uint64_t from,
+			    const struct trace_piece *piece)
 {
-	return piece < last &&
-	       held_stretches_cover(held, (struct time_window){ piece->name.wall_ns - wall_offset,
-								piece[1].name.wall_ns + NS_PER_MS -
-									wall_offset });
+	CLEANUP(file_outline_deinit) struct file_outline outline = { 0 };
+	CLEANUP(error_destroy_at) struct error *err = outline_path(piece->path, &outline);
+	return !err && outline.times.to >= from &&
+	       held_stretches_cover(held, (struct time_window){ from, outline.times.to });
 }
 
 static struct error *add_pieces(struct appending *a, const struct listed_input *listed)
@@ -159,10 +157,8 @@ static struct error *add_pieces(struct appending *a, const struct listed_input *
 	piece_list *pieces = &run.input.pieces;
 	AUTO_FREE stretch_list held = { 0 };
 	bool is_first = true;
-	uint64_t wall_offset = 0;
 	vector_for_each(piece, &listed->pieces) {
-		if (is_held_by_name(piece, vector_last(&listed->pieces), &held, wall_offset) ||
-		    is_being_written(a, piece->path))
+		if (is_being_written(a, piece->path))
 			continue;
 		CLEANUP(file_outline_deinit) struct file_outline outline = { 0 };
 		CLEANUP(error_destroy_at) struct error *err = outline_path(piece->path, &outline);
@@ -174,9 +170,14 @@ static struct error *add_pieces(struct appending *a, const struct listed_input *
 		if (is_first)
 			TRY(load_held(a, outline.recording, &held));
 		is_first = false;
-		wall_offset = outline.wall_offset;
-		if (held_stretches_cover(&held, outline.times))
+		if (held_stretches_cover(&held, outline.times)) {
+			// Of the held pieces that follow, only a few are opened.
+			const struct trace_piece *rest = piece + 1;
+			size_t count = vector_last(&listed->pieces) - piece;
+			piece += BISECT(rest, count, later,
+					is_held_through(&held, outline.times.from, later));
 			continue;
+		}
 		if (pieces->count && vector_last(pieces)->name.number + 1 != piece->name.number)
 			TRY(add_run(a, &run, &held));
 		run.times =
