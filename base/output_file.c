@@ -2,19 +2,21 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
 
 static const char *_Atomic unfinished;
+static void (*_Atomic remove_more)(void);
 
 void output_file_remove_unfinished(void)
 {
 	const char *path = unfinished;
 	if (path)
 		unlink(path);
+	if (remove_more)
+		remove_more();
 }
 
 static void on_fatal_signal(int number)
@@ -24,21 +26,34 @@ static void on_fatal_signal(int number)
 	raise(number);
 }
 
-static struct error *open_temporary(struct output_file *file)
+/** A write past the file size limit is then an error like any other. */
+static void ignore_size_limit_signal(void)
+{
+	signal(SIGXFSZ, SIG_IGN);
+}
+
+void output_guard(void (*remove_output)(void), sigset_t *old_mask)
 {
 	static const int fatal[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGXCPU, SIGABRT };
-	sigset_t blocked, old;
+	sigset_t blocked;
 	sigemptyset(&blocked);
 	for (size_t i = 0; i < ARRAY_SIZE(fatal); i++) {
 		sigaddset(&blocked, fatal[i]);
 		if (signal(fatal[i], on_fatal_signal) == SIG_IGN)
 			signal(fatal[i], SIG_IGN);
 	}
+	pthread_sigmask(SIG_BLOCK, &blocked, old_mask);
+	remove_more = remove_output;
+	ignore_size_limit_signal();
+}
 
+static struct error *open_temporary(struct output_file *file)
+{
 	const char *slash = strrchr(file->path, '/');
 	AUTO_FREE char *path = mem_printf("%.*s.xtr-XXXXXX",
 					  slash ? (int)(slash + 1 - file->path) : 0, file->path);
-	pthread_sigmask(SIG_BLOCK, &blocked, &old);
+	sigset_t old;
+	output_guard(NULL, &old);
 	file->fd = mkostemp(path, O_CLOEXEC);
 	if (file->fd >= 0)
 		unfinished = file->temporary = TAKE(path);
@@ -58,8 +73,7 @@ struct error *output_file_open(struct output_file *file, const char *name, mode_
 	mode_t mask = umask(0);
 	umask(mask);
 	*file = (struct output_file){ .name = name, .fd = -1, .mode = mode & ~mask };
-	// A write past the file size limit is then an error like any other.
-	signal(SIGXFSZ, SIG_IGN);
+	ignore_size_limit_signal();
 
 	struct stat status;
 	if (!strcmp(name, "-") || !strcmp(name, "/dev/stdout")) {

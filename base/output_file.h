@@ -9,6 +9,7 @@
  */
 #pragma once
 
+#include <signal.h>
 #include <sys/stat.h>
 
 #include "base/error.h"
@@ -37,3 +38,9 @@ void output_file_deinit(struct output_file *file);
 
 /** Removes the temporary file on the way to an abrupt exit. Safe in a signal handler. */
 void output_file_remove_unfinished(void);
+
+/**
+ * For another kind of output: has that call `remove_output` too, and fatal signals call that. They
+ * are held back until the caller restores `old_mask`.
+ */
+void output_guard(void (*remove_output)(void), sigset_t *old_mask);

@@ -111,3 +111,13 @@ void text_add_wall_time(struct buffer *out, uint64_t wall_ns)
 		 gmtime_r(&(time_t){ wall_ns / NS_PER_S }, &(struct tm){ 0 }));
 	buffer_printf(out, "%s.%03uZ", seconds, (unsigned)(wall_ns / NS_PER_MS % 1000));
 }
+
+void text_add_exact_real(struct buffer *out, double real)
+{
+	size_t start = out->size;
+	buffer_printf(out, "%.15g", real);
+	if (strtod(buffer_text(out) + start, NULL) != real) {
+		out->size = start;
+		buffer_printf(out, "%.17g", real);
+	}
+}

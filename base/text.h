@@ -24,6 +24,9 @@ void text_add_size(struct buffer *out, uint64_t bytes);
 /** Adds a count such as "1,204,993". */
 void text_add_count(struct buffer *out, uint64_t count);
 
+/** Adds enough digits to read back as the same number. */
+void text_add_exact_real(struct buffer *out, double real);
+
 /** Nanoseconds since the epoch, as in 2027-01-02T17:58:45.700Z. */
 void text_add_wall_time(struct buffer *out, uint64_t wall_ns);
 

@@ -42,7 +42,7 @@ struct error *conversion_read(struct conversion *c, struct reading_config config
 	config.recipients.observer_count = observers.count;
 	config.without_lines |= c->without_lines;
 	config.options = &c->options->profile;
-	config.progress = isatty(c->file.fd) ? NULL : progress_show;
+	config.progress = c->file.name && isatty(c->file.fd) ? NULL : progress_show;
 
 	vector_for_each(input, &c->inputs)
 		TRY(profile_read(&c->profile, input, &config));
@@ -138,4 +138,25 @@ struct error *conversion_open_only_input(struct conversion *c, struct trace **tr
 				  c->inputs.count),
 			"to merge them, write a database or a format that sums samples");
 	return trace_from_input(c->inputs.items, trace);
+}
+
+void conversion_deinit(struct conversion *c)
+{
+	vector_for_each(note, &c->notes)
+		free(*note);
+	vector_deinit(&c->notes);
+	stream_deinit(&c->stream);
+	output_file_deinit(&c->file);
+	output_folder_deinit(&c->folder);
+	vector_for_each(input, &c->inputs)
+		input_deinit(input);
+	vector_deinit(&c->inputs);
+	input_list_deinit(&c->listed);
+	profile_deinit(&c->profile);
+}
+
+void conversion_print_notes(const struct conversion *c)
+{
+	vector_for_each(note, &c->notes)
+		cli_note("%s", *note);
 }

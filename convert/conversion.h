@@ -3,12 +3,13 @@
  * One run of xconv, as an output format sees it.
  *
  * A format is one file that defines a `format_writer`, and one row in formats.c. It pulls the
- * inputs in whichever way suits it, and writes to `stream` or to `file`. Its caller finishes the
- * stream, commits the file and reports damage.
+ * inputs in whichever way suits it, and writes to `stream`, `file` or `folder`. Its caller
+ * finishes the stream, commits the output and reports damage.
  */
 #pragma once
 
 #include "base/output_file.h"
+#include "base/output_folder.h"
 #include "base/stream.h"
 #include "format/input_list.h"
 #include "profile/model/caveats.h"
@@ -18,6 +19,7 @@
 struct convert_options {
 	const char *output;
 	const char *format;
+	const char *table;
 	bool append, force;
 	bool index;
 	bool keep_stacks, drop_stacks;
@@ -31,6 +33,7 @@ struct conversion {
 	VECTOR(struct input) inputs; // a trace takes its input over
 	struct output_file file;
 	struct stream stream; // into `file`, compressed as the format or the file's name says
+	struct output_folder folder; // instead of those two, for a format of many files
 	struct profile profile;
 	caveat_list notes;  // for standard error
 	bool without_lines; // as the format says

@@ -18,7 +18,17 @@ static const struct output_format formats[] = {
 	  { ".jsonl" },
 	  "a sample, wait, call or count a line",
 	  jsonl_write,
-	  .holds = HOLDS_SAMPLES_AND_COUNTS },
+	  .holds = HOLDS_SAMPLES_AND_COUNTS,
+	  .write_table = jsonl_write_table },
+	{ "parquet",
+	  { ".parquet" },
+	  "every table, in a folder, for DuckDB and Spark",
+	  parquet_write,
+	  .kind = FORMAT_BINARY,
+	  .holds = HOLDS_ALL,
+	  .write_table = parquet_write_table,
+	  .owns_file = parquet_owns_file },
+	{ "csv", { ".csv" }, "the table or view of --table", .write_table = csv_write_table },
 	{ "folded",
 	  { ".folded" },
 	  "a stack a line, for flame graph tools",
@@ -123,6 +133,28 @@ struct error *output_format_pick(const char *name, const char *path, struct outp
 			return NULL;
 	}
 	return no_such_format(name, path);
+}
+
+struct error *output_format_fit(struct output_format *format, const struct convert_options *options)
+{
+	if (options->table) {
+		if (!format->write_table)
+			return error_new(ERR_USAGE, "--table is for parquet, csv and jsonl, not %s",
+					 format->name);
+		format->write = format->write_table;
+		format->holds = HOLDS_ALL;
+		format->owns_file = NULL;
+		return NULL;
+	}
+	if (!format->write)
+		return error_hint(error_new(ERR_USAGE, "%s holds one table", format->name),
+				  "add --table NAME, such as --table samples_view");
+	const char *path = options->output;
+	if (format->owns_file && (!strcmp(path, "-") || has_ending(format, path, strlen(path))))
+		return error_hint(error_new(ERR_USAGE, "a %s file holds one table", format->name),
+				  "add --table NAME, or write them all with --to %s -o FOLDER/",
+				  format->name);
+	return NULL;
 }
 
 const struct output_format *output_format_at(size_t index)

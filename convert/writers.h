@@ -18,3 +18,7 @@ format_writer svg_write;
 format_writer trace_event_write;
 format_writer xtr_write;
 format_writer perf_script_write, perf_json_write, perf_db_write;
+format_writer parquet_write, parquet_write_table;
+format_writer csv_write_table, jsonl_write_table; // in table_text.c
+
+bool parquet_owns_file(const char *name);

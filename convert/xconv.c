@@ -16,14 +16,16 @@ static const struct cli_option output_options[] = {
 	  "write to FILE; - is standard output" },
 	{ "to", 0, "FORMAT", cli_parse_text, OPTION(format),
 	  "the format, where FILE's name does not tell" },
+	{ "table", 0, "NAME", cli_parse_text, OPTION(table),
+	  "parquet, csv, jsonl: write one table or view" },
 	{ "append", 0, NULL, cli_parse_flag, OPTION(append),
 	  "sqlite: add to the database what it does not hold yet" },
 	{ "force", 'f', NULL, cli_parse_flag, OPTION(force),
-	  "replace an existing trace or database" },
+	  "replace an existing trace, database or tables" },
 	{ "index", 0, NULL, cli_parse_flag, OPTION(index),
 	  "sqlite: add indexes, for many ad hoc queries" },
 	{ "keep-stacks", 0, NULL, cli_parse_flag, OPTION(keep_stacks),
-	  "xtr, sqlite, json: keep stack copies and their registers" },
+	  "xtr and tables: keep stack copies and their registers" },
 	{ "drop-stacks", 0, NULL, cli_parse_flag, OPTION(drop_stacks),
 	  "perf: unwind stack copies and drop them, as for xtr" },
 	{ "with-command", 0, NULL, cli_parse_flag, OPTION(with_command),
@@ -40,6 +42,7 @@ static const struct cli cli = {
 		"  xconv trace.xtr -o trace.db               a database for sqlite3\n"
 		"  xconv --append new/ -o fleet.db           add to a history, each trace once\n"
 		"  xconv perf.data -o run.xtr                a small archive with its names\n"
+		"  xconv trace.xtr --to parquet -o tables/   a file for each table\n"
 		"  xconv trace.xtr --to folded -o - --comm nginx --time +10,+20\n",
 	.groups =
 		(const struct cli_group[]){ { "Output", output_options },
@@ -47,6 +50,16 @@ static const struct cli cli = {
 					    { 0 } },
 	.print_more_help = output_formats_print,
 };
+
+static struct error *check_not_input(const struct conversion *c, const struct stat *target)
+{
+	vector_for_each(input, &c->inputs)
+		if (input->status.st_dev == target->st_dev &&
+		    input->status.st_ino == target->st_ino)
+			return error_new(ERR_SYSTEM, "%s is an input too, and is never replaced",
+					 input->name);
+	return NULL;
+}
 
 static struct error *check_target(const struct conversion *c)
 {
@@ -56,10 +69,7 @@ static struct error *check_target(const struct conversion *c)
 	if ((is_stdout ? fstat(STDOUT_FILENO, &target) : stat(path, &target)) ||
 	    !S_ISREG(target.st_mode))
 		return NULL;
-	vector_for_each(input, &c->inputs)
-		if (input->status.st_dev == target.st_dev && input->status.st_ino == target.st_ino)
-			return error_new(ERR_SYSTEM, "%s is an input too, and is never replaced",
-					 input->name);
+	TRY(check_not_input(c, &target));
 	if (is_stdout || c->options->force)
 		return NULL;
 
@@ -85,6 +95,28 @@ static mode_t output_mode(const struct conversion *c, const struct output_format
 	return mode;
 }
 
+static struct error *check_folder(struct conversion *c, const struct output_format *format)
+{
+	struct output_folder *folder = &c->folder;
+	TRY(output_folder_find_old(folder, format->owns_file));
+	struct stat old;
+	vector_for_each(name, &folder->old)
+		if (!fstatat(folder->fd, *name, &old, 0))
+			TRY(check_not_input(c, &old));
+	if (!folder->old.count || c->options->force)
+		return NULL;
+	return error_hint(error_new(ERR_SYSTEM, "%s holds tables already", folder->name),
+			  "give each conversion a folder of its own, or add -f to replace them");
+}
+
+static struct error *convert_to_folder(struct conversion *c, const struct output_format *format)
+{
+	TRY(output_folder_open(&c->folder, c->options->output, output_mode(c, format)));
+	TRY(check_folder(c, format) ?: format->write(c));
+	conversion_print_notes(c);
+	return check_folder(c, format) ?: output_folder_commit(&c->folder);
+}
+
 static struct error *convert(struct conversion *c, const cli_words *paths)
 {
 	const struct convert_options *options = c->options;
@@ -96,6 +128,7 @@ static struct error *convert(struct conversion *c, const cli_words *paths)
 		return error_new(ERR_USAGE, "give either --keep-stacks or --drop-stacks, not both");
 	struct output_format format;
 	TRY(output_format_pick(options->format, options->output, &format));
+	TRY(output_format_fit(&format, options));
 	TRY(input_list_init(&c->listed, paths->items, paths->count));
 	if (options->append)
 		return format.write == sqlite_write
@@ -105,6 +138,8 @@ static struct error *convert(struct conversion *c, const cli_words *paths)
 	piece_window_apply(&c->listed, &options->profile.selection.time);
 	vector_for_each(listed, &c->listed.all)
 		TRY(input_open_listed(vector_at(&c->inputs, c->inputs.count), listed));
+	if (format.owns_file)
+		return convert_to_folder(c, &format);
 	TRY(check_target(c));
 
 	TRY(output_file_open(&c->file, options->output, output_mode(c, &format)));

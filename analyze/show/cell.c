@@ -53,16 +53,6 @@ static void add_count(struct buffer *out, int64_t count)
 	text_add_count(out, count < 0 ? -(uint64_t)count : (uint64_t)count);
 }
 
-static void add_exact_real(struct buffer *out, double real)
-{
-	size_t start = out->size;
-	buffer_printf(out, "%.15g", real);
-	if (strtod(buffer_text(out) + start, NULL) != real) {
-		out->size = start;
-		buffer_printf(out, "%.17g", real);
-	}
-}
-
 static void add_number(struct buffer *out, struct value value, enum cell_style style)
 {
 	bool whole = value.kind == VALUE_INTEGER;
@@ -85,7 +75,7 @@ static void add_number(struct buffer *out, struct value value, enum cell_style s
 	else if (whole)
 		buffer_add_signed(out, value.integer);
 	else
-		add_exact_real(out, real);
+		text_add_exact_real(out, real);
 }
 
 void cell_add(struct buffer *out, struct value value, enum cell_style style)

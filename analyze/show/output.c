@@ -7,6 +7,7 @@
 
 #include "analyze/show/cell.h"
 #include "base/cli.h"
+#include "base/csv.h"
 #include "base/text.h"
 
 struct error *output_parse_format(const char *text, void *field)
@@ -51,35 +52,19 @@ static enum cell_style plain_style(const struct output *output, const struct res
 		       : CELL_EXACT;
 }
 
-static void add_csv_text(struct buffer *out, const char *raw, struct buffer *scratch)
-{
-	scratch->size = 0;
-	text_add_printable(scratch, raw);
-	const char *text = buffer_text(scratch);
-	// Some spreadsheets split at a semicolon. An empty field without quotes is NULL.
-	bool quoted = !*text || strpbrk(text, ",;\"");
-	buffer_add_repeated(out, '"', quoted);
-	// A spreadsheet would run it as a formula, quoted or not.
-	if (strspn(text + strspn(text, " "), "=+-@"))
-		buffer_add_byte(out, '\'');
-	for (; *text; text++)
-		buffer_add_repeated(out, *text, *text == '"' ? 2 : 1);
-	buffer_add_repeated(out, '"', quoted);
-}
-
 static void add_csv(struct output *output, const struct result *result, size_t rows)
 {
 	struct buffer *out = &output->stream.buffer;
 	AUTO_BUFFER scratch = { 0 };
 	size_t columns = result->columns.count;
 	for (size_t i = 0; i < columns && !result->rows_before; i++) {
-		add_csv_text(out, result->columns.items[i], &scratch);
+		csv_add_text(out, result->columns.items[i], &scratch);
 		buffer_add_byte(out, i + 1 < columns ? ',' : '\n');
 	}
 	for (size_t i = 0; i < rows * columns; i++) {
 		struct value value = result->values.items[i];
 		if (value.kind == VALUE_TEXT)
-			add_csv_text(out, value.bytes, &scratch);
+			csv_add_text(out, value.bytes, &scratch);
 		else
 			cell_add(out, value, plain_style(output, result, i % columns));
 		buffer_add_byte(out, (i + 1) % columns ? ',' : '\n');

@@ -86,8 +86,9 @@ struct error *fuzzed_convert(struct span input, const struct profile_options *op
 	char path[] = "fuzz.out";
 	AUTO_CLOSE int fd = open(path, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
 	fuzzed_require(fd < 0 ? error_errno("cannot write %s", path) : NULL);
+	struct convert_options wanted = { .output = path, .profile = *options };
 	struct conversion c = {
-		.options = &(struct convert_options){ .profile = *options },
+		.options = &wanted,
 		.file = { .name = path, .fd = fd, .path = path, .temporary = path },
 	};
 	// A copy of the exact size, so that the sanitizer sees a read past its end.
@@ -98,6 +99,9 @@ struct error *fuzzed_convert(struct span input, const struct profile_options *op
 					       .directory_fd = -1 });
 	struct output_format format;
 	fuzzed_require(output_format_pick(format_name, path, &format));
+	if (!format.write || format.owns_file)
+		wanted.table = "samples";
+	fuzzed_require(output_format_fit(&format, &wanted));
 	c.without_lines = format.without_lines;
 	profile_init(&c.profile);
 	stream_init(&c.stream, fd, path, format.compression);
