@@ -40,9 +40,9 @@ static struct error *advise_conversion(const char *path, int stem)
 /** The endings are those from which xconv tells a format. */
 static struct error *check_ending(const char *path)
 {
-	static const char *const endings[] = { ".data", ".db",	  ".sqlite", ".sqlite3",
-					       ".json", ".jsonl", ".folded", ".html",
-					       ".htm",	".svg",	  ".pb",     ".pprof" };
+	static const char *const endings[] = { ".data",	 ".db",	    ".sqlite",	".sqlite3", ".json",
+					       ".jsonl", ".folded", ".html",	".htm",	    ".svg",
+					       ".pb",	 ".pprof",  ".parquet", ".csv" };
 	AUTO_FREE char *plain =
 		mem_strndup(path, MIN(length_without(path, ".gz"), length_without(path, ".zst")));
 	for (size_t i = 0; i < ARRAY_SIZE(endings); i++) {

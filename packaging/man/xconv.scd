@@ -14,6 +14,9 @@ xconv - convert .xtr and perf.data traces
 database, a page, or another tool's format. The output's name picks the format unless *--to* does.
 An input or output of - is standard input or output.
 
+*--to parquet -o* _FOLDER_ writes _TABLE_.parquet for each table, with keys that are distinct from those
+of other folders. *--table* gives one table or view as Parquet, CSV or JSONL, with the ids of a database.
+
 An output appears whole or not at all, and is no more readable than its inputs.
 
 # OPTIONS
@@ -41,6 +44,8 @@ standard error then says what is missing.
 xconv trace.xtr -o trace.html
 xconv perf.data -o run.xtr
 xconv a.xtr b.xtr -o both.db --comm nginx
+xconv trace.xtr --to parquet -o tables/
+xconv trace.xtr --table functions_view -o functions.csv
 ```
 
 # SEE ALSO
