@@ -19,6 +19,10 @@ of other folders. *--table* gives one table or view as Parquet, CSV or JSONL, wi
 
 An output appears whole or not at all, and is no more readable than its inputs.
 
+*--append* adds traces to a database in one transaction, and creates it if there is none. What it
+holds already is passed over, under any name, so a folder may be appended again as it grows. See
+share/doc/xtr/docs/fleets.md.
+
 # OPTIONS
 @HELP@
 
@@ -43,6 +47,7 @@ standard error then says what is missing.
 ```
 xconv trace.xtr -o trace.html
 xconv perf.data -o run.xtr
+xconv --append incoming/ -o fleet.db
 xconv a.xtr b.xtr -o both.db --comm nginx
 xconv trace.xtr --to parquet -o tables/
 xconv trace.xtr --table functions_view -o functions.csv
