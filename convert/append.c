@@ -66,7 +66,7 @@ static struct error *merge_if_new(struct appending *a, struct conversion *part, 
 }
 
 static struct error *add_stretch(struct appending *a, const struct listed_input *listed,
-				 struct time_window window)
+				 uint64_t start, struct time_window window)
 {
 	struct convert_options options = *a->conversion->options;
 	struct time_range *time = &options.profile.selection.time;
@@ -83,6 +83,11 @@ static struct error *add_stretch(struct appending *a, const struct listed_input 
 	CLEANUP(sqlite3_close_at) sqlite3 *staged = sqlite_open_scratch();
 	part.file.fd = -1;
 	TRY(sqlite_fill_scratch(&part, staged));
+	// A piece opens with the counters' last totals, whose times are those of the piece before.
+	AUTO_FREE char *clamp = mem_printf("UPDATE traces SET recording_start = %jd"
+					   " WHERE recording_start < %jd",
+					   (intmax_t)start, (intmax_t)start);
+	TRY(sqlite_scratch_error(sqlite_run(staged, clamp)));
 	return error_prefix(merge_if_new(a, &part, staged), "cannot append to %s", a->name);
 }
 
@@ -98,7 +103,7 @@ static struct error *add_missing(struct appending *a, const struct listed_input 
 	AUTO_FREE stretch_list missing = { 0 };
 	held_stretches_subtract(held, times, &missing);
 	vector_for_each(window, &missing)
-		TRY(add_stretch(a, listed, *window));
+		TRY(add_stretch(a, listed, times.from, *window));
 	return NULL;
 }
 

@@ -220,3 +220,11 @@ same_as_at_once() {
 	run -2 xconv --append - -o fleet.db <known.xtr
 	run -2 xconv --append fleet.db -o fleet.db
 }
+
+@test "counts add up when their pieces come last first" {
+	needs_recording
+	workload steady_faults.c
+	xrec --stat -e page-faults:u --rotate 200ms -o d/ -- ./steady_faults 700
+	printf '%s\n' d/* | tac | xargs -n 1 xconv -o fleet.db --append
+	same "$(value 'SELECT sum(value) FROM counters' fleet.db)" "$(value 'SELECT sum(value) FROM counters' d)"
+}
