@@ -30,7 +30,7 @@ struct batch {
 	uint64_t last_time;	 // in the last run
 	uint64_t complete_until; // no later batch should have a record before this time
 	uint32_t stack_limit;	 // stack copies are cut to so many bytes, unless it is 0
-	bool needs_haste;	 // as in struct drain
+	bool needs_haste;	 // struct drain had `hasty_pids`
 	size_t unread_runs;	 // for its reader
 };
 

@@ -2,7 +2,7 @@
 
 #include "kernel/live/proc.h"
 #include "kernel/sample.h"
-#include "resolve/tasks/tasks.h"
+#include "resolve/archive/live_maps.h"
 
 enum membership {
 	STRANGER,
@@ -16,6 +16,7 @@ struct cgroup_members {
 	struct archive *archive;
 	const struct event_list *events;
 	struct tasks *machine;
+	struct live_maps live_maps;
 	struct hash_map pids;		// to a membership; each stays until another process gets it
 	struct hash_map stored_tids;	// the threads that live in the trace
 	struct hash_map witnessed_tids; // whose next record is from within the cgroups
@@ -29,6 +30,7 @@ struct cgroup_members *cgroup_members_create(const struct plan *plan,
 	struct cgroup_members *m = NEW(struct cgroup_members);
 	*m = (struct cgroup_members){ plan, archive, &config->info->events,
 				      tasks_create(config->binaries, NULL, 0) };
+	m->live_maps = (struct live_maps){ m->machine, plan->options->clock };
 	return m;
 }
 
@@ -36,12 +38,18 @@ void cgroup_members_destroy(struct cgroup_members *m)
 {
 	if (!m)
 		return;
+	live_maps_deinit(&m->live_maps);
 	tasks_destroy(m->machine);
 	hash_map_deinit(&m->pids);
 	hash_map_deinit(&m->stored_tids);
 	hash_map_deinit(&m->witnessed_tids);
 	buffer_deinit(&m->description);
 	free(m);
+}
+
+void cgroup_members_sweep(struct cgroup_members *m, uint64_t time)
+{
+	live_maps_sweep(&m->live_maps, time);
 }
 
 static enum membership membership_of(const struct cgroup_members *m, int32_t pid)
@@ -181,6 +189,7 @@ bool cgroup_members_take(struct cgroup_members *m, const struct record *record)
 	case RECORD_MMAP2:
 		if (record_cpumode(record) == PERF_RECORD_MISC_KERNEL)
 			return true;
+		live_maps_take(&m->live_maps, record);
 		notice_leaving(m, record);
 		return is_about_member(m, record);
 	case RECORD_COMM:

@@ -34,3 +34,6 @@ void cgroup_members_destroy(struct cgroup_members *members);
 bool cgroup_members_take(struct cgroup_members *members, const struct record *record);
 
 bool cgroup_members_contain(const struct cgroup_members *members, int32_t pid);
+
+/** As live_maps_sweep(), for all the processes of the machine. */
+void cgroup_members_sweep(struct cgroup_members *members, uint64_t time);

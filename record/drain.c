@@ -26,13 +26,24 @@ static uint64_t now(const struct drain *drain)
 	return record_clock_now_ns(drain->plan->options->clock);
 }
 
+static void forget_ended_hasty(struct drain *drain)
+{
+	size_t kept = 0;
+	vector_for_each(pid, &drain->hasty_pids)
+		if (proc_exists(*pid))
+			drain->hasty_pids.items[kept++] = *pid;
+	drain->hasty_pids.count = kept;
+}
+
 static void pin(struct drain *drain, struct record *record)
 {
 	binary_set_pin(drain->binaries, record);
 	struct mmap_record mmap;
 	if (record->type == RECORD_MMAP2 && !drain->plan->options->no_runtimes &&
-	    record_decode_mmap(record, &mmap))
-		drain->needs_haste |= runtimes_need_haste(mmap.file.path);
+	    record_decode_mmap(record, &mmap) && runtimes_need_haste(mmap.file.path)) {
+		forget_ended_hasty(drain);
+		vector_push(&drain->hasty_pids, mmap.pid);
+	}
 	interpreters_take(drain->interpreters, record);
 }
 
@@ -232,7 +243,10 @@ static void pass_on(struct drain *drain, uint64_t complete_until)
 		pass_on_stops(drain);
 	add_synthesized(drain);
 	drain->batch->complete_until = drain->complete_until = complete_until;
-	drain->batch->needs_haste = drain->needs_haste;
+	drain->batch->needs_haste = drain->hasty_pids.count;
+	// One that lives is enough.
+	if (drain->hasty_pids.count && !proc_exists(drain->hasty_pids.items[0]))
+		forget_ended_hasty(drain);
 	worker_submit(drain->worker, drain->batch);
 	drain->batch = worker_take_batch(drain->worker);
 }
@@ -324,5 +338,6 @@ void drain_deinit(struct drain *drain)
 	proc_snapshot_deinit(&drain->snapshot);
 	spawners_deinit(&drain->spawners);
 	buffer_deinit(&drain->synthesized);
+	vector_deinit(&drain->hasty_pids);
 	free(drain->scratch);
 }

@@ -38,7 +38,7 @@ struct drain {
 	bool overwhelmed;    // dropping side-band records too
 	uint64_t throttles;  // times that the kernel stopped an event for firing too often
 	bool throttled_work; // and not only the idle task
-	bool needs_haste;    // a runtime was seen whose memory must be read soon after each sample
+	id_list hasty_pids;  // live processes whose memory must be read soon after each sample
 	uint64_t gap_time;   // when side-band records began to go missing, or NO_TIME
 };
 

@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/queue.h"
 #include "resolve/binaries/binary_file.h"
+#include "resolve/binaries/expiry.h"
 #include "resolve/runtimes/elf_exports.h"
 #include "resolve/runtimes/python_versions.h"
 
@@ -19,6 +20,7 @@ enum {
 	// Most children exec at once, and must not be traced then: a set-user-ID program that we
 	// cannot read, as sudo often is, would lose its privilege.
 	CHILD_GRACE_MS = 20,
+	MOST_EXAMINED = 4096, // that are remembered
 };
 
 struct news {
@@ -28,7 +30,7 @@ struct news {
 		ALL_WAS_TOLD, // post `settled`
 	} kind;
 	int32_t pid, parent;
-	struct binary *binary;
+	struct binary *binary; // held
 	uint64_t start, file_offset;
 };
 
@@ -38,7 +40,6 @@ struct child {
 };
 
 struct examined_binary {
-	bool is_examined;
 	enum python_verdict verdict;
 	struct python_process process;
 	uint64_t unbuffered_flag;
@@ -55,21 +56,32 @@ struct interpreters {
 	struct queue queue, children;
 	pthread_t thread, children_thread; // the second only with a tracer
 	sem_t settled;
-	VECTOR(struct examined_binary) examined; // by id; the thread's own
+
+	// The thread's own.
+	VECTOR(struct examined_binary) examined;
+	struct hash_map examined_numbers; // by a binary's id: the index, plus 1
+	struct hash_map noted_paths;
 };
 
 static const struct examined_binary *examine(struct interpreters *all, struct binary *binary)
 {
-	struct examined_binary *known = vector_at(&all->examined, binary->id);
-	if (known->is_examined)
-		return known;
+	uint32_t number = hash_map_get(&all->examined_numbers, binary->id, 0);
+	if (number)
+		return &all->examined.items[number - 1];
+	if (all->examined.count == MOST_EXAMINED) {
+		all->examined.count = 0;
+		hash_map_clear(&all->examined_numbers);
+	}
+	struct examined_binary *known = vector_push(&all->examined, (struct examined_binary){ 0 });
+	hash_map_set(&all->examined_numbers, binary->id, 0, all->examined.count);
 	const struct elf_image *image = binary_image(binary);
-	known->is_examined = true;
 	known->verdict = image ? python_recognize(image, &known->process) : PYTHON_ABSENT;
 	if (known->verdict == PYTHON_KNOWN)
 		elf_find_exports(image, &(const char *){ "Py_UnbufferedStdioFlag" }, 1,
 				 &known->unbuffered_flag);
-	if (known->verdict == PYTHON_UNKNOWN)
+	struct hash_key path = hash_key_of(binary->file.path, strlen(binary->file.path));
+	if (known->verdict == PYTHON_UNKNOWN &&
+	    !(*hash_map_slot(&all->noted_paths, path.wide, path.narrow))++)
 		cli_note("%s gets native frames only: Python's are read in " PYTHON_VERSIONS_TEXT,
 			 binary->file.path);
 	return known;
@@ -141,17 +153,21 @@ static void *work(void *argument)
 {
 	struct interpreters *all = argument;
 	for (struct news *news; (news = queue_pop(&all->queue)); free(news))
-		if (news->kind == CODE_WAS_MAPPED)
+		if (news->kind == CODE_WAS_MAPPED) {
 			take_code(all, news);
-		else if (news->kind == ALL_WAS_TOLD)
+			binary_release(news->binary);
+		} else if (news->kind == ALL_WAS_TOLD) {
 			sem_post(&all->settled);
-		else if (python_processes_fork(&all->known, news->parent, news->pid))
+		} else if (python_processes_fork(&all->known, news->parent, news->pid)) {
 			take_child(all, news->pid);
+		}
 	return NULL;
 }
 
 static void send_news(struct interpreters *all, struct news news)
 {
+	if (news.binary)
+		binary_hold(news.binary);
 	queue_push(&all->queue, mem_copy(&news, sizeof(news)));
 }
 
@@ -197,6 +213,8 @@ void interpreters_destroy(struct interpreters *all)
 	queue_deinit(&all->children);
 	sem_destroy(&all->settled);
 	vector_deinit(&all->examined);
+	hash_map_deinit(&all->examined_numbers);
+	hash_map_deinit(&all->noted_paths);
 	free(all);
 }
 

@@ -11,9 +11,28 @@ void python_processes_deinit(struct python_processes *known)
 	hash_map_deinit(&known->ids);
 }
 
+enum {
+	FEW = 64
+};
+
+/** Call it with the lock. */
+static void forget_ended(struct python_processes *known)
+{
+	size_t kept = 0;
+	hash_map_clear(&known->ids);
+	vector_for_each(program, &known->all)
+		if (proc_exists(program->pid)) {
+			known->all.items[kept++] = *program;
+			hash_map_set(&known->ids, program->pid, 0, kept);
+		}
+	known->survivors = known->all.count = kept;
+}
+
 void python_processes_add(struct python_processes *known, const struct python_program *program)
 {
 	pthread_mutex_lock(&known->lock);
+	if (known->all.count >= 2 * known->survivors + FEW)
+		forget_ended(known);
 	uint32_t *id = hash_map_slot(&known->ids, program->pid, 0);
 	*id = *id ?: known->all.count + 1;
 	*vector_at(&known->all, *id - 1) = *program;

@@ -20,6 +20,7 @@ struct python_processes {
 	pthread_mutex_t lock;
 	VECTOR(struct python_program) all; // by id - 1
 	struct hash_map ids;		   // by pid
+	size_t survivors;		   // when those that had ended were last removed
 };
 
 void python_processes_init(struct python_processes *known);

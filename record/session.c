@@ -310,7 +310,7 @@ static void record_until_stopped(struct session *s)
 			drain_all(&s->drain);
 			drain_ns = now_ns + DRAIN_EVERY_MS * NS_PER_MS;
 		}
-		if (s->drain.needs_haste)
+		if (s->drain.hasty_pids.count)
 			drain_ns = MIN(drain_ns, now_ns + HASTY_DRAIN_EVERY_MS * NS_PER_MS);
 		uint64_t due_ns = MIN(MIN(s->resume_ns, s->confirm_ns), s->stop_ns);
 		wakeup = watch_wait(&s->watch, clock_now_ns(CLOCK_MONOTONIC),

@@ -155,3 +155,9 @@ void target_filter_add(struct target_filter *f, const struct record *record)
 	if (take(f, &kept))
 		archive_add(f->archive, &kept);
 }
+
+void target_filter_sweep(struct target_filter *f, uint64_t time)
+{
+	if (f && f->members)
+		cgroup_members_sweep(f->members, time);
+}

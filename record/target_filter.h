@@ -22,3 +22,7 @@ void target_filter_destroy(struct target_filter *filter);
 
 /** Adds to the archive what may be stored of the record. */
 void target_filter_add(struct target_filter *filter, const struct record *record);
+
+/** Marks the binaries that it knows to be mapped, before archive_sweep(). The filter may be NULL.
+ */
+void target_filter_sweep(struct target_filter *filter, uint64_t time);

@@ -107,9 +107,11 @@ static void *work(void *argument)
 		uint64_t now_ns = clock_now_ns(CLOCK_MONOTONIC);
 		// After the last batch come the closing of events and the lookup of lines. Either
 		// may take long, and the user may kill xrec meanwhile.
-		if (complete_until == UINT64_MAX ||
-		    now_ns - flushed_ns >= FLUSH_AFTER_MS * NS_PER_MS) {
+		if (complete_until == UINT64_MAX) {
 			archive_flush(worker->archive);
+		} else if (now_ns - flushed_ns >= FLUSH_AFTER_MS * NS_PER_MS) {
+			target_filter_sweep(worker->filter, complete_until);
+			archive_sweep(worker->archive, complete_until);
 			flushed_ns = now_ns;
 		}
 		worker->failed = archive_error(worker->archive) ||

@@ -2,8 +2,10 @@
 
 #include <ctype.h>
 #include <dirent.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <mntent.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -76,6 +78,11 @@ int32_t proc_process_of(int32_t tid)
 int32_t proc_parent_of(int32_t pid)
 {
 	return proc_status_number(pid, "PPid");
+}
+
+bool proc_exists(int32_t pid)
+{
+	return !kill(pid, 0) || errno != ESRCH;
 }
 
 bool proc_read_stat(int32_t tid, struct task_stat *task)
@@ -198,6 +205,21 @@ bool proc_build_maps(const struct record_builder *b, int32_t pid, int32_t tid, b
 			record_build_mmap(b, &mmap, PERF_RECORD_MISC_USER);
 	}
 	return any;
+}
+
+bool proc_read_ranges(int32_t pid, int32_t tid, mapped_ranges *ranges)
+{
+	AUTO_FREE char *maps = file_read_text("/proc/%d/task/%d/maps", pid, tid);
+	for (char *rest = maps, *line; (line = strsep(&rest, "\n"));) {
+		struct mmap_record mmap = { 0 };
+		if (parse_mapping(line, &mmap))
+			vector_push(ranges, (struct mapped_range){
+						    mmap.start, mmap.start + mmap.size,
+						    !(mmap.prot & PROT_EXEC) && !mmap.file.inode });
+	}
+	// The list ends early if the thread does.
+	struct task_stat task;
+	return ranges->count && proc_read_stat(tid, &task) && task.start_code;
 }
 
 bool proc_test_mapping(int32_t pid, uint64_t address, bool (*test)(const struct mmap_record *mmap))

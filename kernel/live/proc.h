@@ -14,6 +14,9 @@ typedef VECTOR(int32_t) id_list;
 void proc_list_processes(id_list *pids);
 void proc_list_threads(int32_t pid, id_list *tids);
 
+/** A zombie still does. */
+bool proc_exists(int32_t pid);
+
 /* These give NO_ID for a task that does not exist. */
 /** The last number on a line of its status, such as "Uid". */
 int64_t proc_status_number(int32_t tid, const char *label);
@@ -58,6 +61,16 @@ void proc_build_namespaces(const struct record_builder *b, int32_t pid, int32_t 
 
 /** An MMAP2 for each executable mapping, or for all. Returns false if the thread shows none. */
 bool proc_build_maps(const struct record_builder *b, int32_t pid, int32_t tid, bool with_data);
+
+struct mapped_range {
+	uint64_t start, end;
+	bool is_plain_data; // neither executable nor of a file
+};
+
+typedef VECTOR(struct mapped_range) mapped_ranges;
+
+/** Adds all that is mapped, in order. Returns false if some may be missing. */
+bool proc_read_ranges(int32_t pid, int32_t tid, mapped_ranges *ranges);
 
 /** Whether `test` holds for the mapping that is now at the address. False if there is none. */
 bool proc_test_mapping(int32_t pid, uint64_t address, bool (*test)(const struct mmap_record *mmap));

@@ -5,9 +5,11 @@
 #include "kernel/losses.h"
 #include "resolve/archive/carried_records.h"
 #include "resolve/archive/held_records.h"
+#include "resolve/archive/live_maps.h"
 #include "resolve/archive/member_mappings.h"
 #include "resolve/archive/moved_text.h"
 #include "resolve/archive/sample_counter.h"
+#include "resolve/binaries/expiry.h"
 #include "resolve/runtimes/runtimes.h"
 #include "resolve/tasks/chain_steps.h"
 #include "resolve/tasks/task_snapshot.h"
@@ -28,6 +30,8 @@ struct archive {
 	struct unwinder *unwinder;
 	struct stack_joiner *joiner; // or NULL
 	struct runtimes *runtimes;   // likewise
+	struct live_maps live_maps;  // with a live clock
+	bool noted_shortage;
 	struct held_records held;
 	struct symbolizer *symbolizer;
 	struct archive_file *file;
@@ -107,8 +111,10 @@ struct archive *archive_create(const struct archive_config *config)
 	a->tasks = tasks_create(config->binaries, NULL, 0);
 	a->kernel = tasks_kernel(a->tasks);
 	a->unwinder = unwinder_create(config->info);
-	if (config->live_clock)
+	if (config->live_clock) {
 		a->joiner = stack_joiner_create(a->unwinder, *config->live_clock);
+		a->live_maps = (struct live_maps){ a->tasks, *config->live_clock };
+	}
 	a->symbolizer =
 		symbolizer_create(config->info, config->stored, config->search, DETAIL_LINES);
 	if (config->with_runtimes)
@@ -135,6 +141,7 @@ void archive_destroy(struct archive *a)
 	held_records_deinit(&a->held);
 	stack_joiner_destroy(a->joiner);
 	unwinder_destroy(a->unwinder);
+	live_maps_deinit(&a->live_maps);
 	tasks_destroy(a->tasks);
 	hash_map_deinit(&a->in_exec);
 	sample_counter_deinit(&a->samples);
@@ -404,6 +411,8 @@ static void add_mapping(struct archive *a, const struct record *record)
 	add_record(a, record);
 	member_mapping_build_record(&builder, a->tasks, record);
 	records_visit(events, buffer_span(&moved), add_made_record, a);
+	if (a->config.live_clock)
+		live_maps_take(&a->live_maps, record);
 }
 
 void archive_add(struct archive *a, const struct record *record)
@@ -438,12 +447,39 @@ void archive_advance(struct archive *a, uint64_t time)
 		return;
 	release_held(a, time);
 	stack_joiner_advance(a->joiner, time);
+	live_maps_advance(&a->live_maps, time);
 }
 
 void archive_flush(struct archive *a)
 {
 	if (!archive_error(a))
 		archive_file_flush(a->file, true);
+}
+
+static void forget_binary(void *context, const struct binary *binary)
+{
+	struct archive *a = context;
+	unwinder_forget(a->unwinder, binary);
+	symbolizer_forget(a->symbolizer, binary);
+}
+
+void archive_sweep(struct archive *a, uint64_t time)
+{
+	archive_flush(a);
+	if (archive_error(a))
+		return;
+	live_maps_sweep(&a->live_maps, time);
+	if (a->runtimes)
+		runtimes_forget_ended(a->runtimes, time);
+	binary_set_expire(a->config.binaries, time);
+	hit_names_release_expired(a->file->names);
+	binary_set_forget_expired(a->config.binaries, time, forget_binary, a);
+	if (a->config.note && !a->noted_shortage && binary_set_ran_short(a->config.binaries)) {
+		a->config.note(
+			"too many files are in use to keep them all open: some may get no names "
+			"if they are deleted or overwritten");
+		a->noted_shortage = true;
+	}
 }
 
 /** It is in the form in which it is stored, and has been counted if it was to be. */

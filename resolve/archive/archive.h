@@ -73,6 +73,13 @@ void archive_advance(struct archive *archive, uint64_t time);
 void archive_flush(struct archive *archive);
 
 /**
+ * The same for a recorder that has added all records before `time`. It then lets go of what no
+ * process maps any more, so whoever else has pointers to binaries must have marked them: see
+ * expiry.h.
+ */
+void archive_sweep(struct archive *archive, uint64_t time);
+
+/**
  * Goes on from `time` in another file, which opens with a snapshot of the tasks. All earlier
  * records must have been added. Gives the caller the old file, flushed, to finish before the
  * archive is destroyed. The name must outlive the new file.

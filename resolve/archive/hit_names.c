@@ -3,7 +3,10 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "base/id_table.h"
 #include "resolve/binaries/binary_file.h"
+#include "resolve/binaries/expiry.h"
+#include "resolve/symbols/jit_table.h"
 
 /** Keeps a group far below the size of a block. */
 enum {
@@ -11,19 +14,23 @@ enum {
 };
 
 struct hit_binary {
-	struct binary *binary;
+	struct binary *binary; // held
+	struct arena arena;
+	struct hash_map addresses, written;
 	VECTOR(struct code_location *) locations; // in order of first hit
 	size_t functions_done, sources_done;
-	uint64_t jit_bytes; // the size of its JIT files when they were last read
+	struct wanted_code wanted; // for a BINARY_JIT
+	uint64_t jit_bytes;	   // the size of its JIT files when they were last read
 };
 
 struct hit_names {
 	struct symbolizer *symbolizer;
 	struct xtr_writer *writer;
 	struct namer *namer;
-	struct arena arena;
-	struct hash_map binary_ids, locations, written;
-	VECTOR(struct hit_binary) binaries; // in order of first hit
+	struct id_table by_id;
+	VECTOR(struct hit_binary *) binaries; // in order of first hit
+	VECTOR(char *) errors;		      // of binaries that were released
+	struct hash_map known_errors;
 
 	// What the next groups will hold.
 	VECTOR(const struct function *) functions;
@@ -39,20 +46,33 @@ struct hit_names *hit_names_create(struct symbolizer *symbolizer, struct xtr_wri
 	return names;
 }
 
+static void hit_binary_destroy(struct hit_binary *hit)
+{
+	binary_release(hit->binary);
+	arena_deinit(&hit->arena);
+	hash_map_deinit(&hit->addresses);
+	hash_map_deinit(&hit->written);
+	vector_deinit(&hit->locations);
+	vector_deinit(&hit->wanted.all);
+	vector_deinit(&hit->wanted.fresh);
+	free(hit);
+}
+
 void hit_names_destroy(struct hit_names *names)
 {
 	if (!names)
 		return;
 	namer_destroy(names->namer);
 	vector_for_each(hit, &names->binaries)
-		vector_deinit(&hit->locations);
+		hit_binary_destroy(*hit);
 	vector_deinit(&names->binaries);
 	vector_deinit(&names->functions);
 	vector_deinit(&names->sources);
-	hash_map_deinit(&names->binary_ids);
-	hash_map_deinit(&names->locations);
-	hash_map_deinit(&names->written);
-	arena_deinit(&names->arena);
+	id_table_deinit(&names->by_id);
+	vector_for_each(error, &names->errors)
+		free(*error);
+	vector_deinit(&names->errors);
+	hash_map_deinit(&names->known_errors);
 	free(names);
 }
 
@@ -66,16 +86,18 @@ static bool is_new(struct hash_map *set, struct hash_key key)
 
 void hit_names_add(struct hit_names *names, struct binary *binary, uint64_t address)
 {
-	if (!is_new(&names->locations, (struct hash_key){ address, binary->id }))
-		return;
-	uint32_t *id = hash_map_slot(&names->binary_ids, binary->id, 0);
-	if (!*id) {
-		vector_push(&names->binaries, (struct hit_binary){ .binary = binary });
-		*id = names->binaries.count;
+	struct hit_binary *hit = id_table_get(&names->by_id, binary->id);
+	if (!hit) {
+		hit = id_table_add(&names->by_id, binary->id, NEW(struct hit_binary));
+		hit->binary = binary;
+		binary_hold(binary);
+		vector_push(&names->binaries, hit);
 	}
+	if (!is_new(&hit->addresses, (struct hash_key){ address }))
+		return;
 	struct code_location *location =
-		ARENA_NEW(&names->arena, struct code_location, binary, address);
-	vector_push(&names->binaries.items[*id - 1].locations, location);
+		ARENA_NEW(&hit->arena, struct code_location, binary, address);
+	vector_push(&hit->locations, location);
 	if (binary->kind != BINARY_JIT)
 		namer_submit(names->namer, location, NAME_SOURCE);
 }
@@ -127,14 +149,23 @@ static void write_groups(struct hit_names *names, struct binary *binary, enum na
 	}
 }
 
-static void gather_function(struct hit_names *names, const struct function *function)
+/** JIT code is told apart by what it says, since it may be read more than once. */
+static struct hash_key function_key(const struct hit_binary *hit, const struct function *function)
 {
-	if (function && is_new(&names->written, (struct hash_key){ (uintptr_t)function }))
+	if (hit->binary->kind != BINARY_JIT)
+		return (struct hash_key){ (uintptr_t)function };
+	return jit_function_key(function);
+}
+
+static void gather_function(struct hit_names *names, struct hit_binary *hit,
+			    const struct function *function)
+{
+	if (function && is_new(&hit->written, function_key(hit, function)))
 		vector_push(&names->functions, function);
 }
 
 struct jit_visit {
-	struct hit_names *names;
+	struct hit_binary *hit;
 	const struct code_location *location;
 	VECTOR(const struct function *) found;
 };
@@ -142,9 +173,8 @@ struct jit_visit {
 static void visit_jit_function(void *context, const struct function *function)
 {
 	struct jit_visit *visit = context;
-	struct hash_key key =
-		hash_key_with((struct hash_key){ (uintptr_t)function }, visit->location->address);
-	if (is_new(&visit->names->written, key))
+	struct hash_key key = hash_key_with(jit_function_key(function), visit->location->address);
+	if (is_new(&visit->hit->written, key))
 		vector_push(&visit->found, function);
 }
 
@@ -156,6 +186,31 @@ static uint64_t jit_file_size(struct binary *binary, enum jit_file which)
 	return fd < 0 || fstat(fd, &status) ? 0 : status.st_size;
 }
 
+static int compare_addresses(const void *left, const void *right)
+{
+	return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+/** Returns whether any address is fresh. */
+static bool update_wanted(struct hit_binary *hit)
+{
+	struct wanted_code *wanted = &hit->wanted;
+	size_t old = wanted->all.count;
+	wanted->fresh.count = 0;
+	for (size_t i = old; i < hit->locations.count; i++) {
+		vector_push(&wanted->fresh, hit->locations.items[i]->address);
+		vector_push(&wanted->all, 0);
+	}
+	vector_sort(&wanted->fresh, compare_addresses);
+	uint64_t *all = wanted->all.items;
+	for (size_t fresh = wanted->fresh.count; fresh;) {
+		uint64_t *last = &all[old + fresh - 1];
+		bool is_old = old && all[old - 1] > wanted->fresh.items[fresh - 1];
+		*last = is_old ? all[--old] : wanted->fresh.items[--fresh];
+	}
+	return wanted->fresh.count;
+}
+
 /**
  * A runtime may announce code long after running it, so the samples' times cannot pick among the
  * functions at an address yet. All are stored, and the reader picks.
@@ -165,12 +220,13 @@ static void gather_jit_names(struct hit_names *names, struct hit_binary *hit)
 	uint64_t bytes = 0;
 	for (enum jit_file which = 0; which < JIT_FILE_KINDS; which++)
 		bytes += jit_file_size(hit->binary, which);
+	if (update_wanted(hit) || bytes != hit->jit_bytes)
+		symbolizer_jit_refresh(names->symbolizer, hit->binary, &hit->wanted);
 	if (bytes != hit->jit_bytes) {
-		symbolizer_jit_refresh(names->symbolizer, hit->binary);
 		hit->jit_bytes = bytes;
 		hit->functions_done = 0;
 	}
-	struct jit_visit visit = { names };
+	struct jit_visit visit = { hit };
 	for (size_t i = hit->functions_done; i < hit->locations.count; i++) {
 		visit.location = hit->locations.items[i];
 		visit.found.count = 0;
@@ -181,7 +237,7 @@ static void gather_jit_names(struct hit_names *names, struct hit_binary *hit)
 			uint64_t time = (*function)->time;
 			const struct source *source =
 				symbolizer_source(names->symbolizer, hit->binary, address, time);
-			gather_function(names, *function);
+			gather_function(names, hit, *function);
 			if (source)
 				vector_push(&names->sources,
 					    (struct located_source){ address, time, source });
@@ -194,14 +250,16 @@ static void gather_jit_names(struct hit_names *names, struct hit_binary *hit)
 void hit_names_write_functions(struct hit_names *names)
 {
 	namer_kick(names->namer);
-	vector_for_each(hit, &names->binaries) {
+	vector_for_each(each, &names->binaries) {
+		struct hit_binary *hit = *each;
 		if (hit->binary->kind == BINARY_JIT)
 			gather_jit_names(names, hit);
 		else
 			for (size_t i = hit->functions_done; i < hit->locations.count; i++)
-				gather_function(names, symbolizer_function(
-							       names->symbolizer, hit->binary,
-							       hit->locations.items[i]->address));
+				gather_function(
+					names, hit,
+					symbolizer_function(names->symbolizer, hit->binary,
+							    hit->locations.items[i]->address));
 		hit->functions_done = hit->locations.count;
 		// Whether the binary has lines is for now a matter of timing.
 		if (names->functions.count || names->sources.count)
@@ -209,44 +267,68 @@ void hit_names_write_functions(struct hit_names *names)
 	}
 }
 
-static void write_sources(struct hit_names *names, bool even_none)
+static void write_sources(struct hit_names *names, struct hit_binary *hit, bool even_none)
 {
-	vector_for_each(hit, &names->binaries) {
-		for (; hit->sources_done < hit->locations.count; hit->sources_done++) {
-			const struct code_location *location =
-				hit->locations.items[hit->sources_done];
-			if (!location->source_is_known)
-				break;
-			if (location->source)
-				vector_push(&names->sources,
-					    (struct located_source){ location->address, NO_TIME,
-								     location->source });
-		}
-		if (names->sources.count || even_none)
-			write_groups(names, hit->binary, NAMES_LINES);
+	for (; hit->sources_done < hit->locations.count; hit->sources_done++) {
+		const struct code_location *location = hit->locations.items[hit->sources_done];
+		if (!location->source_is_known)
+			break;
+		if (location->source)
+			vector_push(&names->sources,
+				    (struct located_source){ location->address, NO_TIME,
+							     location->source });
 	}
+	if (names->sources.count || even_none)
+		write_groups(names, hit->binary, NAMES_LINES);
 }
 
 void hit_names_write_ready_sources(struct hit_names *names)
 {
-	write_sources(names, false);
+	vector_for_each(hit, &names->binaries)
+		write_sources(names, *hit, false);
+}
+
+static void gather_error(struct hit_names *names, struct binary *binary)
+{
+	const char *error = symbolizer_report(names->symbolizer, binary).debug_error;
+	if (!error)
+		return;
+	char *text = debug_error_describe(binary->file.path, error);
+	if (is_new(&names->known_errors, hash_key_of(text, strlen(text))))
+		vector_push(&names->errors, text);
+	else
+		free(text);
+}
+
+void hit_names_release_expired(struct hit_names *names)
+{
+	size_t kept = 0;
+	vector_for_each(each, &names->binaries) {
+		struct hit_binary *hit = *each;
+		if (!binary_has_expired(hit->binary) || !namer_forget(names->namer, hit->binary)) {
+			names->binaries.items[kept++] = hit;
+			continue;
+		}
+		write_sources(names, hit, true);
+		gather_error(names, hit->binary);
+		hit_binary_destroy(id_table_remove(&names->by_id, hit->binary->id));
+	}
+	names->binaries.count = kept;
 }
 
 void hit_names_note_errors(struct hit_names *names, note_fn *note)
 {
-	vector_for_each(hit, &names->binaries) {
-		const char *error = symbolizer_report(names->symbolizer, hit->binary).debug_error;
-		if (!error)
-			continue;
-		AUTO_FREE char *text = debug_error_describe(hit->binary->file.path, error);
-		note("%s", text);
-	}
+	vector_for_each(hit, &names->binaries)
+		gather_error(names, (*hit)->binary);
+	vector_for_each(error, &names->errors)
+		note("%s", *error);
 }
 
 bool hit_names_finish(struct hit_names *names, progress_fn *progress,
 		      struct cancellation cancellation)
 {
 	bool finished = namer_finish(names->namer, progress, cancellation);
-	write_sources(names, finished);
+	vector_for_each(hit, &names->binaries)
+		write_sources(names, *hit, finished);
 	return finished;
 }

@@ -28,6 +28,9 @@ void hit_names_note_errors(struct hit_names *names, note_fn *note);
 /** Writes the sources that are ready, which depends on timing. */
 void hit_names_write_ready_sources(struct hit_names *names);
 
+/** After the functions: writes the rest for binaries that have expired, and lets go of them. */
+void hit_names_release_expired(struct hit_names *names);
+
 /**
  * After the last functions: waits for the other sources as namer_finish() does, and writes them.
  */

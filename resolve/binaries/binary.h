@@ -4,6 +4,7 @@
  *
  * A binary starts as the identity that a record gave. Its file is sought when it is first needed,
  * and accepted only if it matches. Binaries never move, and all functions are thread-safe.
+ * They last as long as their set, except in a recorder: see expiry.h.
  */
 #pragma once
 

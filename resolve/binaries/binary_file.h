@@ -2,7 +2,7 @@
  * @file
  * The bytes of a binary and of its separate debug file.
  *
- * Each is sought once, on first use, and stays mapped until its set is destroyed. All functions
+ * Each is sought once, on first use, and stays mapped as long as its binary lasts. All functions
  * are thread-safe. An Elf handle is not, so each user makes its own with elf_image_open().
  */
 #pragma once

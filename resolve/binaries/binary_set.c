@@ -78,6 +78,7 @@ struct binary_set *binary_set_create(const struct trace_info *info,
 	set->debug_dirs = folder_index_create(&search->debug_dirs);
 	set->descriptors_left = MIN(getdtablesize() / 2, MAX_DESCRIPTORS);
 	pthread_mutex_init(&set->lock, NULL);
+	pthread_mutex_init(&set->pin_lock, NULL);
 	for (size_t i = 0; i < info->build_ids.count; i++) {
 		const struct listed_build_id *listed = &info->build_ids.items[i];
 		struct hash_key key = listing_key(listed->path, is_guest(listed->cpumode));
@@ -92,8 +93,9 @@ struct binary_set *binary_set_create(const struct trace_info *info,
 	return set;
 }
 
-static void files_deinit(struct binary_files *files)
+void binary_destroy(struct binary *binary)
 {
+	struct binary_files *files = binary->files;
 	if (files->code.image != files->pinned)
 		elf_image_destroy(files->code.image);
 	if (files->debug.image != files->pinned_debug)
@@ -105,12 +107,16 @@ static void files_deinit(struct binary_files *files)
 	vector_deinit(&files->related);
 	free(files->code_rejection);
 	free(files->debug_rejection);
-	file_close_at(&(int){ files->pinned_dump });
+	binary_set_close_descriptor(files->set, files->pinned_dump);
 	for (size_t i = 0; i < ARRAY_SIZE(files->jit_files); i++)
-		file_close_at(&files->jit_files[i]);
+		binary_set_close_descriptor(files->set, files->jit_files[i]);
 	string_pool_deinit(&files->code_read);
 	hash_map_deinit(&files->code_read_ids);
 	pthread_mutex_destroy(&files->lock);
+	free(files);
+	free((char *)binary->file.path);
+	free((char *)binary->reference_symbol);
+	free(binary);
 }
 
 void binary_set_destroy(struct binary_set *set)
@@ -122,9 +128,10 @@ void binary_set_destroy(struct binary_set *set)
 	vector_for_each(image, &set->spare_images)
 		elf_image_destroy(*image);
 	vector_deinit(&set->spare_images);
-	vector_for_each(binary, &set->binaries)
-		files_deinit((*binary)->files);
-	vector_deinit(&set->binaries);
+	vector_for_each(entry, &set->binaries.entries)
+		binary_destroy(entry->item);
+	id_table_deinit(&set->binaries);
+	hash_map_deinit(&set->used_versions);
 	vector_for_each(process, &set->jit_processes) {
 		if (process->owns_tmp)
 			file_close_at(&process->tmp);
@@ -139,7 +146,7 @@ void binary_set_destroy(struct binary_set *set)
 	hash_map_deinit(&set->older_parents);
 	hash_map_deinit(&set->listed_ids);
 	folder_index_destroy(set->debug_dirs);
-	arena_deinit(&set->arena);
+	pthread_mutex_destroy(&set->pin_lock);
 	pthread_mutex_destroy(&set->lock);
 	free(set);
 }
@@ -156,16 +163,24 @@ static void take_listed_build_id(const struct binary_set *set, struct binary *bi
 
 static struct binary *new_binary(struct binary_set *set, const struct binary *pattern)
 {
-	struct binary *binary = arena_copy(&set->arena, pattern, sizeof(*pattern));
-	vector_push(&set->binaries, binary);
-	binary->id = set->binaries.count;
-	binary->file.path = arena_strdup(&set->arena, pattern->file.path);
-	binary->reference_symbol = arena_strdup(&set->arena, pattern->reference_symbol);
-	binary->files = ARENA_NEW(&set->arena, struct binary_files, .set = set,
-				  .code_offset = NO_CODE_OFFSET, .pinned_dump = -1,
-				  .lock = PTHREAD_MUTEX_INITIALIZER,
-				  .build_id = binary->file.build_id, .jit_files = { -1, -1, -1 });
-	return binary;
+	struct binary *binary = mem_copy(pattern, sizeof(*pattern));
+	binary->id = ++set->last_id;
+	binary->file.path = mem_strdup(pattern->file.path);
+	if (pattern->reference_symbol)
+		binary->reference_symbol = mem_strdup(pattern->reference_symbol);
+	binary->files = NEW(struct binary_files);
+	*binary->files = (struct binary_files){ .set = set,
+						.code_offset = NO_CODE_OFFSET,
+						.pinned_dump = -1,
+						.lock = PTHREAD_MUTEX_INITIALIZER,
+						.build_id = binary->file.build_id,
+						.jit_files = { -1, -1, -1 } };
+	return id_table_add(&set->binaries, binary->id, binary);
+}
+
+static uint64_t recorder_now(const struct binary_set *set)
+{
+	return record_clock_now_ns(set->info->events.all.items[0]->attr.clockid);
 }
 
 struct binary *binary_set_add(struct binary_set *set, const struct binary *pattern)
@@ -173,8 +188,7 @@ struct binary *binary_set_add(struct binary_set *set, const struct binary *patte
 	struct binary wanted = *pattern;
 	if (!wanted.file.build_id.size && set->listed_ids.count)
 		take_listed_build_id(set, &wanted);
-	struct hash_key key =
-		hash_key_with(file_identity_key(&wanted.file), wanted.kind << 1 | wanted.in_guest);
+	struct hash_key key = binary_key(&wanted);
 
 	pthread_mutex_lock(&set->lock);
 	uint32_t *id = hash_map_slot(&set->ids, key.wide, key.narrow);
@@ -184,7 +198,11 @@ struct binary *binary_set_add(struct binary_set *set, const struct binary *patte
 			wanted.file.build_id.size != pattern->file.build_id.size;
 		*id = added->id;
 	}
-	struct binary *binary = set->binaries.items[*id - 1];
+	struct binary *binary = id_table_get(&set->binaries, *id);
+	if (set->recording) {
+		binary->files->sought_time = recorder_now(set);
+		binary->files->has_expired = false;
+	}
 	pthread_mutex_unlock(&set->lock);
 	return binary;
 }
@@ -196,7 +214,7 @@ uint64_t binary_set_wall_ns(const struct binary_set *set, uint64_t time)
 	if (!set->recording)
 		return set->origin.clock_zero_ns ? set->origin.clock_zero_ns + time : 0;
 	// The clocks may have moved apart since the start, as they do while the machine sleeps.
-	uint64_t age_ns = record_clock_now_ns(set->info->events.all.items[0]->attr.clockid) - time;
+	uint64_t age_ns = recorder_now(set) - time;
 	return clock_now_ns(CLOCK_REALTIME) - age_ns;
 }
 

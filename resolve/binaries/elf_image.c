@@ -239,6 +239,14 @@ bool elf_image_was_file_at(const struct elf_image *image, uint64_t wall_ns)
 	return !was_written(loaded);
 }
 
+bool elf_image_is_on_disk(const struct elf_image *image)
+{
+	const struct loaded_image *loaded = loaded_of(image);
+	struct stat now;
+	return loaded->watched_fd >= 0 && !fstat(loaded->watched_fd, &now) && now.st_nlink &&
+	       has_same_size_and_mtime(&now, &loaded->status);
+}
+
 bool elf_image_is_intact(const struct elf_image *image)
 {
 	const struct loaded_image *loaded = loaded_of(image);

@@ -68,6 +68,9 @@ bool elf_image_detach(struct elf_image *image);
 /** Whether a watched image's file held its bytes at a time since the epoch, which may be 0. */
 bool elf_image_was_file_at(const struct elf_image *image, uint64_t wall_ns);
 
+/** Whether an image is watched, and its file has been neither deleted nor written. */
+bool elf_image_is_on_disk(const struct elf_image *image);
+
 /** The first section of that name that has contents in the file, or NULL. */
 Elf_Scn *elf_section_named(Elf *elf, const char *name);
 

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "resolve/binaries/perf_map_file.h"
 
-/** The latest with the pid. Only this thread changes the table, so it reads without the lock. */
+/** The latest with the pid. The table changes only under both locks, so `pin_lock` will do. */
 static struct jit_process *find(const struct binary_set *set, int32_t pid)
 {
 	uint32_t id = hash_map_get(&set->jit_process_ids, pid, 0);
@@ -29,8 +29,12 @@ static void add(struct binary_set *set, int32_t pid, uint64_t time,
 		process.tmp = parent_or_null->tmp;
 	} else {
 		AUTO_CLOSE int root = process_open_root(pid);
-		if (root >= 0 && !root_is_ours(root) && binary_set_may_keep_descriptor(set))
+		if (root >= 0 && !root_is_ours(root))
 			process.tmp = root_find(root, "/tmp", LINKS_FOLLOWED);
+		if (process.tmp >= 0 && !binary_set_may_keep_descriptor(set)) {
+			close(process.tmp);
+			process.tmp = -1;
+		}
 		process.owns_tmp = true;
 	}
 	struct jit_process *earlier = find(set, pid);
@@ -59,7 +63,7 @@ void jit_processes_note_exec(struct binary_set *set, int32_t pid, uint64_t time)
 	if (!known || known->replaced_time || time <= known->seen_time)
 		return;
 	struct jit_process process = *known;
-	process.replaced_time = time;
+	process.replaced_time = process.ended_time = time;
 	if (!process.ended_ns) {
 		process.ended_ns = binary_set_wall_ns(set, time);
 		perf_map_keep(set, &process);
@@ -89,8 +93,62 @@ void jit_processes_note_exit(struct binary_set *set, const struct task_record *t
 	    (task->tid != task->pid && !known->ended_ns))
 		return;
 	struct jit_process process = *known;
+	process.ended_time = MAX(process.ended_time, time);
 	process.ended_ns = MAX(process.ended_ns, binary_set_wall_ns(set, time));
 	if (!known->ended_ns)
 		perf_map_keep(set, &process);
 	update(set, &process);
+}
+
+/** Children share their parent's descriptor for /tmp, so the last of them closes it. */
+static void close_files(struct binary_set *set, struct jit_process *process)
+{
+	if (process->last_map >= 0)
+		set->kept_map_bytes -= process->last_state.size;
+	binary_set_close_descriptor(set, process->last_map);
+	int tmp = process->owns_tmp ? process->tmp : -1;
+	process->last_map = process->tmp = -1;
+	if (tmp < 0)
+		return;
+	vector_for_each(heir, &set->jit_processes)
+		if (heir->tmp == tmp) {
+			heir->owns_tmp = true;
+			return;
+		}
+	binary_set_close_descriptor(set, tmp);
+}
+
+/** Whether it has left a perf map, to which the next process with its pid may append. */
+static bool is_still_needed(const struct binary_set *set, const struct jit_process *process)
+{
+	return process->last_state.size && find(set, process->pid) == process;
+}
+
+void jit_processes_forget_ended(struct binary_set *set, uint64_t time)
+{
+	AUTO_HASH_MAP with_code = { 0 };
+	vector_for_each(entry, &set->binaries.entries) {
+		const struct binary *binary = entry->item;
+		if (binary->kind == BINARY_JIT)
+			hash_map_set(&with_code, binary->file.inode, 0, true);
+	}
+	AUTO_FREE VECTOR(size_t) kept = { 0 };
+	vector_for_each(process, &set->jit_processes) {
+		bool is_over = process->ended_time && process->ended_time < time &&
+			       !hash_map_get(&with_code, process->pid, 0);
+		if (is_over)
+			close_files(set, process);
+		if (!is_over || is_still_needed(set, process))
+			vector_push(&kept, process - set->jit_processes.items);
+	}
+	if (kept.count == set->jit_processes.count)
+		return;
+	hash_map_clear(&set->jit_process_ids);
+	for (size_t i = 0; i < kept.count; i++) {
+		struct jit_process *process = &set->jit_processes.items[i];
+		*process = set->jit_processes.items[kept.items[i]];
+		process->earlier_id = hash_map_get(&set->jit_process_ids, process->pid, 0);
+		hash_map_set(&set->jit_process_ids, process->pid, 0, i + 1);
+	}
+	set->jit_processes.count = kept.count;
 }

@@ -15,3 +15,6 @@ void jit_processes_note_code(struct binary_set *set, int32_t pid, uint64_t time)
 void jit_processes_note_fork(struct binary_set *set, const struct task_record *task, uint64_t time);
 void jit_processes_note_exit(struct binary_set *set, const struct task_record *task, uint64_t time);
 void jit_processes_note_exec(struct binary_set *set, int32_t pid, uint64_t time);
+
+/** Forgets those that ended before `time` and whose code is forgotten. It needs both locks. */
+void jit_processes_forget_ended(struct binary_set *set, uint64_t time);

@@ -21,13 +21,14 @@ enum {
 struct lease {
 	struct elf_image *image; // which owns the descriptor
 	int fd;
+	bool is_leased, is_copied;
 };
 
 struct leases {
 	pthread_t thread;
 	pid_t tid;
 	sem_t started;
-	int descriptors_left;
+	size_t most_held;
 
 	pthread_mutex_t lock; // for the rest
 	VECTOR(struct lease) held;
@@ -35,28 +36,31 @@ struct leases {
 	bool stopping;
 };
 
-static bool copy(struct leases *leases, struct elf_image *image)
+static void copy(struct leases *leases, struct lease *lease)
 {
-	if (image->bytes.size > MAX_COPIED_BYTES - leases->copied_bytes || !elf_image_detach(image))
-		return false;
-	leases->copied_bytes += image->bytes.size;
-	return true;
+	size_t size = lease->image->bytes.size;
+	lease->is_copied =
+		size <= MAX_COPIED_BYTES - leases->copied_bytes && elf_image_detach(lease->image);
+	leases->copied_bytes += lease->is_copied ? size : 0;
+}
+
+static void unlock(struct lease *lease)
+{
+	if (lease->is_leased)
+		fcntl(lease->fd, F_SETLEASE, F_UNLCK);
+	lease->is_leased = false;
 }
 
 /** Signals merge, so every lease is asked whether a writer is waiting for it. */
 static void admit_writers(struct leases *leases)
 {
-	size_t kept = 0;
 	vector_for_each(lease, &leases->held) {
-		if (fcntl(lease->fd, F_GETLEASE) == F_RDLCK) {
-			leases->held.items[kept++] = *lease;
+		if (!lease->is_leased || fcntl(lease->fd, F_GETLEASE) == F_RDLCK)
 			continue;
-		}
-		copy(leases, lease->image);
+		copy(leases, lease);
 		elf_image_end_lease(lease->image, clock_now_ns(CLOCK_REALTIME));
-		fcntl(lease->fd, F_SETLEASE, F_UNLCK);
+		unlock(lease);
 	}
-	leases->held.count = kept;
 }
 
 static void *serve(void *argument)
@@ -81,7 +85,7 @@ static void *serve(void *argument)
 struct leases *leases_create(void)
 {
 	struct leases *leases = NEW(struct leases);
-	leases->descriptors_left = MIN(getdtablesize() / 8, MAX_DESCRIPTORS);
+	leases->most_held = MIN(getdtablesize() / 8, MAX_DESCRIPTORS);
 	pthread_mutex_init(&leases->lock, NULL);
 	sem_init(&leases->started, 0, 0);
 	leases->thread = thread_start("xrec-leases", serve, leases);
@@ -96,7 +100,7 @@ void leases_destroy(struct leases *leases)
 	pthread_mutex_lock(&leases->lock);
 	leases->stopping = true;
 	vector_for_each(lease, &leases->held)
-		fcntl(lease->fd, F_SETLEASE, F_UNLCK);
+		unlock(lease);
 	pthread_kill(leases->thread, SIGIO);
 	pthread_mutex_unlock(&leases->lock);
 	pthread_join(leases->thread, NULL);
@@ -127,26 +131,42 @@ static bool is_small_and_shared(const struct stat *status)
 	return status->st_size <= LARGEST_SHARED_COPY && status->st_mode & (S_IWGRP | S_IWOTH);
 }
 
-void leases_add(struct leases *leases, struct elf_image *image, int fd)
+static void watch(struct leases *leases, struct elf_image *image, int fd, const struct stat *status)
+{
+	struct lease lease = { image, fd, take_lease(leases, fd) };
+	bool is_anothers = !lease.is_leased && errno == EACCES;
+	elf_image_watch(image, fd, lease.is_leased);
+	if (is_small_and_fresh(status) || (is_anothers && is_small_and_shared(status)))
+		copy(leases, &lease);
+	if (lease.is_leased && lease.is_copied) {
+		elf_image_end_lease(image, 0);
+		unlock(&lease);
+	}
+	vector_push(&leases->held, lease);
+}
+
+bool leases_add(struct leases *leases, struct elf_image *image, int fd)
 {
 	struct stat status;
-	if (!leases->descriptors_left || fstat(fd, &status)) {
-		close(fd);
-		return;
-	}
 	pthread_mutex_lock(&leases->lock);
-	bool is_leased = take_lease(leases, fd);
-	bool is_anothers = !is_leased && errno == EACCES;
-	leases->descriptors_left--;
-	elf_image_watch(image, fd, is_leased);
-	bool is_copied =
-		(is_small_and_fresh(&status) || (is_anothers && is_small_and_shared(&status))) &&
-		copy(leases, image);
-	if (is_leased && is_copied) {
-		elf_image_end_lease(image, 0);
-		fcntl(fd, F_SETLEASE, F_UNLCK);
-	} else if (is_leased) {
-		vector_push(&leases->held, (struct lease){ image, fd });
-	}
+	bool has_room = leases->held.count < leases->most_held;
+	if (has_room && !fstat(fd, &status))
+		watch(leases, image, fd, &status);
+	else
+		close(fd);
+	pthread_mutex_unlock(&leases->lock);
+	return has_room;
+}
+
+void leases_remove(struct leases *leases, const struct elf_image *image)
+{
+	pthread_mutex_lock(&leases->lock);
+	vector_for_each(lease, &leases->held)
+		if (lease->image == image) {
+			unlock(lease);
+			leases->copied_bytes -= lease->is_copied ? image->bytes.size : 0;
+			*lease = leases->held.items[--leases->held.count];
+			break;
+		}
 	pthread_mutex_unlock(&leases->lock);
 }

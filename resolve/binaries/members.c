@@ -47,6 +47,9 @@ struct binary *member_add(struct binary *container, uint64_t file_offset,
 		pattern.file = (struct file_identity){ .build_id = image->build_id };
 	pattern.file.path = image->path;
 	struct binary *member = binary_set_add(set, &pattern);
+	// The table of members is never pruned.
+	container->files->holds++;
+	member->files->holds++;
 	pthread_mutex_lock(&set->lock);
 	vector_push(&set->members, (struct mapped_member){ member, image->container_offset });
 	hash_map_set(&set->member_ids, file_offset, container->id, set->members.count);

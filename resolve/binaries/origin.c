@@ -60,7 +60,7 @@ bool file_has_inode(int fd, const struct file_identity *file)
 		long declared;
 		uint32_t written;
 	} generation = { 0 };
-	return !file->generation || ioctl(fd, FS_IOC_GETVERSION, &generation) ||
+	return !(uint32_t)file->generation || ioctl(fd, FS_IOC_GETVERSION, &generation) ||
 	       generation.written == (uint32_t)file->generation;
 }
 

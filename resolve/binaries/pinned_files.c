@@ -21,9 +21,6 @@ enum {
 	GENERATION_AT = 56, // in an MMAP2 record
 };
 
-/** The kernel's generations have 32 bits, and those above count a file's versions. */
-#define NEXT_VERSION BIT(32)
-
 /** The root of the process or, if that is gone, of its nearest living ancestor. Updates `pid`. */
 static int open_inherited_root(const struct binary_set *set, int32_t *pid)
 {
@@ -54,7 +51,8 @@ static struct elf_image *keep(struct binary_set *set, const struct search *searc
 		return NULL;
 	set->pinned_count++;
 	set->leases = set->leases ?: leases_create();
-	leases_add(set->leases, search->found, *search->found_fd);
+	if (!leases_add(set->leases, search->found, *search->found_fd))
+		set->ran_short = true;
 	return search->found;
 }
 
@@ -128,11 +126,20 @@ static struct binary *choose_version(struct binary_set *set, struct binary *firs
 {
 	struct binary *version = first->files->last_version ?: first;
 	const struct elf_image *image = version->files->pinned ?: version->files->pinned_member;
-	if (image ? !elf_image_was_file_at(image, binary_set_wall_ns(set, record->time))
-		  : version->files->was_overwritten) {
-		mmap.file.generation = version->file.generation + NEXT_VERSION;
+	uint64_t skipped =
+		image ? !elf_image_was_file_at(image, binary_set_wall_ns(set, record->time))
+		      : version->files->was_overwritten;
+	// The trace may have the names of versions that have since been forgotten.
+	struct hash_key key = binary_key(first);
+	if (!first->files->is_first_version)
+		skipped = MAX(skipped, hash_map_get(&set->used_versions, key.wide, key.narrow));
+	first->files->is_first_version = true;
+	if (skipped) {
+		mmap.file.generation = version->file.generation + skipped * NEXT_VERSION;
 		version = binary_set_add_mapped(set, &mmap, PERF_RECORD_MISC_USER);
 		first->files->last_version = version;
+	} else if (version != first) {
+		binary_set_add(set, version); // which counts as a use
 	}
 	if (version != first) {
 		set->rewritten.size = 0;
@@ -158,8 +165,12 @@ static void pin_mapping(struct binary_set *set, struct record *record,
 		binary = choose_version(set, binary, record, *mmap);
 	binary_note_mapping(binary, record->time);
 	struct binary_files *files = binary->files;
-	if (files->pinned || files->pinned_dump >= 0 || set->pinned_count >= MAX_PINNED)
+	if (files->pinned || files->pinned_dump >= 0)
 		return;
+	if (set->pinned_count >= MAX_PINNED) {
+		set->ran_short = true;
+		return;
+	}
 	if (!files->pinned_member && files->pin_attempts < MAX_ATTEMPTS) {
 		files->pin_attempts++;
 		const char *name = basename(binary->file.path);
@@ -180,6 +191,7 @@ void binary_set_pin(struct binary_set *set, struct record *record)
 	struct task_record task;
 	struct comm_record comm;
 	set->recording = true;
+	pthread_mutex_lock(&set->pin_lock);
 	switch (record->type) {
 	case RECORD_MMAP:
 	case RECORD_MMAP2:
@@ -204,4 +216,5 @@ void binary_set_pin(struct binary_set *set, struct record *record)
 			jit_processes_note_exec(set, comm.pid, record->time);
 		break;
 	}
+	pthread_mutex_unlock(&set->pin_lock);
 }

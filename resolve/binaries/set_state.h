@@ -6,7 +6,9 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <unistd.h>
 
+#include "base/id_table.h"
 #include "resolve/binaries/binary_file.h"
 #include "resolve/binaries/origin.h"
 #include "resolve/binaries/process_files.h"
@@ -18,6 +20,9 @@ enum {
 
 /** The `code_offset` of a binary of which no executable mapping has been seen. */
 #define NO_CODE_OFFSET UINT64_MAX
+
+/** The kernel's generations have 32 bits, and those above count a file's versions. */
+#define NEXT_VERSION BIT(32)
 
 /** The result of a search that is made once. */
 struct sought_image {
@@ -31,6 +36,12 @@ struct binary_files {
 	_Atomic uint64_t mapped_ns;   // since the epoch: when it was first mapped, or later. Or 0.
 	bool has_listed_id;	      // which perf takes from the file when the recording is over
 	atomic_bool was_overwritten;  // before it could be read, so nothing else may stand for it
+
+	// See expiry.h.
+	uint64_t sought_time; // of its last lookup, under the set's lock
+	uint64_t marked_time; // of the last sweep that found it mapped
+	atomic_uint holds;
+	atomic_bool has_expired;
 
 	// For a BINARY_JIT.
 	struct binary *_Atomic dump; // the file that its process mapped as its jitdump
@@ -47,6 +58,7 @@ struct binary_files {
 	const struct elf_image
 		*pinned_member;	     // of a container file: any one, which it does not own
 	struct binary *last_version; // of a file without a build id that was overwritten, or NULL
+	bool is_first_version;	     // of such a file, overwritten or not
 
 	pthread_mutex_t lock; // for the rest
 	struct build_id build_id;
@@ -77,6 +89,7 @@ struct jit_process {
 
 	uint64_t seen_time;	// of its first record
 	uint64_t replaced_time; // of its pid's next fork or exec, or 0
+	uint64_t ended_time;	// of the last record that told of its end, or 0
 	uint64_t ended_ns;	// since the epoch: its exit or that replacement, or 0
 	uint64_t successor_ns;	// likewise the replacement, if what followed makes code too
 
@@ -99,8 +112,10 @@ struct binary_set {
 	struct hash_map listed_ids; // from a path and a machine to the index in `info`, plus 1
 	atomic_bool recording;
 	atomic_int descriptors_left;
+	atomic_bool ran_short;
 
-	// Only for the thread that calls binary_set_pin().
+	pthread_mutex_t pin_lock; // for these. It is held through binary_set_pin(), before `lock`.
+	struct hash_map used_versions;		// by the key of a first version that was forgotten
 	struct hash_map parents, older_parents; // by pid, for recent forks
 	unsigned pinned_count;
 	size_t kept_map_bytes;
@@ -110,13 +125,23 @@ struct binary_set {
 
 	pthread_mutex_t lock; // for the rest
 	struct hash_map ids;
-	VECTOR(struct binary *) binaries; // by id - 1
-	struct hash_map jit_process_ids;  // by pid
+	struct id_table binaries;
+	uint32_t last_id;
+	struct hash_map jit_process_ids; // by pid
 	VECTOR(struct jit_process) jit_processes;
 	struct hash_map member_ids; // by a mapping's offset and its container's id
 	VECTOR(struct mapped_member) members;
-	struct arena arena;
 };
+
+/** What tells binaries apart. */
+static inline struct hash_key binary_key(const struct binary *binary)
+{
+	return hash_key_with(file_identity_key(&binary->file),
+			     binary->kind << 1 | binary->in_guest);
+}
+
+/** For one that is in its set no more. */
+void binary_destroy(struct binary *binary);
 
 /** A record's time as time since the epoch, which is never early, or 0 if that is unknown. */
 uint64_t binary_set_wall_ns(const struct binary_set *set, uint64_t time);
@@ -137,5 +162,18 @@ struct binary *member_add(struct binary *container, uint64_t file_offset,
 /** Takes one from the number of descriptors that may be kept open, if any is left. */
 static inline bool binary_set_may_keep_descriptor(struct binary_set *set)
 {
-	return set->descriptors_left > 0 && set->descriptors_left-- > 0;
+	if (set->descriptors_left-- > 0)
+		return true;
+	set->descriptors_left++;
+	set->ran_short = true;
+	return false;
+}
+
+/** Closes one that was kept, unless it is -1. */
+static inline void binary_set_close_descriptor(struct binary_set *set, int fd)
+{
+	if (fd < 0)
+		return;
+	close(fd);
+	set->descriptors_left++;
 }

@@ -1,10 +1,11 @@
 #include "resolve/runtimes/hotspot.h"
 
 #include <errno.h>
-#include <signal.h>
 
+#include "kernel/live/proc.h"
 #include "kernel/live/record_clock.h"
 #include "resolve/binaries/binary_file.h"
+#include "resolve/binaries/expiry.h"
 #include "resolve/runtimes/elf_exports.h"
 #include "resolve/runtimes/hotspot_frames.h"
 #include "resolve/runtimes/timed_reader.h"
@@ -14,7 +15,7 @@ enum {
 	MOST_STRANGERS = 1 << 16,
 };
 
-/** A JVM that has had no sample for this long is forgotten when another starts, if it has ended. */
+/** A JVM that has had no sample for this long is forgotten, if it has ended. */
 #define IDLE_NS (2000 * NS_PER_MS)
 
 struct jvm {
@@ -22,7 +23,7 @@ struct jvm {
 	uint64_t program_time;
 	int32_t pid;
 	int clock;
-	const struct binary *library;
+	struct binary *library; // held
 	uint64_t exports[HOTSPOT_EXPORT_COUNT];
 	enum hotspot_verdict verdict;
 	unsigned attempts;
@@ -54,6 +55,7 @@ static void jvm_destroy(struct jvm *jvm)
 	hotspot_methods_deinit(&jvm->methods);
 	remote_memory_deinit(&jvm->memory);
 	timed_reader_destroy(jvm->reader);
+	binary_release(jvm->library);
 	free(jvm);
 }
 
@@ -80,11 +82,12 @@ static int read_page(void *context, uint64_t address, uint8_t *bytes, uint64_t *
 	return timed_reader_read(jvm->reader, address, bytes, REMOTE_PAGE_SIZE);
 }
 
-static void forget_ended(struct hotspot *hotspot, uint64_t time)
+static void forget_ended(void *state, uint64_t time)
 {
+	struct hotspot *hotspot = state;
 	size_t kept = 0;
 	vector_for_each(jvm, &hotspot->jvms)
-		if ((*jvm)->memory.time + IDLE_NS < time && kill((*jvm)->pid, 0) && errno == ESRCH)
+		if ((*jvm)->memory.time + IDLE_NS < time && !proc_exists((*jvm)->pid))
 			jvm_destroy(*jvm);
 		else
 			hotspot->jvms.items[kept++] = *jvm;
@@ -106,6 +109,7 @@ static struct jvm *add_jvm(struct hotspot *hotspot, const struct process *proces
 		.methods = { &jvm->layout, &jvm->memory, hotspot->services.names },
 		.code.methods = &jvm->methods,
 	};
+	binary_hold(jvm->library);
 	// One that started in the recording had made no collection by its first sample.
 	jvm->methods.collections.is_counted = library->time != NO_TIME;
 	const struct elf_image *image = binary_image(library->binary);
@@ -123,7 +127,7 @@ static struct jvm *add_jvm(struct hotspot *hotspot, const struct process *proces
 
 /** A JVM's library is mapped before its code cache, so one search for each mapping will do. */
 static struct jvm *find_jvm(struct hotspot *hotspot, const struct process *process,
-			    uint64_t address, uint64_t time)
+			    uint64_t address)
 {
 	vector_for_each(jvm, &hotspot->jvms)
 		if ((*jvm)->process_id == process->id &&
@@ -138,10 +142,8 @@ static struct jvm *find_jvm(struct hotspot *hotspot, const struct process *proce
 	for (const struct mapping *m = address_space_above(&process->space, 0); m;
 	     m = address_space_above(&process->space, m->start + 1))
 		if (m->executable && m->binary->kind == BINARY_FILE &&
-		    is_library(m->binary->file.path)) {
-			forget_ended(hotspot, time);
+		    is_library(m->binary->file.path))
 			return add_jvm(hotspot, process, m);
-		}
 	if (hotspot->strangers.count == MOST_STRANGERS)
 		hash_map_clear(&hotspot->strangers);
 	hash_map_set(&hotspot->strangers, key, process->id, true);
@@ -169,7 +171,7 @@ static bool step(void *state, const struct process *process, uint64_t time, stru
 		 struct generated_frame *frame)
 {
 	struct hotspot *hotspot = state;
-	struct jvm *jvm = find_jvm(hotspot, process, walk_pc(walk), time);
+	struct jvm *jvm = find_jvm(hotspot, process, walk_pc(walk));
 	if (!jvm)
 		return false;
 	jvm->memory.time = time;
@@ -188,5 +190,5 @@ static bool step(void *state, const struct process *process, uint64_t time, stru
 	return true;
 }
 
-const struct runtime hotspot_runtime = { create, destroy, .is_read_later = is_library,
+const struct runtime hotspot_runtime = { create, destroy, forget_ended, .is_read_later = is_library,
 					 .step = step };

@@ -9,6 +9,10 @@ _Static_assert((int)PYTHON_RUNTIME_ID == RUNTIME_PYTHON, "BPF programs cannot in
 
 #define NOWHERE SIZE_MAX
 
+enum {
+	MOST_CACHED = 1 << 17
+};
+
 struct code {
 	const char *name, *file;
 	uint32_t minor, first_line;
@@ -28,9 +32,10 @@ struct python {
 	struct arena arena;
 	VECTOR(struct code) codes; // by id - 1
 	struct hash_map code_ids;  // by key
-	VECTOR(uint64_t) sites;	   // chain words, by id - 1
-	struct hash_map site_ids;  // by a code's key and a position
-	struct hash_map is_loop;   // by a binary and an address there: 1 for no, 2 for yes
+	struct hash_map ids_by_contents;
+	VECTOR(uint64_t) sites;	  // chain words, by id - 1
+	struct hash_map site_ids; // by a code's key and a position
+	struct hash_map is_loop;  // by a binary and an address there: 1 for no, 2 for yes
 
 	// Scratch, leaf first.
 	VECTOR(uint64_t) words;
@@ -54,6 +59,7 @@ static void destroy(void *state)
 	arena_deinit(&python->arena);
 	vector_deinit(&python->codes);
 	hash_map_deinit(&python->code_ids);
+	hash_map_deinit(&python->ids_by_contents);
 	vector_deinit(&python->sites);
 	hash_map_deinit(&python->site_ids);
 	hash_map_deinit(&python->is_loop);
@@ -62,6 +68,18 @@ static void destroy(void *state)
 	vector_deinit(&python->loops);
 	vector_deinit(&python->merged);
 	free(python);
+}
+
+/** These two are caches, so what has ended can be dropped along with the rest. */
+static void forget_ended(void *state, UNUSED uint64_t time)
+{
+	struct python *python = state;
+	if (python->is_loop.count > MOST_CACHED)
+		hash_map_clear(&python->is_loop);
+	if (python->sites.count > MOST_CACHED) {
+		hash_map_clear(&python->site_ids);
+		python->sites.count = 0;
+	}
 }
 
 /** A str holds whole code points, of one, two or four bytes. NULL if it is empty or is not text. */
@@ -91,6 +109,22 @@ static void unpack(void *whole, size_t size, struct span message)
 	       MIN(message.size, room));
 }
 
+static struct hash_key with_text(struct hash_key key, struct python_text text, const uint8_t *bytes,
+				 size_t room)
+{
+	return hash_key_with(hash_key_with(key, text.character_size),
+			     hash_key_of(bytes, MIN(text.size, room)).wide);
+}
+
+/** The key that was sent has addresses in it, and so differs from one process to the next. */
+static struct hash_key key_of_contents(const struct python_code *sent, size_t lines_size)
+{
+	struct hash_key key = hash_key_of(sent->lines, lines_size);
+	key = hash_key_with(hash_key_with(key, sent->minor), sent->first_line);
+	key = with_text(key, sent->name_text, sent->name, sizeof(sent->name));
+	return with_text(key, sent->file_text, sent->file, sizeof(sent->file));
+}
+
 static void take_code(void *state, struct span message)
 {
 	struct python *python = state;
@@ -100,6 +134,10 @@ static void take_code(void *state, struct span message)
 	if (*id)
 		return;
 	size_t lines_size = MIN(sent->lines_size, sizeof(sent->lines));
+	struct hash_key contents = key_of_contents(sent, lines_size);
+	*id = hash_map_get(&python->ids_by_contents, contents.wide, contents.narrow);
+	if (*id)
+		return;
 	vector_push(&python->codes,
 		    (struct code){
 			    copy_text(python, sent->name_text, sent->name, sizeof(sent->name)),
@@ -108,6 +146,7 @@ static void take_code(void *state, struct span message)
 			    sent->first_line,
 			    { arena_copy(&python->arena, sent->lines, lines_size), lines_size } });
 	*id = python->codes.count;
+	hash_map_set(&python->ids_by_contents, contents.wide, contents.narrow, *id);
 }
 
 /** Returns its word for a chain, or 0 for the interpreter's own shims, which tracebacks hide. */
@@ -290,4 +329,4 @@ static void add_frames(void *state, struct runtime_sample *sample)
 	merge(python, sample, is_cut);
 }
 
-const struct runtime python_runtime = { create, destroy, take_code, add_frames };
+const struct runtime python_runtime = { create, destroy, forget_ended, take_code, add_frames };

@@ -38,6 +38,8 @@ struct runtime_sample {
 struct runtime {
 	void *(*create)(const struct runtime_services *services);
 	void (*destroy)(void *state);
+	/** Frees what no sample from that time on can need. */
+	void (*forget_ended)(void *state, uint64_t time);
 	/** Takes a message that belongs to no one sample. */
 	void (*take_message)(void *state, struct span message);
 	/** Puts the language's frames among those of a sample that has just been unwound. */

@@ -76,6 +76,12 @@ void runtimes_destroy(struct runtimes *r)
 	free(r);
 }
 
+void runtimes_forget_ended(struct runtimes *r, uint64_t time)
+{
+	for (enum runtime_id id = 0; id < RUNTIME_COUNT; id++)
+		table[id]->forget_ended(r->states[id], time);
+}
+
 void runtimes_take_message(struct runtimes *r, struct span message, uint64_t time)
 {
 	struct cursor c = cursor_of(message.data, message.size, HOST_BIG_ENDIAN);

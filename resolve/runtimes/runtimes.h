@@ -29,3 +29,6 @@ void runtimes_begin_sample(struct runtimes *runtimes, const struct thread *threa
  */
 bool runtimes_add_frames(struct runtimes *runtimes, const struct thread *thread,
 			 struct decoded_record *sample);
+
+/** Frees what no sample from that time on can need. */
+void runtimes_forget_ended(struct runtimes *runtimes, uint64_t time);

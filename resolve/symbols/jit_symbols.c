@@ -6,6 +6,10 @@
 #include "base/mapped_file.h"
 #include "resolve/binaries/binary_file.h"
 
+enum {
+	LARGEST_HELD_MAP = 2 << 20
+};
+
 static bool is_on_monotonic_clock(const struct trace_info *info)
 {
 	vector_for_each(event, &info->events.all)
@@ -21,7 +25,23 @@ static struct span from_position(struct span file, int fd)
 				 : (struct span){ 0 };
 }
 
-static bool read_file(struct jit_symbols *jit, struct binary *binary, enum jit_file which)
+static void read_map(struct jit_symbols *jit, struct span text, const struct wanted_code *wanted)
+{
+	jit->searches_map |= wanted && text.size > LARGEST_HELD_MAP;
+	if (!jit->searches_map) {
+		perf_map_read(&jit->map, text, &jit->table);
+	} else if (wanted) {
+		// A jitdump is read only once, and its reader points into the table.
+		if (!jit->dump.offset && !jit->inherited_dump.offset) {
+			jit_table_deinit(&jit->table);
+			jit->table = (struct jit_table){ 0 };
+		}
+		perf_map_search(&jit->map, text, wanted, &jit->table);
+	}
+}
+
+static bool read_file(struct jit_symbols *jit, struct binary *binary, enum jit_file which,
+		      const struct wanted_code *wanted)
 {
 	AUTO_CLOSE int fd = binary_open_jit_file(binary, which, &jit->file_error);
 	if (fd < 0)
@@ -33,7 +53,7 @@ static bool read_file(struct jit_symbols *jit, struct binary *binary, enum jit_f
 		return true;
 	}
 	if (which == JIT_PERF_MAP)
-		perf_map_read(&jit->map, from_position(file.bytes, fd), &jit->table);
+		read_map(jit, from_position(file.bytes, fd), wanted);
 	else
 		jit_dump_read(which == JIT_DUMP ? &jit->dump : &jit->inherited_dump, file.bytes,
 			      &jit->table);
@@ -42,7 +62,7 @@ static bool read_file(struct jit_symbols *jit, struct binary *binary, enum jit_f
 }
 
 void jit_symbols_refresh(struct jit_symbols *jit, struct binary *binary,
-			 const struct trace_info *info)
+			 const struct trace_info *info, const struct wanted_code *wanted)
 {
 	if (jit->quality == NAMES_NOT_SOUGHT) {
 		jit->dump.use_times = jit->inherited_dump.use_times = is_on_monotonic_clock(info);
@@ -52,10 +72,10 @@ void jit_symbols_refresh(struct jit_symbols *jit, struct binary *binary,
 	}
 	jit->knew_of_dump = binary_has_jit_dump(binary);
 	jit->file_error = NULL;
-	bool has_map = read_file(jit, binary, JIT_PERF_MAP);
-	bool has_dump = read_file(jit, binary, JIT_DUMP);
-	read_file(jit, binary, JIT_INHERITED_DUMP);
-	if (jit->table.levels)
+	bool has_map = read_file(jit, binary, JIT_PERF_MAP, wanted);
+	bool has_dump = read_file(jit, binary, JIT_DUMP, wanted);
+	read_file(jit, binary, JIT_INHERITED_DUMP, wanted);
+	if (jit->table.levels || (jit->searches_map && jit->map.has_names))
 		jit->quality = jit->dump.has_lines ? NAMES_LINES : NAMES_FUNCTIONS;
 	else
 		jit->quality = has_map || has_dump ? NAMES_UNREADABLE : NAMES_NO_FILE;
@@ -64,6 +84,7 @@ void jit_symbols_refresh(struct jit_symbols *jit, struct binary *binary,
 void jit_symbols_deinit(struct jit_symbols *jit)
 {
 	jit_table_deinit(&jit->table);
+	perf_map_deinit(&jit->map);
 	jit_dump_deinit(&jit->dump);
 	jit_dump_deinit(&jit->inherited_dump);
 }

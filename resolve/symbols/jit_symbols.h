@@ -16,10 +16,14 @@ struct jit_symbols {
 	struct perf_map map;
 	struct jit_dump dump, inherited_dump;
 	bool knew_of_dump; // at the last refresh
+	bool searches_map; // since it is too large to hold
 };
 
-/** Reads what the process has added to its files. */
+/**
+ * Reads what the process has added to its files. Given `wanted`, the table may from then on lack
+ * what perf_map_search() leaves out, and lose what it had. Every later call must then give it too.
+ */
 void jit_symbols_refresh(struct jit_symbols *jit, struct binary *binary,
-			 const struct trace_info *info);
+			 const struct trace_info *info, const struct wanted_code *wanted_or_null);
 
 void jit_symbols_deinit(struct jit_symbols *jit);

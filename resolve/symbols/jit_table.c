@@ -35,15 +35,20 @@ static void add_to_cell(struct jit_table *table, uint64_t index, unsigned level,
 	vector_push(&cell->codes, code);
 }
 
+struct hash_key jit_function_key(const struct function *function)
+{
+	struct hash_key key = hash_key_of(function->name, strlen(function->name));
+	key = hash_key_with(hash_key_with(key, function->start), function->size);
+	return hash_key_with(key, function->time);
+}
+
 void jit_table_add(struct jit_table *table, struct jit_code code)
 {
 	const struct function *function = &code.function;
 	if (!function->size || function->size > BIT(LAST_LEVEL) ||
 	    function->size > UINT64_MAX - function->start)
 		return;
-	struct hash_key key = hash_key_of(function->name, strlen(function->name));
-	key = hash_key_with(hash_key_with(key, function->start), function->size);
-	key = hash_key_with(key, function->time);
+	struct hash_key key = jit_function_key(function);
 	uint32_t *known = hash_map_slot(&table->known, key.wide, key.narrow);
 	if (*known)
 		return;

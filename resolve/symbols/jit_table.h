@@ -29,6 +29,9 @@ struct jit_table {
 	struct arena arena; // for the code, and for its names and lines if the caller likes
 };
 
+/** Equal only for the same code. */
+struct hash_key jit_function_key(const struct function *function);
+
 /** Its strings and lines must outlive the table. Adding the same code again changes nothing. */
 void jit_table_add(struct jit_table *table, struct jit_code code);
 

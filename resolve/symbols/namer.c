@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/id_table.h"
 #include "base/queue.h"
 
 enum {
@@ -27,7 +28,7 @@ struct namer {
 	struct symbolizer *symbolizer;
 	pthread_mutex_t lock;
 	pthread_cond_t work, progress;
-	VECTOR(struct work_queue *) queues; // by binary id and part
+	struct id_table queues[NAME_PARTS]; // by binary id
 	struct work_queue *ready, **ready_end;
 	uint64_t submitted, named;
 	atomic_bool stopping;
@@ -174,9 +175,14 @@ static struct work_queue *work_queue_create(enum name_part part)
 	return queues;
 }
 
+static size_t queue_count(const struct work_queue *queues_or_null)
+{
+	return !queues_or_null ? 0 : queues_or_null->shards ? MAX_SOURCE_SHARDS : 1;
+}
+
 static void work_queue_destroy(struct work_queue *queues)
 {
-	for (size_t i = 0; queues && i < (queues->shards ? MAX_SOURCE_SHARDS : 1); i++)
+	for (size_t i = 0; i < queue_count(queues); i++)
 		vector_deinit(&queues[i].waiting);
 	free(queues);
 }
@@ -191,33 +197,50 @@ void namer_destroy(struct namer *namer)
 	pthread_mutex_unlock(&namer->lock);
 	for (unsigned i = 0; i < namer->thread_count; i++)
 		pthread_join(namer->threads[i], NULL);
-	vector_for_each(queue, &namer->queues)
-		work_queue_destroy(*queue);
-	vector_deinit(&namer->queues);
+	for (enum name_part part = 0; part < NAME_PARTS; part++) {
+		vector_for_each(entry, &namer->queues[part].entries)
+			work_queue_destroy(entry->item);
+		id_table_deinit(&namer->queues[part]);
+	}
 	free(namer);
 }
 
 void namer_submit(struct namer *namer, struct code_location *location, enum name_part part)
 {
-	struct work_queue **slot =
-		vector_at(&namer->queues, (size_t)location->binary->id * NAME_PARTS + part);
-	bool is_first = !*slot;
+	struct work_queue *queue = id_table_get(&namer->queues[part], location->binary->id);
+	bool is_first = !queue;
 	if (is_first)
-		*slot = work_queue_create(part);
+		queue = id_table_add(&namer->queues[part], location->binary->id,
+				     work_queue_create(part));
 	pthread_mutex_lock(&namer->lock);
-	vector_push(&(*slot)->waiting, location);
+	vector_push(&queue->waiting, location);
 	namer->submitted++;
-	if (is_first || (*slot)->waiting.count >= BATCH)
-		schedule(namer, *slot);
+	if (is_first || queue->waiting.count >= BATCH)
+		schedule(namer, queue);
 	pthread_mutex_unlock(&namer->lock);
+}
+
+bool namer_forget(struct namer *namer, const struct binary *binary)
+{
+	bool has_work = false;
+	pthread_mutex_lock(&namer->lock);
+	for (enum name_part part = 0; part < NAME_PARTS; part++) {
+		const struct work_queue *queues = id_table_get(&namer->queues[part], binary->id);
+		for (size_t i = 0; i < queue_count(queues); i++)
+			has_work |= queues[i].scheduled || queues[i].waiting.count;
+	}
+	pthread_mutex_unlock(&namer->lock);
+	for (enum name_part part = 0; !has_work && part < NAME_PARTS; part++)
+		work_queue_destroy(id_table_remove(&namer->queues[part], binary->id));
+	return !has_work;
 }
 
 void namer_kick(struct namer *namer)
 {
 	pthread_mutex_lock(&namer->lock);
-	vector_for_each(queue, &namer->queues)
-		if (*queue)
-			schedule(namer, *queue);
+	for (enum name_part part = 0; part < NAME_PARTS; part++)
+		vector_for_each(entry, &namer->queues[part].entries)
+			schedule(namer, entry->item);
 	pthread_mutex_unlock(&namer->lock);
 }
 

@@ -49,6 +49,9 @@ void namer_destroy(struct namer *namer);
 /** A binary's first location is started at once, since opening it is slow. Others go in batches. */
 void namer_submit(struct namer *namer, struct code_location *location, enum name_part part);
 
+/** Frees its queues for a binary. Returns false, and does nothing, if they still have work. */
+bool namer_forget(struct namer *namer, const struct binary *binary);
+
 /** Starts the batches that are not full. */
 void namer_kick(struct namer *namer);
 

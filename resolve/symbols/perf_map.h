@@ -8,10 +8,27 @@
 
 #include "resolve/symbols/jit_table.h"
 
+/** The addresses that a recorder wants names for. Both lists are sorted. */
+struct wanted_code {
+	VECTOR(uint64_t) all;
+	VECTOR(uint64_t) fresh; // those that were not wanted at the last reading
+};
+
 struct perf_map {
 	size_t offset;	   // up to which whole lines were read
 	uint64_t checksum; // of the bytes just before it
+	bool has_names;
+	VECTOR(struct map_part) parts; // of the file up to `offset`, for perf_map_search()
 };
 
 /** Adds what is new in the file, which may have grown or been written anew. */
 void perf_map_read(struct perf_map *map, struct span file, struct jit_table *table);
+
+/**
+ * The same for a file that is too large to hold. It adds only the new lines that name a wanted
+ * address, and the old ones that name a fresh one. It must not be followed by perf_map_read().
+ */
+void perf_map_search(struct perf_map *map, struct span file, const struct wanted_code *wanted,
+		     struct jit_table *table);
+
+void perf_map_deinit(struct perf_map *map);

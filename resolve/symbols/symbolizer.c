@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "base/id_table.h"
 #include "resolve/binaries/binary_file.h"
 #include "resolve/symbols/demangle.h"
 #include "resolve/symbols/jit_symbols.h"
@@ -30,8 +31,8 @@ struct symbolizer {
 	struct kernel_symbols *kernel;
 	struct runtime_names *runtime_names;
 
-	pthread_mutex_t lock;			// for the rest
-	VECTOR(struct binary_names *) binaries; // by id
+	pthread_mutex_t lock;	  // for the rest
+	struct id_table binaries; // of struct binary_names
 	struct arena arena;
 };
 
@@ -50,20 +51,32 @@ struct symbolizer *symbolizer_create(const struct trace_info *info, const struct
 	return symbolizer;
 }
 
+static void binary_names_destroy(struct binary_names *names)
+{
+	if (!names)
+		return;
+	local_symbols_destroy(names->local);
+	stored_symbols_deinit(&names->stored);
+	jit_symbols_deinit(&names->jit);
+	pthread_mutex_destroy(&names->lock);
+	free(names);
+}
+
+void symbolizer_forget(struct symbolizer *symbolizer, const struct binary *binary)
+{
+	pthread_mutex_lock(&symbolizer->lock);
+	struct binary_names *names = id_table_remove(&symbolizer->binaries, binary->id);
+	pthread_mutex_unlock(&symbolizer->lock);
+	binary_names_destroy(names);
+}
+
 void symbolizer_destroy(struct symbolizer *symbolizer)
 {
 	if (!symbolizer)
 		return;
-	vector_for_each(entry, &symbolizer->binaries) {
-		struct binary_names *names = *entry;
-		if (!names)
-			continue;
-		local_symbols_destroy(names->local);
-		stored_symbols_deinit(&names->stored);
-		jit_symbols_deinit(&names->jit);
-		pthread_mutex_destroy(&names->lock);
-	}
-	vector_deinit(&symbolizer->binaries);
+	vector_for_each(entry, &symbolizer->binaries.entries)
+		binary_names_destroy(entry->item);
+	id_table_deinit(&symbolizer->binaries);
 	arena_deinit(&symbolizer->arena);
 	kernel_symbols_destroy(symbolizer->kernel);
 	runtime_names_destroy(symbolizer->runtime_names);
@@ -83,8 +96,8 @@ static bool found_something(const struct stored_names *stored)
 
 static struct binary_names *choose_sources(struct symbolizer *symbolizer, struct binary *binary)
 {
-	struct binary_names *names =
-		ARENA_NEW(&symbolizer->arena, struct binary_names, .binary = binary);
+	struct binary_names *names = NEW(struct binary_names);
+	names->binary = binary;
 	pthread_mutex_init(&names->lock, NULL);
 	if (binary->kind == BINARY_ANONYMOUS)
 		return names;
@@ -111,10 +124,9 @@ static struct binary_names *choose_sources(struct symbolizer *symbolizer, struct
 static struct binary_names *names_of(struct symbolizer *symbolizer, struct binary *binary)
 {
 	pthread_mutex_lock(&symbolizer->lock);
-	struct binary_names **entry = vector_at(&symbolizer->binaries, binary->id);
-	if (!*entry)
-		*entry = choose_sources(symbolizer, binary);
-	struct binary_names *names = *entry;
+	struct binary_names *names = id_table_get(&symbolizer->binaries, binary->id)
+					     ?: id_table_add(&symbolizer->binaries, binary->id,
+							     choose_sources(symbolizer, binary));
 	pthread_mutex_unlock(&symbolizer->lock);
 	return names;
 }
@@ -149,7 +161,7 @@ static struct jit_table *jit_table_of(const struct symbolizer *symbolizer,
 		return stored_symbols_jit(&names->stored);
 	if (names->jit.quality == NAMES_NOT_SOUGHT ||
 	    names->jit.knew_of_dump != binary_has_jit_dump(names->binary))
-		jit_symbols_refresh(&names->jit, names->binary, symbolizer->info);
+		jit_symbols_refresh(&names->jit, names->binary, symbolizer->info, NULL);
 	return &names->jit.table;
 }
 
@@ -225,12 +237,13 @@ const struct function *symbolizer_inherited_function(struct symbolizer *symboliz
 	return NULL;
 }
 
-void symbolizer_jit_refresh(struct symbolizer *symbolizer, struct binary *binary)
+void symbolizer_jit_refresh(struct symbolizer *symbolizer, struct binary *binary,
+			    const struct wanted_code *wanted)
 {
 	struct binary_names *names = names_of(symbolizer, binary);
 	pthread_mutex_lock(&names->lock);
 	if (names->reads_jit_files)
-		jit_symbols_refresh(&names->jit, binary, symbolizer->info);
+		jit_symbols_refresh(&names->jit, binary, symbolizer->info, wanted);
 	pthread_mutex_unlock(&names->lock);
 }
 

@@ -3,13 +3,14 @@
  * Names the addresses of a trace's binaries: from the names that the trace stores, or else from
  * symbol tables, debug information, kallsyms and JIT files.
  *
- * Results are borrowed until the symbolizer is destroyed, and equal functions are the same
+ * Results are borrowed until their binary is forgotten, and equal functions are the same
  * pointer. All functions are thread-safe. Calls for different binaries run in parallel, and a slow
  * symbolizer_source() never holds up symbolizer_function().
  */
 #pragma once
 
 #include "resolve/binaries/binary.h"
+#include "resolve/symbols/perf_map.h"
 #include "resolve/symbols/source_detail.h"
 
 /** Tells the user a line. */
@@ -19,6 +20,9 @@ typedef void note_fn(const char *format, ...) PRINTF(1);
 struct symbolizer *symbolizer_create(const struct trace_info *info, const struct name_store *stored,
 				     const struct binary_search *search, enum source_detail detail);
 void symbolizer_destroy(struct symbolizer *symbolizer);
+
+/** Frees all that it has of a binary, about which nobody may be asking. */
+void symbolizer_forget(struct symbolizer *symbolizer, const struct binary *binary);
 
 /** Where a recorder enters the names of BINARY_RUNTIME addresses. It is the symbolizer's own. */
 struct runtime_names *symbolizer_runtime_names(struct symbolizer *symbolizer);
@@ -51,9 +55,11 @@ const struct function *symbolizer_inherited_function(struct symbolizer *symboliz
 
 /**
  * For storing JIT names: reads what the process has added to its files, then visits every function
- * that is known to have held the address at any time.
+ * that is known to have held the address at any time. Of a large perf map, only what is
+ * new about the wanted addresses is known, and only until the next refresh.
  */
-void symbolizer_jit_refresh(struct symbolizer *symbolizer, struct binary *binary);
+void symbolizer_jit_refresh(struct symbolizer *symbolizer, struct binary *binary,
+			    const struct wanted_code *wanted);
 void symbolizer_jit_history(struct symbolizer *symbolizer, struct binary *binary, uint64_t address,
 			    void (*visit)(void *context, const struct function *function),
 			    void *context);

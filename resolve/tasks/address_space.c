@@ -157,6 +157,23 @@ const struct mapping *address_space_below(const struct address_space *space, uin
 	return nearest(space->root, address, LOW);
 }
 
+void address_space_filter(struct address_space *space,
+			  bool (*test)(const void *context, const struct mapping *mapping),
+			  const void *context, uint64_t new_version)
+{
+	struct mapping_node *kept = NULL;
+	bool has_changed = false;
+	for (const struct mapping *m = address_space_above(space, 0); m;
+	     m = address_space_above(space, m->end))
+		if (test(context, m))
+			kept = join(kept, node_create(m), NULL);
+		else
+			has_changed = true;
+	release(has_changed ? space->root : kept);
+	if (has_changed)
+		*space = (struct address_space){ kept, new_version, space->jit };
+}
+
 struct address_space address_space_copy(const struct address_space *space)
 {
 	share(space->root);

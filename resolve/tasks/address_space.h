@@ -63,6 +63,11 @@ static inline uint64_t mapping_translate(const struct mapping *mapping, uint64_t
 void address_space_map(struct address_space *space, const struct mapping *mapping,
 		       uint64_t new_version);
 
+/** Drops the mappings that fail a test. If none does, the space keeps its version. */
+void address_space_filter(struct address_space *space,
+			  bool (*test)(const void *context, const struct mapping *mapping),
+			  const void *context, uint64_t new_version);
+
 struct address_space address_space_copy(const struct address_space *space);
 
 void address_space_deinit(struct address_space *space);

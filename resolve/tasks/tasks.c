@@ -50,6 +50,20 @@ static void drop_maps(struct process *process)
 	process->maps_inherited = false;
 }
 
+void process_forget_code(struct process *process)
+{
+	drop_maps(process);
+	address_space_deinit(&process->inherited);
+	process->jit = NULL;
+}
+
+void tasks_filter_maps(struct tasks *tasks, struct process *process,
+		       bool (*test)(const void *context, const struct mapping *mapping),
+		       const void *context)
+{
+	address_space_filter(&process->space, test, context, ++tasks->last_version);
+}
+
 /** Whatever missing records may have changed is no longer known. */
 static void forget_across_gaps(struct thread *thread, uint64_t gaps)
 {
@@ -309,6 +323,7 @@ static void end_thread(struct tasks *tasks, struct thread *thread, uint64_t time
 {
 	struct process *process = thread->process;
 	thread->exited = true;
+	process->exit_time = time;
 	LIST_REMOVE(thread, live_link);
 	vector_push(&tasks->just_ended, (struct ended_thread){ thread->id, thread->tid });
 	bool is_last = LIST_EMPTY(&process->live_threads);
@@ -363,11 +378,9 @@ static void apply_comm(struct tasks *tasks, const struct comm_record *comm, uint
 		if (thread->exited)
 			thread = add_thread(tasks, process, comm->tid, time);
 		end_other_threads(tasks, thread, time);
-		drop_maps(process);
-		address_space_deinit(&process->inherited);
 		end_code(process, time);
+		process_forget_code(process);
 		process->program_time = time;
-		process->jit = NULL;
 		process->in_exec = true;
 	}
 	set_comm(tasks, thread, comm->name, time, comm->exec);

@@ -20,6 +20,13 @@ struct time_account {
 	uint64_t periods; // of samples, that have not
 };
 
+/** For a recorder, which checks maps against /proc. Processes start with zeros. */
+struct maps_check {
+	uint64_t time; // of the last
+	uint32_t interval_s;
+	uint32_t mappings, new_mappings; // then, and since
+};
+
 struct process {
 	uint32_t id;
 	int32_t pid;
@@ -31,6 +38,8 @@ struct process {
 	bool maps_inherited;   // and they have no rows in the history yet
 	bool was_forked;       // during the recording
 	uint64_t program_time; // of its fork or its last exec
+	uint64_t exit_time;    // of the last of its threads to end so far
+	struct maps_check check;
 	uint32_t references;
 	LIST_HEAD(, thread) live_threads;
 	struct time_account account;
@@ -83,6 +92,14 @@ struct thread *tasks_thread(struct tasks *tasks, int32_t pid, int32_t tid);
 /** The same, for a thread that a sample or an event row is about: it then has a comm id. */
 struct thread *tasks_sampled_thread(struct tasks *tasks, int32_t pid, int32_t tid,
 				    unsigned cpumode);
+
+/** Leaves a process with only the mappings that pass a test. */
+void tasks_filter_maps(struct tasks *tasks, struct process *process,
+		       bool (*test)(const void *context, const struct mapping *mapping),
+		       const void *context);
+
+/** Leaves it with no pointer to any binary. */
+void process_forget_code(struct process *process);
 
 /** What a sampled process inherited, if the history has no rows for that. Otherwise NULL. */
 const struct inheritance *tasks_unlisted_maps(const struct tasks *tasks, uint32_t process_id);

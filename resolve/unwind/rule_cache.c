@@ -8,14 +8,43 @@ enum {
 	MAX_FRAMED = 1 << 17,
 };
 
+/** Beside those of rule_variant(): the rule from the epilogue, for code whose table is wrong. */
+#define INFERRED 4
+
+struct binary_rules {
+	struct unwind_tables *tables;	   // made on first use
+	struct hash_map ids;		   // by offset and variant
+	VECTOR(const struct rule *) rules; // by id - 1
+	struct arena arena;
+};
+
+static void binary_rules_destroy(struct binary_rules *own)
+{
+	if (!own)
+		return;
+	unwind_tables_destroy(own->tables);
+	hash_map_deinit(&own->ids);
+	vector_deinit(&own->rules);
+	arena_deinit(&own->arena);
+	free(own);
+}
+
+static struct binary_rules *rules_of(struct rule_cache *cache, const struct binary *binary)
+{
+	return id_table_get(&cache->binaries, binary->id)
+		       ?: id_table_add(&cache->binaries, binary->id, NEW(struct binary_rules));
+}
+
+void rule_cache_forget(struct rule_cache *cache, const struct binary *binary)
+{
+	binary_rules_destroy(id_table_remove(&cache->binaries, binary->id));
+}
+
 void rule_cache_deinit(struct rule_cache *cache)
 {
-	vector_for_each(tables, &cache->tables)
-		unwind_tables_destroy(*tables);
-	vector_deinit(&cache->tables);
-	vector_deinit(&cache->rules);
-	hash_map_deinit(&cache->ids);
-	hash_map_deinit(&cache->inferred_ids);
+	vector_for_each(entry, &cache->binaries.entries)
+		binary_rules_destroy(entry->item);
+	id_table_deinit(&cache->binaries);
 	hash_map_deinit(&cache->framed);
 	epilogue_finder_destroy(cache->epilogues);
 	arena_deinit(&cache->arena);
@@ -35,17 +64,15 @@ const struct rule *rule_cache_find_mapped(struct rule_cache *cache,
 		return &none;
 
 	uint64_t offset = mapping_translate(mapping, address);
-	uint32_t *id =
-		hash_map_slot(&cache->ids, offset, binary->id << 2 | rule_variant(arch, is_return));
+	struct binary_rules *own = rules_of(cache, binary);
+	uint32_t *id = hash_map_slot(&own->ids, offset, rule_variant(arch, is_return));
 	if (!*id) {
-		struct unwind_tables **tables = vector_at(&cache->tables, binary->id);
-		if (!*tables)
-			*tables = unwind_tables_create(binary);
-		vector_push(&cache->rules,
-			    unwind_tables_rule(*tables, arch, offset, is_return, &cache->arena));
-		*id = cache->rules.count;
+		own->tables = own->tables ?: unwind_tables_create(binary);
+		vector_push(&own->rules,
+			    unwind_tables_rule(own->tables, arch, offset, is_return, &own->arena));
+		*id = own->rules.count;
 	}
-	return cache->rules.items[*id - 1];
+	return own->rules.items[*id - 1];
 }
 
 static void draft_from_epilogue(struct rule_cache *cache, struct span code, uint64_t offset,
@@ -65,17 +92,18 @@ const struct rule *rule_cache_infer(struct rule_cache *cache, const struct addre
 	if (!image)
 		return NULL;
 	uint64_t offset = mapping_translate(mapping, address);
-	uint32_t *id = hash_map_slot(&cache->inferred_ids, offset, mapping->binary->id);
+	struct binary_rules *own = rules_of(cache, mapping->binary);
+	uint32_t *id = hash_map_slot(&own->ids, offset, INFERRED);
 	if (!*id) {
 		union rule_draft draft;
 		draft_from_epilogue(cache,
 				    elf_image_is_intact(image) ? image->bytes : (struct span){ 0 },
 				    offset, false, &draft.rule);
 		size_t size = sizeof(draft.rule) + draft.rule.count * sizeof(*draft.rule.saved);
-		vector_push(&cache->rules, arena_copy(&cache->arena, &draft, size));
-		*id = cache->rules.count;
+		vector_push(&own->rules, arena_copy(&own->arena, &draft, size));
+		*id = own->rules.count;
 	}
-	const struct rule *rule = cache->rules.items[*id - 1];
+	const struct rule *rule = own->rules.items[*id - 1];
 	return rule->count ? rule : NULL;
 }
 

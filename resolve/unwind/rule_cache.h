@@ -4,10 +4,11 @@
  *
  * A rule is made once for each binary and exact address, whichever process maps it. In front of
  * that, a direct-mapped cache by run-time address answers most lookups without the maps.
- * Rules last as long as the cache. A zeroed cache is empty.
+ * Rules last until their binary is forgotten. A zeroed cache is empty.
  */
 #pragma once
 
+#include "base/id_table.h"
 #include "resolve/tasks/address_space.h"
 #include "resolve/unwind/tables.h"
 
@@ -21,17 +22,17 @@ struct rule_cache {
 		uint64_t context; // the address space's version, and how the address was meant
 		const struct rule *rule;
 	} recent[1 << RECENT_RULE_BITS];
-	struct hash_map ids;
-	VECTOR(const struct rule *) rules;     // by id - 1
-	VECTOR(struct unwind_tables *) tables; // by the id of their binary
-	struct arena arena;
+	struct id_table binaries; // of struct binary_rules
+	struct arena arena;	  // for drafts
 
 	struct epilogue_finder *epilogues; // made on first use
-	struct hash_map inferred_ids;	   // as `ids`, for code whose table is wrong
-	struct hash_map framed;		   // addresses in such code that gave no rule
+	struct hash_map framed;		   // addresses in generated code that gave no rule
 };
 
 void rule_cache_deinit(struct rule_cache *cache);
+
+/** For a binary that no address space has any more. */
+void rule_cache_forget(struct rule_cache *cache, const struct binary *binary);
 
 const struct rule *rule_cache_find_mapped(struct rule_cache *cache,
 					  const struct address_space *space,

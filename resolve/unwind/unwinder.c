@@ -34,6 +34,11 @@ struct unwinder *unwinder_create(const struct trace_info *info)
 	return unwinder;
 }
 
+void unwinder_forget(struct unwinder *unwinder, const struct binary *binary)
+{
+	rule_cache_forget(&unwinder->rules, binary);
+}
+
 void unwinder_destroy(struct unwinder *unwinder)
 {
 	if (!unwinder)

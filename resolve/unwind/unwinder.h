@@ -11,6 +11,9 @@
 struct unwinder *unwinder_create(const struct trace_info *info);
 void unwinder_destroy(struct unwinder *unwinder);
 
+/** Frees the rules of a binary that no address space has any more. */
+void unwinder_forget(struct unwinder *unwinder, const struct binary *binary);
+
 enum {
 	LEAF_REGISTERS = 4,	      // pc, sp, fp and lr
 	LEAF_STACK_COPY = 128,	      // bytes: enough for what a function pushes, and a few locals

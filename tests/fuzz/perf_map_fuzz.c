@@ -14,6 +14,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		const struct jit_code *code = jit_table_find(&table, address, 1, &until);
 		assert(!code || address - code->function.start < code->function.size);
 	}
+	perf_map_deinit(&map);
 	jit_table_deinit(&table);
 	return 0;
 }

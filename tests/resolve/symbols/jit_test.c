@@ -4,6 +4,7 @@
 #include "tests/support/unit.h"
 
 #define AUTO_TABLE CLEANUP(jit_table_deinit) struct jit_table
+#define AUTO_MAP CLEANUP(perf_map_deinit) struct perf_map
 #define AUTO_DUMP CLEANUP(jit_dump_deinit) struct jit_dump
 
 static const char *name_at(struct jit_table *table, uint64_t address, uint64_t time)
@@ -21,7 +22,8 @@ static void read_map(struct perf_map *map, const char *text, struct jit_table *t
 TEST(a_perf_map_may_have_any_line_ends_and_prefixes)
 {
 	AUTO_TABLE table = { 0 };
-	read_map(&(struct perf_map){ 0 },
+	AUTO_MAP map = { 0 };
+	read_map(&map,
 		 "1000 10 JS:*f a.js:1\r\nrubbish\n\n3000 10\n0x2000 0X1F  _Z1gv\n4000 a last",
 		 &table);
 	assert_string_equal(name_at(&table, 0x100f, 1), "JS:*f a.js:1");
@@ -34,7 +36,8 @@ TEST(a_perf_map_may_have_any_line_ends_and_prefixes)
 TEST(an_address_that_a_perf_map_gives_two_names_has_none)
 {
 	AUTO_TABLE table = { 0 };
-	read_map(&(struct perf_map){ 0 }, "1000 1000 old\n1800 10 new\n1000 20 old\n", &table);
+	AUTO_MAP map = { 0 };
+	read_map(&map, "1000 1000 old\n1800 10 new\n1000 20 old\n", &table);
 	assert_string_equal(name_at(&table, 0x1008, 1), "old");
 	assert_string_equal(name_at(&table, 0x1808, 1), "");
 	assert_string_equal(name_at(&table, 0x1810, 1), "old");
@@ -43,7 +46,7 @@ TEST(an_address_that_a_perf_map_gives_two_names_has_none)
 TEST(a_perf_map_may_grow_or_be_written_anew)
 {
 	AUTO_TABLE table = { 0 };
-	struct perf_map map = { 0 };
+	AUTO_MAP map = { 0 };
 	read_map(&map, "1000 10 a\n20", &table);
 	read_map(&map, "1000 10 a\n2000 10 b\n", &table);
 	assert_string_equal(name_at(&table, 0x2000, 1), "b");
@@ -59,7 +62,7 @@ TEST(a_name_cut_by_its_writers_buffer_is_not_taken)
 {
 	AUTO_TABLE table = { 0 };
 	AUTO_BUFFER text = { 0 };
-	struct perf_map map = { 0 };
+	AUTO_MAP map = { 0 };
 	buffer_add_repeated(&text, '\n', 4096 - strlen("1000 10 get"));
 	buffer_add_text(&text, "1000 10 get");
 	perf_map_read(&map, buffer_span(&text), &table);
