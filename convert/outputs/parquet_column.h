@@ -55,8 +55,8 @@ size_t parquet_column_size(const struct parquet_column *column);
 uint64_t parquet_column_flush(struct parquet_column *column, struct parquet_encoder *encoder,
 			      struct buffer *out, uint64_t out_offset, struct thrift *footer);
 
-/** Adds its SchemaElement. */
-void parquet_column_describe(const struct parquet_column *column, struct thrift *footer);
+/** Adds its SchemaElement to a footer. */
+void parquet_column_describe(const struct parquet_column *column, struct thrift *t);
 
 /** Between row groups: gives back the memory that is kept for the next. */
 void parquet_column_shrink(struct parquet_column *column);
