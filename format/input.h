@@ -30,6 +30,7 @@ struct input {
 	struct stat status;	    // of that file
 	int directory_fd;	    // of a folder that perf recorded into, or -1
 	const piece_list *pieces;   // of which `file` is the first; or NULL
+	uint64_t seen_until;	    // its records up to this time are in another input too; or 0
 	uint64_t first_sample_time; // of the recording, if that is in a piece that was left out; or
 				    // 0
 };

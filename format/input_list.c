@@ -19,13 +19,18 @@ static struct listed_input *find_recording(struct input_list *list, uint32_t rec
 static void add_file(struct input_list *list, const char *path, const char *folder)
 {
 	struct trace_piece piece = { path };
-	if (!piece_name_parse(basename(path), &piece.name) || !piece.name.number) {
-		vector_push(&list->all, (struct listed_input){ path });
+	bool has_our_name = piece_name_parse(basename(path), &piece.name);
+	if (!has_our_name || !piece.name.number) {
+		vector_push(&list->all,
+			    (struct listed_input){
+				    path, .folder = folder,
+				    .save = has_our_name ? piece.name : (struct piece_name){ 0 } });
 		return;
 	}
 	struct listed_input *input =
 		find_recording(list, piece.name.recording)
-			?: vector_push(&list->all, (struct listed_input){ folder ?: path });
+			?: vector_push(&list->all,
+				       (struct listed_input){ folder ?: path, .folder = folder });
 	vector_push(&input->pieces, piece);
 }
 
@@ -110,6 +115,7 @@ struct error *input_open_listed(struct input *input, const struct listed_input *
 {
 	TRY(input_open(input, listed->pieces.count ? listed->pieces.items[0].path : listed->name));
 	input->first_sample_time = listed->first_sample_time;
+	input->seen_until = listed->seen_until;
 	if (listed->pieces.count > 1 && input->kind == INPUT_XTR) {
 		input->name = listed->name;
 		input->pieces = &listed->pieces;

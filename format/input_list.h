@@ -10,9 +10,11 @@
 /** A zeroed list is empty. */
 struct input_list {
 	VECTOR(struct listed_input {
-		const char *name;	    // its path, unless it has pieces
-		piece_list pieces;	    // or none
-		uint64_t first_sample_time; // as in struct input
+		const char *name;			// its path, unless it has pieces
+		piece_list pieces;			// or none
+		const char *folder;			// that it was found in, or NULL
+		struct piece_name save;			// of what a flight recorder saved, or zero
+		uint64_t first_sample_time, seen_until; // as in struct input
 	}) all;
 	struct arena arena;
 };

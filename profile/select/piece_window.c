@@ -18,6 +18,33 @@ static bool read_origin(const piece_list *pieces, struct trace_row *times)
 	return false;
 }
 
+/** The time of a file's last record, on its own clock and on the wall's. Zero if it has none. */
+static struct file_end {
+	uint64_t time, wall_ns;
+} read_end(const char *path)
+{
+	CLEANUP(trace_destroy_at) struct trace *trace = NULL;
+	error_destroy(trace_open(path, &trace)); // as above
+	uint64_t time = trace ? trace_last_time(trace) : NO_TIME;
+	return (struct file_end){ time,
+				  time ? time + trace->info.wall_ns - trace->info.clock_ns : 0 };
+}
+
+/** A flight recorder's saves may overlap. In a folder, each gives what the one before it lacks. */
+static void cut_overlaps(struct input_list *list)
+{
+	vector_for_each(input, &list->all) {
+		if (!input->folder || !input->save.wall_ns)
+			continue;
+		for (const struct listed_input *before = input; before > list->all.items;)
+			if ((--before)->folder == input->folder && before->save.wall_ns &&
+			    before->save.recording == input->save.recording) {
+				input->seen_until = read_end(before->name).time;
+				break;
+			}
+	}
+}
+
 /**
  * The recordings in a folder are one history, so -30s and 17:58:45 are not looked for in each.
  * Returns a time of the wall before which the range does not start, or 0.
@@ -25,16 +52,19 @@ static bool read_origin(const piece_list *pieces, struct trace_row *times)
 static uint64_t earliest_in_folder(const struct input_list *list, const char *folder,
 				   const struct time_range *range)
 {
-	if (range->from.kind != TIME_FROM_END && range->from.kind != TIME_OF_DAY)
+	if (!folder || (range->from.kind != TIME_FROM_END && range->from.kind != TIME_OF_DAY))
 		return 0;
 	struct trace_row wall = { .first_record_time = UINT64_MAX };
-	vector_for_each(input, &list->all)
-		if (input->pieces.count && !strcmp(input->name, folder)) {
-			wall.first_record_time =
-				MIN(wall.first_record_time, input->pieces.items[0].name.wall_ns);
-			wall.last_record_time = MAX(wall.last_record_time,
-						    vector_last(&input->pieces)->name.wall_ns);
-		}
+	vector_for_each(input, &list->all) {
+		const piece_list *pieces = &input->pieces;
+		uint64_t first =
+			pieces->count ? pieces->items[0].name.wall_ns : input->save.wall_ns;
+		uint64_t last = pieces->count ? vector_last(pieces)->name.wall_ns : first;
+		if (input->folder != folder || !first)
+			continue;
+		wall.first_record_time = MIN(wall.first_record_time, first);
+		wall.last_record_time = MAX(wall.last_record_time, last);
+	}
 	return time_range_window(range, &wall).from;
 }
 
@@ -59,7 +89,8 @@ static struct piece_range find_pieces(const piece_list *pieces, struct time_rang
 	// copy's.
 	uint64_t offset = times.wall_offset_ns,
 		 written = MAX(timespec_ns(status.st_mtim), last->name.wall_ns) + NS_PER_S;
-	if (written < earliest)
+	if (last->name.wall_ns < earliest &&
+	    (written < earliest || (read_end(last->path).wall_ns ?: written) < earliest))
 		return (struct piece_range){ 0 };
 	bool needs_end = time_range_has(&range, TIME_FROM_END);
 	times.first_record_time = pieces->items[0].name.wall_ns - offset;
@@ -84,16 +115,21 @@ static struct piece_range find_pieces(const piece_list *pieces, struct time_rang
 
 void piece_window_apply(struct input_list *list, const struct time_range *range)
 {
+	cut_overlaps(list);
 	if (range->from.kind == TIME_OPEN && range->to.kind == TIME_OPEN)
 		return;
 	AUTO_FREE bool *is_missed = NEW_ARRAY(bool, list->all.count);
 	size_t missed = 0, kept = 0;
 	vector_for_each(input, &list->all) {
 		piece_list *pieces = &input->pieces;
+		uint64_t earliest = earliest_in_folder(list, input->folder, range);
+		// A save is named for its end.
+		if (range->from.kind == TIME_FROM_END && input->save.wall_ns &&
+		    input->save.wall_ns + NS_PER_MS < earliest)
+			missed += is_missed[input - list->all.items] = true;
 		if (!pieces->count)
 			continue;
-		struct piece_range found =
-			find_pieces(pieces, *range, earliest_in_folder(list, input->name, range));
+		struct piece_range found = find_pieces(pieces, *range, earliest);
 		if (found.first == found.end) {
 			missed += is_missed[input - list->all.items] = true;
 			continue;

@@ -361,6 +361,10 @@ struct reading *reading_start(struct profile *profile, struct trace *trace,
 					      detail),
 			    options->no_inline },
 	};
+	if (trace->input.seen_until)
+		selection_store(&(struct selection){ .time.from = { TIME_ABSOLUTE,
+								    trace->input.seen_until + 1 } },
+				&(struct trace_row){ 0 }, &trace->info);
 	const struct selection *selection =
 		config->as_stored
 			? &options->selection

@@ -73,7 +73,7 @@ static void *serve(void *argument);
 static void add_thread(struct namer *namer)
 {
 	if (namer->thread_count < namer->thread_limit && !namer->stopping)
-		namer->threads[namer->thread_count++] = thread_start("name", serve, namer);
+		namer->threads[namer->thread_count++] = thread_start("xtr-name", serve, namer);
 }
 
 static void schedule(struct namer *namer, struct work_queue *queue)

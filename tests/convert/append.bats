@@ -134,7 +134,7 @@ same_as_at_once() {
 	kill -USR2 $recorder
 	wait $recorder
 	local saves=(d/*) all distinct
-	IFS=, read -r all distinct < <(value "$TOUCHES" d)
+	IFS=, read -r all distinct < <(value "$TOUCHES" "${saves[@]}")
 	((all > distinct))
 	xconv --append d -o forward.db
 	xconv --append "${saves[1]}" -o backward.db

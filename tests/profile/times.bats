@@ -79,6 +79,14 @@ spelled() {
 	holds "$output" "201 samples"
 }
 
+@test "-1s passes over an earlier recording in a copy of the folder too" {
+	workload steady_faults.c
+	xrec -e page-faults:u -c 1 --rotate 300ms -o new/ -- ./steady_faults 1500
+	mkdir both
+	cp d/* new/* both
+	same "$(count both --time -500ms)" "$(count new --time -500ms)"
+}
+
 @test "an empty selection gives the trace's range" {
 	local input started
 	started=$(sqlite3 t.db 'SELECT started_at FROM traces')

@@ -167,6 +167,21 @@ stacks_of_touch() {
 	done
 }
 
+@test "saves that overlap count each sample once in their folder" {
+	xrec "${FAULTS[@]}" --last 1m -o d/ -- ./steady_faults 300 60000 2>said 3>&- &
+	local recorder=$! saves
+	until [[ -e ./done ]]; do sleep 0.1; done
+	for saves in 1 2; do
+		kill -USR2 $recorder
+		until (($(grep -c saved said) == saves)); do sleep 0.1; done
+	done
+	kill $recorder
+	wait $recorder || true
+	same "$(sum_over_files "$TOUCHES" d/*) $(value "$TOUCHES" d)" "600 300"
+	xconv --append d -o all.db
+	same "$(value "$TOUCHES" all.db)" 300
+}
+
 @test "signals that fall together save once, with what follows" {
 	xrec "${FAULTS[@]}" --last 500ms --after 1s -o d/ -- sh -c ': >started; exec ./steady_faults 3000' 3>&- &
 	local recorder=$!
