@@ -1,13 +1,13 @@
 -- # Views
 
 -- Every sample, with its thread and its innermost frame, known or not. `wall_time` is in UTC, such as `2027-01-02T17:58:45.700000Z`.
-CREATE VIEW samples_view (id, time, cpu, pid, tid, comm, event_id, event, period, ip, symbol, dso, dso_path, file, line, stack_id, wall_time, host, cgroup, trace_id) AS
+CREATE VIEW samples_view (id, time, cpu, pid, tid, comm, event_id, event, period, ip, symbol, dso, dso_path, file, line, stack_id, wall_time, host, cgroup) AS
 SELECT samples.id, samples.time, samples.cpu, threads.pid, threads.tid, comms.comm,
 	samples.event_id, events.label, samples.period, samples.ip, symbols.name, dsos.name, dsos.path,
 	frames.file, frames.line, samples.stack_id,
 	strftime('%Y-%m-%dT%H:%M:%S.', (samples.time + traces.wall_offset) / 1000000000, 'unixepoch')
 		|| printf('%06dZ', (samples.time + traces.wall_offset) / 1000 % 1000000),
-	traces.hostname, comms.cgroup, events.trace_id
+	traces.hostname, comms.cgroup
 FROM samples
 LEFT JOIN events ON events.id = samples.event_id
 LEFT JOIN traces ON traces.id = events.trace_id

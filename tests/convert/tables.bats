@@ -14,7 +14,7 @@ sql() {
 @test "the database is sound, versioned, and gives samples with their names" {
 	xconv t.xtr -o t.db
 	same "$(sql 'PRAGMA integrity_check; PRAGMA foreign_key_check; PRAGMA user_version')" "ok 2"
-	same "$(sql 'SELECT * FROM samples_view WHERE id = 1')" "1|101||10|10|app|1|cpu-clock|10|12304|leaf|libleaf.so|/libleaf.so|||3|2023-11-14T22:13:20.000000Z|box||1"
+	same "$(sql 'SELECT * FROM samples_view WHERE id = 1')" "1|101||10|10|app|1|cpu-clock|10|12304|leaf|libleaf.so|/libleaf.so|||3|2023-11-14T22:13:20.000000Z|box|"
 	same "$(sql 'SELECT symbol, dso FROM samples_view WHERE tid = 11')" "|"
 	same "$(sql 'SELECT depth, symbol FROM stack_frames_view WHERE stack_id = 3 ORDER BY 1')" "0|main 1|work 2|leaf"
 	same "$(sql 'SELECT hostname, started_at, complete FROM traces')" "box|2023-11-14T22:13:20.000Z|1"
