@@ -17,7 +17,7 @@ value() {
 	needs_tracefs
 	workload requests.c
 	xrec --off-cpu --syscalls --calls ./requests:outer,inner -e cpu-clock -e sched:sched_process_fork \
-		-o all.xtr -- ./requests
+		--label role=test -o all.xtr -- ./requests
 	child=$(value "SELECT min(pid) FROM threads WHERE name = 'child'" all.xtr)
 	worker=$(value "SELECT min(tid) FROM threads WHERE tid != pid" all.xtr)
 	compare all.xtr '' '--time +0.012,+0.033' '--time ,+0.02' '--time +0.04,' "--pid $child" "--tid $worker" \
