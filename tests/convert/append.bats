@@ -36,11 +36,11 @@ same_as_at_once() {
 	xrec "${FAULTS[@]}" --label role=b -o b.xtr -- ./steady_faults 50
 	xrec --stat -e page-faults:u -o c.xtr -- ./steady_faults 10
 	known_trace >known.xtr
-	same_as_at_once a.xtr b.xtr known.xtr c.xtr
+	same_as_at_once a.xtr b.xtr known.xtr
 	same "$(value "$TOUCHES" one/fleet.db)" 150,150
-	# Apart, since an append does not take their vDSO, which has no build id, for this machine's.
+	# Apart, since an append does not take their vDSO, which has no build id, for one that has.
 	rm -r one all
-	same_as_at_once "$V1/naps.xtr" known.xtr "$V1/wordfreq.xtr"
+	same_as_at_once "$V1/naps.xtr" known.xtr c.xtr "$V1/wordfreq.xtr"
 }
 
 @test "tracepoints of several traces share their tables" {
