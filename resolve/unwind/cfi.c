@@ -4,6 +4,10 @@
 
 #include "base/memory.h"
 
+enum {
+	PLT_PUSH_SIZE = 16
+};
+
 static unsigned slot_of(const struct architecture *arch, uint64_t column)
 {
 	if (arch->lr != NO_SLOT && column == arch->lr_column)
@@ -58,16 +62,22 @@ static enum column_state read_column(Dwarf_Frame *frame, unsigned column,
 
 /**
  * aarch64's PLT pushes x16 and the link register before it enters the lazy binder. glibc 2.36
- * describes that slot as above the CFA, so there the caller's stack pointer is not the CFA.
+ * describes that slot as above the CFA, so there the caller's stack pointer is not the CFA. It
+ * still does at the last instruction, when all has been popped.
  */
 static void pop_plt_words(struct rule *draft, const struct architecture *arch)
 {
-	const struct register_location *pc = &draft->saved[0];
-	if (arch->elf_machine == EM_AARCH64 && !draft->is_signal_frame && pc->in_memory &&
-	    pc->base == BASE_CFA && pc->offset == 8 && !rule_location(draft, arch->sp))
-		draft->saved[draft->count++] = (struct register_location){ .slot = arch->sp,
-									   .base = BASE_CFA,
-									   .offset = 16 };
+	struct register_location *pc = &draft->saved[0];
+	if (arch->elf_machine != EM_AARCH64 || draft->is_signal_frame || !pc->in_memory ||
+	    pc->base != BASE_CFA || pc->offset != 8 || rule_location(draft, arch->sp))
+		return;
+	if (draft->cfa.base == arch->sp && draft->cfa.offset == -PLT_PUSH_SIZE) {
+		*pc = (struct register_location){ .slot = arch->pc, .base = arch->lr };
+		draft->count = 1;
+	}
+	draft->saved[draft->count++] = (struct register_location){ .slot = arch->sp,
+								   .base = BASE_CFA,
+								   .offset = PLT_PUSH_SIZE };
 }
 
 bool cfi_draft_rule(Dwarf_CFI *cfi, uint64_t elf_vaddr, const struct architecture *arch,

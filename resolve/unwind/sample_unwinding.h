@@ -69,8 +69,9 @@ static inline void sample_unwind(struct unwinder *unwinder, const struct thread 
 	if (stored.chain.data && stored.chain_end != CHAIN_AS_RECORDED &&
 	    stored.chain_end != CHAIN_NO_BINARY && stored.chain_end != CHAIN_NO_RULE)
 		return;
+	// A task that was reaped as it was sampled has no ids, and has given up its program too.
 	unwinder_unwind(unwinder, thread ? &thread->process->space : &nothing,
-			thread && is_in_exec(thread->process, &sample->fields), &sample->fields,
+			!thread || is_in_exec(thread->process, &sample->fields), &sample->fields,
 			record);
 	if (stored.chain_end != CHAIN_AS_RECORDED && stored.chain.size > record->chain.size)
 		*record = stored;

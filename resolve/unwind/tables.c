@@ -190,6 +190,17 @@ static bool is_near_silent_entry(const struct unwind_tables *tables,
 	       draft.rule.kind != RULE_ROOT;
 }
 
+/**
+ * The size of an instruction that changes nothing, so that the next one's rule holds for it too.
+ * The table of aarch64's lazy binder is right only after such a landing pad.
+ */
+static unsigned size_of_landing_pad(const struct architecture *arch, const struct code_window *code)
+{
+	static const uint32_t nop = 0xd503201f, bti_c = 0xd503245f;
+	uint32_t word = load_u32(code_at(code, 0), false);
+	return arch->elf_machine == EM_AARCH64 && (word == nop || word == bti_c) ? sizeof(word) : 0;
+}
+
 static void draft_rule(struct unwind_tables *tables, const struct architecture *arch,
 		       uint64_t file_offset, bool is_return, struct arena *arena,
 		       struct rule *draft)
@@ -207,6 +218,8 @@ static void draft_rule(struct unwind_tables *tables, const struct architecture *
 	bool has_code = code_window_read(tables->binary, file_offset, &code);
 	if (has_code && draft_signal_return(arch, &code, is_return, draft))
 		return;
+	if (!is_return)
+		elf_vaddr += size_of_landing_pad(arch, &code);
 	bool described = draft_from_tables(tables, arch, elf_vaddr, is_return, arena, draft);
 	if (draft->is_stub && (!described || arch->elf_machine == EM_ARM))
 		draft->kind = RULE_STUB;
