@@ -14,7 +14,7 @@ JOBS := $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 # A folder includes only those before it, and so does each of the subfolders after its colon.
 LAYERING := base schemas kernel format:xtr,perf_data resolve:binaries,tasks,symbols,unwind,runtimes,archive \
-	profile:model,derive,select,tables record:bpf,calls,tracing,modes convert:page,outputs analyze:show,reports lib
+	profile:model,derive,select,tables record:bpf,calls,modes convert:page,outputs analyze:show,reports lib
 LAYERS := $(foreach layer,$(LAYERING),$(firstword $(subst :, ,$(layer))))
 MAINS := $(wildcard record/xrec.c convert/xconv.c analyze/xrep.c)
 SOURCES := $(filter-out $(MAINS) %.bpf.c,$(sort $(shell find $(wildcard $(LAYERS)) -name '*.c')))

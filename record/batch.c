@@ -81,27 +81,36 @@ void batch_add_with_stack(struct batch *batch, const struct record *record, stru
 	extend_runs(batch, start, record->time, synthesized);
 }
 
-static void add_notice(struct batch *batch, uint32_t type, uint64_t time, struct span body,
-		       bool synthesized)
+static void add_notice(struct batch *batch, uint32_t type, uint64_t time, int32_t tid,
+		       struct span body)
 {
 	size_t start = batch->bytes.size;
-	struct perf_event_header header = { type,
-					    .size = sizeof(header) + sizeof(time) + body.size };
-	buffer_add(&batch->bytes, &header, sizeof(header));
-	buffer_add(&batch->bytes, &time, sizeof(time));
+	struct batch_notice notice = { { type, .size = sizeof(notice) + body.size }, time, tid };
+	buffer_add(&batch->bytes, &notice, sizeof(notice));
 	buffer_add_span(&batch->bytes, body);
-	extend_runs(batch, start, time, synthesized);
+	extend_runs(batch, start, time, true);
 }
 
 void batch_add_gap(struct batch *batch, uint64_t time)
 {
-	add_notice(batch, RECORD_GAP, time, (struct span){ 0 }, true);
+	add_notice(batch, RECORD_GAP, time, NO_ID, (struct span){ 0 });
 }
 
-void batch_add_runtime_message(struct batch *batch, struct span message, uint64_t time,
-			       bool synthesized)
+void batch_add_runtime_message(struct batch *batch, struct span message, uint64_t time, int32_t tid)
 {
-	add_notice(batch, RECORD_RUNTIME_MESSAGE, time, message, synthesized);
+	add_notice(batch, RECORD_RUNTIME_MESSAGE, time, tid, message);
+}
+
+void batch_move(struct batch *to, struct batch *from)
+{
+	struct batch_notice notice;
+	for (size_t at = 0; at < from->bytes.size; at += notice.header.size) {
+		memcpy(&notice, from->bytes.data + at, sizeof(notice));
+		size_t start = to->bytes.size;
+		buffer_add(&to->bytes, from->bytes.data + at, notice.header.size);
+		extend_runs(to, start, notice.time, true);
+	}
+	batch_clear(from);
 }
 
 void batch_read_special(const struct batch *batch, struct record *record)

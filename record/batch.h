@@ -9,7 +9,7 @@
 
 #include "kernel/sample.h"
 
-/* A runtime_message. In a batch it and a RECORD_GAP have a header and then their time. */
+/* A runtime_message. In a batch it and a RECORD_GAP have a header, their time and a tid. */
 #define RECORD_RUNTIME_MESSAGE (RECORD_SAMPLE_GAP - 1)
 
 struct batch_run {
@@ -47,12 +47,23 @@ void batch_add_with_stack(struct batch *batch, const struct record *record, stru
 /** Adds a RECORD_GAP. */
 void batch_add_gap(struct batch *batch, uint64_t time);
 
+/** A message for a sample has its time and tid, and may come after it. Others have NO_TIME. */
 void batch_add_runtime_message(struct batch *batch, struct span message, uint64_t time,
-			       bool synthesized);
+			       int32_t tid);
 
-static inline struct span batch_runtime_message(const struct record *record)
+/** Moves all the records of `from`, which must be runtime messages, to the end of `to`. */
+void batch_move(struct batch *to, struct batch *from);
+
+struct batch_notice {
+	struct perf_event_header header;
+	uint64_t time;
+	int64_t tid;
+};
+
+static inline struct span batch_runtime_message(const struct record *record, int32_t *tid)
 {
-	size_t before = RECORD_HEADER_SIZE + sizeof(record->time);
+	size_t before = sizeof(struct batch_notice);
+	*tid = load_u64(record->bytes + offsetof(struct batch_notice, tid), HOST_BIG_ENDIAN);
 	return (struct span){ record->bytes + before, record->size - before };
 }
 

@@ -61,16 +61,18 @@ static void add_synthesized(struct drain *drain)
 	synthesized->size = 0;
 }
 
-void drain_add_sleeper(struct drain *drain, struct span sample, int32_t pid, int32_t tid)
+void drain_add_sleeper(struct drain *drain, struct span sample, int32_t pid, int32_t tid,
+		       uint64_t sp)
 {
 	struct record record;
 	record_parse(drain->events, sample.data, sample.size, &record);
 	// Records of the same time keep their order.
 	add_synthesized(drain);
 	uint64_t ran_ns = proc_cpu_time_ns(tid);
-	struct span frames = interpreters_read_sleeper(drain->interpreters, pid, tid, drain->batch);
+	struct span frames =
+		interpreters_read_sleeper(drain->interpreters, pid, tid, sp, drain->batch);
 	if (frames.size && proc_cpu_time_ns(tid) == ran_ns)
-		batch_add_runtime_message(drain->batch, frames, record.time, true);
+		batch_add_runtime_message(drain->batch, frames, record.time, tid);
 	batch_add(drain->batch, &record, true);
 }
 
@@ -138,8 +140,6 @@ static bool is_bpf_output(const struct record_ring *ring, struct span bytes)
 
 static void add_record(struct drain *drain, const struct record_ring *ring, struct record *record)
 {
-	if (drain->tracer && stop_samples_replace(tracer_samples(drain->tracer), record))
-		return;
 	enum bpf_job job = drain->plan->bpf && record->event
 				   ? drain->plan->events.items[record->event->index].bpf_job
 				   : JOB_NONE;
@@ -225,24 +225,11 @@ bool drain_side_band(struct drain *drain)
 	return drain->batch->bytes.size > before;
 }
 
-static void pass_on_stops(struct drain *drain)
-{
-	uint64_t dropped;
-	struct batch *batch =
-		stop_samples_exchange(tracer_samples(drain->tracer),
-				      worker_take_batch(drain->worker), drain->dropping, &dropped);
-	batch->complete_until = drain->complete_until;
-	worker_submit(drain->worker, batch);
-	if (dropped)
-		add_loss(drain, drain->rings->items, 0, dropped);
-}
-
 static void pass_on(struct drain *drain, uint64_t complete_until)
 {
-	if (drain->tracer)
-		pass_on_stops(drain);
+	cpu_readers_collect(drain->cpu_readers, drain->batch, drain->dropping);
 	add_synthesized(drain);
-	drain->batch->complete_until = drain->complete_until = complete_until;
+	drain->batch->complete_until = complete_until;
 	drain->batch->needs_haste = drain->hasty_pids.count;
 	// One that lives is enough.
 	if (drain->hasty_pids.count && !proc_exists(drain->hasty_pids.items[0]))
@@ -292,14 +279,15 @@ void drain_all(struct drain *drain)
 	pass_on(drain, complete_until);
 }
 
-void drain_finish(struct drain *drain, const struct counters *counters)
+void drain_finish(struct drain *drain)
 {
+	cpu_readers_stop(drain->cpu_readers);
 	uint64_t skipped = drain->plan->bpf ? bpf_programs_stop(drain->plan->bpf) : 0;
 	drain->dropping = drain->overwhelmed = false;
 	take_all(drain);
 	if (skipped)
 		add_loss(drain, drain->rings->items, 0, skipped);
-	vector_for_each(counter, &counters->all) {
+	vector_for_each(counter, &drain->counters->all) {
 		struct counter_reading reading;
 		if (!counter->ring || !counter_read(counter, drain->plan, &reading))
 			continue;
@@ -320,8 +308,9 @@ void drain_start(struct drain *drain)
 		(struct record_builder){ .out = &drain->synthesized, .events = drain->events };
 	drain->batch = NEW(struct batch);
 	drain->snapshot.plan = drain->spawners.plan = drain->plan;
-	drain->interpreters = interpreters_create(drain->plan, drain->events, drain->binaries);
-	drain->tracer = interpreters_tracer(drain->interpreters);
+	drain->interpreters =
+		interpreters_create(drain->plan, drain->events, drain->counters, drain->binaries);
+	drain->cpu_readers = interpreters_cpu_readers(drain->interpreters);
 	drain->scratch = mem_alloc(LARGEST_RECORD);
 	// The description has no time, so it comes first, and the kernel's records override it.
 	drain_side_band(drain);

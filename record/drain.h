@@ -20,6 +20,7 @@ struct drain {
 	ring_list *rings;
 	struct binary_set *binaries;
 	struct cpu_time *cpu_time;
+	const struct counters *counters;
 	struct hooks *hooks;   // or NULL
 	struct worker *worker; // needed from the first drain_all() on
 
@@ -30,8 +31,7 @@ struct drain {
 	struct proc_snapshot snapshot;
 	struct spawners spawners;
 	struct interpreters *interpreters; // or NULL
-	struct tracer *tracer;		   // theirs, or NULL
-	uint64_t complete_until;	   // of the last batch
+	struct cpu_readers *cpu_readers;   // theirs, or NULL
 	struct buffer synthesized;
 	uint8_t *scratch;
 	bool dropping;	     // samples
@@ -42,7 +42,7 @@ struct drain {
 	uint64_t gap_time;   // when side-band records began to go missing, or NO_TIME
 };
 
-/** The first six fields must be set. Describes what is already running. */
+/** The first seven fields must be set. Describes what is already running. */
 void drain_start(struct drain *drain);
 void drain_deinit(struct drain *drain);
 
@@ -59,10 +59,11 @@ static inline bool drain_should_catch_up(const struct drain *drain)
 }
 
 /** Adds a synthesized sample of a sleeping thread, with its interpreter's frames if it has any. */
-void drain_add_sleeper(struct drain *drain, struct span sample, int32_t pid, int32_t tid);
+void drain_add_sleeper(struct drain *drain, struct span sample, int32_t pid, int32_t tid,
+		       uint64_t sp);
 
 /** Takes everything and passes it on. */
 void drain_all(struct drain *drain);
 
 /** Once the events are off: takes the rest, and counts the losses that no record announced. */
-void drain_finish(struct drain *drain, const struct counters *counters);
+void drain_finish(struct drain *drain);

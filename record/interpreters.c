@@ -3,11 +3,10 @@
 #include <bpf/bpf.h>
 #include <semaphore.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/queue.h"
+#include "record/python_reader.h"
 #include "resolve/binaries/binary_file.h"
 #include "resolve/binaries/expiry.h"
 #include "resolve/runtimes/elf_exports.h"
@@ -17,9 +16,6 @@ enum {
 	// A program is mapped a moment before its exec is over.
 	EXEC_WAITS = 50,
 	EXEC_WAIT_US = 200,
-	// Most children exec at once, and must not be traced then: a set-user-ID program that we
-	// cannot read, as sudo often is, would lose its privilege.
-	CHILD_GRACE_MS = 20,
 	MOST_EXAMINED = 4096, // that are remembered
 };
 
@@ -34,27 +30,20 @@ struct news {
 	uint64_t start, file_offset;
 };
 
-struct child {
-	int32_t pid;
-	uint64_t due_ns;
-};
-
 struct examined_binary {
 	enum python_verdict verdict;
 	struct python_process process;
-	uint64_t unbuffered_flag;
 };
 
 struct interpreters {
 	const struct plan *plan;
 	struct binary_set *binaries;
 	bool has_bpf_reader;
-	bool lacks_reader; // for samples of CPU time, and that has yet to be said
 	struct python_processes known;
-	struct tracer *tracer;		      // or NULL
+	struct cpu_readers *cpu_readers;      // or NULL
 	struct python_reader *sleeper_reader; // NULL until it is needed
-	struct queue queue, children;
-	pthread_t thread, children_thread; // the second only with a tracer
+	struct queue queue;
+	pthread_t thread;
 	sem_t settled;
 
 	// The thread's own.
@@ -76,9 +65,6 @@ static const struct examined_binary *examine(struct interpreters *all, struct bi
 	hash_map_set(&all->examined_numbers, binary->id, 0, all->examined.count);
 	const struct elf_image *image = binary_image(binary);
 	known->verdict = image ? python_recognize(image, &known->process) : PYTHON_ABSENT;
-	if (known->verdict == PYTHON_KNOWN)
-		elf_find_exports(image, &(const char *){ "Py_UnbufferedStdioFlag" }, 1,
-				 &known->unbuffered_flag);
 	struct hash_key path = hash_key_of(binary->file.path, strlen(binary->file.path));
 	if (known->verdict == PYTHON_UNKNOWN &&
 	    !(*hash_map_slot(&all->noted_paths, path.wide, path.narrow))++)
@@ -89,13 +75,8 @@ static const struct examined_binary *examine(struct interpreters *all, struct bi
 
 static void tell_readers(struct interpreters *all, const struct python_program *program)
 {
-	if (all->lacks_reader)
-		cli_note(
-			"Python gets native frames only: with -a, -C, -G, a group or so short a period, "
-			"its own need BPF");
-	all->lacks_reader = false;
 	python_processes_add(&all->known, program);
-	tracer_add(all->tracer, program->pid);
+	cpu_readers_start(all->cpu_readers);
 	if (all->has_bpf_reader)
 		bpf_map_update_elem(
 			bpf_programs_map(all->plan->bpf, "python_processes"),
@@ -128,25 +109,7 @@ static void take_code(struct interpreters *all, const struct news *code)
 	struct python_program program = { code->pid, .process = known->process };
 	program.process.runtime += bias;
 	program.process.code_type += bias;
-	program.unbuffered_flag = known->unbuffered_flag ? known->unbuffered_flag + bias : 0;
 	take_process(all, &program);
-}
-
-static void take_child(struct interpreters *all, int32_t pid)
-{
-	struct child child = { pid, clock_now_ns(CLOCK_MONOTONIC) + CHILD_GRACE_MS * NS_PER_MS };
-	queue_push(&all->children, mem_copy(&child, sizeof(child)));
-}
-
-static void *trace_children(void *argument)
-{
-	struct interpreters *all = argument;
-	for (struct child *child; (child = queue_pop(&all->children)); free(child)) {
-		struct timespec due = { child->due_ns / NS_PER_S, child->due_ns % NS_PER_S };
-		clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL);
-		tracer_add(all->tracer, child->pid);
-	}
-	return NULL;
 }
 
 static void *work(void *argument)
@@ -158,8 +121,8 @@ static void *work(void *argument)
 			binary_release(news->binary);
 		} else if (news->kind == ALL_WAS_TOLD) {
 			sem_post(&all->settled);
-		} else if (python_processes_fork(&all->known, news->parent, news->pid)) {
-			take_child(all, news->pid);
+		} else {
+			python_processes_fork(&all->known, news->parent, news->pid);
 		}
 	return NULL;
 }
@@ -172,28 +135,23 @@ static void send_news(struct interpreters *all, struct news news)
 }
 
 struct interpreters *interpreters_create(const struct plan *plan, const struct event_list *events,
+					 const struct counters *counters,
 					 struct binary_set *binaries)
 {
-	bool has_bpf_reader = false, has_stacks = false, samples_time = false;
+	bool has_bpf_reader = false, has_stacks = false;
 	vector_for_each(event, &plan->events) {
 		has_bpf_reader |= job_copies(event->bpf_job) || event->bpf_job == JOB_SWITCH;
 		has_stacks |= event->wants_whole_stacks;
-		samples_time |= event->wants_whole_stacks && attr_measures_cpu_time(&event->attr) &&
-				!(event->attr.flags & ATTR_EXCLUDE_USER);
 	}
 	if (!(has_bpf_reader || has_stacks) || plan->options->no_runtimes)
 		return NULL;
 	struct interpreters *all = NEW(struct interpreters);
 	*all = (struct interpreters){ plan, binaries, has_bpf_reader };
 	python_processes_init(&all->known);
-	all->tracer = tracer_create(plan, events, &all->known);
-	all->lacks_reader = samples_time && !has_bpf_reader && !all->tracer;
+	all->cpu_readers = cpu_readers_create(plan, events, counters, &all->known);
 	queue_init(&all->queue, 0);
-	queue_init(&all->children, 0);
 	sem_init(&all->settled, 0, 0);
 	all->thread = thread_start("xrec-runtimes", work, all);
-	if (all->tracer)
-		all->children_thread = thread_start("xrec-children", trace_children, all);
 	return all;
 }
 
@@ -203,14 +161,10 @@ void interpreters_destroy(struct interpreters *all)
 		return;
 	queue_close(&all->queue);
 	pthread_join(all->thread, NULL);
-	queue_close(&all->children);
-	if (all->tracer)
-		pthread_join(all->children_thread, NULL);
-	tracer_destroy(all->tracer);
+	cpu_readers_destroy(all->cpu_readers);
 	python_reader_destroy(all->sleeper_reader);
 	python_processes_deinit(&all->known);
 	queue_deinit(&all->queue);
-	queue_deinit(&all->children);
 	sem_destroy(&all->settled);
 	vector_deinit(&all->examined);
 	hash_map_deinit(&all->examined_numbers);
@@ -218,30 +172,26 @@ void interpreters_destroy(struct interpreters *all)
 	free(all);
 }
 
-struct tracer *interpreters_tracer(const struct interpreters *all)
+struct cpu_readers *interpreters_cpu_readers(const struct interpreters *all)
 {
-	return all ? all->tracer : NULL;
+	return all ? all->cpu_readers : NULL;
 }
 
 struct span interpreters_read_sleeper(struct interpreters *all, int32_t pid, int32_t tid,
-				      struct batch *batch)
+				      uint64_t sp, struct batch *batch)
 {
 	struct python_program program;
-	void *head;
-	size_t size;
-	// Only a stop would give its thread pointer, but glibc keeps this list in struct pthread.
-	if (!all || !python_processes_find(&all->known, pid, &program) ||
-	    syscall(SYS_get_robust_list, tid, &head, &size) || !head)
+	if (!all || !python_processes_guess(&all->known, pid, &program))
 		return (struct span){ 0 };
 	all->sleeper_reader = all->sleeper_reader ?: python_reader_create();
-	struct python_thread thread = { &program.process, tid, (uintptr_t)head };
-	return python_reader_read(all->sleeper_reader, &thread, batch);
+	return python_reader_read(all->sleeper_reader,
+				  &(struct python_thread){ &program.process, pid, tid, sp }, batch);
 }
 
 void interpreters_take(struct interpreters *all, const struct record *record)
 {
 	struct task_record task;
-	if (all && all->tracer && record->type == RECORD_FORK &&
+	if (all && all->cpu_readers && record->type == RECORD_FORK &&
 	    record_decode_task(record, &task) && task.pid == task.tid)
 		send_news(all, (struct news){ PROCESS_WAS_FORKED, task.pid, task.parent_pid });
 	struct mmap_record mmap;

@@ -5,19 +5,20 @@
  */
 #pragma once
 
-#include "record/tracing/tracer.h"
+#include "record/cpu_readers.h"
 
 /** NULL if the plan has no use for it. The arguments must outlive it. */
 struct interpreters *interpreters_create(const struct plan *plan, const struct event_list *events,
+					 const struct counters *counters,
 					 struct binary_set *binaries);
 void interpreters_destroy(struct interpreters *all);
 
-/** NULL unless frames are read by stopping threads. */
-struct tracer *interpreters_tracer(const struct interpreters *all);
+/** NULL unless frames are read without BPF. */
+struct cpu_readers *interpreters_cpu_readers(const struct interpreters *all);
 
 /** Reads the frames of a thread that sleeps, as python_reader_read() does. For one caller. */
 struct span interpreters_read_sleeper(struct interpreters *all, int32_t pid, int32_t tid,
-				      struct batch *batch);
+				      uint64_t sp, struct batch *batch);
 
 /** Takes each side-band record, once its file is pinned. */
 void interpreters_take(struct interpreters *all, const struct record *record);

@@ -5,8 +5,12 @@
 static inline bool precedes(struct merge_cursor *const *left, struct merge_cursor *const *right)
 {
 	const struct merge_cursor *a = *left, *b = *right;
-	return a->record.time != b->record.time ? a->record.time < b->record.time
-						: a->arrival < b->arrival;
+	if (likely(a->record.time != b->record.time))
+		return a->record.time < b->record.time;
+	// A message must reach the archive before its sample.
+	bool a_is_message = a->record.type == RECORD_RUNTIME_MESSAGE;
+	return a_is_message != (b->record.type == RECORD_RUNTIME_MESSAGE) ? a_is_message
+									  : a->arrival < b->arrival;
 }
 
 void merge_add(struct merge *merge, struct batch *batch)

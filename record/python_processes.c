@@ -15,17 +15,30 @@ enum {
 	FEW = 64
 };
 
-/** Call it with the lock. */
+/** The first thread may have ended before the others, and then shows no program. */
+static bool is_running(const struct python_program *program)
+{
+	struct task_stat task;
+	return proc_read_stat(program->pid, &task) &&
+	       (!task.start_code || python_program_is_of(program, &task));
+}
+
+/* Call these two with the lock. */
+
+static void forget(struct python_processes *known, struct python_program *program)
+{
+	int32_t pid = program->pid;
+	*program = known->all.items[--known->all.count];
+	hash_map_set(&known->ids, program->pid, 0, program - known->all.items + 1);
+	hash_map_remove(&known->ids, pid, 0);
+}
+
 static void forget_ended(struct python_processes *known)
 {
-	size_t kept = 0;
-	hash_map_clear(&known->ids);
-	vector_for_each(program, &known->all)
-		if (proc_exists(program->pid)) {
-			known->all.items[kept++] = *program;
-			hash_map_set(&known->ids, program->pid, 0, kept);
-		}
-	known->survivors = known->all.count = kept;
+	for (size_t i = known->all.count; i--;)
+		if (!proc_exists(known->all.items[i].pid))
+			forget(known, &known->all.items[i]);
+	known->survivors = known->all.count;
 }
 
 void python_processes_add(struct python_processes *known, const struct python_program *program)
@@ -39,7 +52,8 @@ void python_processes_add(struct python_processes *known, const struct python_pr
 	pthread_mutex_unlock(&known->lock);
 }
 
-static bool look_up(struct python_processes *known, int32_t pid, struct python_program *program)
+bool python_processes_guess(struct python_processes *known, int32_t pid,
+			    struct python_program *program)
 {
 	pthread_mutex_lock(&known->lock);
 	uint32_t id = hash_map_get(&known->ids, pid, 0);
@@ -49,35 +63,31 @@ static bool look_up(struct python_processes *known, int32_t pid, struct python_p
 	return id;
 }
 
-static bool is_running(const struct python_program *program)
-{
-	struct task_stat task;
-	return proc_read_stat(program->pid, &task) && task.start_code == program->start_code &&
-	       task.start_stack == program->start_stack;
-}
-
-bool python_processes_fork(struct python_processes *known, int32_t parent, int32_t child)
+void python_processes_fork(struct python_processes *known, int32_t parent, int32_t child)
 {
 	struct python_program program;
-	if (!look_up(known, parent, &program))
-		return false;
+	if (!python_processes_guess(known, parent, &program))
+		return;
 	program.pid = child;
-	if (!is_running(&program))
-		return false;
-	python_processes_add(known, &program);
-	return true;
+	if (is_running(&program))
+		python_processes_add(known, &program);
 }
 
-bool python_processes_find(struct python_processes *known, int32_t pid,
-			   struct python_program *program)
-{
-	return look_up(known, pid, program) && is_running(program);
-}
-
-void python_processes_list(struct python_processes *known, id_list *pids)
+void python_processes_check(struct python_processes *known, int32_t pid)
 {
 	pthread_mutex_lock(&known->lock);
-	vector_for_each(program, &known->all)
-		vector_push(pids, program->pid);
+	uint32_t id = hash_map_get(&known->ids, pid, 0);
+	if (id && !is_running(&known->all.items[id - 1]))
+		forget(known, &known->all.items[id - 1]);
 	pthread_mutex_unlock(&known->lock);
+}
+
+bool python_processes_any(struct python_processes *known)
+{
+	pthread_mutex_lock(&known->lock);
+	while (known->all.count && !is_running(known->all.items))
+		forget(known, known->all.items);
+	bool any = known->all.count;
+	pthread_mutex_unlock(&known->lock);
+	return any;
 }

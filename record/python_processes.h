@@ -13,8 +13,13 @@ struct python_program {
 	int32_t pid;
 	uint64_t start_code, start_stack; // a fork keeps them, and an exec does not
 	struct python_process process;
-	uint64_t unbuffered_flag; // the address of Py_UnbufferedStdioFlag, or 0
 };
+
+static inline bool python_program_is_of(const struct python_program *program,
+					const struct task_stat *task)
+{
+	return task->start_code == program->start_code && task->start_stack == program->start_stack;
+}
 
 struct python_processes {
 	pthread_mutex_t lock;
@@ -28,12 +33,15 @@ void python_processes_deinit(struct python_processes *known);
 
 void python_processes_add(struct python_processes *known, const struct python_program *program);
 
-/** Returns whether the parent was known, and the child still runs its program. */
-bool python_processes_fork(struct python_processes *known, int32_t parent, int32_t child);
+/** Adds the child too, if it still runs the program of a known parent. */
+void python_processes_fork(struct python_processes *known, int32_t parent, int32_t child);
 
-/** False if the process is unknown, has ended, or now runs another program. */
-bool python_processes_find(struct python_processes *known, int32_t pid,
-			   struct python_program *program);
+/** False if the process is unknown. One that is known may since have begun another program. */
+bool python_processes_guess(struct python_processes *known, int32_t pid,
+			    struct python_program *program);
 
-/** Adds to the list. */
-void python_processes_list(struct python_processes *known, id_list *pids);
+/** Forgets the process if it has ended, or now runs another program. */
+void python_processes_check(struct python_processes *known, int32_t pid);
+
+/** Whether any is still running. */
+bool python_processes_any(struct python_processes *known);

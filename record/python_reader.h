@@ -10,9 +10,8 @@
 
 struct python_thread {
 	const struct python_process *process;
-	int32_t tid;
-	uint64_t pointer; // its thread pointer, or another address in its struct pthread
-	uint64_t state;	  // where its thread state was last found, or 0
+	int32_t pid, tid;
+	uint64_t sp;
 };
 
 struct python_reader *python_reader_create(void);
@@ -22,5 +21,8 @@ void python_reader_destroy(struct python_reader *reader);
  * Returns the message for the thread's sample, which lasts until the next call, or is empty. The
  * code objects that it has not met before are described to the batch.
  */
-struct span python_reader_read(struct python_reader *reader, struct python_thread *thread,
+struct span python_reader_read(struct python_reader *reader, const struct python_thread *thread,
 			       struct batch *batch);
+
+/** For when those descriptions were thrown away. */
+void python_reader_forget_codes(struct python_reader *reader);

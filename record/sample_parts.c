@@ -11,7 +11,7 @@ void sample_parts_take(struct sample_parts *parts, const struct stack_piece *pie
 			buffer_add(&parts->runtime, piece->bytes, piece->size);
 		else
 			batch_add_runtime_message(batch, (struct span){ piece->bytes, piece->size },
-						  NO_TIME, true);
+						  NO_TIME, NO_ID);
 		return;
 	}
 	struct buffer *stack = &parts->stack;
@@ -24,9 +24,10 @@ void sample_parts_take(struct sample_parts *parts, const struct stack_piece *pie
 void sample_parts_add(const struct sample_parts *parts, struct batch *batch,
 		      const struct record *sample, bool synthesized)
 {
-	if (parts->runtime.size)
+	struct sample_fields fields;
+	if (parts->runtime.size && sample_decode(sample, &fields))
 		batch_add_runtime_message(batch, buffer_span(&parts->runtime), sample->time,
-					  synthesized);
+					  fields.tid);
 	batch_add_with_stack(batch, sample, buffer_span(&parts->stack), synthesized);
 }
 

@@ -138,7 +138,8 @@ static struct error *prepare(struct session *s, char *const *arguments)
 
 	s->drain = (struct drain){ &s->plan,	 &s->info.events,
 				   &s->rings,	 binary_set_create(&s->info, &options->search),
-				   &s->cpu_time, s->hooks };
+				   &s->cpu_time, &s->counters,
+				   s->hooks };
 	drain_start(&s->drain);
 	watch_init(&s->watch, s->signals.fd, hooks_fd(s->hooks), &s->rings, &s->counters, &s->plan);
 	struct recording recording = recording_now(s);
@@ -237,8 +238,6 @@ static struct error *start(struct session *s)
 
 	cpu_ledger_init(&s->ledger, &s->info);
 	s->drain.worker = worker_start(&config, &s->plan, &s->counters.duplicates, s->rotation);
-	signals_defer_suspension(&s->signals, s->drain.tracer);
-	tracer_switch(s->drain.tracer, !s->paused);
 	if (!options->command.count && !options->duration_ns && isatty(STDERR_FILENO))
 		cli_note("recording; press Ctrl-C to stop");
 	return NULL;
@@ -248,7 +247,6 @@ static void set_paused(struct session *s, bool paused)
 {
 	s->resume_ns = NEVER;
 	counters_switch(&s->counters, &s->plan, COUNTERS_MEASURING, !paused);
-	tracer_switch(s->drain.tracer, !paused);
 	note_switch(s);
 	struct recording recording = recording_now(s);
 	cpu_time_switch(&s->cpu_time, !paused, &recording.builder);
@@ -257,21 +255,11 @@ static void set_paused(struct session *s, bool paused)
 	s->paused = paused;
 }
 
-/** A traced thread would wait at its next sample for as long as we are stopped. */
-static void suspend(struct session *s)
-{
-	tracer_switch(s->drain.tracer, false);
-	signals_suspend(&s->signals);
-	tracer_switch(s->drain.tracer, !s->paused);
-}
-
 static void obey_signals(struct session *s)
 {
 	for (enum signal_request request; (request = signals_next(&s->signals, &s->command));) {
 		if (request == REQUEST_STOP)
 			s->stopping = true;
-		else if (request == REQUEST_SUSPEND)
-			suspend(s);
 		else if (request == REQUEST_RESUME && !s->paused && s->options->rotation.last_ns)
 			rotation_trigger(s->rotation, record_clock_now_ns(s->options->clock),
 					 "SIGUSR2");
@@ -335,13 +323,11 @@ static void note_crash(struct session *s, uint64_t time)
 static struct error *stop(struct session *s, struct archive_totals *totals)
 {
 	counters_switch(&s->counters, &s->plan, COUNTERS_ALL, false);
-	tracer_switch(s->drain.tracer, false);
-	signals_defer_suspension(&s->signals, false);
 	struct recording recording = recording_now(s);
 	modes_stopped(s->modes, &recording);
 	cpu_time_finish(&s->cpu_time, &s->counters, &s->command, &recording.builder);
 	note_crash(s, recording.builder.time);
-	drain_finish(&s->drain, &s->counters);
+	drain_finish(&s->drain);
 	if (s->ended_command && s->command.pid)
 		kill(s->command.pid, SIGTERM);
 	// Closing a tracepoint waits for the kernel, and the worker can use that time.
@@ -400,6 +386,7 @@ int session_run(struct record_options *options, struct modes *modes, char *const
 		priority_restore(&usual);
 		err = stop(&s, &totals);
 	}
+	cpu_readers_stop(s.drain.cpu_readers);
 	counters_deinit(&s.counters);
 	command_deinit(&s.command);
 	// A failure is told at once, but success only when the command can no longer undo it.

@@ -16,7 +16,6 @@ struct error *signals_init(struct signals *signals)
 	sigemptyset(&signals->stops);
 	for (size_t i = 0; i < ARRAY_SIZE(taken); i++)
 		sigaddset(&set, taken[i]);
-	signals->taken = set;
 	sigprocmask(SIG_BLOCK, &set, &signals->original_mask);
 	signals->fd = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
 	return signals->fd < 0 ? error_errno("cannot listen for signals") : NULL;
@@ -25,25 +24,6 @@ struct error *signals_init(struct signals *signals)
 void signals_deinit(struct signals *signals)
 {
 	file_close_at(&signals->fd);
-}
-
-void signals_defer_suspension(struct signals *signals, bool on)
-{
-	if (sigismember(&signals->original_mask, SIGTSTP))
-		return;
-	sigset_t suspension;
-	sigemptyset(&suspension);
-	sigaddset(&suspension, SIGTSTP);
-	(on ? sigaddset : sigdelset)(&signals->taken, SIGTSTP);
-	signalfd(signals->fd, &signals->taken, 0);
-	sigprocmask(on ? SIG_BLOCK : SIG_UNBLOCK, &suspension, NULL);
-}
-
-void signals_suspend(struct signals *signals)
-{
-	raise(SIGTSTP);
-	signals_defer_suspension(signals, false);
-	signals_defer_suspension(signals, true);
 }
 
 static bool was_left_ignored(int number)
@@ -99,8 +79,6 @@ enum signal_request signals_next(struct signals *signals, const struct command *
 			return REQUEST_PAUSE;
 		case SIGUSR2:
 			return REQUEST_RESUME;
-		case SIGTSTP:
-			return REQUEST_SUSPEND;
 		case SIGCHLD:
 		case SIGPIPE:
 		case SIGXFSZ:

@@ -13,12 +13,11 @@ enum signal_request {
 	REQUEST_STOP,
 	REQUEST_PAUSE,
 	REQUEST_RESUME,
-	REQUEST_SUSPEND, // Ctrl-Z
 };
 
 struct signals {
 	int fd; // also readable when a child has ended
-	sigset_t original_mask, taken;
+	sigset_t original_mask;
 	sigset_t stops; // those that have asked us to stop
 	unsigned stop_count;
 	uint64_t first_stop_ns, last_stop_ns; // on CLOCK_MONOTONIC
@@ -29,12 +28,6 @@ struct signals {
 /** The signals stay blocked for the rest of the process. */
 MUST_CHECK struct error *signals_init(struct signals *signals);
 void signals_deinit(struct signals *signals);
-
-/** While it is on, SIGTSTP is a request, and does not stop us by itself. */
-void signals_defer_suspension(struct signals *signals, bool on);
-
-/** Obeys that request, and returns once we are continued. */
-void signals_suspend(struct signals *signals);
 
 /** Gives a command that was just forked the signals to stop that came before it existed. */
 void signals_share_pending(const struct command *command);

@@ -45,9 +45,10 @@ static void archive_until(struct worker *worker, struct merge *merge, uint64_t t
 	for (const struct merge_cursor *next; (next = merge_peek(merge, time));
 	     merge_advance(merge)) {
 		if (next->record.type == RECORD_RUNTIME_MESSAGE) {
-			archive_add_runtime_message(worker->archive,
-						    batch_runtime_message(&next->record),
-						    next->record.time);
+			int32_t tid;
+			struct span message = batch_runtime_message(&next->record, &tid);
+			archive_add_runtime_message(worker->archive, message, next->record.time,
+						    tid);
 			continue;
 		}
 		if (!next->synthesized &&

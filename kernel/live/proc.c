@@ -37,23 +37,12 @@ void proc_list_threads(int32_t pid, id_list *tids)
 }
 
 /** The name that opens the file has its newlines escaped, so it cannot pose as a field. */
-static uint64_t status_field(int32_t tid, const char *label, int base, uint64_t otherwise)
+int64_t proc_status_number(int32_t tid, const char *label)
 {
 	AUTO_FREE char *status = file_read_text("/proc/%d/status", tid);
 	AUTO_FREE char *start = mem_printf("\n%s:\t", label);
 	const char *line = status ? strstr(status, start) : NULL;
-	return line ? strtoull(memrchr(line, '\t', strchrnul(line + 1, '\n') - line), NULL, base)
-		    : otherwise;
-}
-
-int64_t proc_status_number(int32_t tid, const char *label)
-{
-	return status_field(tid, label, 10, NO_ID);
-}
-
-bool proc_status_has_signal(int32_t tid, const char *label, int signal)
-{
-	return status_field(tid, label, 16, 0) & BIT(signal - 1);
+	return line ? strtoll(memrchr(line, '\t', strchrnul(line + 1, '\n') - line), NULL, 10) : NO_ID;
 }
 
 size_t proc_read_memory(int32_t tid, void *to, size_t size, uint64_t address)
@@ -92,19 +81,20 @@ bool proc_read_stat(int32_t tid, struct task_stat *task)
 		START_TIME = 22,
 		START_CODE = 26,
 		START_STACK = 28,
+		PROCESSOR = 39,
 	};
 	// The process's own file would add up all its threads.
 	AUTO_FREE char *text = file_read_text("/proc/%d/task/%d/stat", tid, tid);
 	const char *name_end = text ? strrchr(text, ')') : NULL, *field = name_end;
-	uint64_t numbers[START_STACK + 1];
-	for (int i = STATE; field && i <= START_STACK; i++)
+	uint64_t numbers[PROCESSOR + 1];
+	for (int i = STATE; field && i <= PROCESSOR; i++)
 		if ((field = strchr(field + 1, ' ')))
 			numbers[i] = strtoull(field, NULL, 10);
 	if (!field)
 		return false;
 	*task = (struct task_stat){ name_end[strlen(") ")],
 				    numbers[START_TIME] * (NS_PER_S / sysconf(_SC_CLK_TCK)),
-				    numbers[START_CODE], numbers[START_STACK] };
+				    numbers[START_CODE], numbers[START_STACK], numbers[PROCESSOR] };
 	return true;
 }
 

@@ -23,13 +23,11 @@ int64_t proc_status_number(int32_t tid, const char *label);
 int32_t proc_process_of(int32_t tid);
 int32_t proc_parent_of(int32_t pid);
 
-/** Whether a set in its status, such as "SigIgn", has the signal. */
-bool proc_status_has_signal(int32_t tid, const char *label, int signal);
-
 struct task_stat {
 	char state;			  // as ps shows it
 	uint64_t started_ns;		  // on CLOCK_BOOTTIME, rounded down to a clock tick
 	uint64_t start_code, start_stack; // the first is 0 during an exec
+	int cpu;			  // on which it runs or waits to run, or last ran
 };
 
 /** Returns false for a task that does not exist. */

@@ -47,3 +47,18 @@ bool ring_attach(struct ring *ring, int event_fd)
 {
 	return !ioctl(event_fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd);
 }
+
+struct ring ring_for_peeking(const struct ring *ring)
+{
+	struct ring copy = { ring->fd, ring->cpu, ring->control, ring->data, ring->size };
+	ring_begin(&copy);
+	copy.tail = copy.head;
+	return copy;
+}
+
+void ring_begin_peeking(struct ring *copy)
+{
+	ring_begin(copy);
+	if (copy->head - copy->tail > copy->size)
+		copy->tail = copy->head;
+}

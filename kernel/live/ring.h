@@ -42,13 +42,21 @@ static inline void ring_begin(struct ring *ring)
 	ring->head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
 }
 
-/** A record that wraps round the end is put together in `scratch`, of LARGEST_RECORD bytes. */
+/**
+ * A record that wraps round the end is put together in `scratch`, of LARGEST_RECORD bytes. Only one
+ * who peeks can meet a size that is wrong, and that ends the records.
+ */
 static inline bool ring_next(struct ring *ring, uint8_t *scratch, struct span *record)
 {
 	if (ring->tail == ring->head)
 		return false;
 	size_t at = ring->tail & (ring->size - 1), before_end = ring->size - at;
 	*record = (struct span){ ring->data + at, load_u16(ring->data + at + 6, HOST_BIG_ENDIAN) };
+	if (unlikely(!record->size || record->size % sizeof(uint64_t) ||
+		     record->size > MIN(ring->head - ring->tail, ring->size))) {
+		ring->tail = ring->head;
+		return false;
+	}
 	if (unlikely(record->size > before_end)) {
 		memcpy(scratch, record->data, before_end);
 		memcpy(scratch + before_end, ring->data, record->size - before_end);
@@ -65,3 +73,12 @@ static inline void ring_end(struct ring *ring)
 {
 	__atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_RELEASE);
 }
+
+/**
+ * A copy through which another thread can follow the records, from the present on. It holds nothing
+ * back, so what it gives is sure only if nothing else has run on the ring's CPU meanwhile.
+ */
+struct ring ring_for_peeking(const struct ring *ring);
+
+/** ring_begin() for such a copy. It skips what has been overwritten. */
+void ring_begin_peeking(struct ring *copy);

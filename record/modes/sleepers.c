@@ -67,7 +67,7 @@ static void build_sample(const struct recording *recording, const struct event *
 	if (event_samples(event, PERF_SAMPLE_STACK_USER))
 		add_user_state(b->out, event, tid, sp, pc);
 	record_build_finish(b, start, pid, tid);
-	drain_add_sleeper(recording->drain, buffer_span(&sample), pid, tid);
+	drain_add_sleeper(recording->drain, buffer_span(&sample), pid, tid, sp);
 }
 
 void sleeper_build(const struct recording *recording, const struct event *event, int32_t pid,

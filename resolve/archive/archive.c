@@ -436,9 +436,9 @@ void archive_preview(struct archive *a, const struct record *record)
 	sample_unwind(a->unwinder, thread, &d);
 }
 
-void archive_add_runtime_message(struct archive *a, struct span message, uint64_t time)
+void archive_add_runtime_message(struct archive *a, struct span message, uint64_t time, int32_t tid)
 {
-	runtimes_take_message(a->runtimes, message, time);
+	runtimes_take_message(a->runtimes, message, time, tid);
 }
 
 void archive_advance(struct archive *a, uint64_t time)

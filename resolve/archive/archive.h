@@ -61,7 +61,8 @@ void archive_add(struct archive *archive, const struct record *record);
 void archive_preview(struct archive *archive, const struct record *record);
 
 /** As runtimes_take_message(), for an archive `with_runtimes`. */
-void archive_add_runtime_message(struct archive *archive, struct span message, uint64_t time);
+void archive_add_runtime_message(struct archive *archive, struct span message, uint64_t time,
+				 int32_t tid);
 
 /**
  * Says that all records before `time` have been added, or all of them if it is UINT64_MAX. With a

@@ -11,6 +11,7 @@
 #include "resolve/runtimes/timed_reader.h"
 
 enum {
+	CACHE_BITS = 11,
 	MOST_ATTEMPTS = 16, // to read a JVM's layout
 	MOST_STRANGERS = 1 << 16,
 };
@@ -105,7 +106,7 @@ static struct jvm *add_jvm(struct hotspot *hotspot, const struct process *proces
 		hotspot->services.clock,
 		library->binary,
 		.reader = timed_reader_create(process->pid),
-		.memory.source = { read_page, jvm },
+		.memory = { { read_page, jvm }, CACHE_BITS },
 		.methods = { &jvm->layout, &jvm->memory, hotspot->services.names },
 		.code.methods = &jvm->methods,
 	};

@@ -1,7 +1,7 @@
 /**
  * @file
  * Reads the frames of a CPython thread that stands still. It is compiled both for BPF, which runs
- * it at the sample, and for xrec, which runs it on a stopped thread. So each function takes one
+ * it at the sample, and for xrec, which runs it on a preempted thread. So each function takes one
  * step, and its caller has the loop and the bound. The includer defines:
  *
  *     PYTHON_INLINE                          for the functions

@@ -6,10 +6,6 @@
 #include "base/hash_map.h"
 #include "base/memory.h"
 
-enum {
-	CACHE_BITS = 11
-};
-
 struct remote_page {
 	uint64_t address, time;
 	uint8_t *bytes; // NULL until the slot is used
@@ -17,7 +13,7 @@ struct remote_page {
 
 void remote_memory_deinit(struct remote_memory *memory)
 {
-	for (size_t i = 0; memory->pages && i < BIT(CACHE_BITS); i++)
+	for (size_t i = 0; memory->pages && i < BIT(memory->cache_bits); i++)
 		free(memory->pages[i].bytes);
 	free(memory->pages);
 }
@@ -25,8 +21,8 @@ void remote_memory_deinit(struct remote_memory *memory)
 static const struct remote_page *find_page(struct remote_memory *memory, uint64_t address)
 {
 	if (!memory->pages)
-		memory->pages = NEW_ARRAY(struct remote_page, BIT(CACHE_BITS));
-	struct remote_page *page = &memory->pages[hash_top_bits(address, CACHE_BITS)];
+		memory->pages = NEW_ARRAY(struct remote_page, BIT(memory->cache_bits));
+	struct remote_page *page = &memory->pages[hash_top_bits(address, memory->cache_bits)];
 	if ((page->address != address || page->time < memory->time) && address && !memory->error) {
 		uint64_t time;
 		page->bytes = page->bytes ?: mem_alloc(REMOTE_PAGE_SIZE);

@@ -27,7 +27,8 @@ struct remote_source {
 
 struct remote_memory {
 	struct remote_source source;
-	uint64_t time; // of the sample
+	unsigned cache_bits; // it keeps up to 2 to this power of pages
+	uint64_t time;	     // of the sample
 	bool failed;
 	uint64_t read_time;	// of the oldest page that was used since remote_begin()
 	uint64_t last_time;	// of the latest reading

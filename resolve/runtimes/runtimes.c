@@ -19,9 +19,15 @@ struct runtimes {
 	uint64_t time;
 	bool met_runtime;
 
-	struct buffer message; // for the next sample
+	// For the samples of one instant, which may be several if they are of different CPUs.
 	uint64_t message_time;
-	enum runtime_id sender;
+	struct buffer message_bytes;
+	VECTOR(struct sample_message {
+		int32_t tid;
+		enum runtime_id sender;
+		size_t start, size;
+	}) messages;
+
 	struct runtime_sample sample; // scratch
 	struct buffer chain;
 };
@@ -70,7 +76,8 @@ void runtimes_destroy(struct runtimes *r)
 		return;
 	for (enum runtime_id id = 0; id < RUNTIME_COUNT; id++)
 		table[id]->destroy(r->states[id]);
-	buffer_deinit(&r->message);
+	buffer_deinit(&r->message_bytes);
+	vector_deinit(&r->messages);
 	buffer_deinit(&r->chain);
 	vector_deinit(&r->sample.frames);
 	free(r);
@@ -82,7 +89,7 @@ void runtimes_forget_ended(struct runtimes *r, uint64_t time)
 		table[id]->forget_ended(r->states[id], time);
 }
 
-void runtimes_take_message(struct runtimes *r, struct span message, uint64_t time)
+void runtimes_take_message(struct runtimes *r, struct span message, uint64_t time, int32_t tid)
 {
 	struct cursor c = cursor_of(message.data, message.size, HOST_BIG_ENDIAN);
 	struct runtime_message head = { .runtime = cursor_u32(&c) };
@@ -94,10 +101,22 @@ void runtimes_take_message(struct runtimes *r, struct span message, uint64_t tim
 						  (struct span){ c.at, c.left });
 		return;
 	}
-	r->sender = head.runtime;
+	if (time != r->message_time)
+		r->messages.count = r->message_bytes.size = 0;
 	r->message_time = time;
-	r->message.size = 0;
-	buffer_add(&r->message, c.at, c.left);
+	vector_push(&r->messages,
+		    (struct sample_message){ tid, head.runtime, r->message_bytes.size, c.left });
+	buffer_add(&r->message_bytes, c.at, c.left);
+}
+
+static const struct sample_message *message_for(const struct runtimes *r,
+						const struct decoded_record *d)
+{
+	if (d->record.time == r->message_time)
+		vector_for_each(message, &r->messages)
+			if (message->tid == d->fields.tid)
+				return message;
+	return NULL;
 }
 
 /** Leaves the kernel's part of the chain in `r->chain`, and the rest in the sample's frames. */
@@ -148,16 +167,16 @@ bool runtimes_add_frames(struct runtimes *r, const struct thread *thread, struct
 {
 	if (r->met_runtime)
 		take_leaf_as_ip(d);
-	if (likely(!r->message.size))
+	const struct sample_message *message = message_for(r, d);
+	if (likely(!message))
 		return false;
 	r->sample.thread = thread;
-	r->sample.message = buffer_span(&r->message);
+	r->sample.message = (struct span){ r->message_bytes.data + message->start, message->size };
 	r->sample.end = d->record.chain_end;
-	r->message.size = 0;
 	split_chain(r, d->record.chain);
-	if (!thread || !r->sample.frames.count || d->record.time != r->message_time)
+	if (!thread || !r->sample.frames.count)
 		return false;
-	table[r->sender]->add_frames(r->states[r->sender], &r->sample);
+	table[message->sender]->add_frames(r->states[message->sender], &r->sample);
 	join_chain(r, d);
 	return true;
 }

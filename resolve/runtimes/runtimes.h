@@ -13,9 +13,9 @@ struct runtimes *runtimes_create(struct symbolizer *symbolizer, struct unwinder 
 				 int clock, note_fn *note);
 void runtimes_destroy(struct runtimes *runtimes);
 
-/** Takes a struct runtime_message with its data. One that is of a sample serves the next, if that
- * has its time. */
-void runtimes_take_message(struct runtimes *runtimes, struct span message, uint64_t time);
+/** Takes a struct runtime_message with its data. One for a sample has its time and tid. */
+void runtimes_take_message(struct runtimes *runtimes, struct span message, uint64_t time,
+			   int32_t tid);
 
 /** Whether samples of a process that maps the file should be unwound as soon as can be. */
 bool runtimes_need_haste(const char *path);

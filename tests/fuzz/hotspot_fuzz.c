@@ -105,7 +105,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!size)
 		return 0;
 	struct target target = { { data, size }, 1 };
-	struct remote_memory memory = { { read_page, &target }, .time = 1 };
+	struct remote_memory memory = { { read_page, &target }, .cache_bits = 8, .time = 1 };
 	uint64_t exports[HOTSPOT_EXPORT_COUNT];
 	for (size_t i = 0; i < ARRAY_SIZE(exports); i++)
 		exports[i] = BASE + 8 * (i + 1);

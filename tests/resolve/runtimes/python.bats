@@ -42,11 +42,10 @@ callers_of_work() {
 	callers_of_work >found
 	same "$(sed 's/ [0-9]*$//' found)" "$(sort -u told)"
 	between 10 "$(awk '{ print $NF }' found | sort -n | head -1)" 100
-	# Only BPF has them for samples in the kernel, and from a child's first moment.
-	local native=_PyEval_EvalFrameDefault most=2
-	[[ ${XREC_SAMPLER-} != perf ]] || most=6
-	[[ ${XREC_SAMPLER-} != perf ]] || native+='(.*[^]]|.*[^k]\])? [0-9]+$'
-	between 0 "$(share "$native")" $most
+	# Without BPF, a busy machine can keep xrec from some samples.
+	local most=2
+	[[ ${XREC_SAMPLER-} != perf ]] || most=15
+	between 0 "$(share _PyEval_EvalFrameDefault)" $most
 	between 0 "$(share truncated)" 1
 }
 

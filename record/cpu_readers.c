@@ -1,0 +1,248 @@
+#include "record/cpu_readers.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+#include "base/queue.h"
+#include "record/preempted_thread.h"
+#include "record/priority.h"
+
+enum {
+	NOTABLE_MISSES = 20,
+	NOTABLE_MISS_PERCENT = 10,
+};
+
+struct cpu_reader {
+	struct cpu_readers *all;
+	pthread_t thread;
+	struct ring ring; // a copy of the drain's, with a tail of its own
+	struct preempter preempter;
+};
+
+struct cpu_readers {
+	const struct plan *plan;
+	const struct event_list *events;
+	const struct counters *counters;
+	struct python_processes *known;
+	VECTOR(struct cpu_reader *) by_cpu; // or NULL
+	sem_t started;
+	atomic_bool must_end, noted_refusal;
+	_Atomic uint64_t samples, missed;
+
+	pthread_mutex_t switch_lock; // for `by_cpu` and this
+	bool are_on;
+
+	pthread_mutex_t batch_lock;
+	struct batch *batch;
+};
+
+static bool is_served(const struct planned_event *event)
+{
+	return event->role == ROLE_SAMPLED && event->attr.period && event->wants_whole_stacks &&
+	       !event->bpf_job && attr_measures_cpu_time(&event->attr) &&
+	       !(event->attr.flags & ATTR_EXCLUDE_USER);
+}
+
+static bool wakes_reader(const struct cpu_readers *all, const struct counter *counter)
+{
+	return counter->ring && is_served(&all->plan->events.items[counter->event]);
+}
+
+/** Returns how many samples of served events have come since the last call, and the last. */
+static size_t look_at_ring(struct cpu_reader *reader, uint8_t *scratch, struct record *last)
+{
+	const struct cpu_readers *all = reader->all;
+	size_t count = 0;
+	ring_begin_peeking(&reader->ring);
+	for (struct span bytes; ring_next(&reader->ring, scratch, &bytes);) {
+		struct record record;
+		record_parse(all->events, bytes.data, bytes.size, &record);
+		if (record.type != RECORD_SAMPLE || !record.event ||
+		    !is_served(&all->plan->events.items[record.event->index]))
+			continue;
+		*last = record;
+		count++;
+	}
+	return count;
+}
+
+static void read_last_sample(struct cpu_reader *reader, uint8_t *scratch, struct batch *made)
+{
+	struct cpu_readers *all = reader->all;
+	uint64_t switches = preempter_switches();
+	struct record sample;
+	struct sample_fields fields;
+	struct python_program program;
+	size_t count = look_at_ring(reader, scratch, &sample);
+	if (!count || !sample_decode(&sample, &fields) ||
+	    fields.extras.user_registers.abi != PERF_SAMPLE_REGS_ABI_64 ||
+	    !python_processes_guess(all->known, fields.pid, &program))
+		return;
+	// After a sample that did not let us in, later ones find us awake, and preempt nothing.
+	enum preemption result = count > 1 ? PREEMPTION_MISSED
+					   : preempter_read(&reader->preempter, switches, &program,
+							    &sample, &fields, made);
+	if (result == PREEMPTION_FOREIGN) {
+		python_processes_check(all->known, fields.pid);
+	} else if (result == PREEMPTION_FORBIDDEN) {
+		if (!atomic_exchange(&all->noted_refusal, true))
+			cli_note(
+				"process %d gets no Python frames: they need root, or the right to "
+				"trace it (see kernel.yama.ptrace_scope)",
+				fields.pid);
+	} else {
+		all->samples += count;
+		all->missed += result == PREEMPTION_MISSED ? count : 0;
+	}
+}
+
+/** A CPU that goes offline sends its threads elsewhere, and a cpuset may keep us off one. */
+static bool stay_on(int cpu)
+{
+	AUTO_FREE cpu_set_t *set = mem_alloc(CPU_ALLOC_SIZE(cpu + 1));
+	CPU_ZERO_S(CPU_ALLOC_SIZE(cpu + 1), set);
+	CPU_SET_S(cpu, CPU_ALLOC_SIZE(cpu + 1), set);
+	return !sched_setaffinity(0, CPU_ALLOC_SIZE(cpu + 1), set);
+}
+
+static void *serve_cpu(void *argument)
+{
+	struct cpu_reader *reader = argument;
+	struct cpu_readers *all = reader->all;
+	int cpu = reader->ring.cpu;
+	vector_for_each(counter, &all->counters->all)
+		if (counter->cpu == cpu && wakes_reader(all, counter))
+			fcntl(counter->fd, F_SETOWN_EX,
+			      &(struct f_owner_ex){ F_OWNER_TID, gettid() });
+	sem_post(&all->started);
+	priority_raise();
+	bool is_pinned = stay_on(cpu);
+
+	AUTO_FREE uint8_t *scratch = mem_alloc(LARGEST_RECORD);
+	struct batch *made = NEW(struct batch);
+	sigset_t sampled;
+	sigemptyset(&sampled);
+	sigaddset(&sampled, SIGIO);
+	while (sigwaitinfo(&sampled, NULL), !all->must_end) {
+		if (is_pinned && sched_getcpu() != cpu)
+			stay_on(cpu);
+		read_last_sample(reader, scratch, made);
+		pthread_mutex_lock(&all->batch_lock);
+		batch_move(all->batch, made);
+		pthread_mutex_unlock(&all->batch_lock);
+	}
+	batch_destroy(made);
+	return NULL;
+}
+
+static void start_thread(struct cpu_readers *all, const struct ring *ring)
+{
+	struct cpu_reader **slot = vector_at(&all->by_cpu, ring->cpu);
+	if (*slot)
+		return;
+	struct cpu_reader *reader = *slot = NEW(struct cpu_reader);
+	reader->all = all;
+	reader->ring = ring_for_peeking(ring);
+	reader->preempter = (struct preempter){ ring->cpu, all->plan->options->clock };
+	reader->thread = thread_start("xrec-python", serve_cpu, reader);
+	while (sem_wait(&all->started))
+		continue;
+}
+
+/** With O_ASYNC an event signals its owner at each sample, and so do those that inherit from it. */
+static void follow_pythons(struct cpu_readers *all, bool dropping)
+{
+	pthread_mutex_lock(&all->switch_lock);
+	bool on = !dropping && python_processes_any(all->known);
+	if (on != all->are_on && !all->must_end)
+		vector_for_each(counter, &all->counters->all) {
+			if (!wakes_reader(all, counter))
+				continue;
+			start_thread(all, &counter->ring->ring);
+			fcntl(counter->fd, F_SETFL, on ? O_ASYNC : 0);
+		}
+	all->are_on = on;
+	pthread_mutex_unlock(&all->switch_lock);
+}
+
+struct cpu_readers *cpu_readers_create(const struct plan *plan, const struct event_list *events,
+				       const struct counters *counters,
+				       struct python_processes *known)
+{
+	bool has_use = false;
+	vector_for_each(event, &plan->events)
+		has_use |= is_served(event);
+	if (!has_use)
+		return NULL;
+	struct cpu_readers *all = NEW(struct cpu_readers);
+	*all = (struct cpu_readers){ plan,
+				     events,
+				     counters,
+				     known,
+				     .switch_lock = PTHREAD_MUTEX_INITIALIZER,
+				     .batch_lock = PTHREAD_MUTEX_INITIALIZER,
+				     .batch = NEW(struct batch) };
+	sem_init(&all->started, 0, 0);
+	return all;
+}
+
+void cpu_readers_start(struct cpu_readers *all)
+{
+	if (all)
+		follow_pythons(all, false);
+}
+
+void cpu_readers_collect(struct cpu_readers *all, struct batch *batch, bool dropping)
+{
+	if (!all)
+		return;
+	follow_pythons(all, dropping);
+	pthread_mutex_lock(&all->batch_lock);
+	batch_move(batch, all->batch);
+	pthread_mutex_unlock(&all->batch_lock);
+}
+
+static void note_misses(uint64_t missed, uint64_t samples)
+{
+	if (missed >= NOTABLE_MISSES && 100 * missed >= NOTABLE_MISS_PERCENT * samples)
+		cli_note(
+			"%ju%% of Python's samples have native frames only: without BPF, xrec must "
+			"get a thread's CPU at each sample",
+			(uintmax_t)(100 * missed / samples));
+}
+
+void cpu_readers_stop(struct cpu_readers *all)
+{
+	if (!all)
+		return;
+	pthread_mutex_lock(&all->switch_lock);
+	bool had_ended = atomic_exchange(&all->must_end, true);
+	pthread_mutex_unlock(&all->switch_lock);
+	if (had_ended)
+		return;
+	vector_for_each(slot, &all->by_cpu) {
+		struct cpu_reader *reader = *slot;
+		if (!reader)
+			continue;
+		pthread_kill(reader->thread, SIGIO);
+		pthread_join(reader->thread, NULL);
+		preempter_deinit(&reader->preempter);
+		free(reader);
+	}
+	note_misses(all->missed, all->samples);
+}
+
+void cpu_readers_destroy(struct cpu_readers *all)
+{
+	if (!all)
+		return;
+	cpu_readers_stop(all);
+	vector_deinit(&all->by_cpu);
+	sem_destroy(&all->started);
+	batch_destroy(all->batch);
+	free(all);
+}

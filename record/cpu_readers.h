@@ -1,0 +1,28 @@
+/**
+ * @file
+ * Gets Python's frames without BPF. Each CPU has a thread of ours, which the samples there wake,
+ * and which then reads the thread that it has displaced: see preempted_thread.h. They are woken
+ * only while some Python process lives.
+ */
+#pragma once
+
+#include "record/batch.h"
+#include "record/counters.h"
+#include "record/python_processes.h"
+
+/** NULL if the plan has no use for them. The arguments must last until cpu_readers_stop(). */
+struct cpu_readers *cpu_readers_create(const struct plan *plan, const struct event_list *events,
+				       const struct counters *counters,
+				       struct python_processes *known);
+
+/* The rest accept NULL. */
+
+/** To be called, on any thread, when a process has become known. */
+void cpu_readers_start(struct cpu_readers *readers);
+
+/** Moves what they have read to the batch. They rest if no Python is left, or while `dropping`. */
+void cpu_readers_collect(struct cpu_readers *readers, struct batch *batch, bool dropping);
+
+/** For good. Says so if many samples got no frames. What was read can still be collected. */
+void cpu_readers_stop(struct cpu_readers *readers);
+void cpu_readers_destroy(struct cpu_readers *readers);
