@@ -1,10 +1,12 @@
 #include "record/cpu_readers.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sched.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <sys/eventfd.h>
 #include <unistd.h>
 
 #include "base/queue.h"
@@ -12,13 +14,14 @@
 #include "record/priority.h"
 
 enum {
+	SHORTEST_SLICE_US = 100, // that Linux grants
 	NOTABLE_MISSES = 20,
 	NOTABLE_MISS_PERCENT = 10,
 };
 
 struct cpu_reader {
 	struct cpu_readers *all;
-	pthread_t thread;
+	pthread_t thread, relay;
 	struct ring ring; // a copy of the drain's, with a tail of its own
 	struct preempter preempter;
 };
@@ -30,6 +33,7 @@ struct cpu_readers {
 	struct python_processes *known;
 	VECTOR(struct cpu_reader *) by_cpu; // or NULL
 	sem_t started;
+	int relay_fd, end_fd; // eventfds
 	atomic_bool must_end, noted_refusal;
 	_Atomic uint64_t samples, missed;
 
@@ -119,7 +123,7 @@ static void *serve_cpu(void *argument)
 			fcntl(counter->fd, F_SETOWN_EX,
 			      &(struct f_owner_ex){ F_OWNER_TID, gettid() });
 	sem_post(&all->started);
-	priority_raise();
+	priority_raise(SHORTEST_SLICE_US);
 	bool is_pinned = stay_on(cpu);
 
 	AUTO_FREE uint8_t *scratch = mem_alloc(LARGEST_RECORD);
@@ -139,16 +143,29 @@ static void *serve_cpu(void *argument)
 	return NULL;
 }
 
-static void start_thread(struct cpu_readers *all, const struct ring *ring)
+static void *relay(void *argument)
 {
-	struct cpu_reader **slot = vector_at(&all->by_cpu, ring->cpu);
+	const struct cpu_reader *reader = argument;
+	struct pollfd fds[] = { { reader->ring.fd, POLLIN }, { reader->all->end_fd, POLLIN } };
+	stay_on(reader->ring.cpu);
+	while (!reader->all->must_end)
+		if (poll(fds, ARRAY_SIZE(fds), -1) > 0)
+			eventfd_write(reader->all->relay_fd, 1);
+	return NULL;
+}
+
+static void start_threads(struct cpu_readers *all, struct record_ring *ring)
+{
+	struct cpu_reader **slot = vector_at(&all->by_cpu, ring->ring.cpu);
 	if (*slot)
 		return;
 	struct cpu_reader *reader = *slot = NEW(struct cpu_reader);
 	reader->all = all;
-	reader->ring = ring_for_peeking(ring);
-	reader->preempter = (struct preempter){ ring->cpu, all->plan->options->clock };
+	reader->ring = ring_for_peeking(&ring->ring);
+	reader->preempter = (struct preempter){ ring->ring.cpu, all->plan->options->clock };
 	reader->thread = thread_start("xrec-python", serve_cpu, reader);
+	reader->relay = thread_start("xrec-relay", relay, reader);
+	ring->is_relayed = true;
 	while (sem_wait(&all->started))
 		continue;
 }
@@ -162,7 +179,7 @@ static void follow_pythons(struct cpu_readers *all, bool dropping)
 		vector_for_each(counter, &all->counters->all) {
 			if (!wakes_reader(all, counter))
 				continue;
-			start_thread(all, &counter->ring->ring);
+			start_threads(all, counter->ring);
 			fcntl(counter->fd, F_SETFL, on ? O_ASYNC : 0);
 		}
 	all->are_on = on;
@@ -183,11 +200,20 @@ struct cpu_readers *cpu_readers_create(const struct plan *plan, const struct eve
 				     events,
 				     counters,
 				     known,
+				     .relay_fd = eventfd(0, EFD_CLOEXEC),
+				     .end_fd = eventfd(0, EFD_CLOEXEC),
 				     .switch_lock = PTHREAD_MUTEX_INITIALIZER,
 				     .batch_lock = PTHREAD_MUTEX_INITIALIZER,
 				     .batch = NEW(struct batch) };
+	if (all->relay_fd < 0 || all->end_fd < 0)
+		mem_exhausted();
 	sem_init(&all->started, 0, 0);
 	return all;
+}
+
+int cpu_readers_relay_fd(const struct cpu_readers *all)
+{
+	return all ? all->relay_fd : -1;
 }
 
 void cpu_readers_start(struct cpu_readers *all)
@@ -210,8 +236,8 @@ static void note_misses(uint64_t missed, uint64_t samples)
 {
 	if (missed >= NOTABLE_MISSES && 100 * missed >= NOTABLE_MISS_PERCENT * samples)
 		cli_note(
-			"%ju%% of Python's samples have native frames only: without BPF, xrec must "
-			"get a thread's CPU at each sample",
+			"%ju%% of Python's samples have native frames only: xrec did not get their "
+			"CPU in time",
 			(uintmax_t)(100 * missed / samples));
 }
 
@@ -224,12 +250,14 @@ void cpu_readers_stop(struct cpu_readers *all)
 	pthread_mutex_unlock(&all->switch_lock);
 	if (had_ended)
 		return;
+	eventfd_write(all->end_fd, 1);
 	vector_for_each(slot, &all->by_cpu) {
 		struct cpu_reader *reader = *slot;
 		if (!reader)
 			continue;
 		pthread_kill(reader->thread, SIGIO);
 		pthread_join(reader->thread, NULL);
+		pthread_join(reader->relay, NULL);
 		preempter_deinit(&reader->preempter);
 		free(reader);
 	}
@@ -242,6 +270,8 @@ void cpu_readers_destroy(struct cpu_readers *all)
 		return;
 	cpu_readers_stop(all);
 	vector_deinit(&all->by_cpu);
+	close(all->relay_fd);
+	close(all->end_fd);
 	sem_destroy(&all->started);
 	batch_destroy(all->batch);
 	free(all);

@@ -226,7 +226,7 @@ const struct cli_option sampling_options[] = {
 	{ "call-graph", 0, "METHOD", parse_call_graph, FIELD(call_graph),
 	  "dwarf[,BYTES] (default), fp[,FRAMES], lbr or none" },
 	{ "no-runtimes", 0, NULL, cli_parse_flag, FIELD(no_runtimes),
-	  "leave Python and Java alone, as under a debugger" },
+	  "give Python and Java native frames only" },
 	{ "data", 'd', NULL, cli_parse_flag, FIELD(data_addresses), "record data addresses" },
 	{ "branch-any", 'b', NULL, cli_parse_flag, FIELD(branches), "record the latest branches" },
 	{ "weight", 'W', NULL, cli_parse_flag, FIELD(weights), "record weights, such as latency" },

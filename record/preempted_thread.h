@@ -10,7 +10,7 @@
  *     reader                          ┗ read ━━━━━┛
  *
  * So nothing is traced or signalled. But the scheduler promises nothing, and frames that are read
- * late are wrong. They are kept only if the reader came within the time of one interrupt, kept the
+ * late are wrong. They are kept only if the reader came within about 0.1 ms, kept the
  * CPU to the end, and then finds the thread waiting for it, with the sample's own stack.
  */
 #pragma once

@@ -1,7 +1,7 @@
 /**
  * @file
  * Asks the scheduler to run the calling thread as soon as it wakes, as far as the user may ask.
- * It is for the thread that drains the rings, which does little but cannot be late.
+ * It is for threads that do little but cannot be late.
  */
 #pragma once
 
@@ -17,7 +17,7 @@ struct scheduling {
 };
 
 /** Returns how the thread was scheduled before. */
-struct scheduling priority_raise(void);
+struct scheduling priority_raise(unsigned slice_us);
 
 /** Do this before starting threads, which would inherit the priority. */
 void priority_restore(const struct scheduling *before);

@@ -21,6 +21,7 @@ struct id_alias {
 struct record_ring {
 	struct ring ring;
 	bool is_side_band;
+	_Atomic bool is_relayed;   // another thread polls it for the drain: see cpu_readers.h
 	bool was_full;		   // at some time, or so nearly that a record may not have fitted
 	uint64_t announced_losses; // the sum of the LOST records that it has given
 	uint64_t bpf_output_id;	   // of the event through which BPF writes to it, or 0

@@ -20,6 +20,7 @@
 #include "record/watch.h"
 
 enum {
+	DRAIN_SLICE_US = 300,
 	DRAIN_EVERY_MS = 250,
 	HASTY_DRAIN_EVERY_MS = 20,
 	FIRST_CONFIRMATION_MS = 1,
@@ -141,7 +142,8 @@ static struct error *prepare(struct session *s, char *const *arguments)
 				   &s->cpu_time, &s->counters,
 				   s->hooks };
 	drain_start(&s->drain);
-	watch_init(&s->watch, s->signals.fd, hooks_fd(s->hooks), &s->rings, &s->counters, &s->plan);
+	watch_init(&s->watch, s->signals.fd, hooks_fd(s->hooks),
+		   cpu_readers_relay_fd(s->drain.cpu_readers), &s->rings, &s->counters, &s->plan);
 	struct recording recording = recording_now(s);
 	return modes_opened(s->modes, &recording);
 }
@@ -381,7 +383,7 @@ int session_run(struct record_options *options, struct modes *modes, char *const
 	// Only a command that could not be run has a status by now.
 	int status = s.command.status ?: EXIT_OWN_FAILURE;
 	if (!err) {
-		struct scheduling usual = priority_raise();
+		struct scheduling usual = priority_raise(DRAIN_SLICE_US);
 		record_until_stopped(&s);
 		priority_restore(&usual);
 		err = stop(&s, &totals);

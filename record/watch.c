@@ -1,5 +1,7 @@
 #include "record/watch.h"
 
+#include <sys/eventfd.h>
+
 #include "base/clock.h"
 
 /* Side-band records come in bursts, a dozen for each exec. One wake-up takes a whole burst. */
@@ -11,6 +13,8 @@
 enum {
 	SIGNALS,
 	LIVING_TASK,
+	HOOKS,
+	RELAY,
 	FIRST_RING,
 };
 
@@ -21,13 +25,14 @@ static void add_rings(struct watch *watch, const ring_list *rings, bool side_ban
 			vector_push(&watch->fds, (struct pollfd){ ring->ring.fd, POLLIN });
 }
 
-void watch_init(struct watch *watch, int signal_fd, int hooks_fd, const ring_list *rings,
-		const struct counters *counters, const struct plan *plan)
+void watch_init(struct watch *watch, int signal_fd, int hooks_fd, int relay_fd,
+		const ring_list *rings, const struct counters *counters, const struct plan *plan)
 {
-	*watch = (struct watch){ .side_band_due_ns = plan->wakes_at_exec ? 0 : UINT64_MAX };
+	*watch = (struct watch){ rings, .side_band_due_ns = plan->wakes_at_exec ? 0 : UINT64_MAX };
 	vector_push(&watch->fds, (struct pollfd){ signal_fd, POLLIN });
 	vector_push(&watch->fds, (struct pollfd){ .fd = -1 });
 	vector_push(&watch->fds, (struct pollfd){ hooks_fd, POLLIN });
+	vector_push(&watch->fds, (struct pollfd){ relay_fd, POLLIN });
 	add_rings(watch, rings, false);
 	watch->first_side_band = watch->fds.count;
 	add_rings(watch, rings, true);
@@ -57,6 +62,14 @@ void watch_took_side_band(struct watch *watch, uint64_t now_ns, bool found_any)
 			now_ns + (found_any ? SIDE_BAND_REST_NS : SIDE_BAND_POLL_NS);
 }
 
+static void leave_out_relayed(struct watch *watch)
+{
+	struct pollfd *fd = &watch->fds.items[FIRST_RING];
+	vector_for_each(ring, watch->rings)
+		if (!ring->is_side_band)
+			fd++->fd = ring->is_relayed ? -1 : ring->ring.fd;
+}
+
 struct wakeup watch_wait(struct watch *watch, uint64_t now_ns, uint64_t deadline_ns)
 {
 	struct pollfd *fds = watch->fds.items;
@@ -66,6 +79,7 @@ struct wakeup watch_wait(struct watch *watch, uint64_t now_ns, uint64_t deadline
 		count = watch->first_side_band;
 		deadline_ns = MIN(deadline_ns, watch->side_band_rests_until_ns);
 	}
+	leave_out_relayed(watch);
 	// One living thread is enough to go on. Polling its counter also polls that counter's
 	// ring, and takes the wake-up that the ring's own descriptor would have given.
 	fds[LIVING_TASK] =
@@ -84,7 +98,9 @@ struct wakeup watch_wait(struct watch *watch, uint64_t now_ns, uint64_t deadline
 		watch->tasks_ended = !--watch->living.count;
 	else
 		wakeup.samples = fds[LIVING_TASK].revents;
-	for (size_t i = FIRST_RING; i < count; i++)
+	if (fds[RELAY].revents)
+		eventfd_read(fds[RELAY].fd, &(eventfd_t){ 0 });
+	for (size_t i = HOOKS; i < count; i++)
 		*(i < watch->first_side_band ? &wakeup.samples : &wakeup.side_band) |=
 			!!fds[i].revents;
 	return wakeup;

@@ -9,6 +9,7 @@
 #include "record/counters.h"
 
 struct watch {
+	const ring_list *rings;
 	VECTOR(struct pollfd) fds;
 	size_t first_side_band;
 	uint64_t side_band_rests_until_ns;
@@ -21,8 +22,8 @@ struct wakeup {
 	bool signalled, samples, side_band;
 };
 
-void watch_init(struct watch *watch, int signal_fd, int hooks_fd, const ring_list *rings,
-		const struct counters *counters, const struct plan *plan);
+void watch_init(struct watch *watch, int signal_fd, int hooks_fd, int relay_fd,
+		const ring_list *rings, const struct counters *counters, const struct plan *plan);
 void watch_deinit(struct watch *watch);
 
 /** Call it after each look at the side-band rings that a wakeup asked for. */

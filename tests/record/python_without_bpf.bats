@@ -93,10 +93,10 @@ target_ends_well() {
 		WHERE symbol GLOB '*>.[fst]*' AND symbol GLOB 'like_musl*' GROUP BY symbol" | xargs)" "1 1 1"
 }
 
-@test "frames that could only be read late are left out, and one line says so" {
+@test "frames that could only be read late are left out" {
 	needs_root
 	chrt -f 1 true || skip "needs real-time scheduling"
-	xrec -- chrt -f 1 "${OBSERVANT[@]}" blocked 2>said
+	xrec -- chrt -f 1 "${OBSERVANT[@]}" blocked
 	load_trace
 	between 50 "$(ask 'SELECT count(*) FROM samples')" 300
 	between 0 "$(samples_under blocked)" 10
