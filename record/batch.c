@@ -22,6 +22,14 @@ static bool find_stack(const struct record *record, struct sample_fields *fields
 	       !event_follows_frame_pointers(record->event) && sample_decode(record, fields);
 }
 
+/** Adds a struct long_size if the record needs one, and returns the size for its own header. */
+static uint16_t add_long_size(struct buffer *out, size_t size)
+{
+	if (size > UINT16_MAX)
+		buffer_add(out, &(struct long_size){ size }, sizeof(struct long_size));
+	return MIN(size, UINT16_MAX);
+}
+
 /** Rewrites the field as the kernel would have, had it been asked for just that copy. */
 static void replace_stack(struct batch *batch, const struct record *record,
 			  const struct sample_extras *extras, struct span stack)
@@ -31,8 +39,7 @@ static void replace_stack(struct batch *batch, const struct record *record,
 	const uint8_t *size_field = extras->stack.data - sizeof(uint64_t);
 	const uint8_t *after = extras->user_state.data + extras->user_state.size;
 	size_t size = record->size - (after - extras->stack.data) + (valid ? padded + 8 : 0);
-	if (size > UINT16_MAX)
-		buffer_add(out, &(struct long_size){ size }, sizeof(struct long_size));
+	uint16_t short_size = add_long_size(out, size);
 
 	size_t start = out->size;
 	buffer_add(out, record->bytes, size_field - record->bytes);
@@ -43,7 +50,7 @@ static void replace_stack(struct batch *batch, const struct record *record,
 		buffer_add_u64(out, valid, HOST_BIG_ENDIAN);
 	}
 	buffer_add(out, after, record->bytes + record->size - after);
-	store_u16(out->data + start + 6, MIN(size, UINT16_MAX), HOST_BIG_ENDIAN);
+	store_u16(out->data + start + 6, short_size, HOST_BIG_ENDIAN);
 }
 
 /** Puts the bytes from `start` on in a run. */
@@ -81,35 +88,59 @@ void batch_add_with_stack(struct batch *batch, const struct record *record, stru
 	extend_runs(batch, start, record->time, synthesized);
 }
 
-static void add_notice(struct batch *batch, uint32_t type, uint64_t time, int32_t tid,
-		       struct span body)
+/** A runtime's message and a stack follow. */
+struct notice {
+	struct perf_event_header header;
+	uint64_t time;
+	int32_t tid;
+	uint32_t message_size;
+};
+
+static void add_notice(struct batch *batch, uint32_t type, struct runtime_reading contents)
 {
 	size_t start = batch->bytes.size;
-	struct batch_notice notice = { { type, .size = sizeof(notice) + body.size }, time, tid };
+	size_t size = sizeof(struct notice) + contents.message.size + contents.stack.size;
+	struct notice notice = { { type, .size = add_long_size(&batch->bytes, size) },
+				 contents.time,
+				 contents.tid,
+				 contents.message.size };
 	buffer_add(&batch->bytes, &notice, sizeof(notice));
-	buffer_add_span(&batch->bytes, body);
-	extend_runs(batch, start, time, true);
+	buffer_add_span(&batch->bytes, contents.message);
+	buffer_add_span(&batch->bytes, contents.stack);
+	extend_runs(batch, start, contents.time, true);
 }
 
 void batch_add_gap(struct batch *batch, uint64_t time)
 {
-	add_notice(batch, RECORD_GAP, time, NO_ID, (struct span){ 0 });
+	add_notice(batch, RECORD_GAP, (struct runtime_reading){ .time = time });
 }
 
-void batch_add_runtime_message(struct batch *batch, struct span message, uint64_t time, int32_t tid)
+void batch_add_runtime_reading(struct batch *batch, struct runtime_reading reading)
 {
-	add_notice(batch, RECORD_RUNTIME_MESSAGE, time, tid, message);
+	add_notice(batch, RECORD_RUNTIME_MESSAGE, reading);
+}
+
+struct runtime_reading batch_runtime_reading(const struct record *record)
+{
+	struct notice notice;
+	memcpy(&notice, record->bytes, sizeof(notice));
+	size_t stack_at = sizeof(notice) + notice.message_size;
+	return (struct runtime_reading){ { record->bytes + sizeof(notice), notice.message_size },
+					 { record->bytes + stack_at, record->size - stack_at },
+					 notice.time,
+					 notice.tid };
 }
 
 void batch_move(struct batch *to, struct batch *from)
 {
-	struct batch_notice notice;
-	for (size_t at = 0; at < from->bytes.size; at += notice.header.size) {
-		memcpy(&notice, from->bytes.data + at, sizeof(notice));
-		size_t start = to->bytes.size;
-		buffer_add(&to->bytes, from->bytes.data + at, notice.header.size);
-		extend_runs(to, start, notice.time, true);
-	}
+	if (!from->runs.count)
+		return;
+	size_t shift = to->bytes.size;
+	buffer_add_span(&to->bytes, buffer_span(&from->bytes));
+	vector_for_each(run, &from->runs)
+		vector_push(&to->runs, (struct batch_run){ run->start + shift, run->end + shift,
+							   run->synthesized });
+	to->last_time = from->last_time;
 	batch_clear(from);
 }
 

@@ -8,8 +8,9 @@
 #pragma once
 
 #include "kernel/sample.h"
+#include "resolve/runtimes/runtimes.h"
 
-/* A runtime_message. In a batch it and a RECORD_GAP have a header, their time and a tid. */
+/* A runtime_reading. In a batch it and a RECORD_GAP have a header and then their time. */
 #define RECORD_RUNTIME_MESSAGE (RECORD_SAMPLE_GAP - 1)
 
 struct batch_run {
@@ -17,7 +18,7 @@ struct batch_run {
 	bool synthesized;  // made by xrec, and not by the kernel
 };
 
-/** Stands ahead of a sample that is too long for its own header, and looks like a header of size 0.
+/** Stands ahead of a record that is too long for its own header, and looks like a header of size 0.
  */
 struct long_size {
 	uint32_t size, zero;
@@ -47,25 +48,14 @@ void batch_add_with_stack(struct batch *batch, const struct record *record, stru
 /** Adds a RECORD_GAP. */
 void batch_add_gap(struct batch *batch, uint64_t time);
 
-/** A message for a sample has its time and tid, and may come after it. Others have NO_TIME. */
-void batch_add_runtime_message(struct batch *batch, struct span message, uint64_t time,
-			       int32_t tid);
+/** One for a sample may come after that sample. */
+void batch_add_runtime_reading(struct batch *batch, struct runtime_reading reading);
 
-/** Moves all the records of `from`, which must be runtime messages, to the end of `to`. */
+/** What a RECORD_RUNTIME_MESSAGE holds. */
+struct runtime_reading batch_runtime_reading(const struct record *record);
+
+/** Moves all the records of `from` to the end of `to`. */
 void batch_move(struct batch *to, struct batch *from);
-
-struct batch_notice {
-	struct perf_event_header header;
-	uint64_t time;
-	int64_t tid;
-};
-
-static inline struct span batch_runtime_message(const struct record *record, int32_t *tid)
-{
-	size_t before = sizeof(struct batch_notice);
-	*tid = load_u64(record->bytes + offsetof(struct batch_notice, tid), HOST_BIG_ENDIAN);
-	return (struct span){ record->bytes + before, record->size - before };
-}
 
 void batch_read_special(const struct batch *batch, struct record *record);
 

@@ -72,7 +72,8 @@ void drain_add_sleeper(struct drain *drain, struct span sample, int32_t pid, int
 	struct span frames =
 		interpreters_read_sleeper(drain->interpreters, pid, tid, sp, drain->batch);
 	if (frames.size && proc_cpu_time_ns(tid) == ran_ns)
-		batch_add_runtime_message(drain->batch, frames, record.time, tid);
+		batch_add_runtime_reading(
+			drain->batch, (struct runtime_reading){ frames, .time = record.time, tid });
 	batch_add(drain->batch, &record, true);
 }
 

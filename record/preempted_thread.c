@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "kernel/live/record_clock.h"
+#include "record/bpf/shared.h"
 
 enum {
 	// From a sample to its reader takes 10 to 30 µs, or two reads of a task's stat.
@@ -16,6 +17,7 @@ enum {
 void preempter_deinit(struct preempter *p)
 {
 	python_reader_destroy(p->reader);
+	buffer_deinit(&p->stack);
 }
 
 uint64_t preempter_switches(void)
@@ -47,6 +49,20 @@ static enum preemption compare_stack(const struct python_thread *thread, struct 
 		return errno == EPERM ? PREEMPTION_FORBIDDEN : PREEMPTION_MISSED;
 	return in_kernel || !size || !memcmp(top, copy.data, size) ? PREEMPTION_READ
 								   : PREEMPTION_MISSED;
+}
+
+/** Empty if the sample's copy has it all, or its top is unknown: see stack_copy.bpf.h. */
+static struct span read_whole_stack(struct preempter *p, const struct python_program *program,
+				    const struct python_thread *thread, struct span copy)
+{
+	uint64_t size = MIN(program->start_stack + ABOVE_START_STACK - thread->sp,
+			    thread->pthread - thread->sp);
+	if (size <= copy.size || size > LARGEST_WHOLE_STACK)
+		return (struct span){ 0 };
+	uint8_t *whole = buffer_reserve(&p->stack, size);
+	return (struct span){ whole, proc_read_memory(thread->tid, whole, size, thread->sp) == size
+					     ? size
+					     : 0 };
 }
 
 static enum preemption check_waiting(struct preempter *p, const struct python_program *program,
@@ -83,6 +99,7 @@ enum preemption preempter_read(struct preempter *p, uint64_t switches,
 	if (stack == PREEMPTION_FORBIDDEN)
 		return stack;
 	struct span frames = python_reader_read(p->reader, &thread, batch);
+	struct span whole = read_whole_stack(p, program, &thread, fields->extras.stack);
 	enum preemption result = check_waiting(p, program, thread.tid) ?: stack;
 	if (!result && (!is_prompt(p, delay_ns) || preempter_switches() != switches))
 		result = PREEMPTION_MISSED;
@@ -91,6 +108,7 @@ enum preemption preempter_read(struct preempter *p, uint64_t switches,
 		batch_clear(batch);
 	}
 	if (!result && frames.size)
-		batch_add_runtime_message(batch, frames, sample->time, thread.tid);
+		batch_add_runtime_reading(
+			batch, (struct runtime_reading){ frames, whole, sample->time, thread.tid });
 	return result;
 }

@@ -31,6 +31,7 @@ struct preempter {
 	int cpu, clock;
 	const struct architecture *arch;
 	struct python_reader *reader;
+	struct buffer stack;
 	uint64_t quickest_stat_ns; // a measure of the machine's speed
 };
 

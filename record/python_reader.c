@@ -89,12 +89,12 @@ static uint64_t find_pthread(python_memory memory, const struct python_thread *t
 	return (uintptr_t)head ?: find_pthread_by_stack(memory, thread);
 }
 
-static bool find_thread(struct python_reader *reader, const struct python_thread *thread,
+static bool find_thread(struct python_reader *reader, struct python_thread *thread,
 			struct python_walk *walk)
 {
 	python_memory memory = &reader->memory;
 	uint64_t *state = &reader->states[thread->tid % REMEMBERED_THREADS];
-	uint64_t pointer = find_pthread(memory, thread);
+	uint64_t pointer = thread->pthread = find_pthread(memory, thread);
 	*walk = (struct python_walk){ .thread = *state };
 	for (int i = 0; pointer && i < PYTHON_MOST_THREADS; i++) {
 		if (walk->thread &&
@@ -117,12 +117,12 @@ static void describe_code(struct python_reader *reader, const struct python_layo
 	size_t size = python_describe(&reader->memory, layout, walk, &reader->code);
 	if (!size)
 		return;
-	batch_add_runtime_message(batch, (struct span){ (const uint8_t *)&reader->code, size },
-				  NO_TIME, NO_ID);
+	batch_add_runtime_reading(
+		batch, (struct runtime_reading){ { (const uint8_t *)&reader->code, size } });
 	*known = walk->code_key;
 }
 
-struct span python_reader_read(struct python_reader *reader, const struct python_thread *thread,
+struct span python_reader_read(struct python_reader *reader, struct python_thread *thread,
 			       struct batch *batch)
 {
 	struct python_walk walk;

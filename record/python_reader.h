@@ -12,6 +12,7 @@ struct python_thread {
 	const struct python_process *process;
 	int32_t pid, tid;
 	uint64_t sp;
+	uint64_t pthread; // a reading sets it to an address in its struct pthread
 };
 
 struct python_reader *python_reader_create(void);
@@ -21,7 +22,7 @@ void python_reader_destroy(struct python_reader *reader);
  * Returns the message for the thread's sample, which lasts until the next call, or is empty. The
  * code objects that it has not met before are described to the batch.
  */
-struct span python_reader_read(struct python_reader *reader, const struct python_thread *thread,
+struct span python_reader_read(struct python_reader *reader, struct python_thread *thread,
 			       struct batch *batch);
 
 /** For when those descriptions were thrown away. */

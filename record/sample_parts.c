@@ -10,8 +10,8 @@ void sample_parts_take(struct sample_parts *parts, const struct stack_piece *pie
 		if (message->is_of_sample)
 			buffer_add(&parts->runtime, piece->bytes, piece->size);
 		else
-			batch_add_runtime_message(batch, (struct span){ piece->bytes, piece->size },
-						  NO_TIME, NO_ID);
+			batch_add_runtime_reading(
+				batch, (struct runtime_reading){ { piece->bytes, piece->size } });
 		return;
 	}
 	struct buffer *stack = &parts->stack;
@@ -26,8 +26,9 @@ void sample_parts_add(const struct sample_parts *parts, struct batch *batch,
 {
 	struct sample_fields fields;
 	if (parts->runtime.size && sample_decode(sample, &fields))
-		batch_add_runtime_message(batch, buffer_span(&parts->runtime), sample->time,
-					  fields.tid);
+		batch_add_runtime_reading(
+			batch, (struct runtime_reading){ buffer_span(&parts->runtime),
+							 .time = sample->time, fields.tid });
 	batch_add_with_stack(batch, sample, buffer_span(&parts->stack), synthesized);
 }
 

@@ -45,10 +45,8 @@ static void archive_until(struct worker *worker, struct merge *merge, uint64_t t
 	for (const struct merge_cursor *next; (next = merge_peek(merge, time));
 	     merge_advance(merge)) {
 		if (next->record.type == RECORD_RUNTIME_MESSAGE) {
-			int32_t tid;
-			struct span message = batch_runtime_message(&next->record, &tid);
-			archive_add_runtime_message(worker->archive, message, next->record.time,
-						    tid);
+			struct runtime_reading reading = batch_runtime_reading(&next->record);
+			archive_add_runtime_reading(worker->archive, &reading);
 			continue;
 		}
 		if (!next->synthesized &&

@@ -10,6 +10,7 @@ enum {
 	STACK_PAGE = 4096,    // no machine's pages are smaller
 	PAGES_IN_A_PIECE = 7, // a per-CPU value must be under 32 KB
 	LARGEST_WHOLE_STACK = 8 << 20,
+	ABOVE_START_STACK = 64, // bytes, which the first frame may have popped
 	MOST_REGISTERS = 33,
 	MOST_CHAIN_FRAMES = 127,
 	SYSCALL_ARGUMENTS = 6,

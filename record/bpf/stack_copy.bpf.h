@@ -14,7 +14,6 @@
 enum {
 	MOST_ABSENT_PAGES = 64, // each costs a fault
 	MOST_PIECES = LARGEST_WHOLE_STACK / (PAGES_IN_A_PIECE * STACK_PAGE) + MOST_ABSENT_PAGES + 2,
-	ABOVE_START_STACK = 64, // bytes, which the first frame may have popped
 };
 
 struct stack_copier {

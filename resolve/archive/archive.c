@@ -349,7 +349,7 @@ static bool store_sample(struct archive *a, struct decoded_record *d)
 	if (a->config.ledger)
 		cpu_ledger_add_sample(a->config.ledger, record->event, thread, d->fields.period);
 	if (a->runtimes)
-		runtimes_begin_sample(a->runtimes, thread, record->time);
+		runtimes_begin_sample(a->runtimes, thread, d);
 	sample_unwind(a->unwinder, thread, d);
 	if (a->runtimes && runtimes_add_frames(a->runtimes, thread, d))
 		return store_unwound(a, d, thread, NULL);
@@ -432,13 +432,13 @@ void archive_preview(struct archive *a, const struct record *record)
 		d.is_whole_sample ? tasks_find_thread(a->tasks, d.fields.tid) : NULL;
 	if (!a->runtimes || !thread || !thread->process->jit)
 		return;
-	runtimes_begin_sample(a->runtimes, thread, record->time);
+	runtimes_begin_sample(a->runtimes, thread, &d);
 	sample_unwind(a->unwinder, thread, &d);
 }
 
-void archive_add_runtime_message(struct archive *a, struct span message, uint64_t time, int32_t tid)
+void archive_add_runtime_reading(struct archive *a, const struct runtime_reading *reading)
 {
-	runtimes_take_message(a->runtimes, message, time, tid);
+	runtimes_take_reading(a->runtimes, reading);
 }
 
 void archive_advance(struct archive *a, uint64_t time)

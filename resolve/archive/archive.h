@@ -12,6 +12,7 @@
 #include "resolve/archive/cpu_ledger.h"
 #include "resolve/archive/detached_tasks.h"
 #include "resolve/binaries/binary.h"
+#include "resolve/runtimes/runtimes.h"
 
 struct archive_config {
 	int fd;		      // stays the caller's
@@ -60,9 +61,8 @@ void archive_add(struct archive *archive, const struct record *record);
 /** Has the runtimes read what a sample will need, ahead of its turn: its process may end first. */
 void archive_preview(struct archive *archive, const struct record *record);
 
-/** As runtimes_take_message(), for an archive `with_runtimes`. */
-void archive_add_runtime_message(struct archive *archive, struct span message, uint64_t time,
-				 int32_t tid);
+/** As runtimes_take_reading(), for an archive `with_runtimes`. */
+void archive_add_runtime_reading(struct archive *archive, const struct runtime_reading *reading);
 
 /**
  * Says that all records before `time` have been added, or all of them if it is UINT64_MAX. With a

@@ -17,6 +17,7 @@ struct runtimes {
 	// Of the sample that is being unwound.
 	const struct process *process;
 	uint64_t time;
+	const struct sample_message *message; // or NULL
 	bool met_runtime;
 
 	// For the samples of one instant, which may be several if they are of different CPUs.
@@ -25,7 +26,7 @@ struct runtimes {
 	VECTOR(struct sample_message {
 		int32_t tid;
 		enum runtime_id sender;
-		size_t start, size;
+		size_t start, size, stack_size; // the stack follows the message
 	}) messages;
 
 	struct runtime_sample sample; // scratch
@@ -50,11 +51,27 @@ bool runtimes_need_haste(const char *path)
 	return false;
 }
 
-void runtimes_begin_sample(struct runtimes *r, const struct thread *thread, uint64_t time)
+static const struct sample_message *message_for(const struct runtimes *r,
+						const struct decoded_record *d)
+{
+	if (d->record.time == r->message_time)
+		vector_for_each(message, &r->messages)
+			if (message->tid == d->fields.tid)
+				return message;
+	return NULL;
+}
+
+void runtimes_begin_sample(struct runtimes *r, const struct thread *thread,
+			   struct decoded_record *d)
 {
 	r->process = thread ? thread->process : NULL;
-	r->time = time;
+	r->time = d->record.time;
 	r->met_runtime = false;
+	const struct sample_message *message = r->message = message_for(r, d);
+	if (unlikely(message) && message->stack_size)
+		d->fields.extras.stack =
+			(struct span){ r->message_bytes.data + message->start + message->size,
+				       message->stack_size };
 }
 
 struct runtimes *runtimes_create(struct symbolizer *symbolizer, struct unwinder *unwinder,
@@ -89,9 +106,9 @@ void runtimes_forget_ended(struct runtimes *r, uint64_t time)
 		table[id]->forget_ended(r->states[id], time);
 }
 
-void runtimes_take_message(struct runtimes *r, struct span message, uint64_t time, int32_t tid)
+void runtimes_take_reading(struct runtimes *r, const struct runtime_reading *reading)
 {
-	struct cursor c = cursor_of(message.data, message.size, HOST_BIG_ENDIAN);
+	struct cursor c = cursor_of(reading->message.data, reading->message.size, HOST_BIG_ENDIAN);
 	struct runtime_message head = { .runtime = cursor_u32(&c) };
 	head.is_of_sample = cursor_u32(&c);
 	if (c.overrun || head.runtime >= RUNTIME_COUNT || !table[head.runtime]->take_message)
@@ -101,22 +118,14 @@ void runtimes_take_message(struct runtimes *r, struct span message, uint64_t tim
 						  (struct span){ c.at, c.left });
 		return;
 	}
-	if (time != r->message_time)
+	if (reading->time != r->message_time)
 		r->messages.count = r->message_bytes.size = 0;
-	r->message_time = time;
+	r->message_time = reading->time;
 	vector_push(&r->messages,
-		    (struct sample_message){ tid, head.runtime, r->message_bytes.size, c.left });
+		    (struct sample_message){ reading->tid, head.runtime, r->message_bytes.size,
+					     c.left, reading->stack.size });
 	buffer_add(&r->message_bytes, c.at, c.left);
-}
-
-static const struct sample_message *message_for(const struct runtimes *r,
-						const struct decoded_record *d)
-{
-	if (d->record.time == r->message_time)
-		vector_for_each(message, &r->messages)
-			if (message->tid == d->fields.tid)
-				return message;
-	return NULL;
+	buffer_add_span(&r->message_bytes, reading->stack);
 }
 
 /** Leaves the kernel's part of the chain in `r->chain`, and the rest in the sample's frames. */
@@ -167,7 +176,7 @@ bool runtimes_add_frames(struct runtimes *r, const struct thread *thread, struct
 {
 	if (r->met_runtime)
 		take_leaf_as_ip(d);
-	const struct sample_message *message = message_for(r, d);
+	const struct sample_message *message = r->message;
 	if (likely(!message))
 		return false;
 	r->sample.thread = thread;

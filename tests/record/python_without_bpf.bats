@@ -93,6 +93,13 @@ target_ends_well() {
 		WHERE symbol GLOB '*>.[fst]*' AND symbol GLOB 'like_musl*' GROUP BY symbol" | xargs)" "1 1 1"
 }
 
+@test "a native stack that is deeper than the kernel's copy is whole" {
+	xrec -- "${OBSERVANT[@]}" deep
+	load_trace
+	between 40 "$(ask "SELECT count(*) FROM samples WHERE stack_id IN (SELECT stack_id FROM stack_frames_view
+		GROUP BY 1 HAVING sum(symbol = 'deep') = 301 AND sum(symbol = '_start'))")" 200
+}
+
 @test "frames that could only be read late are left out" {
 	needs_root
 	chrt -f 1 true || skip "needs real-time scheduling"

@@ -91,6 +91,11 @@ def like_musl():
     listless(first)
 
 
+def deep(left=300):
+    """Each level goes through C, so the native stack is far larger than a sample's copy."""
+    return list(map(deep, [left - 1])) if left else blocked()
+
+
 def execute():
     burn(0.02)
     os.execv(sys.argv[2], sys.argv[2:])

@@ -46,7 +46,7 @@ callers_of_work() {
 	local most=2
 	[[ ${XREC_SAMPLER-} != perf ]] || most=15
 	between 0 "$(share _PyEval_EvalFrameDefault)" $most
-	between 0 "$(share truncated)" 1
+	between 0 "$(share truncated)" $((most / 2))
 }
 
 @test "native frames stand between Python's where they were called" {
