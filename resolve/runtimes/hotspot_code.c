@@ -12,6 +12,8 @@ enum {
 	MOST_EARLIER = 16,
 	MOST_SCOPES = 128,
 	LONGEST_BLOB_NAME = 64,
+	REEXECUTES = 1, // among a PcDesc's flags
+	NEAR_BYTES = 32,
 };
 
 /** Code that has had no sample for this long casts no doubt on what takes its place. */
@@ -233,12 +235,58 @@ bool hotspot_read_code(struct hotspot_code *code, const struct hotspot_blob *blo
 	return !m->failed;
 }
 
+/** The methods that are active at a PcDesc, from the innermost to the nmethod's own. */
+struct scopes {
+	struct scope {
+		uint32_t method_number;
+		int32_t bytecode_index;
+	} items[MOST_SCOPES];
+	size_t count;
+	bool has_values; // of locals or operands, as only calls and safepoints have
+};
+
+/** A scope is its caller's offset, its method, its bytecode index plus one, and its values. */
+static void read_scopes(const struct hotspot_layout *l, struct remote_memory *m,
+			const struct hotspot_blob *blob, uint64_t pc_desc, struct scopes *scopes)
+{
+	uint32_t offset = read_int(m, pc_desc + l->pc_scope);
+	while (offset && scopes->count < MOST_SCOPES) {
+		uint64_t at = blob->scopes + offset;
+		struct scope *scope = &scopes->items[scopes->count++];
+		offset = hotspot_read_compressed(l, m, &at);
+		scope->method_number = hotspot_read_compressed(l, m, &at);
+		scope->bytecode_index = hotspot_read_compressed(l, m, &at) - 1;
+		uint32_t locals = hotspot_read_compressed(l, m, &at);
+		uint32_t operands = hotspot_read_compressed(l, m, &at);
+		scopes->has_values |= locals || operands;
+	}
+	if (offset)
+		scopes->count = 0;
+}
+
+/** Drops the inlined methods that `other` is not in. */
+static void keep_shared_scopes(struct scopes *scopes, const struct scopes *other)
+{
+	size_t shared = 1;
+	while (shared < MIN(scopes->count, other->count) &&
+	       scopes->items[scopes->count - 1 - shared].method_number ==
+		       other->items[other->count - 1 - shared].method_number)
+		shared++;
+	memmove(scopes->items, scopes->items + scopes->count - shared,
+		shared * sizeof(*scopes->items));
+	scopes->count = shared;
+}
+
 /**
- * An nmethod has a PcDesc for the end of each call and safepoint, in order. Other addresses take
- * the next one. Returns the offset of its innermost scope, or 0.
+ * An nmethod has a PcDesc for the end of each call and safepoint, in order. The next one may be in
+ * an inlined method that never runs, so it stands for the address only if it is near, or
+ * reexecutes its bytecode as a loop's safepoint does, or DebugNonSafepoints has filled the gaps.
+ * Otherwise only the methods count that the one before is in too.
+ *
+ * Returns whether there is a PcDesc for the very address.
  */
-static uint32_t find_scope(const struct hotspot_layout *l, struct remote_memory *m,
-			   const struct hotspot_blob *blob, uint64_t address, bool *is_exact)
+static bool find_scopes(const struct hotspot_layout *l, struct remote_memory *m,
+			const struct hotspot_blob *blob, uint64_t address, struct scopes *scopes)
 {
 	int32_t offset = address - blob->code;
 	size_t count = MIN(blob->pcs_end - blob->pcs, LARGEST_BLOB) / l->pc_size, low = 0;
@@ -249,35 +297,42 @@ static uint32_t find_scope(const struct hotspot_layout *l, struct remote_memory 
 		else
 			high = middle;
 	}
+	if (low == count)
+		return false;
 	uint64_t next = blob->pcs + low * l->pc_size;
-	*is_exact = low < count && read_int(m, next + l->pc_offset) == offset;
-	return low < count ? read_int(m, next + l->pc_scope) : 0;
+	int64_t distance = (int64_t)read_int(m, next + l->pc_offset) - offset;
+	read_scopes(l, m, blob, next, scopes);
+	if (scopes->count > 1 && scopes->has_values && distance >= NEAR_BYTES &&
+	    !(read_int(m, next + l->pc_flags) & REEXECUTES)) {
+		struct scopes before = { 0 };
+		if (low)
+			read_scopes(l, m, blob, next - l->pc_size, &before);
+		if (!before.count || before.has_values)
+			keep_shared_scopes(scopes, &before);
+	}
+	return !distance;
 }
 
-/** A scope starts with its caller's offset, its method's number and its bytecode index plus one. */
-static uint64_t name_scopes(struct hotspot_methods *methods, const struct hotspot_blob *blob,
-			    uint32_t scope)
+static void name_scopes(struct hotspot_methods *methods, const struct hotspot_blob *blob,
+			const struct scopes *scopes, struct hotspot_site *site)
 {
 	struct remote_memory *m = methods->memory;
 	struct source sources[MOST_SCOPES];
-	for (size_t i = 0; i < MOST_SCOPES; i++) {
-		uint64_t at = blob->scopes + scope;
+	for (size_t i = 0; i < scopes->count; i++) {
+		const struct scope *scope = &scopes->items[i];
 		remote_begin(m);
-		scope = hotspot_read_compressed(methods->layout, m, &at);
-		uint64_t number = hotspot_read_compressed(methods->layout, m, &at);
-		int32_t index = hotspot_read_compressed(methods->layout, m, &at) - 1;
-		uint64_t address = remote_pointer(m, blob->metadata + 8 * (number - 1));
+		uint64_t address =
+			remote_pointer(m, blob->metadata + 8 * (scope->method_number - 1ull));
 		const struct hotspot_method *method =
 			m->failed ? NULL : hotspot_method_at(methods, address);
 		if (!method)
-			break;
-		sources[i] = hotspot_method_source(methods, method, index);
+			return;
+		sources[i] = hotspot_method_source(methods, method, scope->bytecode_index);
+		site->lacks_lines |= m->failed;
 		if (i)
 			sources[i - 1].caller = &sources[i];
-		if (!scope)
-			return runtime_names_add(methods->names, RUNTIME_JAVA, sources);
 	}
-	return 0;
+	site->word = runtime_names_add(methods->names, RUNTIME_JAVA, sources);
 }
 
 static struct hotspot_site read_site(struct hotspot_code *code, const struct hotspot_blob *blob,
@@ -293,24 +348,26 @@ static struct hotspot_site read_site(struct hotspot_code *code, const struct hot
 	}
 	struct hotspot_site site = { 0 };
 	remote_begin(methods->memory);
-	uint32_t scope =
-		find_scope(methods->layout, methods->memory, blob, address, &site.may_return_to);
+	struct scopes scopes = { 0 };
+	site.may_return_to = find_scopes(methods->layout, methods->memory, blob, address, &scopes);
 	struct code_window window;
 	if (methods->memory->failed ||
 	    (!site.may_return_to && !hotspot_read_code(code, blob, address, &window)))
 		return (struct hotspot_site){ .may_return_to = true };
 	site.may_return_to = site.may_return_to || code->arch->call_before(&window).kind;
-	if (scope && address >= blob->frame_complete) {
-		site.word = name_scopes(methods, blob, scope);
+	if (scopes.count && address >= blob->frame_complete) {
+		name_scopes(methods, blob, &scopes, &site);
 		return site;
 	}
 	const struct hotspot_method *method = hotspot_method_at(methods, blob->method);
-	if (method && address < blob->frame_complete)
+	if (method && address < blob->frame_complete) {
 		site.word = hotspot_method_word(methods, method, NO_BYTECODE);
-	else if (method)
+		site.lacks_lines = methods->memory->failed;
+	} else if (method) {
 		site.word =
 			runtime_names_add(methods->names, RUNTIME_JAVA,
 					  &(struct source){ method->name, .file = method->file });
+	}
 	return site;
 }
 
@@ -340,7 +397,7 @@ struct hotspot_site hotspot_site_at(struct hotspot_code *code, const struct hots
 	struct hotspot_site site = read_site(code, blob, address);
 	if (!outlasts_reading(code, blob, address))
 		return (struct hotspot_site){ .may_return_to = true };
-	if (site.word && code->sites.count < MOST_ENTRIES) {
+	if (site.word && !site.lacks_lines && code->sites.count < MOST_ENTRIES) {
 		vector_push(&code->sites, site);
 		hash_map_set(&code->site_ids, address, blob->id, code->sites.count);
 	}

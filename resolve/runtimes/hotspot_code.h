@@ -42,6 +42,7 @@ struct hotspot_blob {
 struct hotspot_site {
 	uint64_t word;	    // for a chain, or 0 until its names could be read
 	bool may_return_to; // it follows a call, or is a safepoint
+	bool lacks_lines;   // that could not be read this time
 };
 
 struct hotspot_code {

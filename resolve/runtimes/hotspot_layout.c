@@ -88,6 +88,7 @@ static const struct row {
 	{ AT(nmethod_immutable_data), "nmethod", "_immutable_data", IF_COMPACT },
 	{ AT(pc_offset), "PcDesc", "_pc_offset" },
 	{ AT(pc_scope), "PcDesc", "_scope_decode_offset" },
+	{ AT(pc_flags), "PcDesc", "_flags" },
 	{ AT(pc_size), "PcDesc" },
 
 	{ AT(method_const), "Method", "_constMethod" },

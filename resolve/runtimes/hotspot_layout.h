@@ -50,7 +50,7 @@ struct hotspot_layout {
 	uint64_t nmethod_method, nmethod_id, nmethod_original_pc, nmethod_deopt, nmethod_deopt_mh;
 	uint64_t nmethod_pcs, nmethod_pcs_end, nmethod_scopes, nmethod_metadata;
 	uint64_t nmethod_immutable_data;
-	uint64_t pc_offset, pc_scope, pc_size;
+	uint64_t pc_offset, pc_scope, pc_flags, pc_size;
 
 	uint64_t method_const, const_pool, const_flags, const_code_size, const_name, const_size;
 	uint64_t pool_holder, pool_file, pool_size, class_name, symbol_length, symbol_body;

@@ -194,12 +194,16 @@ struct source hotspot_method_source(struct hotspot_methods *methods,
 uint64_t hotspot_method_word(struct hotspot_methods *methods, const struct hotspot_method *method,
 			     int32_t bytecode_index)
 {
-	uint32_t *id = hash_map_slot(&methods->word_ids, bytecode_index, method->id);
-	if (!*id) {
+	uint32_t id = hash_map_get(&methods->word_ids, bytecode_index, method->id);
+	remote_begin(methods->memory);
+	if (!id) {
 		struct source source = hotspot_method_source(methods, method, bytecode_index);
-		vector_push(&methods->words,
-			    runtime_names_add(methods->names, RUNTIME_JAVA, &source));
-		*id = methods->words.count;
+		uint64_t word = runtime_names_add(methods->names, RUNTIME_JAVA, &source);
+		if (methods->memory->failed)
+			return word;
+		vector_push(&methods->words, word);
+		id = methods->words.count;
+		hash_map_set(&methods->word_ids, bytecode_index, method->id, id);
 	}
-	return methods->words.items[*id - 1];
+	return methods->words.items[id - 1];
 }

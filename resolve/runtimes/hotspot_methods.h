@@ -60,7 +60,10 @@ uint64_t hotspot_last_unloading(struct hotspot_methods *methods);
 /** The method that was at the address at the sample's time, or NULL. */
 const struct hotspot_method *hotspot_method_at(struct hotspot_methods *methods, uint64_t address);
 
-/** A place in a method that was just looked up. NO_BYTECODE stands for its entry. */
+/**
+ * A place in a method that was just looked up. NO_BYTECODE stands for its entry.
+ * If its line cannot be read it has none, and the memory's `failed` is set.
+ */
 struct source hotspot_method_source(struct hotspot_methods *methods,
 				    const struct hotspot_method *method, int32_t bytecode_index);
 

@@ -61,6 +61,7 @@ static const struct hotspot_layout small_layout = {
 	.blob_mutable_data = 120,
 	.blob_relocation_size = 128,
 	.pc_scope = 8,
+	.pc_flags = 12,
 	.pc_size = 16,
 	.const_flags = 8,
 	.const_code_size = 16,

@@ -44,6 +44,22 @@ public class KnownFrames {
         sink = x;
     }
 
+    // Inlined, the call in `never` is the first place with debug information after the divisions.
+    static void never(long x) { Long.toString(x); }
+
+    static long divide(long x, long y) {
+        double d = x, e = y;
+        d = e / (e / (e / (e / (e / (e / (e / (e / (e / (e / (e / (e / d + 1) + 1) + 1) + 1) + 1) + 1) + 1) + 1) + 1) + 1) + 1);
+        d = e / (e / (e / (e / (e / (e / (e / (e / (e / (e / (e / (e / d + 1) + 1) + 1) + 1) + 1) + 1) + 1) + 1) + 1) + 1) + 1);
+        if (d < 0) never(x);
+        return Double.doubleToRawLongBits(d);
+    }
+
+    static void untaken() {
+        for (long end = in(600); before(end);)
+            for (int i = 1; i < 1000; i++) sink = divide(i, 7);
+    }
+
     static native void down();
 
     static void up() { burn(100_000); }

@@ -61,6 +61,12 @@ line_of() {
 	done
 }
 
+@test "an inlined method that never ran is not given the time of the code before it" {
+	record -- -Xbatch -XX:TieredStopAtLevel=1 -XX:CompileCommand=dontinline,java.lang.Long::toString KnownFrames untaken
+	between 30 "$(share KnownFrames.divide)" 100
+	between 0 "$(share KnownFrames.never)" 50
+}
+
 @test "stacks are whole in prologues, epilogues, stubs and adapters" {
 	local mode
 	for mode in -Xint -Xmixed -XX:CompileCommand={dontinline,exclude},KnownFrames::fib; do
