@@ -2,6 +2,8 @@
  * @file
  * xrep annotate: the hot source lines and instructions of a function.
  */
+#include <unistd.h>
+
 #include "analyze/reports/disassembly.h"
 #include "analyze/reports/edited_sources.h"
 #include "analyze/reports/function_operand.h"
@@ -54,6 +56,7 @@ static struct error *show_lines(struct analysis *analysis, const struct result *
 	CLEANUP(source_text_deinit) struct source_text text = { 0 };
 	AUTO_BUFFER source = { 0 };
 	bool any_line = false;
+	const char *unfound = NULL; // the first, of the files whose paths are relative
 	for (size_t row = 0; row < result_rows(lines); row++) {
 		const char *file = result_text(lines, row, "file");
 		any_line |= file != NULL;
@@ -61,6 +64,8 @@ static struct error *show_lines(struct analysis *analysis, const struct result *
 		bool found =
 			file && !string_pool_find(&edited, file) &&
 			source_text_add_line(&text, file, result_int(lines, row, "line"), &source);
+		if (!unfound && file && *file != '/' && access(file, F_OK))
+			unfound = file;
 		for (size_t i = 0; i < result_column(lines, "file"); i++)
 			result_add(&rows, result_row(lines, row)[i]);
 		RESULT_ADD(&rows, file_of(analysis, lines, row), result_get(lines, row, "line"),
@@ -69,6 +74,10 @@ static struct error *show_lines(struct analysis *analysis, const struct result *
 	if (!any_line)
 		notes_add(&analysis->notes,
 			  "no source lines: build with -g, or install debug files");
+	if (unfound)
+		notes_add(&analysis->notes,
+			  "%s is not under this folder: run xrep at the root of the sources",
+			  unfound);
 	output_part(&analysis->output, "lines");
 	return any_line || analysis->output.format != OUTPUT_TABLE ? by_event_show(analysis, &rows)
 								   : NULL;

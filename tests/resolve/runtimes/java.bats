@@ -30,9 +30,10 @@ record() {
 	xrec -o t.xtr "${options[@]}" -- "$JDK/bin/java" "${@:2}"
 }
 
-# share PATTERN [AMONG]: the percentage that match, of the folded stacks that match AMONG.
+# share PATTERN [AMONG [EXCEPT]]: the percentage that match, of the folded stacks that match AMONG.
 share() {
-	xconv t.xtr --to folded -o - 2>/dev/null | PATTERN=$1 AMONG=${2:-KnownFrames} awk '
+	xconv t.xtr --to folded -o - 2>/dev/null | PATTERN=$1 AMONG=${2:-KnownFrames} EXCEPT=${3:-^$} awk '
+		$0 ~ ENVIRON["EXCEPT"] { next }
 		$0 ~ ENVIRON["AMONG"] { all += $NF; if ($0 ~ ENVIRON["PATTERN"]) n += $NF }
 		END { print all ? 100 * n / all : -1 }'
 }
@@ -67,11 +68,22 @@ line_of() {
 	between 0 "$(share KnownFrames.never)" 50
 }
 
+@test "annotate shows a method's source, or says where it looked" {
+	record -- KnownFrames shares
+	run -0 xrep annotate KnownFrames.burn t.xtr
+	holds "$output" "KnownFrames.java is not under this folder"
+	cp -p "$SOURCE" .
+	run -0 xrep annotate KnownFrames.burn t.xtr
+	holds "$output" "// burn's line"
+	[[ $output != *"not under this folder"* ]]
+}
+
 @test "stacks are whole in prologues, epilogues, stubs and adapters" {
 	local mode
 	for mode in -Xint -Xmixed -XX:CompileCommand={dontinline,exclude},KnownFrames::fib; do
 		record -- "$mode" KnownFrames calls
-		between 0 "$(share truncated '^java;')" 2
+		# The JVM's start has a frame that may be larger than the copy of the stack.
+		between 0 "$(share truncated '^java;' Threads::create_vm)" 2
 		between 99 "$(share "$FROM_ROOT;KnownFrames.calls;" 'KnownFrames.(fib|lambda)')" 100
 	done
 	# A stub's time is its method's.
