@@ -75,7 +75,7 @@ void queue_close(struct queue *queue)
 	pthread_mutex_unlock(&queue->lock);
 }
 
-pthread_t thread_start(const char *name, void *(*run)(void *), void *argument)
+bool thread_try_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument)
 {
 	static const int faults[] = { SIGBUS, SIGSEGV, SIGFPE, SIGILL };
 	sigset_t blocked, old;
@@ -83,11 +83,18 @@ pthread_t thread_start(const char *name, void *(*run)(void *), void *argument)
 	for (size_t i = 0; i < ARRAY_SIZE(faults); i++)
 		sigdelset(&blocked, faults[i]);
 	pthread_sigmask(SIG_SETMASK, &blocked, &old);
-	pthread_t thread;
-	if (pthread_create(&thread, NULL, run, argument))
-		mem_exhausted();
+	bool started = !pthread_create(thread, NULL, run, argument);
 	pthread_sigmask(SIG_SETMASK, &old, NULL);
-	pthread_setname_np(thread, name);
+	if (started)
+		pthread_setname_np(*thread, name);
+	return started;
+}
+
+pthread_t thread_start(const char *name, void *(*run)(void *), void *argument)
+{
+	pthread_t thread;
+	if (!thread_try_start(&thread, name, run, argument))
+		mem_exhausted();
 	return thread;
 }
 

@@ -40,6 +40,9 @@ void queue_close(struct queue *queue);
  */
 pthread_t thread_start(const char *name, void *(*run)(void *), void *argument);
 
+/** The same for a thread that can be done without. */
+bool thread_try_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);
+
 /** Makes calls that only wait, for each index below `count`, all at once. */
 void threads_call_each(size_t count, void (*call)(void *context, size_t index), void *context);
 

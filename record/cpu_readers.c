@@ -22,7 +22,8 @@ enum {
 struct cpu_reader {
 	struct cpu_readers *all;
 	pthread_t thread, relay;
-	struct ring ring; // a copy of the drain's, with a tail of its own
+	bool has_thread, has_relay; // a limit on tasks may deny us either
+	struct ring ring;	    // a copy of the drain's, with a tail of its own
 	struct preempter preempter;
 };
 
@@ -35,10 +36,11 @@ struct cpu_readers {
 	sem_t started;
 	int relay_fd, end_fd; // eventfds
 	atomic_bool must_end, noted_refusal;
-	_Atomic uint64_t samples, missed;
+	_Atomic uint64_t served; // samples of Python processes that were read, or were refused
+	uint64_t samples;	 // of all that the drain has met
 
 	pthread_mutex_t switch_lock; // for `by_cpu` and this
-	bool are_on;
+	atomic_bool are_on;
 
 	pthread_mutex_t batch_lock;
 	struct batch *batch;
@@ -56,6 +58,20 @@ static bool wakes_reader(const struct cpu_readers *all, const struct counter *co
 	return counter->ring && is_served(&all->plan->events.items[counter->event]);
 }
 
+static bool is_served_sample(const struct cpu_readers *all, const struct record *record)
+{
+	return record->type == RECORD_SAMPLE && record->event &&
+	       is_served(&all->plan->events.items[record->event->index]);
+}
+
+static bool find_python(const struct cpu_readers *all, const struct record *sample,
+			struct sample_fields *fields, struct python_program *program)
+{
+	return sample_decode(sample, fields) &&
+	       fields->extras.user_registers.abi == PERF_SAMPLE_REGS_ABI_64 &&
+	       python_processes_guess(all->known, fields->pid, program);
+}
+
 /** Returns how many samples of served events have come since the last call, and the last. */
 static size_t look_at_ring(struct cpu_reader *reader, uint8_t *scratch, struct record *last)
 {
@@ -65,8 +81,7 @@ static size_t look_at_ring(struct cpu_reader *reader, uint8_t *scratch, struct r
 	for (struct span bytes; ring_next(&reader->ring, scratch, &bytes);) {
 		struct record record;
 		record_parse(all->events, bytes.data, bytes.size, &record);
-		if (record.type != RECORD_SAMPLE || !record.event ||
-		    !is_served(&all->plan->events.items[record.event->index]))
+		if (!is_served_sample(all, &record))
 			continue;
 		*last = record;
 		count++;
@@ -81,27 +96,20 @@ static void read_last_sample(struct cpu_reader *reader, uint8_t *scratch, struct
 	struct record sample;
 	struct sample_fields fields;
 	struct python_program program;
-	size_t count = look_at_ring(reader, scratch, &sample);
-	if (!count || !sample_decode(&sample, &fields) ||
-	    fields.extras.user_registers.abi != PERF_SAMPLE_REGS_ABI_64 ||
-	    !python_processes_guess(all->known, fields.pid, &program))
-		return;
 	// After a sample that did not let us in, later ones find us awake, and preempt nothing.
-	enum preemption result = count > 1 ? PREEMPTION_MISSED
-					   : preempter_read(&reader->preempter, switches, &program,
-							    &sample, &fields, made);
-	if (result == PREEMPTION_FOREIGN) {
+	if (look_at_ring(reader, scratch, &sample) != 1 ||
+	    !find_python(all, &sample, &fields, &program))
+		return;
+	enum preemption result =
+		preempter_read(&reader->preempter, switches, &program, &sample, &fields, made);
+	all->served += result == PREEMPTION_READ || result == PREEMPTION_FORBIDDEN;
+	if (result == PREEMPTION_FOREIGN)
 		python_processes_check(all->known, fields.pid);
-	} else if (result == PREEMPTION_FORBIDDEN) {
-		if (!atomic_exchange(&all->noted_refusal, true))
-			cli_note(
-				"process %d gets no Python frames: they need root, or the right to "
-				"trace it (see kernel.yama.ptrace_scope)",
-				fields.pid);
-	} else {
-		all->samples += count;
-		all->missed += result == PREEMPTION_MISSED ? count : 0;
-	}
+	if (result == PREEMPTION_FORBIDDEN && !atomic_exchange(&all->noted_refusal, true))
+		cli_note(
+			"process %d gets no Python frames: they need root, or the right to trace it "
+			"(see kernel.yama.ptrace_scope)",
+			fields.pid);
 }
 
 /** A CPU that goes offline sends its threads elsewhere, and a cpuset may keep us off one. */
@@ -163,11 +171,10 @@ static void start_threads(struct cpu_readers *all, struct record_ring *ring)
 	reader->all = all;
 	reader->ring = ring_for_peeking(&ring->ring);
 	reader->preempter = (struct preempter){ ring->ring.cpu, all->plan->options->clock };
-	reader->thread = thread_start("xrec-python", serve_cpu, reader);
-	reader->relay = thread_start("xrec-relay", relay, reader);
-	ring->is_relayed = true;
-	while (sem_wait(&all->started))
+	reader->has_thread = thread_try_start(&reader->thread, "xrec-python", serve_cpu, reader);
+	while (reader->has_thread && sem_wait(&all->started))
 		continue;
+	reader->has_relay = thread_try_start(&reader->relay, "xrec-relay", relay, reader);
 }
 
 /** With O_ASYNC an event signals its owner at each sample, and so do those that inherit from it. */
@@ -180,6 +187,7 @@ static void follow_pythons(struct cpu_readers *all, bool dropping)
 			if (!wakes_reader(all, counter))
 				continue;
 			start_threads(all, counter->ring);
+			counter->ring->is_relayed = on;
 			fcntl(counter->fd, F_SETFL, on ? O_ASYNC : 0);
 		}
 	all->are_on = on;
@@ -222,6 +230,15 @@ void cpu_readers_start(struct cpu_readers *all)
 		follow_pythons(all, false);
 }
 
+void cpu_readers_count(struct cpu_readers *all, const struct record *record)
+{
+	struct sample_fields fields;
+	struct python_program program;
+	if (all->are_on && is_served_sample(all, record) &&
+	    find_python(all, record, &fields, &program))
+		all->samples++;
+}
+
 void cpu_readers_collect(struct cpu_readers *all, struct batch *batch, bool dropping)
 {
 	if (!all)
@@ -232,8 +249,10 @@ void cpu_readers_collect(struct cpu_readers *all, struct batch *batch, bool drop
 	pthread_mutex_unlock(&all->batch_lock);
 }
 
-static void note_misses(uint64_t missed, uint64_t samples)
+void cpu_readers_note_misses(const struct cpu_readers *all)
 {
+	uint64_t samples = all ? all->samples : 0;
+	uint64_t missed = samples ? samples - MIN(samples, all->served) : 0;
 	if (missed >= NOTABLE_MISSES && 100 * missed >= NOTABLE_MISS_PERCENT * samples)
 		cli_note(
 			"%ju%% of Python's samples have native frames only: xrec did not get their "
@@ -255,13 +274,15 @@ void cpu_readers_stop(struct cpu_readers *all)
 		struct cpu_reader *reader = *slot;
 		if (!reader)
 			continue;
-		pthread_kill(reader->thread, SIGIO);
-		pthread_join(reader->thread, NULL);
-		pthread_join(reader->relay, NULL);
+		if (reader->has_thread) {
+			pthread_kill(reader->thread, SIGIO);
+			pthread_join(reader->thread, NULL);
+		}
+		if (reader->has_relay)
+			pthread_join(reader->relay, NULL);
 		preempter_deinit(&reader->preempter);
 		free(reader);
 	}
-	note_misses(all->missed, all->samples);
 }
 
 void cpu_readers_destroy(struct cpu_readers *all)

@@ -21,6 +21,9 @@ struct cpu_readers *cpu_readers_create(const struct plan *plan, const struct eve
 				       const struct counters *counters,
 				       struct python_processes *known);
 
+/** For the drain to call with each record of a sample ring. */
+void cpu_readers_count(struct cpu_readers *readers, const struct record *record);
+
 /* The rest accept NULL. */
 
 /** An eventfd that is readable when a ring with `is_relayed` was, or -1. */
@@ -32,6 +35,9 @@ void cpu_readers_start(struct cpu_readers *readers);
 /** Moves what they have read to the batch. They rest if no Python is left, or while `dropping`. */
 void cpu_readers_collect(struct cpu_readers *readers, struct batch *batch, bool dropping);
 
-/** For good. Says so if many samples got no frames. What was read can still be collected. */
+/** For good. What was read can still be collected. */
 void cpu_readers_stop(struct cpu_readers *readers);
+
+/** Says so if many of the samples that were counted got no frames. */
+void cpu_readers_note_misses(const struct cpu_readers *readers);
 void cpu_readers_destroy(struct cpu_readers *readers);

@@ -190,6 +190,8 @@ static uint64_t read_ring(struct drain *drain, struct record_ring *ring)
 			take_side_band(drain, &record);
 		else if (unlikely(drain->snapshot.after_gap))
 			cover_sample(drain, &record);
+		if (drain->cpu_readers)
+			cpu_readers_count(drain->cpu_readers, &record);
 		add_record(drain, ring, &record);
 	}
 	if (dropped)
@@ -301,6 +303,7 @@ void drain_finish(struct drain *drain)
 			add_loss(drain, counter->ring, counter->id, untold);
 	}
 	pass_on(drain, UINT64_MAX);
+	cpu_readers_note_misses(drain->cpu_readers);
 }
 
 void drain_start(struct drain *drain)

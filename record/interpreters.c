@@ -121,8 +121,8 @@ static void *work(void *argument)
 			binary_release(news->binary);
 		} else if (news->kind == ALL_WAS_TOLD) {
 			sem_post(&all->settled);
-		} else {
-			python_processes_fork(&all->known, news->parent, news->pid);
+		} else if (python_processes_fork(&all->known, news->parent, news->pid)) {
+			cpu_readers_start(all->cpu_readers);
 		}
 	return NULL;
 }

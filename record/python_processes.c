@@ -15,12 +15,19 @@ enum {
 	FEW = 64
 };
 
+enum run_state {
+	STILL_RUNS,
+	HAS_ENDED,
+	RUNS_ANOTHER,
+};
+
 /** The first thread may have ended before the others, and then shows no program. */
-static bool is_running(const struct python_program *program)
+static enum run_state run_state_of(const struct python_program *program)
 {
 	struct task_stat task;
-	return proc_read_stat(program->pid, &task) &&
-	       (!task.start_code || python_program_is_of(program, &task));
+	return !proc_read_stat(program->pid, &task)			  ? HAS_ENDED
+	       : !task.start_code || python_program_is_of(program, &task) ? STILL_RUNS
+									  : RUNS_ANOTHER;
 }
 
 /* Call these two with the lock. */
@@ -35,16 +42,21 @@ static void forget(struct python_processes *known, struct python_program *progra
 
 static void forget_ended(struct python_processes *known)
 {
-	for (size_t i = known->all.count; i--;)
-		if (!proc_exists(known->all.items[i].pid))
-			forget(known, &known->all.items[i]);
-	known->survivors = known->all.count;
+	size_t living = 0;
+	for (size_t i = known->all.count; i--;) {
+		struct python_program *program = &known->all.items[i];
+		if (program->has_ended)
+			forget(known, program);
+		else
+			living += !(program->has_ended = !proc_exists(program->pid));
+	}
+	known->limit = known->all.count + living + FEW;
 }
 
 void python_processes_add(struct python_processes *known, const struct python_program *program)
 {
 	pthread_mutex_lock(&known->lock);
-	if (known->all.count >= 2 * known->survivors + FEW)
+	if (known->all.count >= known->limit)
 		forget_ended(known);
 	uint32_t *id = hash_map_slot(&known->ids, program->pid, 0);
 	*id = *id ?: known->all.count + 1;
@@ -63,31 +75,41 @@ bool python_processes_guess(struct python_processes *known, int32_t pid,
 	return id;
 }
 
-void python_processes_fork(struct python_processes *known, int32_t parent, int32_t child)
+bool python_processes_fork(struct python_processes *known, int32_t parent, int32_t child)
 {
 	struct python_program program;
 	if (!python_processes_guess(known, parent, &program))
-		return;
+		return false;
 	program.pid = child;
-	if (is_running(&program))
-		python_processes_add(known, &program);
+	program.has_ended = false;
+	// One that has ended may have forked too, as a daemon's parent does.
+	if (run_state_of(&program) == RUNS_ANOTHER)
+		return false;
+	python_processes_add(known, &program);
+	return true;
 }
 
 void python_processes_check(struct python_processes *known, int32_t pid)
 {
+	struct python_program checked;
+	if (!python_processes_guess(known, pid, &checked) || run_state_of(&checked) != RUNS_ANOTHER)
+		return;
 	pthread_mutex_lock(&known->lock);
 	uint32_t id = hash_map_get(&known->ids, pid, 0);
-	if (id && !is_running(&known->all.items[id - 1]))
+	if (id && known->all.items[id - 1].start_stack == checked.start_stack)
 		forget(known, &known->all.items[id - 1]);
 	pthread_mutex_unlock(&known->lock);
 }
 
 bool python_processes_any(struct python_processes *known)
 {
+	bool any = false;
 	pthread_mutex_lock(&known->lock);
-	while (known->all.count && !is_running(known->all.items))
-		forget(known, known->all.items);
-	bool any = known->all.count;
+	for (size_t i = 0; i < known->all.count && !any; i++) {
+		struct python_program *program = &known->all.items[i];
+		program->has_ended = program->has_ended || run_state_of(program) != STILL_RUNS;
+		any = !program->has_ended;
+	}
 	pthread_mutex_unlock(&known->lock);
 	return any;
 }

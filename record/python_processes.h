@@ -13,6 +13,7 @@ struct python_program {
 	int32_t pid;
 	uint64_t start_code, start_stack; // a fork keeps them, and an exec does not
 	struct python_process process;
+	bool has_ended; // but the news of its forks may still be on its way
 };
 
 static inline bool python_program_is_of(const struct python_program *program,
@@ -25,7 +26,7 @@ struct python_processes {
 	pthread_mutex_t lock;
 	VECTOR(struct python_program) all; // by id - 1
 	struct hash_map ids;		   // by pid
-	size_t survivors;		   // when those that had ended were last removed
+	size_t limit;			   // the count at which those that have ended are removed
 };
 
 void python_processes_init(struct python_processes *known);
@@ -33,14 +34,14 @@ void python_processes_deinit(struct python_processes *known);
 
 void python_processes_add(struct python_processes *known, const struct python_program *program);
 
-/** Adds the child too, if it still runs the program of a known parent. */
-void python_processes_fork(struct python_processes *known, int32_t parent, int32_t child);
+/** Adds the child of a known parent, unless it runs another program by now. Returns whether. */
+bool python_processes_fork(struct python_processes *known, int32_t parent, int32_t child);
 
 /** False if the process is unknown. One that is known may since have begun another program. */
 bool python_processes_guess(struct python_processes *known, int32_t pid,
 			    struct python_program *program);
 
-/** Forgets the process if it has ended, or now runs another program. */
+/** Forgets the process if it now runs another program. */
 void python_processes_check(struct python_processes *known, int32_t pid);
 
 /** Whether any is still running. */

@@ -8,6 +8,8 @@
 #define SIDE_BAND_REST_NS (4 * NS_PER_MS)
 /* Where only an exec wakes us, this is how long a dlopen() may go unseen. */
 #define SIDE_BAND_POLL_NS (20 * NS_PER_MS)
+/* A program of higher priority can keep a relay from running. A small ring fills in 16 ms. */
+#define RELAYED_POLL_NS (5 * NS_PER_MS)
 
 /* The order of the descriptors. Side-band rings come last, so that they can be left out. */
 enum {
@@ -62,12 +64,25 @@ void watch_took_side_band(struct watch *watch, uint64_t now_ns, bool found_any)
 			now_ns + (found_any ? SIDE_BAND_REST_NS : SIDE_BAND_POLL_NS);
 }
 
-static void leave_out_relayed(struct watch *watch)
+/** Returns whether there are any. */
+static bool leave_out_relayed(struct watch *watch)
 {
 	struct pollfd *fd = &watch->fds.items[FIRST_RING];
+	bool any = false;
 	vector_for_each(ring, watch->rings)
-		if (!ring->is_side_band)
-			fd++->fd = ring->is_relayed ? -1 : ring->ring.fd;
+		if (!ring->is_side_band) {
+			fd->fd = ring->is_relayed ? -1 : ring->ring.fd;
+			any |= fd++->fd < 0;
+		}
+	return any;
+}
+
+static bool is_relay_late(const struct watch *watch)
+{
+	vector_for_each(ring, watch->rings)
+		if (ring->is_relayed && ring_unread(&ring->ring) > ring->ring.size / 4)
+			return true;
+	return false;
 }
 
 struct wakeup watch_wait(struct watch *watch, uint64_t now_ns, uint64_t deadline_ns)
@@ -79,7 +94,8 @@ struct wakeup watch_wait(struct watch *watch, uint64_t now_ns, uint64_t deadline
 		count = watch->first_side_band;
 		deadline_ns = MIN(deadline_ns, watch->side_band_rests_until_ns);
 	}
-	leave_out_relayed(watch);
+	if (leave_out_relayed(watch))
+		deadline_ns = MIN(deadline_ns, now_ns + RELAYED_POLL_NS);
 	// One living thread is enough to go on. Polling its counter also polls that counter's
 	// ring, and takes the wake-up that the ring's own descriptor would have given.
 	fds[LIVING_TASK] =
@@ -90,6 +106,7 @@ struct wakeup watch_wait(struct watch *watch, uint64_t now_ns, uint64_t deadline
 	int ready = ppoll(fds, count, &timeout, NULL);
 	struct wakeup wakeup = { .side_band =
 					 clock_now_ns(CLOCK_MONOTONIC) >= watch->side_band_due_ns };
+	wakeup.samples = is_relay_late(watch);
 	if (ready <= 0)
 		return wakeup;
 
@@ -97,7 +114,7 @@ struct wakeup watch_wait(struct watch *watch, uint64_t now_ns, uint64_t deadline
 	if (fds[LIVING_TASK].revents & (POLLHUP | POLLERR))
 		watch->tasks_ended = !--watch->living.count;
 	else
-		wakeup.samples = fds[LIVING_TASK].revents;
+		wakeup.samples |= !!fds[LIVING_TASK].revents;
 	if (fds[RELAY].revents)
 		eventfd_read(fds[RELAY].fd, &(eventfd_t){ 0 });
 	for (size_t i = HOOKS; i < count; i++)

@@ -36,10 +36,16 @@ void ring_deinit(struct ring *ring);
 /** Routes an event of the same CPU and clock into the ring. Returns false with errno set. */
 MUST_CHECK bool ring_attach(struct ring *ring, int event_fd);
 
+/** In bytes. */
+static inline uint64_t ring_unread(const struct ring *ring)
+{
+	return __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE) - ring->tail;
+}
+
 /** Reads the ring's head: ring_next() gives the records up to there. */
 static inline void ring_begin(struct ring *ring)
 {
-	ring->head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+	ring->head = ring->tail + ring_unread(ring);
 }
 
 /**

@@ -100,13 +100,20 @@ target_ends_well() {
 		GROUP BY 1 HAVING sum(symbol = 'deep') = 301 AND sum(symbol = '_start'))")" 200
 }
 
-@test "frames that could only be read late are left out" {
+@test "a program of higher priority gets native frames, loses no samples, and one line says so" {
 	needs_root
-	chrt -f 1 true || skip "needs real-time scheduling"
-	xrec -- chrt -f 1 "${OBSERVANT[@]}" blocked
+	(($(nproc) > 1)) && chrt -f 1 true || skip "needs real-time scheduling and a CPU to spare"
+	xrec -m 8M -- "${OBSERVANT[@]}" hog 2>said
+	grep "% of Python's samples have native frames only" said
+	grep ' 0 lost' said
 	load_trace
-	between 50 "$(ask 'SELECT count(*) FROM samples')" 300
-	between 0 "$(samples_under blocked)" 10
+	between 0 "$(samples_under blocked)" 30
+}
+
+@test "a daemon that forks twice has them" {
+	xrec -- "${OBSERVANT[@]}" daemon
+	load_trace
+	between 20 "$(samples_under blocked)" 200
 }
 
 @test "a Python that is executed by another is followed anew" {

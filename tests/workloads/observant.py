@@ -96,6 +96,25 @@ def deep(left=300):
     return list(map(deep, [left - 1])) if left else blocked()
 
 
+def hog():
+    burn(0.05)
+    os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(1))
+    for _ in range(4):
+        blocked()
+
+
+def daemon():
+    burn(0.05)
+    ended, holder = os.pipe()
+    if not os.fork():
+        if not os.fork():
+            blocked()
+        os._exit(0)
+    os.close(holder)
+    os.wait()
+    os.read(ended, 1)
+
+
 def execute():
     burn(0.02)
     os.execv(sys.argv[2], sys.argv[2:])
