@@ -4,6 +4,10 @@
 #include "kernel/live/kernel_maps.h"
 #include "kernel/live/record_clock.h"
 
+enum {
+	MOST_DESCRIBED = 1 << 15
+};
+
 void proc_snapshot_deinit(struct proc_snapshot *snapshot)
 {
 	hash_map_deinit(&snapshot->born);
@@ -19,6 +23,9 @@ void proc_snapshot_note_record(struct proc_snapshot *snapshot, const struct reco
 		hash_map_set(&snapshot->born, task.tid, 0, true);
 	if (!snapshot->after_gap || task.pid == task.parent_pid)
 		return;
+	// Most have ended by then, and to describe the others once more does no harm.
+	if (snapshot->described.count >= MOST_DESCRIBED)
+		hash_map_clear(&snapshot->described);
 	if (hash_map_get(&snapshot->described, task.parent_pid, 0))
 		hash_map_set(&snapshot->described, task.pid, 0, true);
 	else

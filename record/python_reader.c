@@ -95,7 +95,7 @@ static bool find_thread(struct python_reader *reader, struct python_thread *thre
 	python_memory memory = &reader->memory;
 	uint64_t *state = &reader->states[thread->tid % REMEMBERED_THREADS];
 	uint64_t pointer = thread->pthread = find_pthread(memory, thread);
-	*walk = (struct python_walk){ .thread = *state };
+	*walk = (struct python_walk){ clock_now_ns(CLOCK_MONOTONIC), .thread = *state };
 	for (int i = 0; pointer && i < PYTHON_MOST_THREADS; i++) {
 		if (walk->thread &&
 		    python_try_thread(memory, &thread->process->layout, pointer, walk)) {

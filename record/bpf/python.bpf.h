@@ -105,7 +105,8 @@ __noinline int python_start(__u32 owner)
 	// The search starts with the state that the thread had last, which may since have been
 	// freed.
 	const struct remembered_thread *known = remembered_thread(reader);
-	reader->walk = (struct python_walk){ .thread = known && known->owner == reader->owner
+	reader->walk = (struct python_walk){ bpf_ktime_get_ns(),
+					     .thread = known && known->owner == reader->owner
 							       ? known->state
 							       : 0 };
 	return true;

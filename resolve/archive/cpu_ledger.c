@@ -2,6 +2,10 @@
 
 #include "format/questions.h"
 
+enum {
+	MOST_PROGRAMS = 2048 // that the summary can name
+};
+
 void cpu_ledger_init(struct cpu_ledger *ledger, const struct trace_info *info)
 {
 	*ledger = (struct cpu_ledger){ .event = trace_info_named_event(info, PROPERTY_CPU_TIME) };
@@ -31,7 +35,11 @@ static void settle(struct time_account *account, const struct cpu_time_record *e
 
 static struct program_time *program_of(struct cpu_ledger *ledger, const struct thread *thread)
 {
-	uint32_t id = thread && *thread->comm ? string_pool_add(&ledger->names, thread->comm) : 0;
+	uint32_t id = 0;
+	if (thread && *thread->comm)
+		id = ledger->programs.count < MOST_PROGRAMS
+			     ? string_pool_add(&ledger->names, thread->comm)
+			     : string_pool_find(&ledger->names, thread->comm);
 	struct program_time *program = vector_at(&ledger->programs, id);
 	program->name = string_pool_text(&ledger->names, id);
 	return program;

@@ -138,6 +138,8 @@ void binary_set_destroy(struct binary_set *set)
 		file_close_at(&process->last_map);
 	}
 	vector_deinit(&set->jit_processes);
+	vector_deinit(&set->left_maps);
+	hash_map_deinit(&set->left_map_ids);
 	hash_map_deinit(&set->jit_process_ids);
 	hash_map_deinit(&set->ids);
 	hash_map_deinit(&set->member_ids);

@@ -3,6 +3,10 @@
 #include "base/file.h"
 #include "resolve/binaries/perf_map_file.h"
 
+enum {
+	REMEMBERED_MAPS = 1 << 15 // as many as there are pids on most machines
+};
+
 /** The latest with the pid. The table changes only under both locks, so `pin_lock` will do. */
 static struct jit_process *find(const struct binary_set *set, int32_t pid)
 {
@@ -38,7 +42,11 @@ static void add(struct binary_set *set, int32_t pid, uint64_t time,
 		process.owns_tmp = true;
 	}
 	struct jit_process *earlier = find(set, pid);
-	perf_map_note_leftover(&process, earlier);
+	uint32_t left_id = hash_map_get(&set->left_map_ids, pid, 0);
+	if (earlier || left_id)
+		process.leftover =
+			earlier ? earlier->last_state : set->left_maps.items[left_id - 1].state;
+	perf_map_note_leftover(&process);
 	process.earlier_id = hash_map_get(&set->jit_process_ids, pid, 0);
 
 	pthread_mutex_lock(&set->lock);
@@ -118,10 +126,19 @@ static void close_files(struct binary_set *set, struct jit_process *process)
 	binary_set_close_descriptor(set, tmp);
 }
 
-/** Whether it has left a perf map, to which the next process with its pid may append. */
-static bool is_still_needed(const struct binary_set *set, const struct jit_process *process)
+/** The next process with its pid may append to the perf map that it has left. */
+static void remember_map(struct binary_set *set, const struct jit_process *process)
 {
-	return process->last_state.size && find(set, process->pid) == process;
+	if (!process->last_state.size) {
+		hash_map_remove(&set->left_map_ids, process->pid, 0);
+		return;
+	}
+	uint32_t id = set->left_map_count++ % REMEMBERED_MAPS + 1;
+	struct left_map *oldest = vector_at(&set->left_maps, id - 1);
+	if (hash_map_get(&set->left_map_ids, oldest->pid, 0) == id)
+		hash_map_remove(&set->left_map_ids, oldest->pid, 0);
+	*oldest = (struct left_map){ process->pid, process->last_state };
+	hash_map_set(&set->left_map_ids, process->pid, 0, id);
 }
 
 void jit_processes_forget_ended(struct binary_set *set, uint64_t time)
@@ -136,10 +153,12 @@ void jit_processes_forget_ended(struct binary_set *set, uint64_t time)
 	vector_for_each(process, &set->jit_processes) {
 		bool is_over = process->ended_time && process->ended_time < time &&
 			       !hash_map_get(&with_code, process->pid, 0);
-		if (is_over)
+		if (is_over) {
 			close_files(set, process);
-		if (!is_over || is_still_needed(set, process))
+			remember_map(set, process);
+		} else {
 			vector_push(&kept, process - set->jit_processes.items);
+		}
 	}
 	if (kept.count == set->jit_processes.count)
 		return;

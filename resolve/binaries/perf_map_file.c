@@ -47,10 +47,8 @@ static struct map_state state_of(int fd, const struct statx *status)
 				   hash_of_start(fd, status->stx_size) };
 }
 
-void perf_map_note_leftover(struct jit_process *process, const struct jit_process *earlier_or_null)
+void perf_map_note_leftover(struct jit_process *process)
 {
-	if (earlier_or_null)
-		process->leftover = earlier_or_null->last_state;
 	AUTO_CLOSE int fd = open_by_name(process);
 	struct statx file = status_of(fd);
 	if (fd >= 0 && file.stx_size <= LARGEST_KEPT_MAP &&

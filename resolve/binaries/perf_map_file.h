@@ -14,7 +14,7 @@
 int perf_map_open(struct binary *binary, const char **refusal);
 
 /** For a process that has just been seen: notes what an earlier one left in its map. */
-void perf_map_note_leftover(struct jit_process *process, const struct jit_process *earlier_or_null);
+void perf_map_note_leftover(struct jit_process *process);
 
 /** For a process that has just ended: copies its map, before another with its pid rewrites it. */
 void perf_map_keep(struct binary_set *set, struct jit_process *process);

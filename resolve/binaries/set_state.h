@@ -115,7 +115,13 @@ struct binary_set {
 	atomic_bool ran_short;
 
 	pthread_mutex_t pin_lock; // for these. It is held through binary_set_pin(), before `lock`.
-	struct hash_map used_versions;		// by the key of a first version that was forgotten
+	struct hash_map used_versions; // by the key of a first version that was forgotten
+	VECTOR(struct left_map {
+		int32_t pid;
+		struct map_state state;
+	}) left_maps;				// a ring: see jit_processes.c
+	struct hash_map left_map_ids;		// by pid
+	size_t left_map_count;			// ever
 	struct hash_map parents, older_parents; // by pid, for recent forks
 	unsigned pinned_count;
 	size_t kept_map_bytes;

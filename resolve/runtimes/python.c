@@ -10,7 +10,7 @@ _Static_assert((int)PYTHON_RUNTIME_ID == RUNTIME_PYTHON, "BPF programs cannot in
 #define NOWHERE SIZE_MAX
 
 enum {
-	MOST_CACHED = 1 << 17
+	MOST_CACHED = 1 << 16
 };
 
 struct code {
@@ -26,13 +26,19 @@ struct loop_call {
 	size_t native;	// the index of its native frame, or NOWHERE
 };
 
+/** What was described in some minutes. */
+struct code_table {
+	struct arena arena;
+	VECTOR(struct code) codes; // by id - 1
+	struct hash_map ids;	   // by key
+	struct hash_map ids_by_contents;
+};
+
 struct python {
 	struct runtime_services services;
 	iconv_t to_utf8;
-	struct arena arena;
-	VECTOR(struct code) codes; // by id - 1
-	struct hash_map code_ids;  // by key
-	struct hash_map ids_by_contents;
+	struct code_table newer, older;
+	uint64_t newer_since;
 	VECTOR(uint64_t) sites;	  // chain words, by id - 1
 	struct hash_map site_ids; // by a code's key and a position
 	struct hash_map is_loop;  // by a binary and an address there: 1 for no, 2 for yes
@@ -52,14 +58,26 @@ static void *create(const struct runtime_services *services)
 	return python;
 }
 
+static void code_table_deinit(struct code_table *table)
+{
+	arena_deinit(&table->arena);
+	vector_deinit(&table->codes);
+	hash_map_deinit(&table->ids);
+	hash_map_deinit(&table->ids_by_contents);
+}
+
+static const struct code *code_table_find(const struct code_table *table, uint64_t key)
+{
+	uint32_t id = hash_map_get(&table->ids, key, 0);
+	return id ? &table->codes.items[id - 1] : NULL;
+}
+
 static void destroy(void *state)
 {
 	struct python *python = state;
 	iconv_close(python->to_utf8);
-	arena_deinit(&python->arena);
-	vector_deinit(&python->codes);
-	hash_map_deinit(&python->code_ids);
-	hash_map_deinit(&python->ids_by_contents);
+	code_table_deinit(&python->newer);
+	code_table_deinit(&python->older);
 	vector_deinit(&python->sites);
 	hash_map_deinit(&python->site_ids);
 	hash_map_deinit(&python->is_loop);
@@ -70,10 +88,17 @@ static void destroy(void *state)
 	free(python);
 }
 
-/** These two are caches, so what has ended can be dropped along with the rest. */
-static void forget_ended(void *state, UNUSED uint64_t time)
+static void forget_ended(void *state, uint64_t time)
 {
 	struct python *python = state;
+	python->newer_since = python->newer_since ?: time;
+	if (time > python->newer_since + 2 * BIT(PYTHON_EPOCH_BITS)) {
+		code_table_deinit(&python->older);
+		python->older = python->newer;
+		python->newer = (struct code_table){ 0 };
+		python->newer_since = time;
+	}
+	// These two are caches, so what has ended can be dropped along with the rest.
 	if (python->is_loop.count > MOST_CACHED)
 		hash_map_clear(&python->is_loop);
 	if (python->sites.count > MOST_CACHED) {
@@ -98,7 +123,7 @@ static const char *copy_text(struct python *python, struct python_text text, con
 	size_t left = count * sizeof(*points), spare = sizeof(utf8) - 1;
 	return iconv(python->to_utf8, &from, &left, &to, &spare) || !*utf8
 		       ? NULL
-		       : arena_strdup(&python->arena, utf8);
+		       : arena_strdup(&python->newer.arena, utf8);
 }
 
 /** The message less its head, with zeros for what was cut off. */
@@ -130,23 +155,24 @@ static void take_code(void *state, struct span message)
 	struct python *python = state;
 	AUTO_FREE struct python_code *sent = NEW(struct python_code);
 	unpack(sent, sizeof(*sent), message);
-	uint32_t *id = hash_map_slot(&python->code_ids, sent->key, 0);
+	uint32_t *id = hash_map_slot(&python->newer.ids, sent->key, 0);
 	if (*id)
 		return;
 	size_t lines_size = MIN(sent->lines_size, sizeof(sent->lines));
 	struct hash_key contents = key_of_contents(sent, lines_size);
-	*id = hash_map_get(&python->ids_by_contents, contents.wide, contents.narrow);
+	*id = hash_map_get(&python->newer.ids_by_contents, contents.wide, contents.narrow);
 	if (*id)
 		return;
-	vector_push(&python->codes,
-		    (struct code){
-			    copy_text(python, sent->name_text, sent->name, sizeof(sent->name)),
-			    copy_text(python, sent->file_text, sent->file, sizeof(sent->file)),
-			    sent->minor,
-			    sent->first_line,
-			    { arena_copy(&python->arena, sent->lines, lines_size), lines_size } });
-	*id = python->codes.count;
-	hash_map_set(&python->ids_by_contents, contents.wide, contents.narrow, *id);
+	vector_push(
+		&python->newer.codes,
+		(struct code){ copy_text(python, sent->name_text, sent->name, sizeof(sent->name)),
+			       copy_text(python, sent->file_text, sent->file, sizeof(sent->file)),
+			       sent->minor,
+			       sent->first_line,
+			       { arena_copy(&python->newer.arena, sent->lines, lines_size),
+				 lines_size } });
+	*id = python->newer.codes.count;
+	hash_map_set(&python->newer.ids_by_contents, contents.wide, contents.narrow, *id);
 }
 
 /** Returns its word for a chain, or 0 for the interpreter's own shims, which tracebacks hide. */
@@ -155,8 +181,8 @@ static uint64_t name_frame(struct python *python, const struct python_frame *fra
 	uint32_t site_id = hash_map_get(&python->site_ids, frame->code_key, frame->position);
 	if (likely(site_id))
 		return python->sites.items[site_id - 1];
-	uint32_t code_id = hash_map_get(&python->code_ids, frame->code_key, 0);
-	const struct code *code = code_id ? &python->codes.items[code_id - 1] : NULL;
+	const struct code *code = code_table_find(&python->newer, frame->code_key)
+					  ?: code_table_find(&python->older, frame->code_key);
 	if (!code || !code->name)
 		return runtime_names_add(python->services.names, RUNTIME_PYTHON, NULL);
 	if (!code->first_line)

@@ -39,6 +39,8 @@ enum {
 	PYTHON_FILE_BYTES = 2048,
 	PYTHON_LINES_BYTES = 24 << 10,
 	PYTHON_ENTRY_SOMEWHERE = 1,
+	// Keys of code change every 2^36 ns, about a minute, so that descriptions can be forgotten.
+	PYTHON_EPOCH_BITS = 36,
 };
 
 struct python_frame {

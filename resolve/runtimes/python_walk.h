@@ -34,8 +34,9 @@ PYTHON_INLINE __u64 python_word(python_memory memory, __u64 address)
 	return python_number(memory, address, sizeof(__u64));
 }
 
-/** Where a walk is. Zero it to start with. */
+/** Where a walk is. Set `now_ns` to start with, and zero the rest. */
 struct python_walk {
+	__u64 now_ns;
 	__u64 interpreter, thread;
 	__u64 cframe, frame;
 	__u64 code, code_key; // of the frame that was read last
@@ -202,7 +203,8 @@ PYTHON_INLINE void python_read_frame(python_memory memory, const struct python_p
 		return;
 	}
 	if (code != walk->code)
-		walk->code_key = python_code_key(memory, layout, code);
+		walk->code_key = python_mix(python_code_key(memory, layout, code),
+					    walk->now_ns >> PYTHON_EPOCH_BITS);
 	walk->code = code;
 	struct python_frame *taken = &stack->frames[count];
 	taken->code_key = walk->code_key;

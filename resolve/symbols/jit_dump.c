@@ -84,52 +84,6 @@ static bool is_wanted(const struct jit_dump *dump, uint32_t pid)
 	return dump->heir ? !is_makers && pid == dump->heir : is_makers;
 }
 
-static void read_load(struct jit_dump *dump, struct cursor body, uint64_t time,
-		      struct jit_table *table)
-{
-	uint32_t pid = cursor_u32(&body);
-	cursor_bytes(&body, 12); // tid and vma
-	uint64_t start = cursor_u64(&body), size = cursor_u64(&body), index = cursor_u64(&body);
-	struct span name = take_text(&body);
-	if (!is_wanted(dump, pid)) {
-		hash_map_remove(&dump->pending_ids, start, 0);
-		return;
-	}
-	if (!name.size)
-		return;
-
-	uint32_t lines_id = hash_map_get(&dump->pending_ids, start, 0);
-	struct jit_code code = { 0 };
-	if (lines_id) {
-		code = dump->pending_lines.items[lines_id - 1];
-		hash_map_remove(&dump->pending_ids, start, 0);
-		if (has_line_bias(dump, &code, size))
-			remove_line_bias(&code);
-	}
-	code.function = (struct function){ start, size, time,
-					   arena_copy(&table->arena, name.data, name.size) };
-	demangle_if_mangled(&table->arena, &code.function);
-	jit_table_add(table, code);
-	vector_push(&dump->loads, code);
-	hash_map_set(&dump->load_ids, index, 0, dump->loads.count);
-}
-
-static void read_move(struct jit_dump *dump, struct cursor body, uint64_t time,
-		      struct jit_table *table)
-{
-	uint32_t pid = cursor_u32(&body);
-	cursor_bytes(&body, 20); // tid, vma and the old address
-	uint64_t start = cursor_u64(&body), size = cursor_u64(&body);
-	uint32_t id = hash_map_get(&dump->load_ids, cursor_u64(&body), 0);
-	if (body.overrun || !id || !is_wanted(dump, pid))
-		return;
-	struct jit_code code = dump->loads.items[id - 1];
-	code.function.start = start;
-	code.function.size = size;
-	code.function.time = time;
-	jit_table_add(table, code);
-}
-
 static int compare_lines(const void *left, const void *right)
 {
 	const struct jit_line *a = left, *b = right;
@@ -144,8 +98,26 @@ static bool has_control_character(struct span text)
 	return false;
 }
 
+struct jit_record {
+	size_t offset, end;
+	uint32_t kind;
+	uint64_t time;
+	struct cursor body; // which has overrun if the record is cut off
+};
+
+static struct jit_record record_at(const struct jit_dump *dump, struct span file, size_t offset)
+{
+	struct cursor rest = cursor_of(file.data, file.size, dump->big_endian);
+	cursor_bytes(&rest, offset);
+	uint32_t kind = cursor_u32(&rest), size = cursor_u32(&rest);
+	uint64_t time = cursor_u64(&rest) - dump->clock_offset_ns;
+	return (struct jit_record){ offset, offset + size, kind, dump->use_times ? time : NO_TIME,
+				    cursor_slice(&rest, (uint64_t)size - JIT_PREFIX_SIZE) };
+}
+
 /* False if they are garbled. */
-static bool read_lines(struct jit_dump *dump, struct cursor body, struct jit_table *table)
+static bool read_lines(struct jit_dump *dump, struct cursor body, struct jit_table *table,
+		       struct jit_code *code)
 {
 	uint64_t start = cursor_u64(&body), count = cursor_u64(&body);
 	AUTO_VECTOR(struct jit_line) lines = { 0 };
@@ -171,44 +143,161 @@ static bool read_lines(struct jit_dump *dump, struct cursor body, struct jit_tab
 	if (!lines.count || body.left >= MAX_PADDING)
 		return body.left < MAX_PADDING;
 	vector_sort(&lines, compare_lines);
-	struct jit_code code = {
-		.lines = arena_copy(&table->arena, lines.items, lines.count * sizeof(*lines.items)),
-		.line_count = lines.count,
-	};
-	vector_push(&dump->pending_lines, code);
-	hash_map_set(&dump->pending_ids, start, 0, dump->pending_lines.count);
+	code->lines = arena_copy(&table->arena, lines.items, lines.count * sizeof(*lines.items));
+	code->line_count = lines.count;
 	dump->has_lines = true;
 	return true;
 }
 
+/** One pass over some of the records. */
+struct pass {
+	struct jit_dump *dump;
+	struct span file;
+	struct jit_table *table;
+	const code_addresses *wanted; // or NULL
+	struct pending_lines *pending;
+	struct jit_index *index; // to add to, or NULL
+};
+
+static void note_lines(struct pending_lines *pending, struct jit_record record)
+{
+	vector_push(&pending->offsets, record.offset);
+	hash_map_set(&pending->ids, cursor_u64(&record.body), 0, pending->offsets.count);
+}
+
+/** The offset of the record with the lines of the code at `start`, or 0. */
+static size_t take_lines(struct pending_lines *pending, uint64_t start)
+{
+	uint32_t id = hash_map_get(&pending->ids, start, 0);
+	if (!id)
+		return 0;
+	size_t offset = pending->offsets.items[id - 1];
+	hash_map_remove(&pending->ids, start, 0);
+	if (!pending->ids.count)
+		pending->offsets.count = 0;
+	return offset;
+}
+
+static void pending_lines_deinit(struct pending_lines *pending)
+{
+	hash_map_deinit(&pending->ids);
+	vector_deinit(&pending->offsets);
+	*pending = (struct pending_lines){ 0 };
+}
+
+static void read_load(const struct pass *pass, struct jit_record record)
+{
+	struct jit_dump *dump = pass->dump;
+	struct cursor *body = &record.body;
+	uint32_t pid = cursor_u32(body);
+	cursor_bytes(body, 12); // tid and vma
+	uint64_t start = cursor_u64(body), size = cursor_u64(body), index = cursor_u64(body);
+	struct span name = take_text(body);
+	size_t lines_at = take_lines(pass->pending, start);
+	if (!is_wanted(dump, pid) || !name.size)
+		return;
+	struct code_range range = { start, start + size - 1 };
+	if (pass->index)
+		jit_index_add(pass->index, lines_at ?: record.offset, record.end, range);
+	if (!code_addresses_meet(pass->wanted, range))
+		return;
+
+	struct arena *arena = &pass->table->arena;
+	struct jit_code code = { { start, size, record.time,
+				   arena_copy(arena, name.data, name.size) } };
+	if (lines_at &&
+	    !read_lines(dump, record_at(dump, pass->file, lines_at).body, pass->table, &code))
+		dump->error = "some lines in its jitdump are garbled";
+	if (code.line_count && has_line_bias(dump, &code, size))
+		remove_line_bias(&code);
+	demangle_if_mangled(arena, &code.function);
+	jit_table_add(pass->table, code);
+	if (pass->wanted)
+		return;
+	vector_push(&dump->loads, code);
+	hash_map_set(&dump->load_ids, index, 0, dump->loads.count);
+}
+
+static void read_move(const struct pass *pass, struct jit_record record)
+{
+	struct jit_dump *dump = pass->dump;
+	struct cursor *body = &record.body;
+	uint32_t pid = cursor_u32(body);
+	cursor_bytes(body, 20); // tid, vma and the old address
+	uint64_t start = cursor_u64(body), size = cursor_u64(body);
+	uint32_t id = hash_map_get(&dump->load_ids, cursor_u64(body), 0);
+	if (body->overrun || !is_wanted(dump, pid))
+		return;
+	dump->has_moves = true;
+	if (!id)
+		return;
+	struct jit_code code = dump->loads.items[id - 1];
+	code.function.start = start;
+	code.function.size = size;
+	code.function.time = record.time;
+	jit_table_add(pass->table, code);
+}
+
+/** Returns the offset at which whole records end. */
+static size_t read_records(const struct pass *pass, size_t offset, size_t end)
+{
+	while (offset < end) {
+		struct jit_record record = record_at(pass->dump, pass->file, offset);
+		if (record.body.overrun)
+			break;
+		offset = record.end;
+		if (record.kind == JIT_CODE_LOAD)
+			read_load(pass, record);
+		else if (record.kind == JIT_CODE_MOVE)
+			read_move(pass, record);
+		else if (record.kind == JIT_DEBUG_INFO && !pass->dump->heir)
+			note_lines(pass->pending, record);
+	}
+	return offset;
+}
+
+static void read_new(struct jit_dump *dump, struct span file, const code_addresses *wanted,
+		     struct jit_table *table)
+{
+	struct pass pass = { dump, file, table, wanted, &dump->pending, &dump->index };
+	if (dump->offset || read_header(dump, file))
+		dump->offset = read_records(&pass, dump->offset, file.size);
+}
+
 void jit_dump_read(struct jit_dump *dump, struct span file, struct jit_table *table)
 {
-	if (!dump->offset && !read_header(dump, file))
-		return;
-	struct cursor rest = cursor_of(file.data, file.size, dump->big_endian);
-	cursor_bytes(&rest, dump->offset);
-	for (;;) {
-		uint32_t kind = cursor_u32(&rest), size = cursor_u32(&rest);
-		uint64_t time = cursor_u64(&rest);
-		struct cursor body = cursor_slice(&rest, (uint64_t)size - JIT_PREFIX_SIZE);
-		if (body.overrun)
-			return;
-		dump->offset += size;
-		time = dump->use_times ? time - dump->clock_offset_ns : NO_TIME;
-		if (kind == JIT_CODE_LOAD)
-			read_load(dump, body, time, table);
-		else if (kind == JIT_CODE_MOVE)
-			read_move(dump, body, time, table);
-		else if (kind == JIT_DEBUG_INFO && !dump->heir && !read_lines(dump, body, table))
-			dump->error = "some lines in its jitdump are garbled";
+	read_new(dump, file, NULL, table);
+}
+
+static void forget_loads(struct jit_dump *dump)
+{
+	hash_map_deinit(&dump->load_ids);
+	vector_deinit(&dump->loads);
+}
+
+void jit_dump_search(struct jit_dump *dump, struct span file, const struct wanted_code *wanted,
+		     struct jit_table *table)
+{
+	forget_loads(dump);
+	vector_for_each(part, &dump->index.parts) {
+		CLEANUP(pending_lines_deinit) struct pending_lines pending = { 0 };
+		if (jit_part_may_name(part, &wanted->fresh))
+			read_records(&(struct pass){ dump, file, table, &wanted->fresh, &pending },
+				     part->start, part->end);
 	}
+	read_new(dump, file, &wanted->all, table);
+	if (!dump->has_moves)
+		return;
+	dump->offset = 0;
+	jit_index_deinit(&dump->index);
+	pending_lines_deinit(&dump->pending);
+	jit_dump_read(dump, file, table);
 }
 
 void jit_dump_deinit(struct jit_dump *dump)
 {
-	hash_map_deinit(&dump->load_ids);
-	vector_deinit(&dump->loads);
-	hash_map_deinit(&dump->pending_ids);
-	vector_deinit(&dump->pending_lines);
+	forget_loads(dump);
+	jit_index_deinit(&dump->index);
+	pending_lines_deinit(&dump->pending);
 	string_pool_deinit(&dump->files);
 }

@@ -7,7 +7,7 @@
 #include "resolve/binaries/binary_file.h"
 
 enum {
-	LARGEST_HELD_MAP = 2 << 20
+	LARGEST_HELD_FILE = 2 << 20
 };
 
 static bool is_on_monotonic_clock(const struct trace_info *info)
@@ -25,19 +25,21 @@ static struct span from_position(struct span file, int fd)
 				 : (struct span){ 0 };
 }
 
-static void read_map(struct jit_symbols *jit, struct span text, const struct wanted_code *wanted)
+static void read_contents(struct jit_symbols *jit, enum jit_file which, struct span contents,
+			  const struct wanted_code *wanted)
 {
-	jit->searches_map |= wanted && text.size > LARGEST_HELD_MAP;
-	if (!jit->searches_map) {
-		perf_map_read(&jit->map, text, &jit->table);
-	} else if (wanted) {
-		// A jitdump is read only once, and its reader points into the table.
-		if (!jit->dump.offset && !jit->inherited_dump.offset) {
-			jit_table_deinit(&jit->table);
-			jit->table = (struct jit_table){ 0 };
-		}
-		perf_map_search(&jit->map, text, wanted, &jit->table);
-	}
+	struct jit_dump *dump = which == JIT_DUMP ? &jit->dump : &jit->inherited_dump;
+	jit->searches |= wanted && contents.size > LARGEST_HELD_FILE;
+	if (jit->searches && !wanted)
+		return;
+	if (which == JIT_PERF_MAP && jit->searches)
+		perf_map_search(&jit->map, contents, wanted, &jit->table);
+	else if (which == JIT_PERF_MAP)
+		perf_map_read(&jit->map, contents, &jit->table);
+	else if (jit->searches && !dump->has_moves)
+		jit_dump_search(dump, contents, wanted, &jit->table);
+	else
+		jit_dump_read(dump, contents, &jit->table);
 }
 
 static bool read_file(struct jit_symbols *jit, struct binary *binary, enum jit_file which,
@@ -52,11 +54,8 @@ static bool read_file(struct jit_symbols *jit, struct binary *binary, enum jit_f
 		jit->file_error = "its perf map or jitdump cannot be mapped";
 		return true;
 	}
-	if (which == JIT_PERF_MAP)
-		read_map(jit, from_position(file.bytes, fd), wanted);
-	else
-		jit_dump_read(which == JIT_DUMP ? &jit->dump : &jit->inherited_dump, file.bytes,
-			      &jit->table);
+	read_contents(jit, which,
+		      which == JIT_PERF_MAP ? from_position(file.bytes, fd) : file.bytes, wanted);
 	mapped_file_deinit(&file);
 	return true;
 }
@@ -72,10 +71,15 @@ void jit_symbols_refresh(struct jit_symbols *jit, struct binary *binary,
 	}
 	jit->knew_of_dump = binary_has_jit_dump(binary);
 	jit->file_error = NULL;
+	if (jit->searches && wanted && !jit->dump.has_moves && !jit->inherited_dump.has_moves) {
+		jit_table_deinit(&jit->table);
+		jit->table = (struct jit_table){ 0 };
+	}
 	bool has_map = read_file(jit, binary, JIT_PERF_MAP, wanted);
 	bool has_dump = read_file(jit, binary, JIT_DUMP, wanted);
 	read_file(jit, binary, JIT_INHERITED_DUMP, wanted);
-	if (jit->table.levels || (jit->searches_map && jit->map.has_names))
+	if (jit->map.index.parts.count || jit->dump.index.parts.count ||
+	    jit->inherited_dump.index.parts.count || jit->table.levels)
 		jit->quality = jit->dump.has_lines ? NAMES_LINES : NAMES_FUNCTIONS;
 	else
 		jit->quality = has_map || has_dump ? NAMES_UNREADABLE : NAMES_NO_FILE;

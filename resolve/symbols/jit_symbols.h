@@ -16,7 +16,7 @@ struct jit_symbols {
 	struct perf_map map;
 	struct jit_dump dump, inherited_dump;
 	bool knew_of_dump; // at the last refresh
-	bool searches_map; // since it is too large to hold
+	bool searches;	   // since a file is too large to hold
 };
 
 /**

@@ -6,19 +6,13 @@
  */
 #pragma once
 
+#include "resolve/symbols/jit_index.h"
 #include "resolve/symbols/jit_table.h"
 
-/** The addresses that a recorder wants names for. Both lists are sorted. */
-struct wanted_code {
-	VECTOR(uint64_t) all;
-	VECTOR(uint64_t) fresh; // those that were not wanted at the last reading
-};
-
 struct perf_map {
-	size_t offset;	   // up to which whole lines were read
-	uint64_t checksum; // of the bytes just before it
-	bool has_names;
-	VECTOR(struct map_part) parts; // of the file up to `offset`, for perf_map_search()
+	size_t offset;		// up to which whole lines were read
+	uint64_t checksum;	// of the bytes just before it
+	struct jit_index index; // of the file up to `offset`, for perf_map_search()
 };
 
 /** Adds what is new in the file, which may have grown or been written anew. */

@@ -18,6 +18,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		const struct source *source = code ? jit_code_source(code, address) : NULL;
 		assert(!source || source->file);
 	}
+	struct jit_dump searched = { 0 };
+	code_addresses wanted = { &(uint64_t){ 4096 }, 1 };
+	jit_dump_search(&searched, (struct span){ data, size / 2 }, &(struct wanted_code){ 0 },
+			&table);
+	if (!searched.has_moves)
+		jit_dump_search(&searched, (struct span){ data, size },
+				&(struct wanted_code){ wanted, wanted }, &table);
+	jit_dump_deinit(&searched);
 	jit_table_deinit(&table);
 	jit_dump_deinit(&dump);
 	return 0;

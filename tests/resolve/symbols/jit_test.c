@@ -207,6 +207,60 @@ TEST(the_bias_of_lines_is_removed_where_a_dump_has_one_and_only_there)
 	}
 }
 
+/* `f<i>` is at 0x100 * i, from time i + 1, with the one line i + 1. */
+static void add_functions(struct buffer *file, uint64_t first, uint64_t end)
+{
+	for (uint64_t i = first; i < end; i++) {
+		add_record(file, false, 2, 18, WORDS(i + 1, 0x100 * i, 1));
+		add_line(file, false, 0x100 * i, i + 1, "x");
+		add_record(file, false, 0, 8, WORDS(i + 1, 0, 0, 0x100 * i, 0x100, i));
+		buffer_printf(file, "f%06ju%c", (uintmax_t)i, 0);
+	}
+}
+
+TEST(a_jitdump_that_is_searched_gives_only_what_is_wanted_until_code_moves)
+{
+	AUTO_BUFFER file = make_dump(false, 0);
+	file.size = 40;
+	add_functions(&file, 0, 20000);
+	AUTO_TABLE table = { 0 };
+	AUTO_DUMP dump = { .use_times = true };
+	uint64_t addresses[] = { 0x100 * 9000 + 1, 0x100 * 25000 + 1 }, until;
+	jit_dump_search(&dump, buffer_span(&file), &(struct wanted_code){ 0 }, &table);
+	assert_int_equal(table.known.count, 0);
+
+	add_functions(&file, 20000, 30000);
+	struct wanted_code wanted = { { addresses, 2 }, { addresses, 1 } };
+	jit_dump_search(&dump, buffer_span(&file), &wanted, &table);
+	assert_int_equal(table.known.count, 2);
+	assert_string_equal(name_at(&table, addresses[1], 25001), "f025000");
+	const struct jit_code *old = jit_table_find(&table, addresses[0], 9001, &until);
+	assert_string_equal(old->function.name, "f009000");
+	assert_int_equal(jit_code_source(old, addresses[0])->line, 9001);
+
+	add_record(&file, false, 1, 0, WORDS(40000, 0, 0, 0x700, 0x100 * 9000, 0x100, 7));
+	jit_dump_search(&dump, buffer_span(&file), &wanted, &table);
+	assert_string_equal(name_at(&table, addresses[0], 40000), "f000007");
+}
+
+TEST(an_index_stays_small_and_still_finds_every_entry)
+{
+	CLEANUP(jit_index_deinit) struct jit_index index = { 0 };
+	const uint64_t entry_size = 1 << 16, count = 1 << 15;
+	for (uint64_t i = 0; i < count; i++)
+		jit_index_add(&index, i * entry_size, (i + 1) * entry_size,
+			      (struct code_range){ i << 20, i << 20 });
+	assert_in_range(index.parts.count, 1, 2048);
+	for (uint64_t i = 0; i < count; i += 97) {
+		size_t holders = 0;
+		vector_for_each(part, &index.parts)
+			if (jit_part_may_name(part, &(code_addresses){ &(uint64_t){ i << 20 }, 1 }))
+				holders +=
+					part->start <= i * entry_size && i * entry_size < part->end;
+		assert_int_equal(holders, 1);
+	}
+}
+
 RUN_TESTS(cmocka_unit_test(the_bias_of_lines_is_removed_where_a_dump_has_one_and_only_there),
 	  cmocka_unit_test(garbled_lines_are_dropped_and_their_function_is_kept),
 	  cmocka_unit_test(a_perf_map_may_have_any_line_ends_and_prefixes),
@@ -214,4 +268,6 @@ RUN_TESTS(cmocka_unit_test(the_bias_of_lines_is_removed_where_a_dump_has_one_and
 	  cmocka_unit_test(a_perf_map_may_grow_or_be_written_anew),
 	  cmocka_unit_test(a_name_cut_by_its_writers_buffer_is_not_taken),
 	  cmocka_unit_test(a_jitdump_names_code_by_time_in_either_byte_order_however_it_grows),
-	  cmocka_unit_test(a_jitdump_on_another_clock_names_only_what_never_changed))
+	  cmocka_unit_test(a_jitdump_on_another_clock_names_only_what_never_changed),
+	  cmocka_unit_test(a_jitdump_that_is_searched_gives_only_what_is_wanted_until_code_moves),
+	  cmocka_unit_test(an_index_stays_small_and_still_finds_every_entry))
