@@ -6,7 +6,7 @@
 #include "analyze/show/by_event.h"
 #include "base/text.h"
 
-#define MUCH_UNNAMED_PERCENT 10
+#define MUCH_PERCENT 10
 
 struct top_options {
 	struct top_keys by;
@@ -37,11 +37,22 @@ static void remark_on_unnamed(struct output *output, const struct result *result
 	for (size_t row = 0; row < end; row++)
 		if (*(result_text(result, row, "symbol") ?: "") == '[')
 			percent += result_real(result, row, "self_percent");
-	if (percent >= MUCH_UNNAMED_PERCENT)
+	if (percent >= MUCH_PERCENT)
 		output_remark(
 			output,
 			"%.0f%% is in code without names, shown as [FILE]; 'xrep info' says why",
 			percent);
+}
+
+/** Its functions' shares are of all samples, and so are smaller than in a profiler of its own. */
+static void remark_on_rest(struct output *output, const struct result *result)
+{
+	double percent = 100;
+	for (size_t row = 0, end = by_event_section_end(result, 0); row < end; row++)
+		percent -= result_real(result, row, "own_percent");
+	if (percent >= MUCH_PERCENT)
+		output_remark(output, "%.0f%% of the samples have no frame of the language",
+			      percent);
 }
 
 static bool is_of_language(const struct result *result, size_t row)
@@ -98,7 +109,12 @@ static struct error *show_part(struct analysis *analysis, const struct result *r
 	output_title(&analysis->output, "%s",
 		     of_language ? "The language's code, with the native code beneath it"
 				 : "Native code");
-	return of_language ? show_rows(analysis, rows, "own_percent") : show_native(analysis, rows);
+	if (!of_language)
+		return show_native(analysis, rows);
+	TRY(show_rows(analysis, rows, "own_percent"));
+	if (analysis->output.style.width)
+		remark_on_rest(&analysis->output, rows);
+	return NULL;
 }
 
 static struct error *show(struct analysis *analysis, const struct result *result)

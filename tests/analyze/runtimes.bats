@@ -33,6 +33,17 @@ samples_under() {
 	same "$(pick symbol,own_samples top --event cpu-clock -n 1 native.xtr "$APP")" "crunch null"
 }
 
+@test "top says on a terminal how much of the samples lacks the language" {
+	local ours
+	ours=$(pick self_samples top --by comm --event cpu-clock "$APP")
+	xconv "$APP" --event cpu-clock -o app.db
+	run -0 on_terminal 100 top app.db
+	[[ $output != *"no frame of the language"* ]]
+	sqlite3 app.db "UPDATE events SET samples = 2 * $ours, period = 2 * period"
+	run -0 on_terminal 100 top app.db
+	between 50 "$(sed -n 's/% of the samples have no frame of the language//p' <<<"$output")" 55
+}
+
 @test "a short name finds a function, and a file picks one of a name" {
 	same "$(pick symbol callers parse "$APP")" "main@demo/app.py"
 	same "$(pick symbol callers main@store/app.py "$APP")" "main@demo/app.py"
