@@ -9,6 +9,8 @@ void batch_clear(struct batch *batch)
 
 void batch_destroy(struct batch *batch)
 {
+	if (!batch)
+		return;
 	buffer_deinit(&batch->bytes);
 	vector_deinit(&batch->runs);
 	free(batch);

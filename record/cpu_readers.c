@@ -14,7 +14,6 @@
 #include "record/priority.h"
 
 enum {
-	SHORTEST_SLICE_US = 100, // that Linux grants
 	NOTABLE_MISSES = 20,
 	NOTABLE_MISS_PERCENT = 10,
 };

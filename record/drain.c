@@ -4,7 +4,6 @@
 
 #include "kernel/live/record_clock.h"
 #include "record/bpf/stack_pieces.h"
-#include "resolve/binaries/binary_file.h"
 #include "resolve/runtimes/runtimes.h"
 
 enum {
@@ -35,16 +34,24 @@ static void forget_ended_hasty(struct drain *drain)
 	drain->hasty_pids.count = kept;
 }
 
-static void pin(struct drain *drain, struct record *record)
+static void note_haste(struct drain *drain, const struct record *record)
 {
-	binary_set_pin(drain->binaries, record);
 	struct mmap_record mmap;
 	if (record->type == RECORD_MMAP2 && !drain->plan->options->no_runtimes &&
 	    record_decode_mmap(record, &mmap) && runtimes_need_haste(mmap.file.path)) {
 		forget_ended_hasty(drain);
 		vector_push(&drain->hasty_pids, mmap.pid);
 	}
-	interpreters_take(drain->interpreters, record);
+}
+
+/** Returns whether there was any. */
+static bool send_side_band(struct drain *drain)
+{
+	if (!drain->side_band->bytes.size)
+		return false;
+	pinner_add_side_band(drain->pinner, drain->side_band);
+	drain->side_band = NEW(struct batch);
+	return true;
 }
 
 static void add_synthesized(struct drain *drain)
@@ -54,9 +61,8 @@ static void add_synthesized(struct drain *drain)
 	for (size_t at = 0; at < synthesized->size; at += record.size) {
 		const uint8_t *bytes = synthesized->data + at;
 		record_parse(drain->events, bytes, load_u16(bytes + 6, HOST_BIG_ENDIAN), &record);
-		if (record.type != RECORD_SAMPLE)
-			pin(drain, &record);
-		batch_add(drain->batch, &record, true);
+		note_haste(drain, &record);
+		batch_add(drain->side_band, &record, true);
 	}
 	synthesized->size = 0;
 }
@@ -74,7 +80,7 @@ void drain_add_sleeper(struct drain *drain, struct span sample, int32_t pid, int
 	if (frames.size && proc_cpu_time_ns(tid) == ran_ns)
 		batch_add_runtime_reading(
 			drain->batch, (struct runtime_reading){ frames, .time = record.time, tid });
-	batch_add(drain->batch, &record, true);
+	batch_add(drain->side_band, &record, true);
 }
 
 static void add_loss(struct drain *drain, const struct record_ring *ring, uint64_t id,
@@ -95,7 +101,7 @@ static void take_side_band(struct drain *drain, struct record *record)
 {
 	if (plan_is_from_witness(drain->plan, record))
 		return;
-	pin(drain, record);
+	note_haste(drain, record);
 	proc_snapshot_note_record(&drain->snapshot, record);
 	spawners_take(&drain->spawners, record);
 	cpu_time_note_record(drain->cpu_time, record);
@@ -154,7 +160,7 @@ static void add_record(struct drain *drain, const struct record_ring *ring, stru
 		memset(drain->scratch + record->size - record->event->trailer_size, 0xff,
 		       2 * sizeof(int32_t));
 	}
-	batch_add(drain->batch, record, false);
+	batch_add(ring->is_side_band ? drain->side_band : drain->batch, record, false);
 }
 
 /** Returns the time of the last record, or NO_TIME. */
@@ -221,29 +227,29 @@ static void drain_ring(struct drain *drain, struct record_ring *ring)
 
 bool drain_side_band(struct drain *drain)
 {
-	size_t before = drain->batch->bytes.size;
 	vector_for_each(ring, drain->rings)
 		if (ring->is_side_band)
 			drain_ring(drain, ring);
-	return drain->batch->bytes.size > before;
+	return send_side_band(drain);
 }
 
 static void pass_on(struct drain *drain, uint64_t complete_until)
 {
 	cpu_readers_collect(drain->cpu_readers, drain->batch, drain->dropping);
 	add_synthesized(drain);
+	send_side_band(drain);
 	drain->batch->complete_until = complete_until;
 	drain->batch->needs_haste = drain->hasty_pids.count;
 	// One that lives is enough.
 	if (drain->hasty_pids.count && !proc_exists(drain->hasty_pids.items[0]))
 		forget_ended_hasty(drain);
-	worker_submit(drain->worker, drain->batch);
+	pinner_pass_on(drain->pinner, drain->batch, drain->worker);
 	drain->batch = worker_take_batch(drain->worker);
 }
 
 static void adapt_to_backlog(struct drain *drain)
 {
-	size_t backlog = worker_backlog(drain->worker);
+	size_t backlog = pinner_backlog(drain->pinner) + worker_backlog(drain->worker);
 	size_t steps = MIN(backlog, DROP_SAMPLES) / SHORTENING_STEP;
 	drain->batch->stack_limit = steps ? FIRST_STACK_LIMIT >> (steps - 1) : 0;
 	drain->dropping = backlog >= DROP_SAMPLES;
@@ -254,7 +260,7 @@ static void mend_gap(struct drain *drain)
 {
 	if (!drain->gap_time)
 		return;
-	batch_add_gap(drain->batch, drain->gap_time);
+	batch_add_gap(drain->side_band, drain->gap_time);
 	// With no room for a description, the gap goes on.
 	drain->gap_time = drain->overwhelmed ? now(drain) : NO_TIME;
 	if (!drain->overwhelmed)
@@ -303,6 +309,7 @@ void drain_finish(struct drain *drain)
 			add_loss(drain, counter->ring, counter->id, untold);
 	}
 	pass_on(drain, UINT64_MAX);
+	pinner_settle(drain->pinner);
 	cpu_readers_note_misses(drain->cpu_readers);
 }
 
@@ -311,23 +318,29 @@ void drain_start(struct drain *drain)
 	drain->builder =
 		(struct record_builder){ .out = &drain->synthesized, .events = drain->events };
 	drain->batch = NEW(struct batch);
+	drain->side_band = NEW(struct batch);
 	drain->snapshot.plan = drain->spawners.plan = drain->plan;
 	drain->interpreters =
 		interpreters_create(drain->plan, drain->events, drain->counters, drain->binaries);
 	drain->cpu_readers = interpreters_cpu_readers(drain->interpreters);
+	drain->pinner =
+		pinner_start(drain->plan, drain->events, drain->binaries, drain->interpreters);
 	drain->scratch = mem_alloc(LARGEST_RECORD);
 	// The description has no time, so it comes first, and the kernel's records override it.
 	drain_side_band(drain);
 	proc_snapshot_take(&drain->snapshot, &drain->builder);
 	add_synthesized(drain);
+	send_side_band(drain);
+	pinner_settle(drain->pinner);
 	interpreters_settle(drain->interpreters);
 }
 
 void drain_deinit(struct drain *drain)
 {
+	pinner_destroy(drain->pinner);
 	interpreters_destroy(drain->interpreters);
-	if (drain->batch)
-		batch_destroy(drain->batch);
+	batch_destroy(drain->batch);
+	batch_destroy(drain->side_band);
 	proc_snapshot_deinit(&drain->snapshot);
 	spawners_deinit(&drain->spawners);
 	buffer_deinit(&drain->synthesized);

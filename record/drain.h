@@ -1,8 +1,8 @@
 /**
  * @file
- * Empties the rings into batches for the worker, and never waits for it.
+ * Empties the rings into batches for the pinner and the worker, and never waits for them.
  *
- * When the worker falls behind, stack copies are cut shorter and shorter. Only when its backlog is
+ * When they fall behind, stack copies are cut shorter and shorter. Only when their backlog is
  * at the limit are records dropped, and those are counted like the kernel's own losses. Where
  * side-band records may be missing, the trace gets a gap and then a fresh description from /proc.
  */
@@ -10,9 +10,8 @@
 
 #include "record/cpu_time.h"
 #include "record/hooks.h"
-#include "record/interpreters.h"
+#include "record/pinner.h"
 #include "record/spawners.h"
-#include "record/worker.h"
 
 struct drain {
 	const struct plan *plan;
@@ -28,6 +27,8 @@ struct drain {
 	struct record_builder builder;
 
 	struct batch *batch;
+	struct batch *side_band; // and what is synthesized, which may name files too
+	struct pinner *pinner;
 	struct proc_snapshot snapshot;
 	struct spawners spawners;
 	struct interpreters *interpreters; // or NULL
@@ -47,8 +48,8 @@ void drain_start(struct drain *drain);
 void drain_deinit(struct drain *drain);
 
 /**
- * Takes the side-band records, whose files cannot wait, and keeps them for drain_all(). Returns
- * whether there were any.
+ * Takes the side-band records, whose files cannot wait. They join the trace at the next
+ * drain_all(). Returns whether there were any.
  */
 bool drain_side_band(struct drain *drain);
 

@@ -7,6 +7,11 @@
 
 #include "base/compiler.h"
 
+enum {
+	PROMPT_SLICE_US = 300,
+	SHORTEST_SLICE_US = 100, // that Linux grants
+};
+
 /** The first version of the kernel's sched_attr, which older C libraries lack. */
 struct scheduling {
 	uint32_t size, policy;

@@ -20,7 +20,6 @@
 #include "record/watch.h"
 
 enum {
-	DRAIN_SLICE_US = 300,
 	DRAIN_EVERY_MS = 250,
 	HASTY_DRAIN_EVERY_MS = 20,
 	FIRST_CONFIRMATION_MS = 1,
@@ -383,7 +382,7 @@ int session_run(struct record_options *options, struct modes *modes, char *const
 	// Only a command that could not be run has a status by now.
 	int status = s.command.status ?: EXIT_OWN_FAILURE;
 	if (!err) {
-		struct scheduling usual = priority_raise(DRAIN_SLICE_US);
+		struct scheduling usual = priority_raise(PROMPT_SLICE_US);
 		record_until_stopped(&s);
 		priority_restore(&usual);
 		err = stop(&s, &totals);

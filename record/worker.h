@@ -3,7 +3,7 @@
  * The worker thread: it merges batches by time and feeds them to the archive, which unwinds, names
  * and writes them.
  *
- * Its functions are for the one thread that drains the rings. Only worker_finish() ever waits.
+ * Any thread may take and submit batches. Only worker_finish() ever waits.
  */
 #pragma once
 

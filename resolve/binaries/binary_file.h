@@ -83,7 +83,7 @@ int32_t binary_inner_pid(const struct binary *binary);
 int64_t binary_clock_offset_ns(const struct binary *binary);
 
 /**
- * For a recorder: shows the set each side-band record the moment that it leaves the ring, so that
+ * For a recorder: shows the set each side-band record soon after it leaves the ring, so that
  * it can pin files before they, their process or its container are gone. Only one
  * thread may call it.
  *
