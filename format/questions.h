@@ -68,6 +68,9 @@ enum probe_role {
  */
 #define PROPERTY_CPU_TIME "cpu-time"
 
+/** It has no value. The trace starts in the middle of its recording, as a later piece does. */
+#define PROPERTY_CONTINUES "continues"
+
 /** Each value names an event whose samples stand for that time. On a hybrid CPU there are two. */
 #define PROPERTY_CPU_TIME_SAMPLER "cpu-time.sampler"
 

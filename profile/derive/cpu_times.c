@@ -38,6 +38,9 @@ static void take_record(struct deriver *deriver, const struct record *record)
 	} else {
 		c->periods_per_s = time.periods_per_s;
 		derivation_need(d, d->record_number);
+		// It has what no other record held, from the start of the recording on.
+		if (trace_info_property(&d->trace->info, PROPERTY_CONTINUES))
+			return;
 	}
 	vector_push(&c->entries, entry);
 }

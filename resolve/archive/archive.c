@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "format/questions.h"
 #include "kernel/losses.h"
 #include "resolve/archive/carried_records.h"
 #include "resolve/archive/held_records.h"
@@ -99,6 +100,13 @@ static struct archive_file *create_file(struct archive *a, struct xtr_writer_con
 	stored.events = a->stored_events;
 	stored.wall_ns += start_time - stored.clock_ns;
 	stored.clock_ns = start_time;
+	AUTO_VECTOR(struct trace_property) properties = { 0 };
+	vector_for_each(property, &stored.properties)
+		vector_push(&properties, *property);
+	if (a->file)
+		vector_push(&properties, (struct trace_property){ PROPERTY_CONTINUES, "" });
+	stored.properties.items = properties.items;
+	stored.properties.count = properties.count;
 	config.info = &stored;
 	return archive_file_create(&config, a->symbolizer);
 }

@@ -45,6 +45,14 @@ stacks_of_touch() {
 	done
 }
 
+@test "the last piece does not get the CPU time of earlier pieces' short processes" {
+	# shellcheck disable=SC2016
+	xrec --sampler perf --rotate 300ms -o d/ -- sh -c 'for i in $(seq 400); do /bin/true; done; sleep 0.7'
+	local pieces=(d/*) used='SELECT total(used) FROM cpu_times'
+	between 6e7 "$(value "$used" d)" 1e10
+	between 0 "$(value "$used" "${pieces[-1]}")" 3e7
+}
+
 @test "a piece has its own names, lines and threads, with the program gone" {
 	xrec "${FAULTS[@]}" --rotate 200ms -o d/ -- ./steady_faults 1000
 	local pieces=(d/*)
