@@ -8,6 +8,8 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "base/text.h"
+
 static bool is_regular(int fd)
 {
 	struct stat status;
@@ -42,6 +44,11 @@ int file_open_regular(int directory_fd, const char *path, int flags)
 		return fd;
 	close(fd);
 	return -1;
+}
+
+char *file_path_in(const char *folder, const char *name)
+{
+	return mem_printf("%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/", name);
 }
 
 bool file_has_name(int fd, const char *path)

@@ -27,6 +27,9 @@ int file_open_regular(int directory_fd, const char *path, int flags);
 /** The same for a descriptor opened with O_PATH, which stays the caller's. It needs /proc. */
 int file_reopen_regular(int path_fd);
 
+/** The path of a name in a folder. The caller frees it. */
+char *file_path_in(const char *folder, const char *name);
+
 /** Whether the path, which is not followed if it is a link, names the open file. */
 bool file_has_name(int fd, const char *path);
 

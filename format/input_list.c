@@ -55,9 +55,7 @@ static struct error *add_folder(struct input_list *list, const char *folder)
 		return error_errno("%s: cannot open", folder);
 	bool found = false;
 	for (int i = 0; i < count; free(entries[i++])) {
-		AUTO_FREE char *path =
-			mem_printf("%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/",
-				   entries[i]->d_name);
+		AUTO_FREE char *path = file_path_in(folder, entries[i]->d_name);
 		if (is_empty_piece(path))
 			continue;
 		add_file(list, arena_strdup(&list->arena, path), folder);

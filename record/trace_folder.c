@@ -6,7 +6,6 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/text.h"
 #include "format/xtr/block.h"
 
 struct error *trace_folder_prepare(const char *folder)
@@ -22,7 +21,7 @@ struct error *trace_folder_prepare(const char *folder)
 char *trace_folder_path(const char *folder, const struct piece_name *name)
 {
 	AUTO_FREE char *file = piece_name_format(name);
-	return mem_printf("%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/", file);
+	return file_path_in(folder, file);
 }
 
 struct error *trace_folder_add(const char *path, int *fd)
@@ -73,7 +72,7 @@ void trace_folder_prune(const char *folder, uint64_t most_bytes)
 	qsort_r(entries, count, sizeof(struct dirent *), compare_ages, present);
 	uint64_t newer_bytes = 0;
 	for (int i = count; i-- > 0; free(entries[i])) {
-		AUTO_FREE char *path = mem_printf("%s/%s", folder, entries[i]->d_name);
+		AUTO_FREE char *path = file_path_in(folder, entries[i]->d_name);
 		uint64_t size;
 		if (!is_ours(path, &size))
 			continue;

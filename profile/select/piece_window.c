@@ -47,20 +47,23 @@ static void cut_overlaps(struct input_list *list)
 
 /**
  * The recordings in a folder are one history, so -30s and 17:58:45 are not looked for in each.
- * Returns a time of the wall before which the range does not start, or 0.
+ * Given a folder's first input, returns a time of the wall before which the range does not start,
+ * or 0.
  */
-static uint64_t earliest_in_folder(const struct input_list *list, const char *folder,
+static uint64_t earliest_in_folder(const struct listed_input *input,
+				   const struct listed_input *last_input,
 				   const struct time_range *range)
 {
+	const char *folder = input->folder;
 	if (!folder || (range->from.kind != TIME_FROM_END && range->from.kind != TIME_OF_DAY))
 		return 0;
 	struct trace_row wall = { .first_record_time = UINT64_MAX };
-	vector_for_each(input, &list->all) {
+	for (; input <= last_input && input->folder == folder; input++) {
 		const piece_list *pieces = &input->pieces;
 		uint64_t first =
 			pieces->count ? pieces->items[0].name.wall_ns : input->save.wall_ns;
 		uint64_t last = pieces->count ? vector_last(pieces)->name.wall_ns : first;
-		if (input->folder != folder || !first)
+		if (!first)
 			continue;
 		wall.first_record_time = MIN(wall.first_record_time, first);
 		wall.last_record_time = MAX(wall.last_record_time, last);
@@ -120,9 +123,13 @@ void piece_window_apply(struct input_list *list, const struct time_range *range)
 		return;
 	AUTO_FREE bool *is_missed = NEW_ARRAY(bool, list->all.count);
 	size_t missed = 0, kept = 0;
+	const char *folder = NULL; // its inputs follow each other
+	uint64_t earliest = 0;
 	vector_for_each(input, &list->all) {
 		piece_list *pieces = &input->pieces;
-		uint64_t earliest = earliest_in_folder(list, input->folder, range);
+		if (input->folder != folder)
+			earliest = earliest_in_folder(input, vector_last(&list->all), range);
+		folder = input->folder;
 		// A save is named for its end.
 		if (range->from.kind == TIME_FROM_END && input->save.wall_ns &&
 		    input->save.wall_ns + NS_PER_MS < earliest)
