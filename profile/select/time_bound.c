@@ -13,11 +13,11 @@
 
 /** Each ends in its seconds or minutes, if it has a time. The longest of a kind is first. */
 static const char *const dates[] = {
-	"%Y-%m-%dT%H:%M:%S",	 "%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H-%M-%S",
-	"%Y-%m-%dT%H:%M",	 "%Y-%m-%d %H:%M",    "%Y/%m/%d %H:%M:%S",
-	"%Y%m%dT%H%M%S",	 "%d/%b/%Y:%H:%M:%S", "%d %b %Y %H:%M:%S",
-	"%a, %d %b %Y %H:%M:%S", "%b %d %H:%M:%S",    "%a %b %d %H:%M:%S",
-	"%d-%b-%Y %H:%M:%S",	 "%Y-%m-%d",
+	"%Y-%m-%dT%H:%M:%S", "%Y-%m-%d %H:%M:%S",     "%Y-%m-%dT%H-%M-%S",
+	"%Y-%m-%dT%H:%M",    "%Y-%m-%d %H:%M",	      "%Y/%m/%d %H:%M:%S",
+	"%Y%m%dT%H%M%S",     "%Y%m%dT%H%M",	      "%d/%b/%Y:%H:%M:%S",
+	"%d %b %Y %H:%M:%S", "%a, %d %b %Y %H:%M:%S", "%b %d %H:%M:%S",
+	"%a %b %d %H:%M:%S", "%d-%b-%Y %H:%M:%S",     "%Y-%m-%d",
 };
 static const char *const times_of_day[] = { "%H:%M:%S", "%H:%M" };
 
@@ -154,7 +154,7 @@ static char *split(char *text)
 	for (char *comma = text; (comma = strchr(comma, ',')); comma++) {
 		size_t digits = strspn(comma + 1, DIGITS);
 		bool is_in_seconds = comma - text >= 3 && comma[-3] == ':' && digits &&
-				     digits % 3 == 0 && strchr(", Z+]", comma[1 + digits]);
+				     digits % 3 == 0 && strchr(", Z+-]", comma[1 + digits]);
 		bool follows_weekday = comma - text == 3 && isalpha((uint8_t)*text);
 		if (!is_in_seconds && !follows_weekday) {
 			*comma = 0;
