@@ -115,6 +115,9 @@ struct error *input_open(struct input *input, const char *path)
 {
 	*input = (struct input){ .name = strcmp(path, "-") != 0 ? path : "standard input",
 				 .directory_fd = -1 };
+	// Before the size is taken, for the recorder may finish in between.
+	input->is_growing =
+		piece_name_parse(basename(path), &(struct piece_name){ 0 }) && file_is_locked(path);
 	return finish_opening(input, map(input, path));
 }
 

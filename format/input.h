@@ -26,9 +26,10 @@ typedef VECTOR(struct trace_piece {
 struct input {
 	const char *name; // as the user gave it, or "standard input"
 	enum input_kind kind;
-	struct mapped_file file;    // for a folder, the file `data` in it
-	struct stat status;	    // of that file
-	int directory_fd;	    // of a folder that perf recorded into, or -1
+	struct mapped_file file; // for a folder, the file `data` in it
+	struct stat status;	 // of that file
+	bool is_growing;  // a recorder is writing it into its folder, so it may have no end yet
+	int directory_fd; // of a folder that perf recorded into, or -1
 	const piece_list *pieces;   // of which `file` is the first; or NULL
 	uint64_t seen_until;	    // its records up to this time are in another input too; or 0
 	uint64_t first_sample_time; // of the recording, if that is in a piece that was left out; or

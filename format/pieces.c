@@ -7,7 +7,7 @@ struct pieces {
 	struct trace *whole;
 	struct record_source *first; // until its end
 	struct trace *later;	     // the piece that is being read, or NULL
-	size_t next;
+	size_t next, count;
 	bool in_seam;	// a close or a snapshot that is to be passed over
 	bool is_broken; // records are missing after the last that was read
 	uint64_t bytes_before;
@@ -23,6 +23,13 @@ static void note_damage(struct pieces *p, const struct trace_piece *piece, const
 		trace_note_damage(p->whole, "%s", string_pool_intern(&p->told, note));
 }
 
+/** The recorder may have begun the next piece, but what lies between is not written yet. */
+static void end_recording_at(struct pieces *p, const struct trace_piece *piece)
+{
+	p->count = piece + 1 - p->whole->input.pieces->items;
+	p->whole->goes_on = true;
+}
+
 /** NULL if it cannot be read, which is noted. */
 static struct trace *open_piece(struct pieces *p, const struct trace_piece *piece, bool with_names)
 {
@@ -34,8 +41,10 @@ static struct trace *open_piece(struct pieces *p, const struct trace_piece *piec
 	struct error *err = input_open(&trace->input, piece->path) ?: xtr_reader_open(trace);
 	if (!err && trace->info.events.all.count != p->whole->info.events.all.count)
 		err = error_new(ERR_CORRUPT, "its events are not those of the first piece");
-	if (err)
+	if (err && !trace->input.is_growing)
 		note_damage(p, piece, err->message);
+	else if (err || trace->goes_on)
+		end_recording_at(p, piece);
 	return err ? NULL : TAKE(trace);
 }
 
@@ -56,7 +65,7 @@ static void gather_names(struct pieces *p)
 	whole->names = (struct name_store){ 0 };
 	name_store_merge(&whole->names, &first, &functions);
 	name_store_deinit(&first);
-	for (const struct trace_piece *piece = all->items + 1; piece < all->items + all->count;
+	for (const struct trace_piece *piece = all->items + 1; piece < all->items + p->count;
 	     piece++) {
 		struct trace *trace = open_piece(p, piece, true);
 		if (!trace)
@@ -113,7 +122,7 @@ static bool next_record(struct record_source *source, struct record *record)
 	struct pieces *p = (struct pieces *)source;
 	for (;;) {
 		if (unlikely(!p->first && !p->later)) {
-			if (p->next == p->whole->input.pieces->count)
+			if (p->next == p->count)
 				return false;
 			if (!start_piece(p) || !p->is_broken)
 				continue;
@@ -125,7 +134,7 @@ static bool next_record(struct record_source *source, struct record *record)
 		else if (unlikely(record->type == RECORD_FINISHED_INIT))
 			p->in_seam = false;
 		else if (unlikely(record->type == RECORD_FINISHED_ROUND))
-			p->in_seam = p->next < p->whole->input.pieces->count;
+			p->in_seam = p->next < p->count;
 		// The end of the snapshot may be among what is missing.
 		else if (likely(!(p->in_seam &= record->type != RECORD_GAP)))
 			return true;
@@ -155,6 +164,7 @@ void pieces_attach(struct trace *trace)
 {
 	struct pieces *p = NEW(struct pieces);
 	*p = (struct pieces){ { next_record, destroy, finds }, trace, trace->source, .next = 1 };
+	p->count = trace->goes_on ? 1 : trace->input.pieces->count;
 	trace->source = &p->source;
 	if (!trace->without_names)
 		gather_names(p);

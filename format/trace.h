@@ -27,6 +27,7 @@ struct trace {
 	bool is_second_look;	// at the input of another trace, which still owns it
 	bool without_names;	// the stored ones are not read
 	bool has_end;		// a .xtr file was written to its end
+	bool goes_on;		// it is still being recorded, and is read as far as it has come
 	struct trace_info info; // whole once the trace is open
 	struct name_store names;
 	struct tracepoints tracepoints; // from info.tracing_data

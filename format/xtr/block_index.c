@@ -132,6 +132,10 @@ static struct error *take_blocks(struct index_builder *s, uint64_t offset)
 	for (uint64_t released = 0; !s->ended;) {
 		struct block block;
 		enum block_status status = block_read(file->bytes, offset, &block);
+		if (status == BLOCK_CUT && s->trace->input.is_growing) {
+			s->trace->goes_on = true;
+			return NULL;
+		}
 		if (status == BLOCK_CUT) {
 			trace_note_damage(
 				s->trace,

@@ -412,6 +412,12 @@ void reading_finish(struct reading *r)
 	selector_finish(&r->selector);
 	AUTO_FREE char *damage = trace_describe_damage(r->trace);
 	profile->traces.items[r->derivation.trace_id].damage = profile_text(profile, damage);
+	if (r->trace->goes_on) {
+		AUTO_FREE char *note =
+			mem_printf("%s is still being recorded, and was read as far as it goes",
+				   r->trace->input.name);
+		vector_push(&profile->notes, profile_text(profile, note));
+	}
 
 	derivers_deinit(&r->derivers);
 	cgroups_deinit(&r->cgroups);

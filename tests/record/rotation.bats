@@ -145,6 +145,36 @@ stacks_of_touch() {
 	same "$(for file in d/*; do xrep check "$file" >/dev/null 2>&1 || echo cut; done)" cut
 }
 
+@test "a folder that is being written is sound, until its recorder is killed" {
+	xrec "${FAULTS[@]}" --rotate 1h -o d/ -- sh -c './steady_faults 20; until [ -e stop ]; do sleep 0.1; done' 3>&- &
+	local recorder=$! tries live
+	for ((tries = 0; tries < 300; tries++)); do
+		[[ $(value "$TOUCHES" d) != 20 ]] || break
+		sleep 0.1
+	done
+	run xrep top d
+	live="$status $output"
+	kill -9 $recorder
+	wait $recorder || true
+	touch stop
+	holds "$live" touch
+	holds "$live" "still being recorded"
+	same "${live%% *}" 0
+	run -3 xrep top d
+}
+
+@test "pieces are read up to the first that is still being written" {
+	workload locked_run.c
+	xrec "${FAULTS[@]}" --rotate 200ms -o d/ -- ./steady_faults 1000
+	local pieces=(d/*) wanted
+	truncate -s -1 "${pieces[1]}"
+	wanted=$(sum_over_files "$TOUCHES" "${pieces[@]:0:2}")
+	run -0 --separate-stderr ./locked_run "${pieces[1]}" xrep sql --format csv "$TOUCHES" d
+	same "${lines[1]}" "$wanted"
+	run -0 ./locked_run "${pieces[1]}" xconv d -o d.db
+	run -3 ./locked_run "${pieces[-1]}" xrep top d
+}
+
 @test "a full disk costs the end of one piece, and the command runs on" {
 	mkdir disk
 	unshare -m mount -t tmpfs none disk 2>/dev/null || skip "a small disk needs the right to mount"
