@@ -23,6 +23,8 @@ struct appending {
 	sqlite3 *db;
 	mode_t mode; // that the inputs allow a new one
 	size_t added;
+	bool passed_over;    // some input, as held already or still being written
+	struct profile read; // only the traces that were read, and the names of their events
 	struct string_pool noted;
 };
 
@@ -54,6 +56,7 @@ static struct error *merge_if_new(struct appending *a, struct conversion *part, 
 {
 	bool is_held;
 	TRY(held_traces_have(a->db, staged, &is_held));
+	a->passed_over |= is_held;
 	if (is_held)
 		return NULL;
 	TRY(database_merge(a->db, staged));
@@ -63,6 +66,15 @@ static struct error *merge_if_new(struct appending *a, struct conversion *part, 
 		if (!string_pool_find(&a->noted, *note))
 			conversion_note(a->conversion, "%s", string_pool_intern(&a->noted, *note));
 	return NULL;
+}
+
+static void note_read(struct appending *a, const struct profile *part)
+{
+	vector_push(&a->read.traces, (struct trace_row){ 0 });
+	for (size_t id = 1; id < part->events.count; id++) {
+		const char *name = profile_text(&a->read, part->events.items[id].name);
+		vector_push(&a->read.events, (struct event_row){ .name = name });
+	}
 }
 
 static struct error *add_stretch(struct appending *a, const struct listed_input *listed,
@@ -75,14 +87,19 @@ static struct error *add_stretch(struct appending *a, const struct listed_input 
 	if (window.to != UINT64_MAX)
 		time->to = (struct time_bound){ TIME_ABSOLUTE, window.to };
 
-	CLEANUP(conversion_deinit) struct conversion part = { .options = &options };
+	CLEANUP(conversion_deinit)
+	struct conversion part = { .options = &options, .is_part = true };
 	profile_init(&part.profile);
 	struct input *input = vector_at(&part.inputs, 0);
 	TRY(input_open_listed(input, listed));
-	a->mode = output_mode_within(a->mode, &input->status);
+	mode_t mode = output_mode_within(a->mode, &input->status);
 	CLEANUP(sqlite3_close_at) sqlite3 *staged = sqlite_open_scratch();
 	part.file.fd = -1;
 	TRY(sqlite_fill_scratch(&part, staged));
+	if (part.profile.traces.count == 1) // its host or labels are not selected
+		return NULL;
+	a->mode = mode;
+	note_read(a, &part.profile);
 	// A piece opens with the counters' last totals, whose times are those of the piece before.
 	AUTO_FREE char *clamp = mem_printf("UPDATE traces SET recording_start = %jd"
 					   " WHERE recording_start < %jd",
@@ -94,7 +111,9 @@ static struct error *add_stretch(struct appending *a, const struct listed_input 
 static struct error *load_held(struct appending *a, const char *recording, stretch_list *held)
 {
 	held->count = 0;
-	return error_prefix(held_stretches_load(a->db, recording, held), "%s", a->name);
+	TRY(error_prefix(held_stretches_load(a->db, recording, held), "%s", a->name));
+	a->passed_over |= held->count > 0;
+	return NULL;
 }
 
 static struct error *add_missing(struct appending *a, const struct listed_input *listed,
@@ -113,6 +132,7 @@ static bool is_being_written(struct appending *a, const char *path)
 	if (locked)
 		conversion_note(a->conversion,
 				"%s is still being written, and is left for the next append", path);
+	a->passed_over |= locked;
 	return locked;
 }
 
@@ -223,6 +243,9 @@ static struct error *append_to(struct appending *a, const char *path, bool is_ne
 	TRY(error_prefix(err ?: begin(a), "cannot append to %s", a->name));
 	vector_for_each(listed, &a->conversion->listed.all)
 		TRY(listed->pieces.count ? add_pieces(a, listed) : add_file(a, listed));
+	// What the selection names may be in what was passed over.
+	if (!a->passed_over)
+		TRY(selection_check(&a->conversion->options->profile.selection, &a->read));
 	if (!a->added)
 		conversion_note(a->conversion, "nothing new was found for %s", a->name);
 	conversion_print_notes(a->conversion);
@@ -296,11 +319,13 @@ static struct error *create_unless_there(struct appending *a, bool *is_there)
 static void appending_deinit(struct appending *a)
 {
 	string_pool_deinit(&a->noted);
+	profile_deinit(&a->read);
 }
 
 struct error *append_inputs(struct conversion *c)
 {
 	CLEANUP(appending_deinit) struct appending a = { c, c->options->output, .mode = 0666 };
+	profile_init(&a.read);
 	if (c->options->force)
 		return error_new(ERR_USAGE, "give either --append or -f, not both");
 	struct stat status = { 0 };

@@ -48,8 +48,11 @@ struct error *conversion_read(struct conversion *c, struct reading_config config
 		TRY(profile_read(&c->profile, input, &config));
 	const struct selection *selection = &c->options->profile.selection;
 	selection_note_times(selection, &c->profile);
+	selection_note_cgroups(selection, &c->profile);
 	caveats_list(&c->notes, &c->profile);
 	c->damaged |= profile_is_damaged(&c->profile);
+	if (c->is_part)
+		return NULL;
 	if (!c->profile.sample_count && !selection_takes_all_samples(selection))
 		conversion_note(c, "no sample matches the selection");
 	return selection_check(selection, &c->profile);

@@ -37,6 +37,7 @@ struct conversion {
 	struct profile profile;
 	caveat_list notes;  // for standard error
 	bool without_lines; // as the format says
+	bool is_part;	    // of the inputs, so that the selection need not match anything in it
 	bool damaged;
 };
 

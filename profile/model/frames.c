@@ -25,9 +25,11 @@ uint32_t frame_maker_dso(struct frame_maker *maker, struct binary *binary)
 	if (known->binary)
 		return known->dso_id;
 
-	// A build is the same on any machine and at any inode, and all JIT code is one dso.
+	// A build is the same on any machine and at any inode, and all JIT code is one dso. Naming
+	// is over by now, and may have found a build id that the records lack.
 	struct profile *profile = maker->profile;
 	struct file_identity file = binary->file;
+	file.build_id = symbolizer_report(maker->symbolizer, binary).build_id;
 	if (file.build_id.size || !binary_has_offsets(binary))
 		file = (struct file_identity){ .path = file.path, .build_id = file.build_id };
 	AUTO_FREE char *name = short_name(binary);
@@ -168,8 +170,6 @@ void frame_maker_finish(struct frame_maker *maker)
 		dso->quality = MAX(dso->quality, report.quality);
 		if (!dso->debug_error)
 			dso->debug_error = profile_text(maker->profile, report.debug_error);
-		if (!dso->build_id.size)
-			dso->build_id = report.build_id;
 	}
 	vector_deinit(&maker->dsos);
 	hash_map_deinit(&maker->text_ids);

@@ -36,11 +36,23 @@ same_as_at_once() {
 	xrec "${FAULTS[@]}" --label role=b -o b.xtr -- ./steady_faults 50
 	xrec --stat -e page-faults:u -o c.xtr -- ./steady_faults 10
 	known_trace >known.xtr
-	same_as_at_once a.xtr b.xtr known.xtr
+	same_as_at_once "$V1/naps.xtr" a.xtr b.xtr known.xtr c.xtr "$V1/wordfreq.xtr"
 	same "$(value "$TOUCHES" one/fleet.db)" 150,150
-	# Apart, since an append does not take their vDSO, which has no build id, for one that has.
-	rm -r one all
-	same_as_at_once "$V1/naps.xtr" known.xtr c.xtr "$V1/wordfreq.xtr"
+}
+
+@test "a selection need match only some of the inputs" {
+	"$BUILD/tests/tools/stacks_trace" host=web1 '2 main' >a.xtr
+	"$BUILD/tests/tools/stacks_trace" host=web2 event=faults '3 main' >b.xtr
+	local counts='SELECT host, count(*) FROM samples_view GROUP BY 1'
+	xconv --append a.xtr b.xtr --host web2 -o host.db
+	xconv --append a.xtr b.xtr --host web2 -o host.db
+	xconv --append a.xtr b.xtr --event faults -o event.db
+	same "$(value "$counts" host.db) $(value "$counts" event.db)" "web2,3 web2,3"
+	run -2 xconv --append a.xtr b.xtr --host web3 -o none.db
+	holds "$output" "no trace matches"
+	run -2 xconv --append a.xtr b.xtr --event fault -o none.db
+	holds "$output" "no event is named"
+	[[ ! -e none.db ]]
 }
 
 @test "tracepoints of several traces share their tables" {
