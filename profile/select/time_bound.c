@@ -9,15 +9,16 @@
 #define NS_PER_DAY (86400 * NS_PER_S)
 #define DEFAULT_WIDTH_NS (2 * NS_PER_S) // a log may give whole seconds
 #define NO_YEAR INT16_MAX
+#define NO_SECONDS (-1)
 #define DIGITS "0123456789"
 
-/** Each ends in its seconds or minutes, if it has a time. The longest of a kind is first. */
+/** The longest of a kind is first. */
 static const char *const dates[] = {
-	"%Y-%m-%dT%H:%M:%S", "%Y-%m-%d %H:%M:%S",     "%Y-%m-%dT%H-%M-%S",
-	"%Y-%m-%dT%H:%M",    "%Y-%m-%d %H:%M",	      "%Y/%m/%d %H:%M:%S",
-	"%Y%m%dT%H%M%S",     "%Y%m%dT%H%M",	      "%d/%b/%Y:%H:%M:%S",
-	"%d %b %Y %H:%M:%S", "%a, %d %b %Y %H:%M:%S", "%b %d %H:%M:%S",
-	"%a %b %d %H:%M:%S", "%d-%b-%Y %H:%M:%S",     "%Y-%m-%d",
+	"%Y-%m-%dT%H:%M:%S", "%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H-%M-%S",	   "%Y-%m-%dT%H:%M",
+	"%Y-%m-%d %H:%M",    "%Y/%m/%d %H:%M:%S", "%Y%m%dT%H%M%S",	   "%Y%m%dT%H%M",
+	"%d/%b/%Y:%H:%M:%S", "%d %b %Y %H:%M:%S", "%a, %d %b %Y %H:%M:%S", "%b %d %H:%M:%S",
+	"%a %b %d %H:%M:%S", "%d-%b-%Y %H:%M:%S", "%Y-%m-%dt%H:%M:%S",	   "%Y-%m-%dT%H",
+	"%Y-%m-%d",
 };
 static const char *const times_of_day[] = { "%H:%M:%S", "%H:%M" };
 
@@ -78,6 +79,9 @@ static bool read_zone(const char *zone, const struct tm *when, long *offset_s)
 /** Reads what follows the seconds. Returns false if anything unknown is there. */
 static bool read_rest(const char *rest, struct tm *fields, struct time_bound *bound, long *offset_s)
 {
+	if (fields->tm_sec == NO_SECONDS && (*rest == '.' || *rest == ','))
+		return false;
+	fields->tm_sec = MAX(fields->tm_sec, 0);
 	rest = read_fraction(rest, &bound->ns);
 	if (fields->tm_mday)
 		rest = read_late_year(rest, fields);
@@ -86,6 +90,9 @@ static bool read_rest(const char *rest, struct tm *fields, struct time_bound *bo
 	rest += length;
 	if (fields->tm_mday)
 		rest = read_late_year(rest, fields);
+	// Go gives a zone's name after its offset.
+	if (*zone == '+' || *zone == '-')
+		rest += strspn(rest, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
 	bound->is_local = !*zone;
 	return !*rest && read_zone(zone, fields, offset_s);
 }
@@ -100,7 +107,7 @@ static bool parse_clock_time(const char *text, struct time_bound *bound)
 {
 	// A date without a year is the latest that is not still to come.
 	time_t now = time(NULL);
-	struct tm fields = { .tm_year = NO_YEAR };
+	struct tm fields = { .tm_year = NO_YEAR, .tm_sec = NO_SECONDS };
 	const char *date = read_any(text, dates, ARRAY_SIZE(dates), &fields);
 	const char *rest = date ?: read_any(text, times_of_day, ARRAY_SIZE(times_of_day), &fields);
 	long offset_s;

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "profile/model/caveats.h"
+#include "profile/model/stretches.h"
 #include "profile/tables/import_side_rows.h"
 #include "profile/tables/model_tables.h"
 #include "profile/tables/tracepoint_tables.h"
@@ -284,11 +285,7 @@ struct error *profile_import(struct profile *profile, sqlite3 *db, const char *n
 	selector->has_time_totals = selection_takes_everything(selection);
 	struct error *err = read_tasks_and_code(&import);
 	if (!err) {
-		for (size_t id = import.first_trace_id; id < profile->traces.count; id++) {
-			struct trace_row *trace = &profile->traces.items[id];
-			trace->first_record_time = trace->start_time;
-			trace->last_record_time = trace->end_time;
-		}
+		stretches_join(profile, import.first_trace_id);
 		selection_label_events(selection, profile, import.first_event_id);
 		selector_begin(selector, &config->recipients, NULL, NULL);
 		err = read_rows(&import);

@@ -30,7 +30,8 @@ spelled() {
 
 @test "each spelling of the wall clock selects the same samples, by every route" {
 	local format input
-	for format in %FT%T.%N '%F %T,%N' %FT%T.%N%:z '%F %T.%N %z' %Y%m%dT%H%M%S.%N %T.%N @%s.%N \
+	for format in %FT%T.%N '%F %T,%N' %FT%T.%N%:z '%F %T.%N %z' '%F %T,%N%z' '%F %T.%N %z %Z' %Ft%T.%N \
+		%Y%m%dT%H%M%S.%N %T.%N @%s.%N \
 		'%b %e %T.%N' '[%d/%b/%Y:%T.%N %z]' '%d %b %Y %T.%N' '%Y/%m/%d %T.%N' \
 		'%F %T.%N %Z' '%a %b %e %T.%N %Z %Y' '[%a %b %d %T.%N %Y]' '%a %b %e %T.%N %Y %z' '%d-%b-%Y %T.%N'; do
 		same "$format $(count t.xtr --time "$(spelled "$FROM" "$format"),$(spelled "$TO" "$format")")" "$format 201"
@@ -42,6 +43,15 @@ spelled() {
 	done
 	xconv t.xtr --time "$(spelled "$FROM" %T.%N),$(spelled "$TO" %T.%N)" -o part.xtr
 	same "$(count part.xtr)" 201
+}
+
+@test "a time may end at its minute or hour, but then has no fraction" {
+	local format
+	for format in %FT%HZ %Y%m%dT%H%MZ; do
+		same "$(count t.xtr --time "$(spelled $((FROM - 60000000000)) $format -u),")" "$(count t.xtr)"
+		same "$(count t.xtr --time "$(spelled $((FROM + 7200000000000)) $format -u),")" 0
+	done
+	run -2 xrep top t.xtr --around 17:58.5
 }
 
 @test "a zone's name tells apart the hour that comes twice, and another zone's is refused" {
@@ -69,6 +79,14 @@ spelled() {
 		same "$(count $input --time -1s,-0.5s)" "$(truth 'recording_end - time BETWEEN 500000000 AND 1000000000')"
 		same "$(count $input --time +1s,+1200ms)" "$(truth 'time - origin BETWEEN 1000000000 AND 1200000000')"
 		same "$(count $input --around "$(spelled "$FROM" '%F %T,%N'),100ms")" "$(truth "abs(time + wall_offset - $FROM) <= 50000000")"
+	done
+}
+
+@test "a recording that was appended piece by piece has one start and one end" {
+	local range
+	printf '%s\n' d/* | tac | xargs -n 1 xconv -o history.db --append
+	for range in -400ms +100ms,+200ms -1s,-500ms; do
+		same "$range $(count history.db --time $range)" "$range $(count d --time $range)"
 	done
 }
 
