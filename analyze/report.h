@@ -10,8 +10,8 @@
 #pragma once
 
 #include "analyze/database.h"
+#include "analyze/group_keys.h"
 #include "analyze/show/output.h"
-#include "analyze/sql_template.h"
 
 struct report_options {
 	enum output_format format;

@@ -49,12 +49,15 @@ wanted AS (
   UNION SELECT -id FROM dsos WHERE {function} = '[' || trim(name, '[]') || ']'
   UNION SELECT 0 WHERE {function} = '[unknown]')
 
+-- {in_kernel}
+dsos.kind IN ('kernel', 'module', 'kernel code')
+
 -- {tree_nodes}
 -- What merged_tree_load() reads. Rows merge later, so none may be left out for being small.
 SELECT events.label AS event, node.id, node.parent_id,
   coalesce(node.symbol_id, -node.dso_id, 0) AS function_id,
   {node_name} AS symbol, dsos.name AS dso,
-  dsos.kind IN ('kernel', 'module', 'kernel code') AS in_kernel, dsos.kind = 'runtime' AS in_runtime,
+  {in_kernel} AS in_kernel, dsos.kind = 'runtime' AS in_runtime,
   self_samples, self_period, total_samples, total_period
 FROM call_tree AS node
 LEFT JOIN events ON events.id = node.event_id
@@ -62,19 +65,41 @@ LEFT JOIN symbols ON symbols.id = node.symbol_id
 LEFT JOIN dsos ON dsos.id = node.dso_id
 ORDER BY node.id
 
+-- {key_value} if kind = host
+-- For group_keys_fill(). The report has the parts `key_trace` and `key_comm`, which give a row's ids.
+(SELECT hostname FROM traces WHERE traces.id = {key_trace})
+-- {key_value} if kind = label:KEY
+(SELECT labels.value FROM labels WHERE labels.trace_id = {key_trace} AND labels.key = {label})
+-- {key_value} if kind = cgroup
+(SELECT cgroup FROM comms AS its WHERE its.id = {key_comm})
+-- {key_value} if kind = comm
+(SELECT comm FROM comms AS its WHERE its.id = {key_comm})
+-- {key_value} if kind = symbol
+{function_name}
+-- {key_value} if kind = dso
+coalesce(dsos.name, '[unknown]')
+
+-- {key_trace}
+-- Unless the report has its own, its rows have a `thread_id` and a `comm_id`.
+(SELECT trace_id FROM threads JOIN processes ON processes.id = threads.process_id
+    WHERE threads.id = thread_id)
+-- {key_comm}
+comm_id
+
 -- {latency}
--- For a WITH clause that has `bins (key, duration, n, elapsed)`: `n` calls of that duration, which
+-- For a WITH clause that has `bins (key, duration, n, elapsed)`, and the columns of
+-- group_keys_fill(): `n` calls of that duration, which
 -- is NULL if they did not return, and the time that they add to the total, returned or not.
 -- Equal durations are common, so ranking bins beats ranking calls.
 -- A percentile is the duration of a real call: the first that reaches the rank.
 ranked AS (
-  SELECT key, duration, n, elapsed,
-    100.0 * sum(n) FILTER (WHERE duration NOT NULL) OVER (PARTITION BY key ORDER BY duration)
-      / sum(n) FILTER (WHERE duration NOT NULL) OVER (PARTITION BY key) AS rank
+  SELECT key{key_names}, duration, n, elapsed,
+    100.0 * sum(n) FILTER (WHERE duration NOT NULL) OVER (PARTITION BY key{key_names} ORDER BY duration)
+      / sum(n) FILTER (WHERE duration NOT NULL) OVER (PARTITION BY key{key_names}) AS rank
   FROM bins),
 latency AS (
-  SELECT key, sum(n) AS calls, sum(n) FILTER (WHERE duration IS NULL) AS unfinished,
+  SELECT key{key_names}, sum(n) AS calls, sum(n) FILTER (WHERE duration IS NULL) AS unfinished,
     CAST(total(elapsed) AS INTEGER) AS total_ns,
     min(duration) FILTER (WHERE rank >= 50) AS p50_ns,
     min(duration) FILTER (WHERE rank >= 99) AS p99_ns, max(duration) AS max_ns
-  FROM ranked GROUP BY key)
+  FROM ranked GROUP BY key{key_names})

@@ -41,3 +41,14 @@ JOIN events ON events.id = symbol_totals.event_id
 LEFT JOIN symbols ON symbols.id = symbol_totals.symbol_id
 LEFT JOIN dsos ON dsos.id = symbol_totals.dso_id
 GROUP BY events.label, symbol_totals.dso_id, symbol_totals.symbol_id;
+
+-- The columns of `functions_view` for each host, over all of that host's inputs.
+CREATE VIEW host_functions_view (host, event, symbol, dso, self_samples, self_period, total_samples, total_period, label) AS
+SELECT traces.hostname, events.label, symbols.name, dsos.name,
+	sum(self_samples), sum(self_period), sum(total_samples), sum(total_period), symbols.label
+FROM symbol_totals
+JOIN events ON events.id = symbol_totals.event_id
+JOIN traces ON traces.id = events.trace_id
+LEFT JOIN symbols ON symbols.id = symbol_totals.symbol_id
+LEFT JOIN dsos ON dsos.id = symbol_totals.dso_id
+GROUP BY traces.hostname, events.label, symbol_totals.dso_id, symbol_totals.symbol_id;

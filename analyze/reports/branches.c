@@ -9,15 +9,19 @@ EMBED(branches_sql, "analyze/reports/branches.sql");
 static const char *const groupings[] = { "symbol", "line", "address" };
 
 struct branches_options {
-	size_t by;
+	struct group_keys by;
 	bool by_misses;
 };
 
-CLI_DEFINE_CHOICE_PARSER(parse_grouping, groupings)
+static struct error *parse_grouping(const char *text, void *keys)
+{
+	return group_keys_parse(
+		text, (struct key_choice){ FLEET_KEYS, groupings, ARRAY_SIZE(groupings) }, keys);
+}
 
 static const struct cli_option options[] = {
-	{ "by", 0, "WHAT", parse_grouping, offsetof(struct branches_options, by),
-	  "symbol (the default), line or address" },
+	{ "by", 0, "KEY,...", parse_grouping, offsetof(struct branches_options, by),
+	  "symbol (the default), line or address; host, cgroup, label:KEY" },
 	{ "mispredicted", 0, NULL, cli_parse_flag, offsetof(struct branches_options, by_misses),
 	  "sort by the number of mispredictions" },
 	{ 0 },
@@ -27,8 +31,9 @@ static struct error *write_sql(struct analysis *analysis, struct buffer *sql)
 {
 	const struct branches_options *own = analysis->own_options;
 	const char *sort = own->by_misses ? "mispredicted" : "taken";
-	sql_template_fill(sql, branches_sql,
-			  SQL_SETTINGS({ "by", groupings[own->by] }, { "sort", sort }));
+	analysis->wants_host = group_keys_kinds(&own->by) & BIT(BY_HOST);
+	group_keys_fill(sql, branches_sql, &own->by,
+			SQL_SETTINGS({ "by", groupings[own->by.grouping] }, { "sort", sort }));
 	return NULL;
 }
 

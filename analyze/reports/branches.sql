@@ -6,13 +6,18 @@ SELECT whole.event,
   round(avg(nullif(cycles, 0)), 2) AS mean_cycles,
   coalesce(from_label, from_symbol, '[' || trim(from_dso, '[]') || ']', '[unknown]') AS from_symbol,
   coalesce(to_label, to_symbol, '[' || trim(to_dso, '[]') || ']', '[unknown]') AS to_symbol,
-  {places}
+  {places}{key_columns}
 FROM branches_view AS branch
 JOIN samples ON samples.id = branch.sample_id
 JOIN events ON events.id = samples.event_id
 JOIN whole ON whole.event = events.label
-GROUP BY whole.id, {key}
-ORDER BY whole.id, {order}, {key};
+GROUP BY whole.id, {key}{key_names}
+ORDER BY whole.id, {order}, {key}{key_names};
+
+-- {key_trace}
+events.trace_id
+-- {key_comm}
+samples.comm_id
 
 -- {places} if by = symbol
 from_dso, to_dso

@@ -97,8 +97,8 @@ static char *query_of(const char *part, const char *traces)
 }
 
 static struct error *load_run(struct compared_run *run, struct merged_tree *tree,
-			      const struct analysis *analysis, sqlite3 *db, const char *traces,
-			      const char *nodes_sql)
+			      struct compared_groups *groups, const struct analysis *analysis,
+			      sqlite3 *db, const char *traces, const char *nodes_sql)
 {
 	AUTO_FREE char *events_sql = query_of("events", traces);
 	AUTO_FREE char *totals_sql = query_of("totals", traces);
@@ -109,7 +109,8 @@ static struct error *load_run(struct compared_run *run, struct merged_tree *tree
 	run->lost = result_int(&totals, 0, "lost");
 	run->is_damaged = result_int(&totals, 0, "damaged");
 	add_events(run, tree, &events);
-	TRY(merged_tree_load(tree, db, nodes_sql, 0));
+	TRY(groups->keys.count ? compared_groups_load(groups, tree, db, nodes_sql, traces)
+			       : merged_tree_load(tree, db, nodes_sql, 0));
 	take_leaves(run, tree);
 	// The kernel's figure is of whole processes, a few times a second, so no filter cuts it
 	// exactly.
@@ -118,7 +119,8 @@ static struct error *load_run(struct compared_run *run, struct merged_tree *tree
 	return NULL;
 }
 
-static struct error *load_runs(run_list *runs, struct merged_tree *tree, struct analysis *analysis,
+static struct error *load_runs(run_list *runs, struct merged_tree *tree,
+			       struct compared_groups *groups, struct analysis *analysis,
 			       sqlite3 *db, const char *path, const char *sql, bool splits)
 {
 	AUTO_FREE char *traces_sql = query_of("all_traces", ALL_TRACES);
@@ -131,29 +133,31 @@ static struct error *load_runs(run_list *runs, struct merged_tree *tree, struct 
 			"the %zu recordings in %s are added up; with --before and --after each is a run",
 			count, path);
 	if (count <= 1 || !splits)
-		return load_run(vector_push(runs, (struct compared_run){ path }), tree, analysis,
-				db, ALL_TRACES, sql);
+		return load_run(vector_push(runs, (struct compared_run){ path }), tree, groups,
+				analysis, db, ALL_TRACES, sql);
 	for (size_t row = 0; row < count; row++) {
 		AUTO_FREE char *id = mem_printf("%" PRId64, result_int(&traces, row, "id"));
-		AUTO_FREE char *nodes_sql = query_of("own_nodes", id);
+		AUTO_FREE char *nodes_sql =
+			groups->keys.count ? mem_strdup(sql) : query_of("own_nodes", id);
 		const char *name = string_pool_intern(&tree->strings,
 						      result_text(&traces, row, "path") ?: path);
-		TRY(load_run(vector_push(runs, (struct compared_run){ name }), tree, analysis, db,
-			     id, nodes_sql));
+		TRY(load_run(vector_push(runs, (struct compared_run){ name }), tree, groups,
+			     analysis, db, id, nodes_sql));
 	}
 	return NULL;
 }
 
 struct error *compared_runs_load(run_list *runs, struct merged_tree *tree,
-				 struct analysis *analysis, char *const *path, const char *sql,
-				 bool splits)
+				 struct compared_groups *groups, struct analysis *analysis,
+				 char *const *path, const char *sql, bool splits)
 {
 	AUTO_FREE char *totals_sql = query_of("totals", ALL_TRACES);
 	AUTO_FREE char *all_sql = mem_printf("%s\n;%s", sql, totals_sql);
 	CLEANUP(database_deinit) struct database database = { 0 };
 	TRY(analysis_open(analysis, &database, path, 1, all_sql));
-	return error_prefix(load_runs(runs, tree, analysis, database.db, *path, sql, splits), "%s",
-			    *path);
+	return error_prefix(
+		load_runs(runs, tree, groups, analysis, database.db, *path, sql, splits), "%s",
+		*path);
 }
 
 void compared_run_deinit(struct compared_run *run)

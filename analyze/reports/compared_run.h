@@ -5,7 +5,7 @@
 #pragma once
 
 #include "analyze/report.h"
-#include "analyze/reports/merged_tree.h"
+#include "analyze/reports/compared_groups.h"
 
 /** How an event was measured, which says what noise there is in a single run of it. */
 enum measure {
@@ -41,10 +41,11 @@ struct compared_run {
 typedef VECTOR(struct compared_run) run_list;
 
 /**
- * Adds an input, read with the query `tree_nodes`, as one run or as one for each recording in it.
+ * Adds an input, read with the query of diff.sql, as one run or as one for each recording in it.
  * The tree gains nodes and names, but no weight.
  */
 MUST_CHECK struct error *compared_runs_load(run_list *runs, struct merged_tree *tree,
+					    struct compared_groups *groups,
 					    struct analysis *analysis, char *const *path,
 					    const char *sql, bool splits);
 void compared_run_deinit(struct compared_run *run);

@@ -72,11 +72,13 @@ static void walk(struct comparison *comparison)
 	}
 }
 
-/** Where only some runs sampled the kernel, what they left unsampled says nothing of the program.
+/**
+ * Where only some runs sampled the kernel, what they left unsampled says nothing of the program.
+ * Nor are those parts any groups.
  */
 static void drop_unlike_parts(struct comparison *comparison)
 {
-	bool are_unlike = false;
+	bool are_unlike = comparison->groups.keys.count;
 	vector_for_each(event, &comparison->events)
 		are_unlike |= event->drops_kernel;
 	vector_for_each(event, &comparison->events)
@@ -85,14 +87,14 @@ static void drop_unlike_parts(struct comparison *comparison)
 }
 
 struct error *comparison_init(struct comparison *comparison, struct analysis *analysis,
-			      size_t before_count, const char *sql)
+			      size_t before_count, const struct group_keys *keys, const char *sql)
 {
-	*comparison = (struct comparison){ 0 };
+	*comparison = (struct comparison){ .groups.keys = *keys };
 	merged_tree_init(&comparison->tree, true);
 	for (size_t i = 0; i < analysis->inputs.count; i++) {
 		size_t first = comparison->runs.count;
-		TRY(compared_runs_load(&comparison->runs, &comparison->tree, analysis,
-				       &analysis->inputs.items[i], sql, before_count));
+		TRY(compared_runs_load(&comparison->runs, &comparison->tree, &comparison->groups,
+				       analysis, &analysis->inputs.items[i], sql, before_count));
 		comparison->run_counts[i < (before_count ?: 1) ? BEFORE : AFTER] +=
 			comparison->runs.count - first;
 	}
@@ -111,6 +113,7 @@ struct error *comparison_init(struct comparison *comparison, struct analysis *an
 void comparison_deinit(struct comparison *comparison)
 {
 	merged_tree_deinit(&comparison->tree);
+	vector_deinit(&comparison->groups.values);
 	vector_deinit(&comparison->visits);
 	vector_for_each(run, &comparison->runs)
 		compared_run_deinit(run);

@@ -17,6 +17,7 @@ struct compared_event {
 
 struct comparison {
 	struct merged_tree tree;
+	struct compared_groups groups;
 	merged_visits visits;
 	run_list runs; // those before, and then those after
 	size_t run_counts[SIDES];
@@ -25,12 +26,13 @@ struct comparison {
 };
 
 /**
- * Reads the analysis's inputs with the query `tree_nodes`. The first `before_count` are the earlier
+ * Reads the analysis's inputs with the query of diff.sql. The first `before_count` are the earlier
  * side, and each recording in them is a run. If that is 0, there are two, and each is one run.
  * Needs a deinit in any case.
  */
 MUST_CHECK struct error *comparison_init(struct comparison *comparison, struct analysis *analysis,
-					 size_t before_count, const char *sql);
+					 size_t before_count, const struct group_keys *keys,
+					 const char *sql);
 void comparison_deinit(struct comparison *comparison);
 
 /** Whether there are enough runs to see how they vary. */

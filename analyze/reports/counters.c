@@ -8,18 +8,28 @@ EMBED(counters_sql, "analyze/reports/counters.sql");
 
 static const char *const splits[] = { "event", "time", "cpu", "thread" };
 
-CLI_DEFINE_CHOICE_PARSER(parse_split, splits)
+static struct error *parse_split(const char *text, void *keys)
+{
+	return group_keys_parse(text, (struct key_choice){ TRACE_KEYS, splits, ARRAY_SIZE(splits) },
+				keys);
+}
 
 static const struct cli_option options[] = {
-	{ "by", 0, "WHAT", parse_split, 0, "event (the default), time, cpu or thread" },
+	{ "by", 0, "KEY,...", parse_split, 0,
+	  "event (the default), time, cpu or thread; host, label:KEY" },
 	{ 0 },
 };
 
 static struct error *write_sql(struct analysis *analysis, struct buffer *sql)
 {
-	const char *by = splits[*(const size_t *)analysis->own_options];
+	struct group_keys keys = *(const struct group_keys *)analysis->own_options;
+	const char *by = splits[keys.grouping], *adds_up = keys.count ? "yes" : "no";
+	analysis->wants_host = group_keys_kinds(&keys) & BIT(BY_HOST);
+	if (!keys.count || !strcmp(by, "cpu") || !strcmp(by, "thread"))
+		group_keys_add_host(&keys);
 	analysis->output.style.without_bar = "counted_percent";
-	sql_template_fill(sql, counters_sql, SQL_SETTINGS({ "by", by }));
+	group_keys_fill(sql, counters_sql, &keys,
+			SQL_SETTINGS({ "by", by }, { "adds_up", adds_up }));
 	return NULL;
 }
 
@@ -29,7 +39,7 @@ const struct report counters_report = {
 	.examples = "  xrep counters               totals, scaled for multiplexing\n"
 		    "  xrep counters --by time     each interval of xrec --stat -I\n",
 	.options = options,
-	.options_size = sizeof(size_t),
+	.options_size = sizeof(struct group_keys),
 	.write_sql = write_sql,
 	.dispensable = "unit elapsed_ns",
 	.if_empty = "nothing was counted",

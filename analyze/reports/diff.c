@@ -16,16 +16,30 @@ EMBED(diff_sql, "analyze/reports/diff.sql");
 struct diff_options {
 	cli_words sides[SIDES];	  // until take_inputs()
 	size_t run_counts[SIDES]; // from then on; zeros if the inputs are plain operands
+	struct group_keys by;	  // none for functions
 	bool with_callees;
 	double fail_over; // negative if it is not given
 	const char *page;
 };
+
+static struct error *parse_keys(const char *text, void *field)
+{
+	// Ids and lines differ from one recording to the next.
+	uint64_t kinds = BIT(BY_SYMBOL) | BIT(BY_DSO) | BIT(BY_COMM) | FLEET_KEYS;
+	struct group_keys *keys = field;
+	TRY(group_keys_parse(text, (struct key_choice){ kinds }, keys));
+	if (group_keys_kinds(keys) == BIT(BY_SYMBOL))
+		keys->count = 0;
+	return NULL;
+}
 
 static const struct cli_option options[] = {
 	{ "before", 0, "INPUT...", cli_parse_texts, offsetof(struct diff_options, sides[BEFORE]),
 	  "several runs of the earlier program" },
 	{ "after", 0, "INPUT...", cli_parse_texts, offsetof(struct diff_options, sides[AFTER]),
 	  "and of the later one" },
+	{ "by", 0, "KEY,...", parse_keys, offsetof(struct diff_options, by),
+	  "symbol (the default), dso, comm, host, cgroup or label:KEY" },
 	{ "total", 0, NULL, cli_parse_flag, offsetof(struct diff_options, with_callees),
 	  "compare functions with their callees included" },
 	{ "fail-over", 0, "PERCENT", cli_parse_percent, offsetof(struct diff_options, fail_over),
@@ -44,6 +58,38 @@ static void take_inputs(void *own_options, cli_words *inputs)
 		own->run_counts[side] = own->sides[side].count;
 		vector_deinit(&own->sides[side]);
 	}
+}
+
+static struct error *write_sql(struct analysis *analysis, struct buffer *sql)
+{
+	const struct diff_options *own = analysis->own_options;
+	group_keys_fill(sql, diff_sql, &own->by,
+			SQL_SETTINGS({ "rows", own->by.count ? "groups" : "functions" }));
+	return NULL;
+}
+
+static void add_name_columns(struct result *rows, const struct comparison *comparison,
+			     bool with_dso)
+{
+	if (comparison->groups.keys.count)
+		compared_groups_add_columns(&comparison->groups, rows);
+	else if (with_dso)
+		RESULT_ADD_COLUMNS(rows, "symbol", "dso");
+	else
+		RESULT_ADD_COLUMNS(rows, "symbol");
+}
+
+static void add_names(struct result *rows, const struct comparison *comparison,
+		      const struct change *change, bool with_dso)
+{
+	const struct merged_function *none = comparison->tree.functions.items;
+	const struct merged_function *function = change->function ?: none;
+	if (comparison->groups.keys.count)
+		compared_groups_add_values(&comparison->groups, function - none, rows);
+	else if (with_dso)
+		RESULT_ADD(rows, value_text(function->name), value_text(function->dso));
+	else
+		RESULT_ADD(rows, value_text(function->name));
 }
 
 static struct value amount_of(const struct change *change, unsigned side)
@@ -117,7 +163,8 @@ static void show_table(struct analysis *analysis, const struct comparison *compa
 	if (has_repeats)
 		RESULT_ADD_COLUMNS(&table, is_time ? "margin_ns" : "margin",
 				   is_time ? "detectable_ns" : "detectable");
-	RESULT_ADD_COLUMNS(&table, "change", "overall_change", "verdict", "symbol");
+	RESULT_ADD_COLUMNS(&table, "change", "overall_change", "verdict");
+	add_name_columns(&table, comparison, false);
 	for (const struct change *change = whole + 1; change < whole + changes->count; change++) {
 		double growth = change_difference(change);
 		RESULT_ADD(&table, amount_of(change, BEFORE), amount_of(change, AFTER),
@@ -126,34 +173,35 @@ static void show_table(struct analysis *analysis, const struct comparison *compa
 			RESULT_ADD(&table, rounded(change->noise.margin),
 				   rounded(change->noise.detectable));
 		RESULT_ADD(&table, share_of_before(growth, change), share_of_before(growth, whole),
-			   value_text(verdict_of(change)), value_text(change->function->name));
+			   value_text(verdict_of(change)));
+		add_names(&table, comparison, change, false);
 	}
 	if (has_repeats)
 		analysis->output.style.dispensable = "detectable detectable_ns overall_change";
 	output_result(&analysis->output, &table, analysis->options.limit);
 }
 
-static void add_rows(struct result *rows, const struct compared_event *event,
-		     const change_list *changes, bool with_whole, size_t limit)
+static void add_rows(struct result *rows, const struct comparison *comparison,
+		     const struct compared_event *event, const change_list *changes,
+		     bool with_whole, size_t limit)
 {
 	const struct change *whole = changes->items;
 	for (size_t i = !with_whole; i < changes->count && (!limit || i <= limit); i++) {
 		const struct change *change = &changes->items[i];
-		const struct merged_function *function = change->function;
 		struct weight before = change->sides[BEFORE], after = change->sides[AFTER];
 		double growth = change_difference(change);
-		RESULT_ADD(
-			rows, value_text(event->name), value_int(before.samples),
-			value_int(after.samples), value_int(before.period), value_int(after.period),
-			value_percent(before.period, whole->sides[BEFORE].period),
-			value_percent(after.period, whole->sides[AFTER].period),
-			difference_of(change), share_of_before(growth, change),
-			share_of_before(growth, whole), value_real(change->noise.p_value),
-			value_int(!change->noise.is_exceeded),
-			value_text(function ? function->name : NULL),
-			value_text(function ? function->dso : NULL),
-			rounded(growth - change->noise.margin),
-			rounded(growth + change->noise.margin), rounded(change->noise.detectable));
+		RESULT_ADD(rows, value_text(event->name), value_int(before.samples),
+			   value_int(after.samples), value_int(before.period),
+			   value_int(after.period),
+			   value_percent(before.period, whole->sides[BEFORE].period),
+			   value_percent(after.period, whole->sides[AFTER].period),
+			   difference_of(change), share_of_before(growth, change),
+			   share_of_before(growth, whole), value_real(change->noise.p_value),
+			   value_int(!change->noise.is_exceeded));
+		add_names(rows, comparison, change, true);
+		RESULT_ADD(rows, rounded(growth - change->noise.margin),
+			   rounded(growth + change->noise.margin),
+			   rounded(change->noise.detectable));
 	}
 }
 
@@ -166,15 +214,16 @@ static void show(struct analysis *analysis, const struct comparison *comparison)
 	AUTO_RESULT rows = { 0 };
 	RESULT_ADD_COLUMNS(&rows, "event", "before_samples", "after_samples", "before_period",
 			   "after_period", "before_percent", "after_percent", "difference",
-			   "change", "overall_change", "p_value", "noise", "symbol", "dso",
-			   "difference_low", "difference_high", "detectable");
+			   "change", "overall_change", "p_value", "noise");
+	add_name_columns(&rows, comparison, true);
+	RESULT_ADD_COLUMNS(&rows, "difference_low", "difference_high", "detectable");
 	vector_for_each(event, &comparison->events) {
 		AUTO_FREE change_list changes = { 0 };
 		changes_of_functions(&changes, comparison, event, own->with_callees);
 		if (as_table)
 			show_table(analysis, comparison, event, &changes);
 		else
-			add_rows(&rows, event, &changes, own->run_counts[BEFORE],
+			add_rows(&rows, comparison, event, &changes, own->run_counts[BEFORE],
 				 analysis->options.limit);
 	}
 	if (!as_table)
@@ -206,6 +255,10 @@ static struct error *check_usage(const struct diff_options *own, const cli_words
 	if (before && inputs->count > before + after)
 		return error_new(ERR_USAGE, "%s follows neither --before nor --after",
 				 inputs->items[before + after]);
+	if (own->by.count && (own->page || own->with_callees))
+		return error_new(ERR_USAGE,
+				 "%s is for functions alone, and takes no other key of --by",
+				 own->page ? "-o" : "--total");
 	if (own->page && !text_ends_with(own->page, ".html"))
 		return error_new(ERR_USAGE, "-o writes a web page, so its name must end in .html");
 	return check_distinct(inputs->items, before)
@@ -217,7 +270,7 @@ static struct error *run(struct analysis *analysis, const char *sql)
 	const struct diff_options *own = analysis->own_options;
 	TRY(check_usage(own, &analysis->inputs));
 	CLEANUP(comparison_deinit) struct comparison comparison;
-	TRY(comparison_init(&comparison, analysis, own->run_counts[BEFORE], sql));
+	TRY(comparison_init(&comparison, analysis, own->run_counts[BEFORE], &own->by, sql));
 	if (!comparison_has_repeats(&comparison))
 		notes_add(&analysis->notes,
 			  "with one run a side, the variation between runs is unknown; "
@@ -241,7 +294,7 @@ const struct report diff_report = {
 	.options_size = sizeof(struct diff_options),
 	.defaults = &(const struct diff_options){ .fail_over = -1 },
 	.take_inputs = take_inputs,
-	.sql = diff_sql,
+	.write_sql = write_sql,
 	.dispensable = "difference difference_ns",
 	.terminal_rows = 25,
 	.run = run,

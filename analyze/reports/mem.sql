@@ -13,33 +13,37 @@ LEFT JOIN frames ON frames.id = stacks.frame_id
 LEFT JOIN symbols ON symbols.id = frames.symbol_id
 LEFT JOIN dsos ON dsos.id = frames.dso_id
 WHERE coalesce(access.address, nullif(weight, 0), level) NOT NULL
-GROUP BY whole.id, {key}
-ORDER BY whole.id, 4 DESC, {key};
+GROUP BY whole.id, {key}{key_names}
+ORDER BY whole.id, 4 DESC, {key}{key_names};
+
+-- {key_trace}
+events.trace_id
+-- {key_comm}
+samples.comm_id
 
 -- {columns} if by = access
 {level}, mapping,
-  {function_label} AS symbol
+  {function_label} AS symbol{key_columns}
 -- {columns} if by = level
-{level}, snoop, tlb
+{level}, snoop, tlb{key_columns}
 -- {columns} if by = symbol
-{function_label} AS symbol, dsos.name AS dso
+{function_label} AS symbol, dsos.name AS dso{key_columns}
 -- {columns} if by = mapping
-mapping
+mapping{key_columns}
 -- {columns} if by = page
-access.address & -4096 AS address, mapping, threads.pid, {host}
+access.address & -4096 AS address, mapping, threads.pid{key_columns}
 -- {columns} if by = cacheline
-access.address & -64 AS address, mapping, threads.pid, {host},
+access.address & -64 AS address, mapping, threads.pid{key_columns},
   count(DISTINCT threads.id) AS threads, sum(snoop LIKE '%hit modified%') AS contended
-
--- {host}
-(SELECT hostname FROM traces WHERE id = events.trace_id) AS host
 
 -- {level}
 operation, level || iif(hit = 0, ' miss', '') AS level
 
--- {key} if by = access level page cacheline
+-- {key} if by = access level
 -- The numbers of the columns that tell rows apart.
 6, 7, 8, 9
+-- {key} if by = page cacheline
+6, 7, 8
 -- {key} if by = symbol
 6, 7
 -- {key} if by = mapping

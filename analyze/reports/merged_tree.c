@@ -81,7 +81,7 @@ void merged_tree_rename_event(struct merged_tree *tree, const char *name, const 
 		     string_pool_add(&tree->strings, new_name));
 }
 
-static const char *new_event_name(struct merged_tree *tree, const char *name)
+const char *merged_tree_event_name(struct merged_tree *tree, const char *name)
 {
 	uint32_t text = hash_map_get(&tree->function_ids, string_pool_add(&tree->strings, name),
 				     KEY_NEW_NAME);
@@ -245,7 +245,7 @@ static struct error *merge_outermost(struct loading *loading)
 		next = stored[index].next;
 		TRY(look_up_names(loading, &stored[index]));
 		uint32_t event_id = merged_tree_event(
-			tree, new_event_name(tree, name_at(loading, EVENT) ?: ""));
+			tree, merged_tree_event_name(tree, name_at(loading, EVENT) ?: ""));
 		weight_add(&tree->nodes.items[event_id].total, stored[index].total);
 		TRY(merge_node(loading, index, event_id));
 	}

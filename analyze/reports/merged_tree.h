@@ -41,6 +41,9 @@ uint32_t merged_tree_event(struct merged_tree *tree, const char *name);
 /** The rows of the event `name` that are loaded from now on go to the event `new_name`. */
 void merged_tree_rename_event(struct merged_tree *tree, const char *name, const char *new_name);
 
+/** The event that such rows go to. */
+const char *merged_tree_event_name(struct merged_tree *tree, const char *name);
+
 /** The node of a function that is in no binary, which is made if need be. */
 uint32_t merged_tree_child(struct merged_tree *tree, uint32_t parent_id, const char *name);
 

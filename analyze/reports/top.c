@@ -9,7 +9,7 @@
 #define MUCH_PERCENT 10
 
 struct top_options {
-	struct top_keys by;
+	struct group_keys by;
 	bool by_total;
 };
 
@@ -25,7 +25,7 @@ static struct error *write_sql(struct analysis *analysis, struct buffer *sql)
 {
 	const struct top_options *own = analysis->own_options;
 	top_query_write(sql, &own->by, own->by_total);
-	analysis->wants_host = top_keys_have(&own->by, TOP_HOST);
+	analysis->wants_host = top_keys_have(&own->by, BY_HOST);
 	return NULL;
 }
 
@@ -96,7 +96,7 @@ static struct error *show_native(struct analysis *analysis, const struct result 
 {
 	const struct top_options *own = analysis->own_options;
 	TRY(show_rows(analysis, rows, "self_percent"));
-	if (analysis->output.style.width && top_keys_have(&own->by, TOP_SYMBOL))
+	if (analysis->output.style.width && top_keys_have(&own->by, BY_SYMBOL))
 		remark_on_unnamed(&analysis->output, rows);
 	return NULL;
 }

@@ -51,8 +51,11 @@ SELECT round(100 * sum(off_cpu) / (SELECT sum(off_cpu) FROM totals), 4) AS share
   sum(runnable) AS runnable_ns, sum(waits) AS waits,
   max(longest) AS longest_ns, nullif(sum(unfinished), 0) AS unfinished,
   -- A database of schema 1 has no name for each wait.
-  coalesce(comms.comm, threads.name) AS comm, call, callers
+  coalesce(comms.comm, threads.name) AS comm{key_columns}, call, callers
 FROM totals JOIN threads ON threads.id = totals.thread_id
 LEFT JOIN comms ON comms.id = comm_id LEFT JOIN places USING (stack_id)
-GROUP BY 7, call, callers
-ORDER BY sum(off_cpu) DESC, 7, call, callers;
+GROUP BY 7{key_names}, call, callers
+ORDER BY sum(off_cpu) DESC, 7, call, callers{key_names};
+
+-- {key_trace}
+(SELECT trace_id FROM processes WHERE processes.id = threads.process_id)

@@ -38,6 +38,77 @@ both() {
 	same "$(pick host top --by host a.xtr)" web1
 }
 
+@test "a view has the functions of each host" {
+	fleet
+	both "web1 12, web2 3" host,self_samples sql "SELECT * FROM host_functions_view WHERE symbol = 'parse' ORDER BY 1"
+}
+
+@test "diff compares by keys, in one run a side or several" {
+	fleet
+	trace a2.xtr host=web1 label=env=prod cgroup=/shop '104 main|parse' '1 main|emit'
+	xconv a2.xtr b.xtr -o later.db
+	local sides=before_samples,after_samples
+	same "$(pick host,$sides diff --by host fleet.db later.db)" "web1 15 105, db1 6 0, web2 8 8"
+	same "$(pick label:env,cgroup,symbol,$sides diff --by label:env,cgroup,function fleet.db later.db -n 3)" \
+		"prod /shop parse 4 104, prod /shopping parse 8 0, null null sort 6 0"
+	same "$(pick dso,$sides diff --by dso --before fleet.db --after later.db)" \
+		"null 29 113, app 18 108, libdb 6 0, libc 5 5"
+	same "$(xrep diff --by function a.xtr a2.xtr)" "$(xrep diff a.xtr a2.xtr)"
+	holds "$(xrep diff --by comm a.xtr a2.xtr | xargs)" "more app"
+	run -2 xrep diff --by thread a.xtr a2.xtr
+	run -2 xrep diff --by host --total a.xtr a2.xtr
+	run -2 xrep diff --by host a.xtr a2.xtr -o out.html
+}
+
+@test "diff by keys leaves out the kernel if one side lacks it, and has no rows of CPU time" {
+	local side
+	for side in old new; do
+		trace $side.xtr host=web1 '5 main' "$([[ $side == old ]] && echo '4 main|read@kernel' || echo '2 main')"
+		xconv $side.xtr -o $side.db
+		sqlite3 $side.db "UPDATE dsos SET kind = 'kernel' WHERE name = 'kernel'; UPDATE events SET user_only = '$side' = 'new';
+			INSERT INTO program_times (trace_id, used, sampled, short_processes) VALUES (1, 9e8, 9e6, 0)"
+	done
+	same "$(pick host,before_samples,after_samples diff --by host old.db new.db)" "web1 5 7"
+	same "$(pick host,before_samples,after_samples diff --by host old.db old.db)" "web1 9 9"
+}
+
+# In each trace one thread waited, made calls and was counted. Two of them are of web1.
+busy_fleet() {
+	fleet
+	mv fleet.db busy.db
+	sqlite3 -bail busy.db "UPDATE traces SET hostname = 'web1' WHERE id = 3;
+		CREATE TEMP TABLE firsts AS SELECT trace_id AS n, event_id, thread_id, comm_id, stack_id, min(samples.id) AS sample_id
+			FROM samples JOIN events ON events.id = event_id GROUP BY 1;
+		INSERT INTO waits (thread_id, comm_id, start_time, duration, preempted, finished)
+			SELECT thread_id, comm_id, 1, 10 * n, 0, 1 FROM firsts;
+		INSERT INTO syscalls (thread_id, comm_id, number, name, start_time, end_time, duration, error)
+			SELECT thread_id, comm_id, 0, 'read', 1, 1 + 10 * n, 10 * n, iif(n = 3, 'EIO', NULL) FROM firsts;
+		INSERT INTO calls (thread_id, comm_id, tail_call, symbol_id, call_time, return_time, end_time)
+			SELECT thread_id, comm_id, 0, 1, 1, 1 + 10 * n, 1 + 10 * n FROM firsts;
+		INSERT INTO counters (time, event_id, value, enabled, running, duration, scale, unit)
+			SELECT 1e9, event_id, 10 * n, 1e9, 1e9, 1e9, 1, 'events' FROM firsts;
+		INSERT INTO memory_accesses (sample_id, address, mapping) SELECT sample_id, 4096, '[heap]' FROM firsts;
+		INSERT INTO branches (sample_id, position, from_ip, to_ip, in_transaction, aborted)
+			SELECT sample_id, 0, 1, 2, 0, 0 FROM firsts"
+}
+
+@test "the other reports split their rows by host, label and cgroup" {
+	busy_fleet
+	same "$(pick host,blocked_ns waits --by host busy.db)" "web1 40, web2 20"
+	same "$(pick cgroup,label:env,blocked_ns waits --by cgroup,label:env busy.db)" "null null 30, /shop test 20, /shop prod 10"
+	same "$(pick host,calls,max_ns,errors syscalls --by host busy.db)" "web1 2 30 1, web2 1 20 0"
+	same "$(pick cgroup,calls,p50_ns,error_names syscalls --by cgroup busy.db)" "null 1 30 EIO 1, /shop 2 10 null"
+	same "$(pick label:env,total_ns calls --by label:env busy.db)" "null 30, test 20, prod 10"
+	same "$(pick host,count counters busy.db)" "web1 10, web2 20, web1 30"
+	same "$(pick host,count,per_second counters --by host busy.db)" "web1 40 20, web2 20 20"
+	same "$(pick label:build,count counters --by label:build busy.db)" "7 10, null 50"
+	same "$(pick mapping,cgroup,samples mem --by mapping,cgroup busy.db)" "[heap] /shop 2, [heap] null 1"
+	same "$(pick host,samples mem --by host,page busy.db)" "web1 2, web2 1"
+	same "$(pick host,branches branches --by address,host busy.db)" "web1 2, web2 1"
+	run -2 xrep mem --by page,level busy.db
+	run -2 xrep counters --by cgroup busy.db
+}
+
 @test "every pair of keys counts each sample once" {
 	fleet
 	local keys=(symbol dso comm thread process line cpu core host cgroup label:env)
