@@ -25,6 +25,16 @@ void hash_map_grow(struct hash_map *map)
 	free(old.slots);
 }
 
+void hash_map_filter(struct hash_map *map, bool (*test)(void *context, uint64_t wide),
+		     void *context)
+{
+	AUTO_HASH_MAP old = *map;
+	*map = (struct hash_map){ 0 };
+	for (size_t i = 0; i < old.capacity; i++)
+		if (old.slots[i].id && test(context, old.slots[i].wide))
+			hash_map_set(map, old.slots[i].wide, old.slots[i].narrow, old.slots[i].id);
+}
+
 void hash_map_remove(struct hash_map *map, uint64_t wide, uint32_t narrow)
 {
 	if (!hash_map_get(map, wide, narrow))

@@ -109,6 +109,10 @@ static inline void hash_map_set(struct hash_map *map, uint64_t wide, uint32_t na
 
 void hash_map_remove(struct hash_map *map, uint64_t wide, uint32_t narrow);
 
+/** Keeps the entries whose `wide` passes the test, which must not depend on their order. */
+void hash_map_filter(struct hash_map *map, bool (*test)(void *context, uint64_t wide),
+		     void *context);
+
 /** Empties the map but keeps its memory. */
 void hash_map_clear(struct hash_map *map);
 

@@ -4,6 +4,10 @@
 #include "kernel/sample.h"
 #include "resolve/archive/live_maps.h"
 
+enum {
+	FEW_TASKS = 4096
+};
+
 enum membership {
 	STRANGER,
 	MEMBER,
@@ -17,7 +21,7 @@ struct cgroup_members {
 	const struct event_list *events;
 	struct tasks *machine;
 	struct live_maps live_maps;
-	struct hash_map pids;		// to a membership; each stays until another process gets it
+	struct hash_map pids;		// to a membership; each outlasts its process for a while
 	struct hash_map stored_tids;	// the threads that live in the trace
 	struct hash_map witnessed_tids; // whose next record is from within the cgroups
 	struct buffer description;
@@ -47,8 +51,21 @@ void cgroup_members_destroy(struct cgroup_members *m)
 	free(m);
 }
 
+static bool is_remembered(void *machine, uint64_t tid)
+{
+	return tasks_find_thread(machine, tid);
+}
+
+void cgroup_members_prune(const struct cgroup_members *m, struct hash_map *by_tid)
+{
+	// The machine's tasks include those that ended last.
+	if (by_tid->count > FEW_TASKS && !tasks_nth_thread(m->machine, by_tid->count / 2))
+		hash_map_filter(by_tid, is_remembered, m->machine);
+}
+
 void cgroup_members_sweep(struct cgroup_members *m, uint64_t time)
 {
+	cgroup_members_prune(m, &m->pids);
 	live_maps_sweep(&m->live_maps, time);
 }
 

@@ -37,3 +37,6 @@ bool cgroup_members_contain(const struct cgroup_members *members, int32_t pid);
 
 /** As live_maps_sweep(), for all the processes of the machine. */
 void cgroup_members_sweep(struct cgroup_members *members, uint64_t time);
+
+/** Removes the tasks that ended long ago from a map, once they are half of it. */
+void cgroup_members_prune(const struct cgroup_members *members, struct hash_map *by_tid);

@@ -158,6 +158,8 @@ void target_filter_add(struct target_filter *f, const struct record *record)
 
 void target_filter_sweep(struct target_filter *f, uint64_t time)
 {
-	if (f && f->members)
-		cgroup_members_sweep(f->members, time);
+	if (!f || !f->members)
+		return;
+	cgroup_members_sweep(f->members, time);
+	cgroup_members_prune(f->members, &f->states);
 }

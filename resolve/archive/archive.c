@@ -108,7 +108,7 @@ static struct archive_file *create_file(struct archive *a, struct xtr_writer_con
 	stored.properties.items = properties.items;
 	stored.properties.count = properties.count;
 	config.info = &stored;
-	return archive_file_create(&config, a->symbolizer);
+	return archive_file_create(&config, a->symbolizer, a->file ? start_time : NO_TIME);
 }
 
 struct archive *archive_create(const struct archive_config *config)
@@ -528,6 +528,7 @@ struct archive_file *archive_rotate(struct archive *a, uint64_t time, int fd, co
 	b.time = NO_TIME;
 	task_snapshot_build(&b, a->tasks);
 	add_built(a, &b);
+	carried_records_forget_ended(carried, a->tasks);
 	carried_records_visit(carried, time, add_to_snapshot, a);
 	record_build_finish(&b, record_build_start(&b, RECORD_FINISHED_INIT, 0), NO_ID, NO_ID);
 	add_built(a, &b);

@@ -1,11 +1,11 @@
 #include "resolve/archive/archive_file.h"
 
 struct archive_file *archive_file_create(const struct xtr_writer_config *config,
-					 struct symbolizer *symbolizer)
+					 struct symbolizer *symbolizer, uint64_t since)
 {
 	struct archive_file *file = NEW(struct archive_file);
 	file->writer = xtr_writer_create(config);
-	file->names = hit_names_create(symbolizer, file->writer);
+	file->names = hit_names_create(symbolizer, file->writer, since);
 	return file;
 }
 

@@ -26,8 +26,9 @@ struct archive_file {
 };
 
 /** Writes the descriptors. The symbolizer must outlive the file. */
+/** No sample in it will be older than `since`, which may be NO_TIME. */
 struct archive_file *archive_file_create(const struct xtr_writer_config *config,
-					 struct symbolizer *symbolizer);
+					 struct symbolizer *symbolizer, uint64_t since);
 void archive_file_destroy(struct archive_file *file);
 
 /** Makes all that was added readable with its functions' names, and perhaps the lines that are

@@ -125,6 +125,17 @@ void carried_records_take(struct carried_records *c, const struct decoded_record
 	}
 }
 
+void carried_records_forget_ended(struct carried_records *c, struct tasks *tasks)
+{
+	for (enum slot slot = WAIT_STACK; slot < SLOTS; slot++)
+		for (size_t i = c->all[slot].count; i--;) {
+			uint64_t tid = c->all[slot].items[i].key;
+			const struct thread *thread = tasks_find_thread(tasks, tid);
+			if (!thread || thread->exited)
+				forget(c, slot, tid);
+		}
+}
+
 void carried_records_visit(struct carried_records *c, uint64_t time,
 			   void (*visit)(void *context, const struct record *record), void *context)
 {

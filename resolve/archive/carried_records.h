@@ -8,6 +8,7 @@
 
 #include "format/trace_info.h"
 #include "kernel/decoded_record.h"
+#include "resolve/tasks/tasks.h"
 
 /** `events` are those of the records that it will be given. */
 struct carried_records *carried_records_create(const struct trace_info *info,
@@ -22,3 +23,6 @@ void carried_records_take(struct carried_records *carried, const struct decoded_
 void carried_records_visit(struct carried_records *carried, uint64_t time,
 			   void (*visit)(void *context, const struct record *record),
 			   void *context);
+
+/** Events on a CPU see a thread's last switch after its EXIT. */
+void carried_records_forget_ended(struct carried_records *carried, struct tasks *tasks);

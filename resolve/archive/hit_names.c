@@ -26,6 +26,7 @@ struct hit_binary {
 struct hit_names {
 	struct symbolizer *symbolizer;
 	struct xtr_writer *writer;
+	uint64_t since;
 	struct namer *namer;
 	struct id_table by_id;
 	VECTOR(struct hit_binary *) binaries; // in order of first hit
@@ -37,11 +38,13 @@ struct hit_names {
 	VECTOR(struct located_source) sources;
 };
 
-struct hit_names *hit_names_create(struct symbolizer *symbolizer, struct xtr_writer *writer)
+struct hit_names *hit_names_create(struct symbolizer *symbolizer, struct xtr_writer *writer,
+				   uint64_t since)
 {
 	struct hit_names *names = NEW(struct hit_names);
 	names->symbolizer = symbolizer;
 	names->writer = writer;
+	names->since = since;
 	names->namer = namer_create(symbolizer);
 	return names;
 }
@@ -178,12 +181,16 @@ static void visit_jit_function(void *context, const struct function *function)
 		vector_push(&visit->found, function);
 }
 
-static uint64_t jit_file_size(struct binary *binary, enum jit_file which)
+static uint64_t size_of_jit_files(struct binary *binary)
 {
-	struct stat status;
-	const char *refusal; // the symbolizer reports it
-	AUTO_CLOSE int fd = binary_open_jit_file(binary, which, &refusal);
-	return fd < 0 || fstat(fd, &status) ? 0 : status.st_size;
+	uint64_t bytes = 0;
+	for (enum jit_file which = 0; which < JIT_FILE_KINDS; which++) {
+		struct stat status;
+		const char *refusal; // the symbolizer reports it
+		AUTO_CLOSE int fd = binary_open_jit_file(binary, which, &refusal);
+		bytes += fd < 0 || fstat(fd, &status) ? 0 : status.st_size;
+	}
+	return bytes;
 }
 
 static int compare_addresses(const void *left, const void *right)
@@ -217,14 +224,14 @@ static bool update_wanted(struct hit_binary *hit)
  */
 static void gather_jit_names(struct hit_names *names, struct hit_binary *hit)
 {
-	uint64_t bytes = 0;
-	for (enum jit_file which = 0; which < JIT_FILE_KINDS; which++)
-		bytes += jit_file_size(hit->binary, which);
-	if (update_wanted(hit) || bytes != hit->jit_bytes)
+	uint64_t bytes = size_of_jit_files(hit->binary);
+	bool has_grown = bytes != hit->jit_bytes;
+	hit->jit_bytes = bytes;
+	hit->wanted.since = names->since;
+	if (update_wanted(hit) || has_grown) {
 		symbolizer_jit_refresh(names->symbolizer, hit->binary, &hit->wanted);
-	if (bytes != hit->jit_bytes) {
-		hit->jit_bytes = bytes;
-		hit->functions_done = 0;
+		if (has_grown || size_of_jit_files(hit->binary) != bytes)
+			hit->functions_done = 0;
 	}
 	struct jit_visit visit = { hit };
 	for (size_t i = hit->functions_done; i < hit->locations.count; i++) {

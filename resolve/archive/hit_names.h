@@ -11,7 +11,8 @@
 #include "resolve/symbols/namer.h"
 
 /** Both must outlive the result. */
-struct hit_names *hit_names_create(struct symbolizer *symbolizer, struct xtr_writer *writer);
+struct hit_names *hit_names_create(struct symbolizer *symbolizer, struct xtr_writer *writer,
+				   uint64_t since);
 void hit_names_destroy(struct hit_names *names);
 
 void hit_names_add(struct hit_names *names, struct binary *binary, uint64_t address);

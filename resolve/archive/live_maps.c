@@ -9,6 +9,7 @@ enum {
 	MANY_MAPPINGS = 4096,
 	SHORTEST_INTERVAL_S = 10,
 	LONGEST_INTERVAL_S = 600,
+	MISSING_CHECK_S = 3,
 	LAST_SAMPLE_MS = 100, // after its exit, a process is sampled for a little longer
 };
 
@@ -25,6 +26,7 @@ void live_maps_deinit(struct live_maps *maps)
 	vector_for_each(reading, &maps->readings)
 		vector_deinit(&reading->ranges);
 	vector_deinit(&maps->readings);
+	vector_deinit(&maps->missing);
 }
 
 static void read_maps(struct live_maps *maps, struct process *process)
@@ -128,8 +130,28 @@ static void sweep_process(struct live_maps *maps, struct process *process, uint6
 		read_maps(maps, process);
 }
 
+/** A thread that the kernel lacks has ended. If no record has said so by that time, one was lost.
+ */
+static void end_missing_threads(struct live_maps *maps, uint64_t time)
+{
+	if (time < maps->missing_time)
+		return;
+	vector_for_each(gone, &maps->missing)
+		tasks_end_unseen(maps->tasks, *gone, time);
+	maps->missing.count = 0;
+	if (time < maps->missing_time + MISSING_CHECK_S * NS_PER_S)
+		return;
+	const struct thread *thread;
+	for (size_t i = 0; (thread = tasks_nth_thread(maps->tasks, i)); i++)
+		if (!thread->exited && thread->tid > 0 && !proc_exists(thread->tid))
+			vector_push(&maps->missing,
+				    (struct ended_thread){ thread->id, thread->tid });
+	maps->missing_time = record_clock_now_ns(maps->clock);
+}
+
 void live_maps_sweep(struct live_maps *maps, uint64_t time)
 {
+	end_missing_threads(maps, time);
 	live_maps_advance(maps, time);
 	AUTO_HASH_MAP swept = { 0 };
 	const struct thread *thread;

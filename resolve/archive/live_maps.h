@@ -14,6 +14,8 @@ struct live_maps {
 	struct tasks *tasks;
 	int clock; // of the records
 	VECTOR(struct maps_reading) readings;
+	ended_threads missing; // from the kernel, at this time
+	uint64_t missing_time;
 };
 
 void live_maps_deinit(struct live_maps *maps);

@@ -1,7 +1,11 @@
 #include "resolve/binaries/jit_processes.h"
 
+#include "base/clock.h"
 #include "base/file.h"
+#include "kernel/live/proc.h"
 #include "resolve/binaries/perf_map_file.h"
+
+#define LOST_AFTER_NS NS_PER_S
 
 enum {
 	REMEMBERED_MAPS = 1 << 15 // as many as there are pids on most machines
@@ -151,8 +155,11 @@ void jit_processes_forget_ended(struct binary_set *set, uint64_t time)
 	}
 	AUTO_FREE VECTOR(size_t) kept = { 0 };
 	vector_for_each(process, &set->jit_processes) {
-		bool is_over = process->ended_time && process->ended_time < time &&
-			       !hash_map_get(&with_code, process->pid, 0);
+		// Its EXIT may have been lost.
+		bool is_over = !hash_map_get(&with_code, process->pid, 0) &&
+			       (process->ended_time ? process->ended_time < time
+						    : process->seen_time + LOST_AFTER_NS < time &&
+							      !proc_exists(process->pid));
 		if (is_over) {
 			close_files(set, process);
 			remember_map(set, process);

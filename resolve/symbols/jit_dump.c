@@ -10,6 +10,7 @@ enum {
 	JIT_COUNTER_TIMES = 1, // a flag: times are the processor's counter, not nanoseconds
 	MAX_PADDING = 16,
 	MAX_LINES = 1 << 20, // of one function
+	MOST_PENDING = 1 << 16,
 };
 
 enum {
@@ -161,6 +162,10 @@ struct pass {
 
 static void note_lines(struct pending_lines *pending, struct jit_record record)
 {
+	if (pending->offsets.count == MOST_PENDING) { // some code was never loaded
+		hash_map_clear(&pending->ids);
+		pending->offsets.count = 0;
+	}
 	vector_push(&pending->offsets, record.offset);
 	hash_map_set(&pending->ids, cursor_u64(&record.body), 0, pending->offsets.count);
 }
@@ -275,16 +280,22 @@ static void forget_loads(struct jit_dump *dump)
 	vector_deinit(&dump->loads);
 }
 
+static void search_part(void *context, const struct jit_part *part, const code_addresses *wanted)
+{
+	CLEANUP(pending_lines_deinit) struct pending_lines pending = { 0 };
+	struct pass pass = *(const struct pass *)context;
+	pass.wanted = wanted;
+	pass.pending = &pending;
+	read_records(&pass, part->start, part->end);
+}
+
 void jit_dump_search(struct jit_dump *dump, struct span file, const struct wanted_code *wanted,
 		     struct jit_table *table)
 {
 	forget_loads(dump);
-	vector_for_each(part, &dump->index.parts) {
-		CLEANUP(pending_lines_deinit) struct pending_lines pending = { 0 };
-		if (jit_part_may_name(part, &wanted->fresh))
-			read_records(&(struct pass){ dump, file, table, &wanted->fresh, &pending },
-				     part->start, part->end);
-	}
+	jit_index_search(&dump->index, wanted,
+			 (struct jit_part_reader){ search_part, &(struct pass){ dump, file, table },
+						   table, dump->use_times });
 	read_new(dump, file, &wanted->all, table);
 	if (!dump->has_moves)
 		return;

@@ -63,12 +63,32 @@ void jit_index_add(struct jit_index *index, size_t start, size_t end, struct cod
 	cover(part, code);
 }
 
-bool jit_part_may_name(const struct jit_part *part, const code_addresses *addresses)
+static bool may_name(const struct jit_part *part, const code_addresses *addresses)
 {
 	for (unsigned i = 0; i < part->range_count; i++)
 		if (code_addresses_meet(addresses, part->ranges[i]))
 			return true;
 	return false;
+}
+
+void jit_index_search(const struct jit_index *index, const struct wanted_code *wanted,
+		      struct jit_part_reader reader)
+{
+	AUTO_FREE code_addresses open = { 0 };
+	vector_for_each(address, &wanted->fresh)
+		vector_push(&open, *address);
+	for (size_t i = index->parts.count; open.count && i--;) {
+		if (!may_name(&index->parts.items[i], &open))
+			continue;
+		reader.read(reader.context, &index->parts.items[i], &open);
+		size_t kept = 0;
+		vector_for_each(address, &open)
+			if (reader.has_times
+				    ? !jit_table_has_code_by(reader.table, *address, wanted->since)
+				    : !jit_table_is_ambiguous(reader.table, *address))
+				open.items[kept++] = *address;
+		open.count = kept;
+	}
 }
 
 void jit_index_deinit(struct jit_index *index)

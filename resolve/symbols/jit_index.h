@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "base/vector.h"
+#include "resolve/symbols/jit_table.h"
 
 struct code_range {
 	uint64_t first, last;
@@ -18,6 +18,7 @@ typedef VECTOR(uint64_t) code_addresses;
 struct wanted_code {
 	code_addresses all;
 	code_addresses fresh; // those that were not wanted at the last reading
+	uint64_t since;	      // no sample of them is older; or NO_TIME
 };
 
 /** NULL stands for every address. */
@@ -40,7 +41,17 @@ struct jit_index {
 /** Adds the entry at those offsets, which must end after all earlier ones. */
 void jit_index_add(struct jit_index *index, size_t start, size_t end, struct code_range code);
 
-bool jit_part_may_name(const struct jit_part *part, const code_addresses *addresses);
+struct jit_part_reader {
+	/** Adds to `table` the part's entries that name one of the addresses. */
+	void (*read)(void *context, const struct jit_part *part, const code_addresses *addresses);
+	void *context;
+	struct jit_table *table;
+	bool has_times;
+};
+
+/** Has the parts read that may name a fresh address, latest first, until the rest cannot matter. */
+void jit_index_search(const struct jit_index *index, const struct wanted_code *wanted,
+		      struct jit_part_reader reader);
 
 /** Leaves it empty. */
 void jit_index_deinit(struct jit_index *index);

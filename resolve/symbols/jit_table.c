@@ -108,11 +108,12 @@ static void consult(struct consensus *consensus, const struct jit_code *code)
 		consensus->code = code;
 }
 
-const struct jit_code *jit_table_find(struct jit_table *table, uint64_t address, uint64_t time,
-				      uint64_t *until)
+/** Returns the latest code that has a time, and fills in `untimed` for the rest. */
+static const struct jit_code *search(struct jit_table *table, uint64_t address, uint64_t time,
+				     uint64_t *until, struct consensus *untimed)
 {
 	const struct jit_code *latest = NULL;
-	struct consensus untimed = { 0 };
+	*untimed = (struct consensus){ 0 };
 	*until = UINT64_MAX;
 	const struct jit_cell *cell;
 	for (uint64_t levels = table->levels; (cell = next_cell(table, address, &levels));) {
@@ -122,9 +123,9 @@ const struct jit_code *jit_table_find(struct jit_table *table, uint64_t address,
 			timed = BISECT(codes, count, code, (*code)->function.time == NO_TIME);
 			later = BISECT(codes, count, code, (*code)->function.time <= time);
 		}
-		for (size_t i = 0; i < timed && !untimed.is_ambiguous; i++)
+		for (size_t i = 0; i < timed && !untimed->is_ambiguous; i++)
 			if (holds(codes[i], address))
-				consult(&untimed, codes[i]);
+				consult(untimed, codes[i]);
 
 		size_t before = later, after = later;
 		while (before > timed && !holds(codes[before - 1], address))
@@ -136,7 +137,27 @@ const struct jit_code *jit_table_find(struct jit_table *table, uint64_t address,
 		if (after < count)
 			*until = MIN(*until, codes[after]->function.time);
 	}
-	return latest ?: (untimed.is_ambiguous ? NULL : untimed.code);
+	return latest;
+}
+
+const struct jit_code *jit_table_find(struct jit_table *table, uint64_t address, uint64_t time,
+				      uint64_t *until)
+{
+	struct consensus untimed;
+	return search(table, address, time, until, &untimed)
+		       ?: (untimed.is_ambiguous ? NULL : untimed.code);
+}
+
+bool jit_table_has_code_by(struct jit_table *table, uint64_t address, uint64_t time)
+{
+	return search(table, address, time, &(uint64_t){ 0 }, &(struct consensus){ 0 });
+}
+
+bool jit_table_is_ambiguous(struct jit_table *table, uint64_t address)
+{
+	struct consensus untimed;
+	search(table, address, UINT64_MAX, &(uint64_t){ 0 }, &untimed);
+	return untimed.is_ambiguous;
 }
 
 void jit_table_history(struct jit_table *table, uint64_t address, struct jit_history *history)

@@ -39,6 +39,12 @@ void jit_table_add(struct jit_table *table, struct jit_code code);
 const struct jit_code *jit_table_find(struct jit_table *table, uint64_t address, uint64_t time,
 				      uint64_t *until);
 
+/** Whether code with a time had come to the address by then. */
+bool jit_table_has_code_by(struct jit_table *table, uint64_t address, uint64_t time);
+
+/** Whether code without a time has had two names there. */
+bool jit_table_is_ambiguous(struct jit_table *table, uint64_t address);
+
 struct jit_history {
 	VECTOR(const struct function *) functions;
 };

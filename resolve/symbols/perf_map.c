@@ -74,12 +74,17 @@ void perf_map_read(struct perf_map *map, struct span file, struct jit_table *tab
 	read_new_lines(map, file, NULL, table);
 }
 
-static void search_part(const struct jit_part *part, struct span file, const code_addresses *filter,
-			struct jit_table *table)
+struct map_search {
+	struct span file;
+	struct jit_table *table;
+};
+
+static void search_part(void *context, const struct jit_part *part, const code_addresses *filter)
 {
-	struct cursor text = cursor_of(file.data + part->start, part->end - part->start, false);
+	const struct map_search *s = context;
+	struct cursor text = cursor_of(s->file.data + part->start, part->end - part->start, false);
 	for (struct code_range code; text.left;)
-		parse_line(text_take_line(&text), filter, table, &code);
+		parse_line(text_take_line(&text), filter, s->table, &code);
 }
 
 void perf_map_search(struct perf_map *map, struct span file, const struct wanted_code *wanted,
@@ -88,9 +93,9 @@ void perf_map_search(struct perf_map *map, struct span file, const struct wanted
 	if (!file.size)
 		return;
 	notice_rewriting(map, file);
-	vector_for_each(part, &map->index.parts)
-		if (jit_part_may_name(part, &wanted->fresh))
-			search_part(part, file, &wanted->fresh, table);
+	jit_index_search(&map->index, wanted,
+			 (struct jit_part_reader){ search_part, &(struct map_search){ file, table },
+						   table });
 	read_new_lines(map, file, &wanted->all, table);
 }
 

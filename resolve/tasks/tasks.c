@@ -362,6 +362,13 @@ static void end_other_threads(struct tasks *tasks, const struct thread *survivor
 	}
 }
 
+void tasks_end_unseen(struct tasks *tasks, struct ended_thread gone, uint64_t time)
+{
+	struct thread *thread = find_thread(tasks, gone.tid);
+	if (thread && thread->id == gone.id && !thread->exited)
+		end_thread(tasks, thread, time);
+}
+
 const ended_threads *tasks_ended_threads(const struct tasks *tasks)
 {
 	return &tasks->just_ended;

@@ -111,3 +111,6 @@ struct binary *tasks_runtime_binary(struct tasks *tasks, enum runtime_id runtime
 
 /** The host's kernel, its modules and its BPF programs. The pointer never changes. */
 const struct address_space *tasks_kernel(const struct tasks *tasks);
+
+/** For a recorder: ends a thread whose EXIT was lost, unless it has ended since. */
+void tasks_end_unseen(struct tasks *tasks, struct ended_thread gone, uint64_t time);

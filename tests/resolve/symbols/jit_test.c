@@ -243,6 +243,31 @@ TEST(a_jitdump_that_is_searched_gives_only_what_is_wanted_until_code_moves)
 	assert_string_equal(name_at(&table, addresses[0], 40000), "f000007");
 }
 
+static void count_holders(void *context, const struct jit_part *part, const code_addresses *wanted)
+{
+	uint64_t offset = wanted->items[0] >> 20 << 16;
+	*(size_t *)context += part->start <= offset && offset < part->end;
+}
+
+TEST(a_search_goes_no_further_back_than_the_code_that_was_there_at_the_start)
+{
+	AUTO_BUFFER file = make_dump(false, 0);
+	file.size = 40;
+	for (uint64_t i = 1; i <= 50000; i++) {
+		add_record(&file, false, 0, 8, WORDS(i, 0, 0, 0x1000, 0x100, i));
+		buffer_printf(&file, "f%06ju%c", (uintmax_t)i, 0);
+	}
+	AUTO_TABLE table = { 0 };
+	AUTO_DUMP dump = { .use_times = true };
+	code_addresses one = { &(uint64_t){ 0x1000 }, 1 };
+	jit_dump_search(&dump, buffer_span(&file), &(struct wanted_code){ 0 }, &table);
+	jit_dump_search(&dump, buffer_span(&file), &(struct wanted_code){ one, one, 40000 },
+			&table);
+	assert_string_equal(name_at(&table, 0x1000, 40000), "f040000");
+	assert_string_equal(name_at(&table, 0x1000, 50001), "f050000");
+	assert_in_range(table.known.count, 10001, 15000);
+}
+
 TEST(an_index_stays_small_and_still_finds_every_entry)
 {
 	CLEANUP(jit_index_deinit) struct jit_index index = { 0 };
@@ -253,10 +278,10 @@ TEST(an_index_stays_small_and_still_finds_every_entry)
 	assert_in_range(index.parts.count, 1, 2048);
 	for (uint64_t i = 0; i < count; i += 97) {
 		size_t holders = 0;
-		vector_for_each(part, &index.parts)
-			if (jit_part_may_name(part, &(code_addresses){ &(uint64_t){ i << 20 }, 1 }))
-				holders +=
-					part->start <= i * entry_size && i * entry_size < part->end;
+		jit_index_search(&index,
+				 &(struct wanted_code){ .fresh = { &(uint64_t){ i << 20 }, 1 } },
+				 (struct jit_part_reader){ count_holders, &holders,
+							   &(struct jit_table){ 0 } });
 		assert_int_equal(holders, 1);
 	}
 }
@@ -270,4 +295,5 @@ RUN_TESTS(cmocka_unit_test(the_bias_of_lines_is_removed_where_a_dump_has_one_and
 	  cmocka_unit_test(a_jitdump_names_code_by_time_in_either_byte_order_however_it_grows),
 	  cmocka_unit_test(a_jitdump_on_another_clock_names_only_what_never_changed),
 	  cmocka_unit_test(a_jitdump_that_is_searched_gives_only_what_is_wanted_until_code_moves),
+	  cmocka_unit_test(a_search_goes_no_further_back_than_the_code_that_was_there_at_the_start),
 	  cmocka_unit_test(an_index_stays_small_and_still_finds_every_entry))
