@@ -1,5 +1,6 @@
 #include "record/rotation.h"
 
+#include <malloc.h>
 #include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/stat.h>
@@ -245,8 +246,10 @@ static struct error *close_piece(struct rotation *r, struct open_piece *ended)
 static void *close_pieces(void *argument)
 {
 	struct rotation *r = argument;
-	for (struct open_piece *ended; (ended = queue_pop(&r->ended)); open_piece_destroy(ended))
+	for (struct open_piece *ended; (ended = queue_pop(&r->ended)); open_piece_destroy(ended)) {
 		fail(r, close_piece(r, ended));
+		malloc_trim(0); // a piece's memory lies among what outlives it
+	}
 	return NULL;
 }
 

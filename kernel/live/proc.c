@@ -42,7 +42,8 @@ int64_t proc_status_number(int32_t tid, const char *label)
 	AUTO_FREE char *status = file_read_text("/proc/%d/status", tid);
 	AUTO_FREE char *start = mem_printf("\n%s:\t", label);
 	const char *line = status ? strstr(status, start) : NULL;
-	return line ? strtoll(memrchr(line, '\t', strchrnul(line + 1, '\n') - line), NULL, 10) : NO_ID;
+	return line ? strtoll(memrchr(line, '\t', strchrnul(line + 1, '\n') - line), NULL, 10)
+		    : NO_ID;
 }
 
 size_t proc_read_memory(int32_t tid, void *to, size_t size, uint64_t address)

@@ -49,6 +49,26 @@ value() {
 	same "$(value "SELECT symbol, count(*) FROM samples_view WHERE symbol IN ('first', 'second') GROUP BY 1" t.xtr | xargs)" "first,1 second,2"
 }
 
+@test "a process whose EXIT was lost is left out of later pieces" {
+	cat >lose.sh <<-'END'
+		sleep 60 &
+		sleep 0.3
+		kill -STOP $PPID
+		cpu=$(awk '/Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
+		taskset -cp "$cpu" $! >/dev/null
+		taskset -c "$cpu" ./churn 30 maps
+		kill $!
+		wait
+		kill -CONT $PPID
+		echo $! >ended
+		exec sleep 5
+	END
+	xrec --rotate 500ms -o d/ -- bash lose.sh
+	pieces=(d/*)
+	same "$(value "SELECT count(*), count(end_time) FROM threads WHERE tid = $(<ended)" "${pieces[0]}")" 1,0
+	same "$(value "SELECT count(*) FROM threads WHERE tid = $(<ended)" "${pieces[-1]}")" 0
+}
+
 @test "a perf map that is too large to hold names new code and old, in every piece" {
 	xrec "${FAULTS[@]}" --rotate 500ms -o d/ -- ./churn 80 jit
 	expected=$(for round in {0..79}; do echo "made_${round}_0" "made_$((round / 2))_1"; done | xargs)
