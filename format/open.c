@@ -47,9 +47,11 @@ static struct trace *trace_create(const struct input *input)
 
 static void attach_rewriters(struct trace *trace)
 {
+	const struct record_source *own = trace->source;
 	deferred_chains_attach(trace);
 	lbr_stacks_attach(trace);
 	perf_off_cpu_attach(trace);
+	trace->is_rewritten = trace->source != own;
 }
 
 struct error *trace_from_input(struct input *input, struct trace **result)

@@ -35,6 +35,7 @@ static struct trace *open_piece(struct pieces *p, const struct trace_piece *piec
 {
 	CLEANUP(trace_destroy_at) struct trace *trace = NEW(struct trace);
 	trace->without_names = !with_names;
+	trace->shares_chains = p->whole->shares_chains;
 	trace->wanted_from = p->whole->wanted_from;
 	trace->wanted_to = p->whole->wanted_to;
 	CLEANUP(error_destroy_at)

@@ -17,6 +17,7 @@ struct record_batch {
 	size_t count;
 	uint64_t bytes_read;
 	struct buffer bytes;
+	VECTOR(struct chain_pool *) pools; // held
 };
 
 struct read_ahead_state {
@@ -36,11 +37,27 @@ bool read_ahead_pays(const struct trace *trace)
 	return trace->bytes_total >= SMALLEST_WORTHWHILE_FILE;
 }
 
+static void release_pools(struct record_batch *batch)
+{
+	while (batch->pools.count)
+		chain_pool_release(batch->pools.items[--batch->pools.count]);
+}
+
+static void keep_chain(struct record_batch *batch, const struct record *record)
+{
+	if (!record->shared)
+		buffer_add_span(&batch->bytes, record->chain);
+	else if (unlikely(!batch->pools.count ||
+			  *vector_last(&batch->pools) != record->shared->pool))
+		vector_push(&batch->pools, chain_pool_hold(record->shared->pool));
+}
+
 /** Returns false if the trace has ended. */
 static bool fill(struct record_batch *batch, struct trace *trace, size_t most)
 {
 	bool more = true;
 	batch->bytes.size = 0;
+	release_pools(batch);
 	struct decoded_record *d = batch->records;
 	for (; d < batch->records + most && batch->bytes.size < BATCH_BYTES &&
 	       (more = trace_next(trace, &d->record));
@@ -49,7 +66,7 @@ static bool fill(struct record_batch *batch, struct trace *trace, size_t most)
 		for (size_t at = 0; at < DECODED_RECORD_HOT_SIZE; at += CACHE_LINE)
 			PREFETCH_TO_WRITE((char *)(d + 8) + at);
 		buffer_add(&batch->bytes, d->record.bytes, d->record.size);
-		buffer_add_span(&batch->bytes, d->record.chain);
+		keep_chain(batch, &d->record);
 	}
 	batch->count = d - batch->records;
 	batch->bytes_read = trace->bytes_read;
@@ -59,9 +76,10 @@ static bool fill(struct record_batch *batch, struct trace *trace, size_t most)
 	for (d = batch->records; d < batch->records + batch->count; d++) {
 		d->record.bytes = copy;
 		copy += d->record.size;
-		if (d->record.chain.data)
+		if (d->record.chain.data && !d->record.shared) {
 			d->record.chain.data = copy;
-		copy += d->record.chain.size;
+			copy += d->record.chain.size;
+		}
 		decoded_record_fill(d);
 	}
 	return more;
@@ -88,6 +106,7 @@ void read_ahead_init(struct read_ahead *ahead, struct trace *trace, bool on_thre
 	*ahead = (struct read_ahead){ .state = s };
 	s->trace = trace;
 	s->on_thread = on_thread;
+	trace->shares_chains = !trace->is_rewritten;
 	queue_init(&s->full, 0);
 	queue_init(&s->spare, 0);
 	for (size_t i = 0; i < BATCHES; i++)
@@ -105,8 +124,11 @@ void read_ahead_deinit(struct read_ahead *ahead)
 	queue_close(&s->spare);
 	if (s->on_thread)
 		pthread_join(s->thread, NULL);
-	for (size_t i = 0; i < BATCHES; i++)
+	for (size_t i = 0; i < BATCHES; i++) {
 		buffer_deinit(&s->batches[i].bytes);
+		release_pools(&s->batches[i]);
+		vector_deinit(&s->batches[i].pools);
+	}
 	queue_deinit(&s->full);
 	queue_deinit(&s->spare);
 }

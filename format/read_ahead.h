@@ -3,7 +3,8 @@
  * Reads and decodes a trace's records ahead of their use, so that what they will need can be
  * fetched early. Given a core to spare, that happens on another thread.
  *
- * Until it is destroyed, it owns the trace's source, damage and progress.
+ * Until it is destroyed, it owns the trace's source, damage and progress. Its samples may have
+ * shared chains.
  */
 #pragma once
 

@@ -37,6 +37,10 @@ struct trace {
 	// Set before reading: samples outside this range are not wanted, and a reader may skip
 	// them.
 	uint64_t wanted_from, wanted_to;
+	// Set before reading, unless `is_rewritten`: a sample's chain may be a shared_chain beside
+	// the record, whose own is then empty.
+	bool shares_chains;
+	bool is_rewritten;		  // its records pass through another source
 	uint64_t bytes_read, bytes_total; // for progress
 
 	VECTOR(char *) damage; // what is missing, as clauses; whole once the records are read

@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "base/hash_map.h"
 #include "kernel/sample.h"
+#include "kernel/shared_chain.h"
 
 struct decoded_record {
 	struct record record;
@@ -40,6 +40,8 @@ static inline void decoded_record_fill(struct decoded_record *d)
 {
 	d->is_whole_sample =
 		d->record.type == RECORD_SAMPLE && sample_decode(&d->record, &d->fields);
-	if (likely(d->is_whole_sample))
+	if (likely(d->is_whole_sample) && d->record.shared)
+		d->stack_key = hash_key_with(d->record.shared->key, d->fields.ip);
+	else if (likely(d->is_whole_sample))
 		decoded_record_set_key(d);
 }

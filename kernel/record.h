@@ -48,6 +48,7 @@ struct record {
 	// What is known of a sample's stack beyond its bytes. Both are zero as the kernel gave it.
 	enum chain_end chain_end;
 	struct span chain; // u64 words in the record's byte order, which stand in for its own chain
+	const struct shared_chain *shared; // that `chain` lies in, or NULL: see `shares_chains`
 };
 
 /** Fills `record` from at least a header's worth of bytes. */

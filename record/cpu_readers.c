@@ -19,7 +19,7 @@ enum {
 };
 
 struct cpu_reader {
-	struct cpu_readers *all;
+	struct cpu_readers *readers;
 	pthread_t thread, relay;
 	bool has_thread, has_relay; // a limit on tasks may deny us either
 	struct ring ring;	    // a copy of the drain's, with a tail of its own
@@ -52,35 +52,35 @@ static bool is_served(const struct planned_event *event)
 	       !(event->attr.flags & ATTR_EXCLUDE_USER);
 }
 
-static bool wakes_reader(const struct cpu_readers *all, const struct counter *counter)
+static bool wakes_reader(const struct cpu_readers *readers, const struct counter *counter)
 {
-	return counter->ring && is_served(&all->plan->events.items[counter->event]);
+	return counter->ring && is_served(&readers->plan->events.items[counter->event]);
 }
 
-static bool is_served_sample(const struct cpu_readers *all, const struct record *record)
+static bool is_served_sample(const struct cpu_readers *readers, const struct record *record)
 {
 	return record->type == RECORD_SAMPLE && record->event &&
-	       is_served(&all->plan->events.items[record->event->index]);
+	       is_served(&readers->plan->events.items[record->event->index]);
 }
 
-static bool find_python(const struct cpu_readers *all, const struct record *sample,
+static bool find_python(const struct cpu_readers *readers, const struct record *sample,
 			struct sample_fields *fields, struct python_program *program)
 {
 	return sample_decode(sample, fields) &&
 	       fields->extras.user_registers.abi == PERF_SAMPLE_REGS_ABI_64 &&
-	       python_processes_guess(all->known, fields->pid, program);
+	       python_processes_guess(readers->known, fields->pid, program);
 }
 
 /** Returns how many samples of served events have come since the last call, and the last. */
 static size_t look_at_ring(struct cpu_reader *reader, uint8_t *scratch, struct record *last)
 {
-	const struct cpu_readers *all = reader->all;
+	const struct cpu_readers *readers = reader->readers;
 	size_t count = 0;
 	ring_begin_peeking(&reader->ring);
 	for (struct span bytes; ring_next(&reader->ring, scratch, &bytes);) {
 		struct record record;
-		record_parse(all->events, bytes.data, bytes.size, &record);
-		if (!is_served_sample(all, &record))
+		record_parse(readers->events, bytes.data, bytes.size, &record);
+		if (!is_served_sample(readers, &record))
 			continue;
 		*last = record;
 		count++;
@@ -90,21 +90,21 @@ static size_t look_at_ring(struct cpu_reader *reader, uint8_t *scratch, struct r
 
 static void read_last_sample(struct cpu_reader *reader, uint8_t *scratch, struct batch *made)
 {
-	struct cpu_readers *all = reader->all;
+	struct cpu_readers *readers = reader->readers;
 	uint64_t switches = preempter_switches();
 	struct record sample;
 	struct sample_fields fields;
 	struct python_program program;
 	// After a sample that did not let us in, later ones find us awake, and preempt nothing.
 	if (look_at_ring(reader, scratch, &sample) != 1 ||
-	    !find_python(all, &sample, &fields, &program))
+	    !find_python(readers, &sample, &fields, &program))
 		return;
 	enum preemption result =
 		preempter_read(&reader->preempter, switches, &program, &sample, &fields, made);
-	all->served += result == PREEMPTION_READ || result == PREEMPTION_FORBIDDEN;
+	readers->served += result == PREEMPTION_READ || result == PREEMPTION_FORBIDDEN;
 	if (result == PREEMPTION_FOREIGN)
-		python_processes_check(all->known, fields.pid);
-	if (result == PREEMPTION_FORBIDDEN && !atomic_exchange(&all->noted_refusal, true))
+		python_processes_check(readers->known, fields.pid);
+	if (result == PREEMPTION_FORBIDDEN && !atomic_exchange(&readers->noted_refusal, true))
 		cli_note(
 			"process %d gets no Python frames: they need root, or the right to trace it "
 			"(see kernel.yama.ptrace_scope)",
@@ -123,13 +123,13 @@ static bool stay_on(int cpu)
 static void *serve_cpu(void *argument)
 {
 	struct cpu_reader *reader = argument;
-	struct cpu_readers *all = reader->all;
+	struct cpu_readers *readers = reader->readers;
 	int cpu = reader->ring.cpu;
-	vector_for_each(counter, &all->counters->all)
-		if (counter->cpu == cpu && wakes_reader(all, counter))
+	vector_for_each(counter, &readers->counters->all)
+		if (counter->cpu == cpu && wakes_reader(readers, counter))
 			fcntl(counter->fd, F_SETOWN_EX,
 			      &(struct f_owner_ex){ F_OWNER_TID, gettid() });
-	sem_post(&all->started);
+	sem_post(&readers->started);
 	priority_raise(SHORTEST_SLICE_US);
 	bool is_pinned = stay_on(cpu);
 
@@ -138,13 +138,13 @@ static void *serve_cpu(void *argument)
 	sigset_t sampled;
 	sigemptyset(&sampled);
 	sigaddset(&sampled, SIGIO);
-	while (sigwaitinfo(&sampled, NULL), !all->must_end) {
+	while (sigwaitinfo(&sampled, NULL), !readers->must_end) {
 		if (is_pinned && sched_getcpu() != cpu)
 			stay_on(cpu);
 		read_last_sample(reader, scratch, made);
-		pthread_mutex_lock(&all->batch_lock);
-		batch_move(all->batch, made);
-		pthread_mutex_unlock(&all->batch_lock);
+		pthread_mutex_lock(&readers->batch_lock);
+		batch_move(readers->batch, made);
+		pthread_mutex_unlock(&readers->batch_lock);
 	}
 	batch_destroy(made);
 	return NULL;
@@ -153,44 +153,44 @@ static void *serve_cpu(void *argument)
 static void *relay(void *argument)
 {
 	const struct cpu_reader *reader = argument;
-	struct pollfd fds[] = { { reader->ring.fd, POLLIN }, { reader->all->end_fd, POLLIN } };
+	struct pollfd fds[] = { { reader->ring.fd, POLLIN }, { reader->readers->end_fd, POLLIN } };
 	stay_on(reader->ring.cpu);
-	while (!reader->all->must_end)
+	while (!reader->readers->must_end)
 		if (poll(fds, ARRAY_SIZE(fds), -1) > 0)
-			eventfd_write(reader->all->relay_fd, 1);
+			eventfd_write(reader->readers->relay_fd, 1);
 	return NULL;
 }
 
-static void start_threads(struct cpu_readers *all, struct record_ring *ring)
+static void start_threads(struct cpu_readers *readers, struct record_ring *ring)
 {
-	struct cpu_reader **slot = vector_at(&all->by_cpu, ring->ring.cpu);
+	struct cpu_reader **slot = vector_at(&readers->by_cpu, ring->ring.cpu);
 	if (*slot)
 		return;
 	struct cpu_reader *reader = *slot = NEW(struct cpu_reader);
-	reader->all = all;
+	reader->readers = readers;
 	reader->ring = ring_for_peeking(&ring->ring);
-	reader->preempter = (struct preempter){ ring->ring.cpu, all->plan->options->clock };
+	reader->preempter = (struct preempter){ ring->ring.cpu, readers->plan->options->clock };
 	reader->has_thread = thread_try_start(&reader->thread, "xrec-python", serve_cpu, reader);
-	while (reader->has_thread && sem_wait(&all->started))
+	while (reader->has_thread && sem_wait(&readers->started))
 		continue;
 	reader->has_relay = thread_try_start(&reader->relay, "xrec-relay", relay, reader);
 }
 
 /** With O_ASYNC an event signals its owner at each sample, and so do those that inherit from it. */
-static void follow_pythons(struct cpu_readers *all, bool dropping)
+static void follow_pythons(struct cpu_readers *readers, bool dropping)
 {
-	pthread_mutex_lock(&all->switch_lock);
-	bool on = !dropping && python_processes_any(all->known);
-	if (on != all->are_on && !all->must_end)
-		vector_for_each(counter, &all->counters->all) {
-			if (!wakes_reader(all, counter))
+	pthread_mutex_lock(&readers->switch_lock);
+	bool on = !dropping && python_processes_any(readers->known);
+	if (on != readers->are_on && !readers->must_end)
+		vector_for_each(counter, &readers->counters->all) {
+			if (!wakes_reader(readers, counter))
 				continue;
-			start_threads(all, counter->ring);
+			start_threads(readers, counter->ring);
 			counter->ring->is_relayed = on;
 			fcntl(counter->fd, F_SETFL, on ? O_ASYNC : 0);
 		}
-	all->are_on = on;
-	pthread_mutex_unlock(&all->switch_lock);
+	readers->are_on = on;
+	pthread_mutex_unlock(&readers->switch_lock);
 }
 
 struct cpu_readers *cpu_readers_create(const struct plan *plan, const struct event_list *events,
@@ -202,56 +202,56 @@ struct cpu_readers *cpu_readers_create(const struct plan *plan, const struct eve
 		has_use |= is_served(event);
 	if (!has_use)
 		return NULL;
-	struct cpu_readers *all = NEW(struct cpu_readers);
-	*all = (struct cpu_readers){ plan,
-				     events,
-				     counters,
-				     known,
-				     .relay_fd = eventfd(0, EFD_CLOEXEC),
-				     .end_fd = eventfd(0, EFD_CLOEXEC),
-				     .switch_lock = PTHREAD_MUTEX_INITIALIZER,
-				     .batch_lock = PTHREAD_MUTEX_INITIALIZER,
-				     .batch = NEW(struct batch) };
-	if (all->relay_fd < 0 || all->end_fd < 0)
+	struct cpu_readers *readers = NEW(struct cpu_readers);
+	*readers = (struct cpu_readers){ plan,
+					 events,
+					 counters,
+					 known,
+					 .relay_fd = eventfd(0, EFD_CLOEXEC),
+					 .end_fd = eventfd(0, EFD_CLOEXEC),
+					 .switch_lock = PTHREAD_MUTEX_INITIALIZER,
+					 .batch_lock = PTHREAD_MUTEX_INITIALIZER,
+					 .batch = NEW(struct batch) };
+	if (readers->relay_fd < 0 || readers->end_fd < 0)
 		mem_exhausted();
-	sem_init(&all->started, 0, 0);
-	return all;
+	sem_init(&readers->started, 0, 0);
+	return readers;
 }
 
-int cpu_readers_relay_fd(const struct cpu_readers *all)
+int cpu_readers_relay_fd(const struct cpu_readers *readers)
 {
-	return all ? all->relay_fd : -1;
+	return readers ? readers->relay_fd : -1;
 }
 
-void cpu_readers_start(struct cpu_readers *all)
+void cpu_readers_start(struct cpu_readers *readers)
 {
-	if (all)
-		follow_pythons(all, false);
+	if (readers)
+		follow_pythons(readers, false);
 }
 
-void cpu_readers_count(struct cpu_readers *all, const struct record *record)
+void cpu_readers_count(struct cpu_readers *readers, const struct record *record)
 {
 	struct sample_fields fields;
 	struct python_program program;
-	if (all->are_on && is_served_sample(all, record) &&
-	    find_python(all, record, &fields, &program))
-		all->samples++;
+	if (readers->are_on && is_served_sample(readers, record) &&
+	    find_python(readers, record, &fields, &program))
+		readers->samples++;
 }
 
-void cpu_readers_collect(struct cpu_readers *all, struct batch *batch, bool dropping)
+void cpu_readers_collect(struct cpu_readers *readers, struct batch *batch, bool dropping)
 {
-	if (!all)
+	if (!readers)
 		return;
-	follow_pythons(all, dropping);
-	pthread_mutex_lock(&all->batch_lock);
-	batch_move(batch, all->batch);
-	pthread_mutex_unlock(&all->batch_lock);
+	follow_pythons(readers, dropping);
+	pthread_mutex_lock(&readers->batch_lock);
+	batch_move(batch, readers->batch);
+	pthread_mutex_unlock(&readers->batch_lock);
 }
 
-void cpu_readers_note_misses(const struct cpu_readers *all)
+void cpu_readers_note_misses(const struct cpu_readers *readers)
 {
-	uint64_t samples = all ? all->samples : 0;
-	uint64_t missed = samples ? samples - MIN(samples, all->served) : 0;
+	uint64_t samples = readers ? readers->samples : 0;
+	uint64_t missed = samples ? samples - MIN(samples, readers->served) : 0;
 	if (missed >= NOTABLE_MISSES && 100 * missed >= NOTABLE_MISS_PERCENT * samples)
 		cli_note(
 			"%ju%% of Python's samples have native frames only: xrec did not get their "
@@ -259,17 +259,17 @@ void cpu_readers_note_misses(const struct cpu_readers *all)
 			(uintmax_t)(100 * missed / samples));
 }
 
-void cpu_readers_stop(struct cpu_readers *all)
+void cpu_readers_stop(struct cpu_readers *readers)
 {
-	if (!all)
+	if (!readers)
 		return;
-	pthread_mutex_lock(&all->switch_lock);
-	bool had_ended = atomic_exchange(&all->must_end, true);
-	pthread_mutex_unlock(&all->switch_lock);
+	pthread_mutex_lock(&readers->switch_lock);
+	bool had_ended = atomic_exchange(&readers->must_end, true);
+	pthread_mutex_unlock(&readers->switch_lock);
 	if (had_ended)
 		return;
-	eventfd_write(all->end_fd, 1);
-	vector_for_each(slot, &all->by_cpu) {
+	eventfd_write(readers->end_fd, 1);
+	vector_for_each(slot, &readers->by_cpu) {
 		struct cpu_reader *reader = *slot;
 		if (!reader)
 			continue;
@@ -284,15 +284,15 @@ void cpu_readers_stop(struct cpu_readers *all)
 	}
 }
 
-void cpu_readers_destroy(struct cpu_readers *all)
+void cpu_readers_destroy(struct cpu_readers *readers)
 {
-	if (!all)
+	if (!readers)
 		return;
-	cpu_readers_stop(all);
-	vector_deinit(&all->by_cpu);
-	close(all->relay_fd);
-	close(all->end_fd);
-	sem_destroy(&all->started);
-	batch_destroy(all->batch);
-	free(all);
+	cpu_readers_stop(readers);
+	vector_deinit(&readers->by_cpu);
+	close(readers->relay_fd);
+	close(readers->end_fd);
+	sem_destroy(&readers->started);
+	batch_destroy(readers->batch);
+	free(readers);
 }

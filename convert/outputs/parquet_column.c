@@ -30,6 +30,7 @@ enum {
 	DELTA_MINIBLOCKS = 4,
 	MINIBLOCK = DELTA_BLOCK / DELTA_MINIBLOCKS,
 	MAX_VALUE_SIZE = 1 << 30, // a page's size is a signed 32-bit number
+	MOST_DIRECT_NUMBERS = 1 << 18,
 	ZSTD_LEVEL = 1,
 };
 
@@ -215,11 +216,21 @@ static void add_deltas(struct buffer *out, const uint64_t *words, size_t count)
  * Replaces each word by its number in the encoder's dictionary. If that would have more than
  * `limit` entries, it leaves the words as they were and returns false.
  */
-static bool number_words(struct parquet_encoder *e, uint64_t *words, size_t count, size_t limit)
+static bool number_words(struct parquet_encoder *e, uint64_t *words, size_t count, size_t limit,
+			 uint64_t least, uint64_t most)
 {
-	hash_map_clear(&e->numbers);
+	// Keys lie close together, and need no hashing.
+	uint32_t *direct = NULL;
+	if (most - least < MOST_DIRECT_NUMBERS) {
+		e->direct_numbers.count = 0;
+		vector_at(&e->direct_numbers, most - least);
+		direct = e->direct_numbers.items;
+	} else {
+		hash_map_clear(&e->numbers);
+	}
 	for (size_t i = 0; i < count; i++) {
-		uint32_t *number = hash_map_slot(&e->numbers, words[i], 0);
+		uint32_t *number = direct ? &direct[words[i] - least]
+					  : hash_map_slot(&e->numbers, words[i], 0);
 		if (unlikely(!*number)) {
 			vector_push(&e->dictionary, words[i]);
 			*number = e->dictionary.count;
@@ -277,7 +288,8 @@ static void choose_encoding(struct chunk *chunk, struct parquet_column *column,
 	if (chunk->least == chunk->most) {
 		vector_push(&e->dictionary, words[0]);
 	} else if (count && ((chunk->ascends && !is_real) ||
-			     !number_words(e, words, count, is_real ? count : count / 8))) {
+			     !number_words(e, words, count, is_real ? count : count / 8,
+					   chunk->least, chunk->most))) {
 		chunk->encoding = DELTA_BINARY_PACKED;
 		return;
 	}
@@ -414,5 +426,6 @@ void parquet_encoder_deinit(struct parquet_encoder *e)
 	buffer_deinit(&e->page);
 	buffer_deinit(&e->compressed);
 	hash_map_deinit(&e->numbers);
+	vector_deinit(&e->direct_numbers);
 	vector_deinit(&e->dictionary);
 }

@@ -32,8 +32,9 @@ struct parquet_column {
 struct parquet_encoder {
 	ZSTD_CCtx *zstd;
 	struct buffer page, compressed;
-	struct hash_map numbers;     // of the dictionary's entries, from 1
-	VECTOR(uint64_t) dictionary; // of integers or reals
+	struct hash_map numbers;	 // of the dictionary's entries, from 1
+	VECTOR(uint32_t) direct_numbers; // the same, by their distance from the least
+	VECTOR(uint64_t) dictionary;	 // of integers or reals
 };
 
 /** Takes every `step`th value of a batch, from `first` on. Fails on a value of another kind. */

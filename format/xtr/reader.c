@@ -105,7 +105,7 @@ static void load_blocks(struct xtr_reader *r)
 static bool next_sample(struct xtr_reader *r, struct record *record)
 {
 	r->place++;
-	bool good = sample_decoder_next(&r->samples, record) &&
+	bool good = sample_decoder_next(&r->samples, r->trace->shares_chains, record) &&
 		    (r->allowance -= (int64_t)(record->size + record->chain.size)) >= 0;
 	if (unlikely(!--r->samples_left))
 		good = good && !columns_overrun(&r->samples.columns);

@@ -10,6 +10,7 @@ static void forget_segment(struct sample_decoder *d)
 		vector_deinit(&context->last.counters);
 	d->contexts.count = d->lane_times.count = d->stacks.count = 0;
 	d->words.count = d->tails.count = d->remembered.size = 0;
+	chain_pool_release(TAKE(d->pool));
 	d->last_new_word = d->dictionary_size = 0;
 }
 
@@ -95,30 +96,33 @@ static bool define_stack(struct sample_decoder *d)
 	uint64_t shape = columns_get(&d->columns, SAMPLE_STACK_SHAPE), added = shape >> 1;
 	if (base_id > d->stacks.count)
 		return false;
-	struct decoded_bytes base =
-		base_id ? d->stacks.items[base_id - 1].chain : (struct decoded_bytes){ 0 };
-	if (dropped > base.size / 8 || added > MAX_CHAIN_WORDS - (base.size / 8 - dropped))
+	const struct shared_chain *base = base_id ? d->stacks.items[base_id - 1] : NULL;
+	size_t base_words = base ? base->size / 8 : 0;
+	if (dropped > base_words || added > MAX_CHAIN_WORDS - (base_words - dropped))
 		return false;
 
-	size_t shared = base.size - 8 * dropped;
-	struct decoded_stack stack = { .chain = { d->remembered.size, 8 * added + shared } };
-	uint8_t *chain = buffer_extend(&d->remembered, stack.chain.size);
-	memcpy(chain + 8 * added, d->remembered.data + base.start + 8 * dropped, shared);
+	size_t kept = 8 * (base_words - dropped), size = 8 * added + kept;
+	d->pool = d->pool ?: chain_pool_hold(NEW(struct chain_pool));
+	struct shared_chain *stack = arena_alloc(&d->pool->arena, sizeof(*stack) + size);
+	if (kept)
+		memcpy(stack->bytes + 8 * added, base->bytes + 8 * dropped, kept);
 	for (uint64_t word; added; added--) {
 		if (!get_word(d, &word))
 			return false;
-		store_u64(chain + 8 * (added - 1), word, d->events->big_endian);
+		store_u64(stack->bytes + 8 * (added - 1), word, d->events->big_endian);
 	}
-	stack.ip = chain_first_address((struct span){ chain, stack.chain.size },
-				       d->events->big_endian);
-	if (shape & 1 && !get_word(d, &stack.ip))
+	*stack = (struct shared_chain){ d->pool, hash_key_of(stack->bytes, size),
+					chain_first_address((struct span){ stack->bytes, size },
+							    d->events->big_endian),
+					size };
+	if (shape & 1 && !get_word(d, &stack->ip))
 		return false;
 	vector_push(&d->stacks, stack);
-	return charge(d, ENTRY_COST + stack.chain.size);
+	return charge(d, ENTRY_COST + size);
 }
 
-/** The stack that the sample so far ahead will have, if it is defined yet. */
-static const struct decoded_stack *coming_stack(const struct sample_decoder *d, size_t ahead)
+/** The place of the stack that the sample so far ahead will have, if it is defined yet. */
+static const struct shared_chain *const *coming_stack(const struct sample_decoder *d, size_t ahead)
 {
 	size_t at = d->next_stack + ahead;
 	uint32_t index = at < d->stack_ids.count ? d->stack_ids.items[at] - 1 : UINT32_MAX;
@@ -126,19 +130,21 @@ static const struct decoded_stack *coming_stack(const struct sample_decoder *d, 
 }
 
 /** NULL on failure. */
-static const struct decoded_stack *get_stack(struct sample_decoder *d)
+static const struct shared_chain *get_stack(struct sample_decoder *d)
 {
-	PREFETCH(coming_stack(d, 8));
-	const struct decoded_stack *soon = coming_stack(d, 4);
-	if (soon)
-		PREFETCH(d->remembered.data + soon->chain.start);
+	PREFETCH(coming_stack(d, 16));
+	const struct shared_chain *const *soon = coming_stack(d, 8);
+	if (soon) {
+		PREFETCH(*soon);
+		PREFETCH((*soon)->bytes);
+	}
 
-	const struct decoded_stack *stack = coming_stack(d, 0);
+	const struct shared_chain *const *stack = coming_stack(d, 0);
 	if (!stack && d->next_stack < d->stack_ids.count && !d->stack_ids.items[d->next_stack] &&
 	    define_stack(d))
 		stack = vector_last(&d->stacks);
 	d->next_stack++;
-	return stack;
+	return stack ? *stack : NULL;
 }
 
 static struct span get_bytes(struct sample_decoder *d)
@@ -207,7 +213,7 @@ static uint64_t get_head(struct sample_decoder *d, struct decoded_context *conte
 	return record_time_of(time);
 }
 
-bool sample_decoder_next(struct sample_decoder *d, struct record *record)
+bool sample_decoder_next(struct sample_decoder *d, bool shares_chains, struct record *record)
 {
 	uint64_t id = columns_get(&d->columns, SAMPLE_CONTEXT);
 	if (unlikely(!id))
@@ -220,13 +226,18 @@ bool sample_decoder_next(struct sample_decoder *d, struct record *record)
 	if (event_samples(context->event, PERF_SAMPLE_READ) && !get_counters(d, &context->last))
 		return false;
 
-	const struct decoded_stack *found = get_stack(d);
-	if (!found)
+	const struct shared_chain *stack = get_stack(d);
+	if (!stack)
 		return false;
-	struct decoded_stack stack = *found;
-	if (!beside && event_samples(context->event, PERF_SAMPLE_CALLCHAIN)) {
-		buffer_add_u64(&d->record, stack.chain.size / 8, big_endian);
-		buffer_add_span(&d->record, recall(d, stack.chain));
+	struct span chain = { stack->bytes, stack->size };
+	bool has_own = !beside && event_samples(context->event, PERF_SAMPLE_CALLCHAIN);
+	// With registers, a record's own chain may yet be mended.
+	bool shares = shares_chains && (beside || has_own) &&
+		      !event_samples(context->event, PERF_SAMPLE_REGS_USER);
+	if (has_own) {
+		buffer_add_u64(&d->record, shares ? 0 : chain.size / 8, big_endian);
+		if (!shares)
+			buffer_add_span(&d->record, chain);
 	}
 	if (context->flags & CONTEXT_HAS_TAIL) {
 		struct span tail = get_tail(d);
@@ -237,7 +248,7 @@ bool sample_decoder_next(struct sample_decoder *d, struct record *record)
 
 	uint8_t *bytes = d->record.data;
 	if (context->layout.ip)
-		store_u64(bytes + context->layout.ip, stack.ip, big_endian);
+		store_u64(bytes + context->layout.ip, stack->ip, big_endian);
 	store_u16(bytes + 6, load_u16(context->head + 6, big_endian) ^ d->record.size, big_endian);
 	*record = (struct record){ .bytes = bytes,
 				   .size = d->record.size,
@@ -247,7 +258,8 @@ bool sample_decoder_next(struct sample_decoder *d, struct record *record)
 				   .time = time,
 				   .event = context->event,
 				   .chain_end = context->chain_end,
-				   .chain = beside ? recall(d, stack.chain) : (struct span){ 0 } };
+				   .chain = beside || shares ? chain : (struct span){ 0 },
+				   .shared = shares ? stack : NULL };
 	return true;
 }
 

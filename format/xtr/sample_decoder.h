@@ -6,6 +6,7 @@
 #pragma once
 
 #include "format/xtr/sample_model.h"
+#include "kernel/shared_chain.h"
 
 struct decoded_context {
 	const struct event *event;
@@ -21,11 +22,6 @@ struct decoded_bytes {
 	uint32_t start, size;
 };
 
-struct decoded_stack {
-	uint64_t ip;
-	struct decoded_bytes chain;
-};
-
 struct sample_decoder {
 	const struct event_list *events;
 	struct column_reader columns;
@@ -37,7 +33,8 @@ struct sample_decoder {
 	// The rest lasts for a segment.
 	VECTOR(struct decoded_context) contexts;
 	VECTOR(uint64_t) lane_times;
-	VECTOR(struct decoded_stack) stacks;
+	VECTOR(const struct shared_chain *) stacks;
+	struct chain_pool *pool; // of those, or NULL
 	VECTOR(uint64_t) words;
 	VECTOR(struct decoded_bytes) tails;
 	struct buffer remembered;
@@ -47,6 +44,6 @@ struct sample_decoder {
 
 /* These return false for a malformed block, after which its segment cannot be read on. */
 bool sample_decoder_load(struct sample_decoder *d, const struct block *block);
-bool sample_decoder_next(struct sample_decoder *d, struct record *record);
+bool sample_decoder_next(struct sample_decoder *d, bool shares_chains, struct record *record);
 
 void sample_decoder_deinit(struct sample_decoder *d);

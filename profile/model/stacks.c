@@ -201,9 +201,15 @@ static __attribute__((noinline)) uint32_t add_new(struct stacks *s,
 	return node;
 }
 
-void stacks_prefetch(const struct stacks *s, struct hash_key key, uint8_t cpumode)
+static inline void note_maps(struct stacks *s, const struct process *process)
 {
-	key = in_context(s, key, cpumode, 0);
+	s->maps = (process ? process->space.version : 0) ^ s->kernel->version << 32;
+}
+
+void stacks_prefetch(struct stacks *s, const struct decoded_record *sample)
+{
+	note_maps(s, tasks_likely_process(s->tasks, sample->fields.tid));
+	struct hash_key key = in_context(s, sample->stack_key, record_cpumode(&sample->record), 0);
 	hash_map_prefetch(&s->cache, key.wide, key.narrow);
 }
 
@@ -214,7 +220,7 @@ static inline uint32_t add(struct stacks *s, const struct sample_place *place, s
 		s->jit_epoch++;
 		s->jit_epoch_end = UINT64_MAX;
 	}
-	s->maps = (place->process ? place->process->space.version : 0) ^ s->kernel->version << 32;
+	note_maps(s, place->process);
 	if (unlikely(chain_is_truncated(end) || part != STACK_WHOLE))
 		key = hash_key_with(key, (uint64_t)end << 8 | part);
 	key = in_context(s, key, place->cpumode, !place->has_ip);

@@ -40,8 +40,8 @@ uint32_t stacks_nest(struct stacks *stacks, uint32_t parent_id, uint32_t site_id
 uint32_t stacks_add_syscall(struct stacks *stacks, uint32_t caller_id, const char *name,
 			    uint64_t number);
 
-/** Starts to fetch a stack that will soon be added, guessing that it is of the last process. */
-void stacks_prefetch(const struct stacks *stacks, struct hash_key key, uint8_t cpumode);
+/** Starts to fetch a stack that will soon be added. */
+void stacks_prefetch(struct stacks *stacks, const struct decoded_record *sample);
 
 /** The nodes that were added, not counting those of inlined frames. */
 size_t stacks_node_count(const struct stacks *stacks);

@@ -257,7 +257,7 @@ static inline struct decoded_record *next_record(struct reading *r)
 	}
 	const struct decoded_record *soon = read_ahead_peek(&r->ahead);
 	if (likely(soon && soon->is_whole_sample && r->derivation.stacks))
-		stacks_prefetch(r->stacks, soon->stack_key, record_cpumode(&soon->record));
+		stacks_prefetch(r->stacks, soon);
 	return read_ahead_next(&r->ahead);
 }
 

@@ -62,14 +62,14 @@ static const struct sample_message *message_for(const struct runtimes *r,
 }
 
 void runtimes_begin_sample(struct runtimes *r, const struct thread *thread,
-			   struct decoded_record *d)
+			   struct decoded_record *sample)
 {
 	r->process = thread ? thread->process : NULL;
-	r->time = d->record.time;
+	r->time = sample->record.time;
 	r->met_runtime = false;
-	const struct sample_message *message = r->message = message_for(r, d);
+	const struct sample_message *message = r->message = message_for(r, sample);
 	if (unlikely(message) && message->stack_size)
-		d->fields.extras.stack =
+		sample->fields.extras.stack =
 			(struct span){ r->message_bytes.data + message->start + message->size,
 				       message->stack_size };
 }

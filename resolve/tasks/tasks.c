@@ -218,6 +218,12 @@ const struct inheritance *tasks_unlisted_maps(const struct tasks *tasks, uint32_
 	return inherited_maps_unlisted(&tasks->inherited_maps, process_id);
 }
 
+const struct process *tasks_likely_process(const struct tasks *tasks, int32_t tid)
+{
+	const struct thread *thread = tasks->recent[(uint8_t)tid];
+	return thread ? thread->process : NULL;
+}
+
 struct thread *tasks_sampled_thread(struct tasks *tasks, int32_t pid, int32_t tid, unsigned cpumode)
 {
 	struct thread *thread = tasks->recent[(uint8_t)tid];

@@ -114,3 +114,6 @@ const struct address_space *tasks_kernel(const struct tasks *tasks);
 
 /** For a recorder: ends a thread whose EXIT was lost, unless it has ended since. */
 void tasks_end_unseen(struct tasks *tasks, struct ended_thread gone, uint64_t time);
+
+/** A quick guess, or NULL, for fetching what a coming sample will need. */
+const struct process *tasks_likely_process(const struct tasks *tasks, int32_t tid);
