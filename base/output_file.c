@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "base/text.h"
 
 static const char *_Atomic unfinished;
 static void (*_Atomic remove_more)(void);
@@ -75,6 +76,8 @@ struct error *output_file_open(struct output_file *file, const char *name, mode_
 	*file = (struct output_file){ .name = name, .fd = -1, .mode = mode & ~mask };
 	ignore_size_limit_signal();
 
+	if (text_ends_with(name, "/"))
+		return error_new(ERR_USAGE, "this output is one file, and %s names a folder", name);
 	struct stat status;
 	if (!strcmp(name, "-") || !strcmp(name, "/dev/stdout")) {
 		file->name = "standard output";

@@ -176,6 +176,20 @@ static bool is_held_through(const stretch_list *held, uint64_t from,
 	       held_stretches_cover(held, (struct time_window){ from, outline.times.to });
 }
 
+/** For a piece that is new. A history may start with any piece, as the first ones are deleted. */
+static void note_if_after_gap(struct appending *a, const piece_list *listed,
+			      const struct trace_piece *piece, const stretch_list *held,
+			      uint64_t start)
+{
+	bool has_earlier = piece > listed->items || (held->count && held->items->from < start);
+	if (!has_earlier ||
+	    (piece > listed->items && piece[-1].name.number + 1 == piece->name.number) ||
+	    held_stretches_cover(held, (struct time_window){ start, start }))
+		return;
+	conversion_note(a->conversion, "%s: the piece before it is missing", piece->path);
+	a->conversion->damaged = true;
+}
+
 static struct error *add_pieces(struct appending *a, const struct listed_input *listed)
 {
 	CLEANUP(run_deinit) struct run run = { { listed->name } };
@@ -203,6 +217,7 @@ static struct error *add_pieces(struct appending *a, const struct listed_input *
 					is_held_through(&held, outline.times.from, later));
 			continue;
 		}
+		note_if_after_gap(a, &listed->pieces, piece, &held, outline.times.from);
 		if (pieces->count && vector_last(pieces)->name.number + 1 != piece->name.number)
 			TRY(add_run(a, &run, &held));
 		run.times =

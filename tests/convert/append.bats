@@ -122,7 +122,11 @@ same_as_at_once() {
 	xconv --append d -o live.db
 
 	local pieces=(d/*) size
-	xconv --append "${pieces[3]}" "${pieces[1]}" -o mixed.db
+	run -3 xconv --append "${pieces[3]}" "${pieces[1]}" -o mixed.db
+	holds "$output" "${pieces[3]}: the piece before it is missing"
+	xconv --append "${pieces[1]}" -o late.db
+	run -3 xconv --append "${pieces[3]}" -o late.db
+	xconv --append "${pieces[4]}" -o late.db
 	cp "${pieces[5]}" renamed.xtr
 	xconv --append renamed.xtr -o mixed.db
 	xconv --append d -o mixed.db

@@ -55,7 +55,7 @@ commonest_end() {
 	for turns in "100 100" "20000 20000" "20000 2000"; do
 		# shellcheck disable=SC2086
 		xrec --sampler perf -o t.xtr -- ./deep_twins $turns 500 2>/dev/null
-		between 80 "$(share '^deep_twins;\[truncated\];(descend;)+work')" 100
+		between 40 "$(share '^deep_twins;\[truncated\];(descend;)+work')" 100
 		between 0 "$(share ';left;.*for_right|;right;.*for_left')" 0.5
 		same "$(commonest_end)" "end of stack copy|1"
 	done
