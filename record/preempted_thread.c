@@ -8,7 +8,7 @@
 #include "record/bpf/shared.h"
 
 enum {
-	// From a sample to its reader takes 10 to 30 µs, or two reads of a task's stat.
+	// From a sample to its reader takes 10 to 30 µs. A slower machine is allowed more.
 	LONGEST_DELAY_US = 100,
 	LONGEST_DELAY_IN_STATS = 10,
 	COMPARED_STACK = 1024,
