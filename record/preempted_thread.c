@@ -85,10 +85,17 @@ static bool is_prompt(const struct preempter *p, uint64_t delay_ns)
 	       MAX(LONGEST_DELAY_US * NS_PER_US, LONGEST_DELAY_IN_STATS * p->quickest_stat_ns);
 }
 
+/** Whoever took the CPU from us is as a rule some other thread. */
+static bool may_have_run(int32_t tid, uint64_t ran_ns, uint64_t switches)
+{
+	return preempter_switches() != switches && (!ran_ns || proc_cpu_time_ns(tid) != ran_ns);
+}
+
 enum preemption preempter_read(struct preempter *p, uint64_t switches,
 			       const struct python_program *program, const struct record *sample,
 			       const struct sample_fields *fields, struct batch *batch)
 {
+	uint64_t ran_ns = proc_cpu_time_ns(fields->tid);
 	uint64_t delay_ns = record_clock_now_ns(p->clock) - sample->time;
 	p->reader = p->reader ?: python_reader_create();
 	p->arch = p->arch ?: architecture_of_host(true);
@@ -101,7 +108,7 @@ enum preemption preempter_read(struct preempter *p, uint64_t switches,
 	struct span frames = python_reader_read(p->reader, &thread, batch);
 	struct span whole = read_whole_stack(p, program, &thread, fields->extras.stack);
 	enum preemption result = check_waiting(p, program, thread.tid) ?: stack;
-	if (!result && (!is_prompt(p, delay_ns) || preempter_switches() != switches))
+	if (!result && (!is_prompt(p, delay_ns) || may_have_run(thread.tid, ran_ns, switches)))
 		result = PREEMPTION_MISSED;
 	if (result && batch->runs.count) {
 		python_reader_forget_codes(p->reader);

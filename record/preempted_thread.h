@@ -10,8 +10,8 @@
  *     reader                          ┗ read ━━━━━┛
  *
  * So nothing is traced or signalled. But the scheduler promises nothing, and frames that are read
- * late are wrong. They are kept only if the reader came within about 0.1 ms, kept the
- * CPU to the end, and then finds the thread waiting for it, with the sample's own stack.
+ * late are wrong. They are kept only if the reader came within about 0.1 ms and found the sample's
+ * own stack, and the thread is still waiting for that CPU at the end, without having run.
  */
 #pragma once
 
