@@ -90,7 +90,10 @@ struct error *conversion_fill(struct conversion *c, struct row_sink *sink)
 	struct register_filter filter = { { open_unless_registers, inner_has_failed }, sink };
 	CLEANUP(rows_destroy_at)
 	struct rows *rows = rows_create(c->options->keep_stacks ? sink : &filter.sink);
-	TRY(conversion_read(c, rows_reading_config(rows)));
+	struct reading_config config = rows_reading_config(rows);
+	if (c->has_quick_writer)
+		config.busy_threads = 0;
+	TRY(conversion_read(c, config));
 	rows_finish(rows, &c->profile);
 	return NULL;
 }

@@ -35,9 +35,10 @@ struct conversion {
 	struct stream stream; // into `file`, compressed as the format or the file's name says
 	struct output_folder folder; // instead of those two, for a format of many files
 	struct profile profile;
-	caveat_list notes;  // for standard error
-	bool without_lines; // as the format says
-	bool is_part;	    // of the inputs, so that the selection need not match anything in it
+	caveat_list notes;     // for standard error
+	bool without_lines;    // as the format says
+	bool has_quick_writer; // its thread leaves a core mostly idle
+	bool is_part;	       // of the inputs, so that the selection need not match anything in it
 	bool damaged;
 };
 

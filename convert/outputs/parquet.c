@@ -128,6 +128,7 @@ struct error *parquet_write(struct conversion *c)
 	CLEANUP(parquet_writer_deinit)
 	struct parquet_writer w = { { open_table, write_batch }, &c->folder };
 	TRY(draw_key_base(&w.key_base));
+	c->has_quick_writer = true;
 	struct row_sink *sink = row_pipe_create(&w.writer);
 	struct error *err = conversion_fill(c, sink);
 	return error_first(err, row_pipe_finish(sink)) ?: finish_tables(&w);

@@ -169,6 +169,7 @@ stalled() {
 	local pid=$!
 	reached ready
 	rm puppet
+	rm -f /tmp/perf-$pid.map # of an earlier process with its pid
 	"${NOBODY[@]}" mkfifo puppet "puppet (deleted)" /tmp/perf-$pid.map
 	attach xrec "${FAULTS[@]}" -g -p $pid
 	rm /tmp/perf-$pid.map
@@ -181,6 +182,7 @@ stalled() {
 	local pid=$!
 	reached ready
 	(umask 077 && echo "1000 7fffffffe000 for_root_alone" >private)
+	rm -f /tmp/perf-$pid.map # of an earlier process with its pid
 	"${NOBODY[@]}" ln -s "$PWD/private" /tmp/perf-$pid.map
 	attach xrec "${FAULTS[@]}" -g -p $pid
 	rm /tmp/perf-$pid.map
