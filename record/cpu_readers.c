@@ -176,11 +176,12 @@ static void start_threads(struct cpu_readers *readers, struct record_ring *ring)
 	reader->has_relay = thread_try_start(&reader->relay, "xrec-relay", relay, reader);
 }
 
-/** With O_ASYNC an event signals its owner at each sample, and so do those that inherit from it. */
-static void follow_pythons(struct cpu_readers *readers, bool dropping)
+/**
+ * With O_ASYNC an event signals its owner at each sample, and so do those that inherit from it.
+ * Call it with `switch_lock`.
+ */
+static void switch_readers(struct cpu_readers *readers, bool on)
 {
-	pthread_mutex_lock(&readers->switch_lock);
-	bool on = !dropping && python_processes_any(readers->known);
 	if (on != readers->are_on && !readers->must_end)
 		vector_for_each(counter, &readers->counters->all) {
 			if (!wakes_reader(readers, counter))
@@ -190,7 +191,6 @@ static void follow_pythons(struct cpu_readers *readers, bool dropping)
 			fcntl(counter->fd, F_SETFL, on ? O_ASYNC : 0);
 		}
 	readers->are_on = on;
-	pthread_mutex_unlock(&readers->switch_lock);
 }
 
 struct cpu_readers *cpu_readers_create(const struct plan *plan, const struct event_list *events,
@@ -225,8 +225,11 @@ int cpu_readers_relay_fd(const struct cpu_readers *readers)
 
 void cpu_readers_start(struct cpu_readers *readers)
 {
-	if (readers)
-		follow_pythons(readers, false);
+	if (!readers)
+		return;
+	pthread_mutex_lock(&readers->switch_lock);
+	switch_readers(readers, readers->are_on || python_processes_any(readers->known));
+	pthread_mutex_unlock(&readers->switch_lock);
 }
 
 void cpu_readers_count(struct cpu_readers *readers, const struct record *record)
@@ -242,7 +245,9 @@ void cpu_readers_collect(struct cpu_readers *readers, struct batch *batch, bool 
 {
 	if (!readers)
 		return;
-	follow_pythons(readers, dropping);
+	pthread_mutex_lock(&readers->switch_lock);
+	switch_readers(readers, !dropping && python_processes_any(readers->known));
+	pthread_mutex_unlock(&readers->switch_lock);
 	pthread_mutex_lock(&readers->batch_lock);
 	batch_move(batch, readers->batch);
 	pthread_mutex_unlock(&readers->batch_lock);

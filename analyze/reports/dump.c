@@ -202,7 +202,7 @@ static void add_sample(struct dump *d, const struct sample_fields *fields)
 	if (fields->read.size)
 		record_fields_decode_counters(record, &d->trace->info.events, fields->read,
 					      add_counter, d);
-	struct span chain = record->chain.data ? record->chain : fields->chain;
+	struct span chain = sample_best_chain(record, fields);
 	if (chain.size)
 		add_chain(d, chain);
 	if (event_samples(event, PERF_SAMPLE_RAW))

@@ -25,8 +25,10 @@ struct archive_file {
 	uint64_t recent_stacks[1 << RECENT_STACK_BITS]; // hashes of the same, for whole stacks
 };
 
-/** Writes the descriptors. The symbolizer must outlive the file. */
-/** No sample in it will be older than `since`, which may be NO_TIME. */
+/**
+ * Writes the descriptors. The symbolizer must outlive the file. No sample in it will be older than
+ * `since`, which may be NO_TIME.
+ */
 struct archive_file *archive_file_create(const struct xtr_writer_config *config,
 					 struct symbolizer *symbolizer, uint64_t since);
 void archive_file_destroy(struct archive_file *file);

@@ -93,6 +93,7 @@ void hit_names_add(struct hit_names *names, struct binary *binary, uint64_t addr
 	if (!hit) {
 		hit = id_table_add(&names->by_id, binary->id, NEW(struct hit_binary));
 		hit->binary = binary;
+		hit->wanted.since = names->since;
 		binary_hold(binary);
 		vector_push(&names->binaries, hit);
 	}
@@ -227,7 +228,6 @@ static void gather_jit_names(struct hit_names *names, struct hit_binary *hit)
 	uint64_t bytes = size_of_jit_files(hit->binary);
 	bool has_grown = bytes != hit->jit_bytes;
 	hit->jit_bytes = bytes;
-	hit->wanted.since = names->since;
 	if (update_wanted(hit) || has_grown) {
 		symbolizer_jit_refresh(names->symbolizer, hit->binary, &hit->wanted);
 		if (has_grown || size_of_jit_files(hit->binary) != bytes)
